@@ -1,0 +1,1 @@
+"""Grundy beside its peers. `make benchmarks DATA=folder` runs them all."""

@@ -1,0 +1,24 @@
+"""Grundy: what to offer a person about whom almost nothing is known, and why."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from .errors import GrundyError, InputError, KnowledgeError, Problem
+
+if TYPE_CHECKING:
+    pass
+
+# Imported on first use, so that a consultation never pays for Numba or SciPy.
+_HOMES = {
+    "read_ratings": ".tables.ratings",
+    "fit": ".cf.methods",
+}
+
+__all__ = ["GrundyError", "InputError", "KnowledgeError", "Problem"]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'grundy' has no attribute {name!r}")
+    globals()[name] = getattr(import_module(_HOMES[name], __name__), name)
+    return globals()[name]

@@ -1,0 +1,1 @@
+"""Items for a person, from all the knowledge sources."""

@@ -1,0 +1,1 @@
+"""What `grundy.load` returns: a thin face over the layers below."""

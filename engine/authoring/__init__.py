@@ -1,0 +1,1 @@
+"""Tools for the expert who writes the knowledge."""

@@ -1,0 +1,47 @@
+"""The `grundy` command. Each subcommand is the `command` of the module of its name."""
+
+import sys
+from importlib import import_module
+from typing import Any
+
+import click
+
+from ..errors import GrundyError, KnowledgeError
+from ..text import suggest
+from .terminal import harmless
+
+COMMANDS = [
+    "consult", "why", "recommend", "batch", "serve",
+    "init", "check", "test", "diff", "graph", "schema",
+    "merge", "learn", "tune", "audit",
+    "fit", "similar", "evaluate",
+]  # fmt: skip
+
+
+class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return COMMANDS
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command:
+        if cmd_name not in COMMANDS:
+            ctx.fail(f'there is no command "{cmd_name}"; {suggest(cmd_name, COMMANDS)}')
+        command: click.Command = import_module(f".{cmd_name}", __package__).command
+        return command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except GrundyError as error:
+            click.echo(
+                harmless(str(error) if isinstance(error, KnowledgeError) else f"error: {error}"), err=True
+            )
+            sys.exit(1)
+
+
+@click.group("grundy", cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="grundy")
+def main() -> None:
+    """What to offer a person about whom almost nothing is known, and why.
+
+    KB is a YAML file, a folder of them, or a bundled name. Try: grundy consult travel
+    """

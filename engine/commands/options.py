@@ -1,0 +1,18 @@
+"""Options that mean the same in every command."""
+
+from pathlib import Path
+
+import click
+
+from ..errors import InputError
+
+FILE = click.Path(path_type=Path)
+
+as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+encoding = click.option("--encoding", help="The tables' encoding, if not UTF-8, UTF-16 or Windows-1252.")
+force = click.option("--force", is_flag=True, help="Overwrite the output if it exists.")
+
+
+def refuse_to_overwrite(path: Path | None, force: bool) -> None:
+    if path is not None and path.exists() and not force:
+        raise InputError(f"{path} already exists; choose another name, or pass --force to overwrite it")

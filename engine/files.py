@@ -1,0 +1,58 @@
+"""Reading users' text, and writing files whole or not at all."""
+
+import os
+import secrets
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from .errors import InputError
+
+
+def decode(data: bytes, name: str, encoding: str | None = None) -> str:
+    """The text of a user's file. Unrestricted detection misreads Latin-1, hence the short list."""
+    from charset_normalizer import from_bytes
+
+    allowed = [encoding] if encoding else ["utf_8", "utf_16", "cp1252"]
+    match = from_bytes(data, cp_isolation=allowed, threshold=float("inf"), language_threshold=2).best()
+    if match is None:
+        expected = encoding or "UTF-8, UTF-16 or Windows-1252"
+        raise InputError(f"{name}: this is not text in {expected}; save it as UTF-8")
+    return str(match).removeprefix("\ufeff")
+
+
+def read_text(path: Path, most_bytes: int, encoding: str | None = None) -> str:
+    try:
+        with path.open("rb") as file:
+            data = file.read(most_bytes + 1)
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read: {error.strerror}") from None
+    if len(data) > most_bytes:
+        raise InputError(f"{path}: the file is larger than the limit of {most_bytes / 2**20:g} MB")
+    return decode(data, str(path), encoding)
+
+
+@contextmanager
+def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
+    """Yield a draft to write. It takes the place of `path` only if the block ends well."""
+    target = Path(path).resolve()
+    draft = target.with_name(f".{target.stem}.{secrets.token_hex(4)}{target.suffix}")
+    try:
+        draft.touch()
+        if target.exists():
+            shutil.copymode(target, draft)
+        yield draft
+        with draft.open("r+b") as file:
+            os.fsync(file.fileno())
+        draft.replace(target)
+    except OSError as error:
+        raise InputError(f"{path}: cannot be written: {error.strerror or error}") from None
+    finally:
+        if draft.exists():
+            draft.unlink()
+
+
+def write_text(path: str | os.PathLike[str], text: str) -> None:
+    with replacing(path) as draft:
+        draft.write_text(text, encoding="utf-8", newline="")

@@ -1,0 +1,1 @@
+"""The Experta rules and their compiled tables."""

@@ -1,0 +1,1 @@
+"""Error and ranking measures."""

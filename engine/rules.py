@@ -1,0 +1,1 @@
+"""What a programmer needs to query the engine and add rules to it."""

@@ -1,0 +1,49 @@
+"""How words are matched, and how they are put into messages."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+# Folded spellings that people and spreadsheets use.
+UNKNOWN = frozenset({"", "?", "null", "na", "n/a", "#n/a", "nan", "none"})
+TRUTHS = dict.fromkeys(("true", "t", "yes", "y", "1", "1.0"), True) | dict.fromkeys(
+    ("false", "f", "no", "n", "0", "0.0"), False
+)
+
+
+def fold(text: str) -> str:
+    """The form in which values match: regardless of case, outer spaces and Unicode normal form."""
+    return unicodedata.normalize("NFC", unicodedata.normalize("NFD", text.strip()).casefold())
+
+
+def fold_name(name: str) -> str:
+    """The form in which headers match: `User ID`, `user_id` and `userID` are one."""
+    return re.sub(r"[\s_-]+", "", fold(name))
+
+
+def quote(value: object) -> str:
+    """A user's value for a message, cut short if it is long."""
+    text = str(value)
+    return f'"{text}"' if len(text) <= 60 else f'"{text[:57]}…"'
+
+
+def listing(words: Iterable[object], last: str = "and", most: int = 12) -> str:
+    """`a, b and c`."""
+    names = [str(word) for word in words]
+    if len(names) > most:
+        names[most - 1 :] = [f"{len(names) - most + 1:,} more"]
+    return f"{', '.join(names[:-1])} {last} {names[-1]}" if len(names) > 1 else "".join(names)
+
+
+def counted(count: int, noun: str, plural: str = "") -> str:
+    """`1 test`, `2 tests`."""
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def suggest(word: str, known: Iterable[str]) -> str:
+    """The likely mend for a name that is not among the known ones."""
+    names = {fold(name): name for name in known}
+    if close := get_close_matches(fold(word)[:100], names, n=1):
+        return f"did you mean {quote(names[close[0]])}?"
+    return f"choose from {listing(names.values(), 'or')}" if names else "none is defined"

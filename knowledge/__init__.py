@@ -1,0 +1,1 @@
+"""The JSON Schema and the bundled knowledge bases."""

@@ -1,0 +1,36 @@
+import os
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+from hypothesis import HealthCheck, settings
+
+from grundy.commands.main import main
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def run():
+    """Run the command line in this process; the result has exit_code, stdout and stderr."""
+
+    def invoke(*args, input=None):
+        return CliRunner().invoke(main, [str(arg) for arg in args], input=input, catch_exceptions=False)
+
+    return invoke
+
+
+@pytest.fixture(scope="session")
+def public():
+    """A path inside the folder of public data sets that GRUNDY_DATA names; skips where it is absent."""
+
+    def find(name):
+        folder = os.environ.get("GRUNDY_DATA")
+        if not folder or not (Path(folder) / name).exists():
+            pytest.skip(f"needs the public data set {name} in the folder GRUNDY_DATA")
+        return Path(folder).resolve() / name
+
+    return find
