@@ -6,15 +6,16 @@ from typing import TYPE_CHECKING, Any
 from .errors import GrundyError, InputError, KnowledgeError, Problem
 
 if TYPE_CHECKING:
-    pass
+    from .cf.methods import fit, load_model
 
 # Imported on first use, so that a consultation never pays for Numba or SciPy.
 _HOMES = {
     "read_ratings": ".tables.ratings",
     "fit": ".cf.methods",
+    "load_model": ".cf.methods",
 }
 
-__all__ = ["GrundyError", "InputError", "KnowledgeError", "Problem"]
+__all__ = ["GrundyError", "InputError", "KnowledgeError", "Problem", "fit", "load_model"]
 
 
 def __getattr__(name: str) -> Any:

@@ -1,0 +1,85 @@
+"""Users' and items' ids, and the codes 0, 1, 2, … that stand for them inside a model."""
+
+import warnings
+from collections.abc import Iterable
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from ..errors import InputError
+from ..text import listing, quote
+from .sparse import Array
+
+
+class UnknownIdWarning(UserWarning):
+    """Some of the ids in a question are not in the model's data."""
+
+
+def as_id(value: object) -> str:
+    """An id as text: 7, 7.0 and " 7" are all "7"."""
+    if isinstance(value, float | np.floating) and value.is_integer():
+        return str(int(value))
+    return str(value).strip()
+
+
+def as_ids(values: Iterable[object]) -> pl.Series:
+    if isinstance(values, str) or not isinstance(values, Iterable):
+        values = [values]
+    if hasattr(values, "dtype") and getattr(values.dtype, "kind", "") in ("i", "u"):
+        values = pl.Series(np.asarray(values))
+    if isinstance(values, pl.Series) and (values.dtype == pl.String or values.dtype.is_integer()):
+        return values.cast(pl.String).str.strip_chars()
+    return pl.Series([as_id(value) for value in values], dtype=pl.String)
+
+
+class Ids:
+    """Distinct ids in the order of their codes, which is also the order that breaks ties."""
+
+    def __init__(self, kind: str, series: pl.Series) -> None:
+        self.kind = kind
+        self.series = series.alias(kind)
+
+    @classmethod
+    def encode(cls, kind: str, column: pl.Series) -> tuple["Ids", Array]:
+        """The ids of a column, sorted so that no result depends on the order of rows, and its codes."""
+        ids = cls(kind, column.unique().sort())
+        return ids, ids.find(column).astype(np.uint32)
+
+    def __len__(self) -> int:
+        return len(self.series)
+
+    @cached_property
+    def names(self) -> list[str]:
+        return self.series.to_list()
+
+    @cached_property
+    def codes(self) -> dict[str, int]:
+        return {name: code for code, name in enumerate(self.names)}
+
+    @cached_property
+    def _enum(self) -> pl.Enum:
+        return pl.Enum(self.series)
+
+    def find(self, ids: pl.Series) -> Array:
+        """Each id's code, or -1."""
+        return ids.cast(self._enum, strict=False).to_physical().cast(pl.Int64).fill_null(-1).to_numpy()
+
+    def lookup(self, values: Iterable[object], needed: bool = False) -> Array:
+        """Each id's code, or -1 with a warning. If `needed`, it is an error that none is known."""
+        ids = as_ids(values)
+        codes = self.find(ids)
+        if (unknown := codes < 0).any():
+            self.report(ids.filter(unknown).unique(maintain_order=True), fatal=needed and unknown.all())
+        return codes
+
+    def code(self, value: object) -> int:
+        if (name := as_id(value)) not in self.codes:
+            self.report([name], fatal=True)
+        return self.codes[name]
+
+    def report(self, unknown: Iterable[str], fatal: bool) -> None:
+        message = f"the ratings have no {self.kind} {listing(map(quote, unknown), 'or', most=6)}"
+        if fatal:
+            raise InputError(message, self.kind)
+        warnings.warn(message, UnknownIdWarning, stacklevel=4)

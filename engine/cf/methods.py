@@ -1,0 +1,79 @@
+"""The methods by name, and the ways to a fitted model."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import replace
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from ..errors import InputError
+from ..text import quote, suggest
+
+if TYPE_CHECKING:
+    from .model import Model
+    from .sparse import Array
+
+# A method's module is imported when it is asked for, so that `ib` never pays for scikit-learn.
+METHODS = {
+    "popular": ".popular.Popular",
+    "ib": ".ib.ItemBased",
+}
+
+
+def method_named(name: str) -> type["Model[Any]"]:
+    if not isinstance(name, str) or name not in METHODS:
+        raise InputError(f"there is no method {quote(name)}; {suggest(str(name), METHODS)}", "method")
+    module, _, member = METHODS[name].rpartition(".")
+    method: type[Model[Any]] = getattr(import_module(module, __package__), member)
+    return method
+
+
+def fit(method: str, ratings: Any, **options: Any) -> "Model[Any]":
+    """Fit a method, such as "ib" or "item-knn", to a file or frame of ratings."""
+    from .feedback import Feedback
+
+    kind = method_named(method)
+    settings = kind.options_type.parse(method, options)
+    feedback = Feedback.read(ratings)
+    if settings.like is not None and feedback.rated:
+        feedback = replace(feedback, like=settings.like)
+    if settings.half_life is not None:
+        feedback = replace(feedback, histories=feedback.faded(settings.half_life))
+    model = kind(feedback, settings)
+    model.learn()
+    return model
+
+
+def restore(arrays: Mapping[str, "Array"]) -> "Model[Any]":
+    """The model whose `state()` these arrays are."""
+    from .feedback import Feedback, Histories
+    from .model import FORMAT
+    from .stored import Stored, require
+
+    stored = Stored(arrays)
+    header = stored.unpacked("header", dict)
+    if header.get("format") != FORMAT:
+        found = quote(header.get("format"))
+        raise InputError(f"the model has format {found}, but this Grundy reads {FORMAT}; fit it again")
+    fields = {"method": str, "options": dict, "like": float, "rated": bool}
+    require(all(isinstance(header.get(field), kind) for field, kind in fields.items()), "header")
+    method = method_named(header["method"])
+    users, items = stored.ids("users", "user"), stored.ids("items", "item")
+    rated = stored.rows("known", len(users), len(items))
+    known = Histories(*rated, stored.array("weights", len(rated.columns)))
+    require(len(known.items) and (known.weights > 0).all(), "weights")
+    feedback = Feedback(users, items, known, header["like"], header["rated"])
+    model = method(feedback, method.options_type.parse(method.name, header["options"]))
+    model.adopt(stored)
+    return model
+
+
+def load_model(path: str | os.PathLike[str]) -> "Model[Any]":
+    """The model that `model.save(path)` or `grundy fit` wrote."""
+    from .archive import read_arrays
+
+    arrays = read_arrays(path)
+    try:
+        return restore(arrays)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None

@@ -1,0 +1,224 @@
+"""The contract of every method.
+
+Users call `recommend`, `recommend_many`, `predict` and `save`. The layers above work in codes:
+
+    model.items.names                    the item ids, in the order of score columns
+    model.history({...})                 one person's `Histories`; `Histories.of` takes a CSR matrix
+    model.scores(histories)              float32 rows, NaN where the method abstains; seen items not masked
+    model.top(histories, n, allowed)     the codes (-1 where a list ends) and scores of the best unseen items
+    model.reasons(history, codes, most)  why one person gets those items
+    model.state(), methods.restore(...)  to and from a dict of arrays
+
+A method defines `learn`, `scores`, `reasons`, `parts` and `adopt`. It may override `top_block` (with
+`block`), `pair_scores` and `explained` where it has a faster or a different way.
+"""
+
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from numbers import Real
+from typing import ClassVar, Generic, TypeVar
+
+import numpy as np
+import polars as pl
+
+from ..errors import InputError
+from ..recommendation import Reason, Recommendation
+from ..text import quote
+from ..threads import CORES, in_parallel
+from .feedback import Feedback, Histories
+from .ids import as_id
+from .options import Options
+from .ranking import best
+from .sparse import Array, Rows, group
+from .stored import Parts, Stored, flattened, packed
+
+O = TypeVar("O", bound=Options)  # noqa: E741
+History = Mapping[object, float | None] | Iterable[object]
+Reasons = list[tuple[Reason, ...]]
+
+FORMAT = 1  # of `state`
+
+
+class Model(ABC, Generic[O]):
+    name: ClassVar[str]
+    options_type: ClassVar[type[Options]] = Options
+    predicts_ratings = False  # whether `predict` is on the scale of the ratings
+
+    def __init__(self, feedback: Feedback, options: O) -> None:
+        self.feedback, self.options = feedback, options
+        self.users, self.items, self.known = feedback.users, feedback.items, feedback.histories
+        self.like = float(np.float32(feedback.like))
+
+    @abstractmethod
+    def learn(self) -> None:
+        """Fit the method's parts to `self.training`."""
+
+    @abstractmethod
+    def scores(self, histories: Histories) -> Array:
+        """A new float32 array with a row per history and a column per item."""
+
+    @abstractmethod
+    def reasons(self, history: Histories, codes: Array, most: int) -> Reasons:
+        """For each item, the `most` largest contributions to its score, largest first."""
+
+    @abstractmethod
+    def parts(self) -> Parts:
+        """What `learn` learned."""
+
+    @abstractmethod
+    def adopt(self, stored: Stored) -> None:
+        """Take back the `parts`."""
+
+    def recommend(
+        self,
+        history: History,
+        n: int = 10,
+        among: Iterable[object] | None = None,
+        exclude: Iterable[object] | None = None,
+        reasons: int = 3,
+    ) -> list[Recommendation]:
+        """The best `n` items for a list of liked ids, or for {item: rating}, where None means "not known"."""
+        n, reasons = self._count("n", n), self._count("reasons", reasons)
+        person, allowed = self.history(history), self.allowed(among, exclude)
+        return self.explained(person, n, allowed, reasons) if n else []
+
+    def recommend_many(
+        self,
+        users: Iterable[object] | None = None,
+        n: int = 10,
+        among: Iterable[object] | None = None,
+        exclude: Iterable[object] | None = None,
+    ) -> pl.DataFrame:
+        """The columns user, item and score, best first, for some users of the ratings or for all."""
+        people = np.arange(len(self.users)) if users is None else self.users.lookup(users, needed=True)
+        people, n = people[people >= 0], self._count("n", n)
+        codes, scores = self.top(self.known.take(people), max(n, 1), self.allowed(among, exclude))
+        rows, ranks = np.nonzero(codes[:, :n] >= 0)
+        users, items = self.users.series.gather(people[rows]), self.items.series.gather(codes[rows, ranks])
+        return pl.DataFrame([users, items, pl.Series("score", scores[rows, ranks], pl.Float64)])
+
+    def predict(self, users: Iterable[object], items: Iterable[object]) -> Array:
+        """A rating or score for each pair, or NaN. A single user or item goes with all of the others."""
+        people, codes = self.users.lookup(users), self.items.lookup(items)
+        if len(people) != len(codes) and 1 not in (len(people), len(codes)):
+            raise InputError(f"predict takes pairs, but got {len(people):,} users and {len(codes):,} items")
+        people, codes = np.broadcast_arrays(people, codes)
+        predictions = np.full(len(people), np.nan)
+        if len(known := np.flatnonzero((people >= 0) & (codes >= 0))):
+            starts, order = group(people[known].astype(np.uint32), len(self.users))
+            asked, places = np.flatnonzero(np.diff(starts)), known[order]
+            pairs = Rows(
+                np.unique(starts), codes[places].astype(np.uint32), np.empty(len(places), np.float32)
+            )
+            predictions[places] = self.pair_scores(self.known.take(asked), pairs)
+        return predictions
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the model, with its ratings, for `grundy.load_model`."""
+        from .archive import write_arrays
+
+        write_arrays(path, self.state())
+
+    def history(self, history: History) -> Histories:
+        if isinstance(history, Mapping):
+            given = {
+                as_id(item): _rating(item, rating) for item, rating in history.items() if rating is not None
+            }
+        elif isinstance(history, Iterable) and not isinstance(history, str | bytes):
+            given = dict.fromkeys(map(as_id, history), self.liked_rating)
+        else:
+            raise InputError(f"a history is a list of liked items or {{item: rating}}, not {quote(history)}")
+        codes = self.items.codes
+        rated = sorted((codes[item], rating) for item, rating in given.items() if item in codes)
+        if len(rated) < len(given):
+            self.items.report([item for item in given if item not in codes], fatal=not rated)
+        pairs = np.array(rated).reshape(-1, 2)
+        return Histories.of(np.array([0, len(pairs)]), pairs[:, 0], pairs[:, 1])
+
+    def allowed(self, among: Iterable[object] | None, exclude: Iterable[object] | None) -> Array:
+        """A mask of the items that may be offered."""
+        allowed = np.full(len(self.items) + 1, among is None)  # the last place takes unknown ids
+        if among is not None:
+            allowed[self.items.lookup(among)] = True
+        if exclude is not None:
+            allowed[self.items.lookup(exclude)] = False
+        return allowed[:-1]
+
+    def explained(self, history: Histories, n: int, allowed: Array, most: int) -> list[Recommendation]:
+        codes, scores = self.top_block(history, n, allowed)
+        found = codes[0][codes[0] >= 0]
+        because = self.reasons(history, found, most) if most and len(found) else [()] * len(found)
+        names = self.items.names
+        return [
+            Recommendation(names[code], score, self.name, reasons)
+            for code, score, reasons in zip(found.tolist(), scores[0].tolist(), because, strict=False)
+        ]
+
+    def top(self, histories: Histories, n: int, allowed: Array) -> tuple[Array, Array]:
+        def work(start: int, stop: int) -> tuple[Array, Array]:
+            return self.top_block(histories.between(start, stop), n, allowed)
+
+        codes, scores = zip(*in_parallel(work, histories.height, self.block), strict=True)
+        return np.concatenate(codes), np.concatenate(scores)
+
+    def top_block(self, histories: Histories, n: int, allowed: Array) -> tuple[Array, Array]:
+        scores = self.scores(histories)
+        scores[histories.rated().owners(), histories.items] = np.nan
+        return best(scores, n, allowed)
+
+    def pair_scores(self, histories: Histories, pairs: Rows) -> Array:
+        """Scores of the items in each row of `pairs`, for the history of the same row."""
+        people = pairs.owners()
+
+        def work(start: int, stop: int) -> Array:
+            span = slice(pairs.starts[start], pairs.starts[stop])
+            return self.scores(histories.between(start, stop))[people[span] - start, pairs.columns[span]]
+
+        return np.concatenate(in_parallel(work, histories.height, self.block))
+
+    @property
+    def block(self) -> int:
+        """How many histories a thread scores at a time."""
+        return max(1, min(2**20 // len(self.items), max(64, len(self.users) // (4 * CORES))))
+
+    @cached_property
+    def teachers(self) -> Array:
+        """The users who are learned from. The others can still be served."""
+        teachers = np.flatnonzero(np.diff(self.known.starts) >= self.options.min_support)
+        if not len(teachers):
+            raise InputError(f"no user has {self.options.min_support:,} ratings; lower min_support")
+        if self.options.sample == 1:
+            return teachers
+        size = max(1, round(self.options.sample * len(teachers)))
+        return np.sort(np.random.default_rng(self.options.seed).choice(teachers, size, replace=False))
+
+    @cached_property
+    def training(self) -> Histories:
+        return self.known.take(self.teachers)
+
+    @cached_property
+    def liked_rating(self) -> float:
+        """The rating that an item in a plain list of likes stands for: that of the average like."""
+        likes = self.known.ratings[self.known.ratings >= self.like]
+        return max(self.like, float(likes.mean(dtype=np.float64))) if len(likes) else self.like
+
+    def state(self) -> dict[str, Array]:
+        header = {"format": FORMAT, "method": self.name, "options": self.options.model_dump(mode="json")}
+        header |= {"like": self.like, "rated": self.feedback.rated}
+        common: Parts = {"header": packed(header), "users": self.users, "items": self.feedback.items}
+        return flattened(common | {"known": self.known.rated(), "weights": self.known.weights} | self.parts())
+
+    def _count(self, name: str, count: int) -> int:
+        if not isinstance(count, int | np.integer) or count < 0:
+            raise InputError(f"{name} must be a whole number, 0 or more, not {quote(count)}", name)
+        return min(int(count), len(self.items) if name == "n" else len(self.items) + len(self.users))
+
+
+def _rating(item: object, rating: object) -> float:
+    if not isinstance(rating, float | int | Real) or not abs(rating) < 1e30:
+        raise InputError(
+            f"the rating of {quote(item)} must be a number or null, not {quote(rating)}", "history"
+        )
+    return float(rating)
