@@ -7,6 +7,7 @@ from .errors import GrundyError, InputError, KnowledgeError, Problem
 
 if TYPE_CHECKING:
     from .cf.methods import fit, load_model
+    from .tables.ratings import read_ratings
 
 # Imported on first use, so that a consultation never pays for Numba or SciPy.
 _HOMES = {
@@ -15,7 +16,7 @@ _HOMES = {
     "load_model": ".cf.methods",
 }
 
-__all__ = ["GrundyError", "InputError", "KnowledgeError", "Problem", "fit", "load_model"]
+__all__ = ["GrundyError", "InputError", "KnowledgeError", "Problem", "fit", "load_model", "read_ratings"]
 
 
 def __getattr__(name: str) -> Any:

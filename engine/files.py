@@ -11,7 +11,12 @@ from .errors import InputError
 
 
 def decode(data: bytes, name: str, encoding: str | None = None) -> str:
-    """The text of a user's file. Unrestricted detection misreads Latin-1, hence the short list."""
+    """The text of a user's file."""
+    return data.decode(encoding_of(data, name, encoding)).removeprefix("\ufeff")
+
+
+def encoding_of(data: bytes, name: str, encoding: str | None = None) -> str:
+    """Unrestricted detection misreads Latin-1, hence the short list."""
     from charset_normalizer import from_bytes
 
     allowed = [encoding] if encoding else ["utf_8", "utf_16", "cp1252"]
@@ -19,7 +24,7 @@ def decode(data: bytes, name: str, encoding: str | None = None) -> str:
     if match is None:
         expected = encoding or "UTF-8, UTF-16 or Windows-1252"
         raise InputError(f"{name}: this is not text in {expected}; save it as UTF-8")
-    return str(match).removeprefix("\ufeff")
+    return match.encoding
 
 
 def read_text(path: Path, most_bytes: int, encoding: str | None = None) -> str:

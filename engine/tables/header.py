@@ -1,0 +1,126 @@
+"""Where the table begins in a file or sheet, and what its columns are called."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from statistics import median_high
+
+from ..errors import InputError
+from ..text import UNKNOWN, counted, fold_name
+
+Row = list[str]
+
+
+def _with_ids(*nouns: str) -> tuple[str, ...]:
+    return tuple(name for noun in nouns for name in (noun, f"{noun} id"))
+
+
+ID_NAMES = {
+    "user": (*_with_ids("user", "customer", "person", "member", "respondent", "reviewer"), "uid", "username"),
+    "item": (
+        *_with_ids("item", "movie", "film", "product", "place", "restaurant", "book", "track", "song"),
+        *_with_ids("artist", "article", "business", "course", "game", "trip"),
+        *("iid", "isbn", "asin", "sku"),
+    ),
+}
+_NUMBER = re.compile(r"[-+]?\d[\d.,]*")
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """What the caller knows about the columns."""
+
+    columns: Sequence[str] | None
+    rename: Mapping[str, str]
+    expect: Iterable[str]
+
+    @cached_property
+    def _names(self) -> set[str]:
+        usual = ("id", *ID_NAMES["user"], *ID_NAMES["item"])
+        return set(map(fold_name, (*usual, *self.expect, *self.rename, *(self.columns or ()))))
+
+    def hits(self, row: Row) -> int:
+        return len(self._names.intersection(fold_name(cell) for cell in row if len(cell) < 100))
+
+
+@dataclass(frozen=True)
+class Header:
+    """`skip` rows come before the data. `cells` is the header as written, and empty if there is none."""
+
+    skip: int
+    names: list[str]
+    cells: Row
+    named: bool = True
+
+
+def find_header(rows: list[Row], wanted: Wanted, name: str) -> Header:
+    """Judge by the first rows, whose cells are stripped."""
+    filled = [index for index, row in enumerate(rows) if any(row)]
+    if not filled:
+        raise InputError(f"{name}: the file is empty")
+    reach = median_high(_reach(rows[index]) for index in filled)
+    top = next((index for index in filled if not _is_title(rows[index], reach, wanted)), filled[0])
+    below = [rows[index] for index in filled if index > top]
+    if _is_header(rows[top], below, wanted):
+        return Header(top + 1, distinct(rows[top]), rows[top])
+    # With no header to mark the start, only lines that cannot be data are passed over.
+    top = next((index for index in filled if index == top or not _is_prose(rows[index])), top)
+    width = median_high(len(rows[index]) for index in filled if index >= top)
+    given = list(wanted.columns or ())
+    if len(given) > width:
+        found = counted(width, "column")
+        raise InputError(f'{name}: "columns" gives {len(given)} names, but the file has {found}', "columns")
+    return Header(top, distinct(given + [""] * (width - len(given))), [], named=bool(given))
+
+
+def distinct(names: Iterable[str]) -> list[str]:
+    """Names that a frame can hold. A repeated one gains spaces, so that it still matches its twin."""
+    seen: dict[str, int] = {}
+    result = []
+    for number, written in enumerate(names, 1):
+        name = " ".join(written.split()) or f"column {number}"
+        seen[name] = seen.get(name, -1) + 1
+        result.append(name + " " * seen[name])
+    return result
+
+
+def _reach(row: Row) -> int:
+    return max(number for number, cell in enumerate(row, 1) if cell)
+
+
+def _is_prose(row: Row) -> bool:
+    return " " in row[0] or row[0].startswith("#") or (len(row) == 1 and not _NUMBER.fullmatch(row[0]))
+
+
+def _is_title(row: Row, reach: int, wanted: Wanted) -> bool:
+    """Whether the row is too short for a table whose usual row reaches so far."""
+    cells = sum(map(bool, row))
+    if cells == 1:
+        return reach > 1 or (len(row) > 1 and not wanted.hits(row))
+    if wanted.hits(row):
+        return False
+    return _reach(row) < reach and (cells == 2 or _is_prose(row))
+
+
+def _is_header(row: Row, below: list[Row], wanted: Wanted) -> bool:
+    if wanted.columns:
+        return 2 * wanted.hits(row) > min(len(wanted.columns), sum(map(bool, row)))
+    if not below:
+        return not any(map(_NUMBER.fullmatch, row)) or wanted.hits(row) > 0
+    columns = [[cells[at] for cells in below[:20] if at < len(cells) and cells[at]] for at in range(len(row))]
+    pairs = [(top, cells) for top, cells in zip(row, columns, strict=True) if cells]
+    if any(_heads_numbers(top, cells) for top, cells in pairs) or (columns[0] and not row[0]):
+        return True
+    return wanted.hits(row[:1]) > 0 or not any(_is_one_of(top, cells) for top, cells in pairs)
+
+
+def _heads_numbers(top: str, cells: list[str]) -> bool:
+    is_word = any(map(str.isalpha, top)) and fold_name(top) not in UNKNOWN and not top[0].isdigit()
+    return is_word and all(map(_NUMBER.fullmatch, cells))
+
+
+def _is_one_of(top: str, cells: list[str]) -> bool:
+    """Whether the top cell is a number, date or code of the same build as one beneath it."""
+    shape = re.sub(r"\d+", "0", top)
+    return "0" in shape and any(re.sub(r"\d+", "0", cell) == shape for cell in cells)

@@ -1,0 +1,178 @@
+"""A user's table: its columns found by name, read by type, and its faults placed."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, Literal, TypeVar
+
+import polars as pl
+
+from ..errors import InputError
+from ..text import fold, fold_name, listing, quote, suggest
+from . import cells, numbers, times
+from .header import ID_NAMES
+
+Read = TypeVar("Read")
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Typed reads return a Series, row for row, with null for unknown; a bad cell raises InputError."""
+
+    name: str
+    frame: pl.DataFrame
+    rows: range | pl.Series  # each row's number, as the user sees it
+    start: int = 0  # how many rows earlier parts of a scan held
+    progress: float = 1  # the share of the source that is read, with this part
+    decimal: str = ""  # the file's decimal mark, where known
+    named: bool = True  # false if neither the file nor the caller named the columns
+    written: Mapping[str, str] = field(default_factory=dict)  # the file's name for each renamed column
+    joined: Mapping[str, "Join"] = field(default_factory=dict)
+
+    def __len__(self) -> int:
+        return self.frame.height
+
+    @cached_property
+    def _by_folded_name(self) -> dict[str, list[str]]:
+        columns: dict[str, list[str]] = {}
+        for column in self.frame.columns:
+            columns.setdefault(fold_name(column), []).append(column)
+        return columns
+
+    def find(self, *names: str) -> str | None:
+        """The column for the first of the names that has one, regardless of case and spacing."""
+        for name in names:
+            match self._by_folded_name.get(fold_name(name)):
+                case [column]:
+                    return column
+                case [*twins]:
+                    shown = listing(quote(twin.strip()) for twin in twins)
+                    raise InputError(f"{self.name}: the columns {shown} have one name; rename one", name)
+        return None
+
+    def need(self, *names: str) -> str:
+        if (column := self.find(*names)) is not None:
+            return column
+        lack = f"{self.name}: there is no column {quote(names[0])}"
+        if not self.named:
+            raise InputError(f'{lack}; the file has no header, so name its columns with "columns"', names[0])
+        mend = suggest(names[0], self.frame.columns)
+        found = f"the columns are {listing(map(quote, self.frame.columns), most=30) or 'none'}"
+        raise InputError(f"{lack}; {found}" + (f"; {mend}" if mend.endswith("?") else ""), names[0])
+
+    def id_column(self, kind: Literal["user", "item"]) -> str | None:
+        """Names that say "id" come first: beside `id`, a column `artist` or `place` is no id."""
+        names = ID_NAMES[kind]
+        return self.find(kind, *(name for name in names if name.endswith("id")), "id", *CODES[kind])
+
+    def row_ids(self) -> pl.Series:
+        """Ids for a table that has none: its rows, numbered from 1."""
+        return (
+            pl.int_range(self.start + 1, self.start + len(self) + 1, eager=True).cast(pl.String).alias("id")
+        )
+
+    def error(self, column: str, index: int, cause: str) -> InputError:
+        """The fault of one cell. `index` counts this table's rows from 0."""
+        if column in self.joined:
+            return self.joined[column].error(column, index, cause)
+        shown = quote(self.written.get(column, column))
+        return InputError(f"{self.name}, row {self.rows[int(index)]}, column {shown}: {cause}", column)
+
+    def ids(self, column: str) -> pl.Series:
+        return self._read(column, cells.ids)
+
+    def texts(self, column: str, keep: Iterable[str] = ()) -> pl.Series:
+        """`keep` holds declared values, which stay even if they look like marks for unknown."""
+        return self._read(column, cells.texts, keep)
+
+    def numbers(self, column: str) -> pl.Series:
+        return self._read(column, numbers.numbers, self._decimal(column))
+
+    def booleans(self, column: str) -> pl.Series:
+        return self._read(column, cells.booleans)
+
+    def times(self, column: str) -> pl.Series:
+        """Seconds since 1970, as Float64."""
+        return self._read(column, times.times, self._decimal(column))
+
+    def years(self, column: str) -> pl.Series:
+        """The calendar year, as Float64."""
+        return self._read(column, times.years, self._decimal(column))
+
+    def sets(self, column: str, keep: Iterable[str] = ()) -> pl.Series:
+        """Lists of text. A declared value in `keep` stays whole even if it holds a separator."""
+        if join := self.joined.get(column):
+            return join.union(join.table.sets(column, keep))
+        return self._read(column, cells.sets, keep)
+
+    def mappings(self, column: str) -> list[Any]:
+        """Nested cells as Python values, whether they are stored as structs, lists or JSON text."""
+        return self._read(column, cells.mappings)
+
+    def join_sets(self, other: "Table", key: str, other_key: str) -> "Table":
+        """With the other table's remaining columns, as a list for each id; null where an id has no row."""
+        other_key = other.need(other_key)
+        join = Join(other, self.ids(key), other.ids(other_key))
+        added = [column for column in other.frame.columns if column != other_key]
+        lists = [join.gathered(other.frame[column]) for column in added]
+        # A name that both tables have gains a space: it is an error only if somebody asks for it.
+        taken = set(self.frame.columns)
+        lists = [column.alias(_unused(column.name, taken)) for column in lists]
+        joined = {**self.joined, **{column.name: join for column in lists}}
+        return replace(self, frame=self.frame.hstack(lists), joined=joined)
+
+    def _decimal(self, column: str) -> str:
+        return self.joined[column].table.decimal if column in self.joined else self.decimal
+
+    def _read(self, column: str, read: Callable[..., Read], *options: object) -> Read:
+        column = column if column in self.frame else self.need(column)
+        try:
+            return read(self.frame.get_column(column), *options)
+        except cells.BadCell as bad:
+            raise self.error(column, bad.index, bad.cause) from None
+
+
+CODES = {"user": ("username", "customer", "respondent"), "item": ("isbn", "asin", "sku")}
+
+
+def _unused(name: str, taken: set[str]) -> str:
+    return _unused(name + " ", taken) if name in taken else name
+
+
+@dataclass(frozen=True, eq=False)
+class Join:
+    """A side table, with the ids of the main table's rows and of its own."""
+
+    table: Table
+    main_ids: pl.Series
+    side_ids: pl.Series
+
+    def gathered(self, column: pl.Series) -> pl.Series:
+        return self.union(column) if cells.is_list(column) else self._per_id(column, pl.col("cell"))
+
+    def union(self, lists: pl.Series) -> pl.Series:
+        known = lists.is_not_null()
+        values = pl.col("cell").explode(empty_as_null=False)
+        return replace(self, side_ids=self.side_ids.filter(known))._per_id(lists.filter(known), values)
+
+    def _per_id(self, column: pl.Series, values: pl.Expr) -> pl.Series:
+        side = pl.DataFrame({"id": self.side_ids, "cell": column})
+        lists = side.group_by("id").agg(values.drop_nulls().unique(maintain_order=True))
+        main = self.main_ids.to_frame("id").join(lists, on="id", how="left", maintain_order="left")
+        return main["cell"].alias(column.name)
+
+    def error(self, column: str, index: int, cause: str) -> InputError:
+        """Blames the id's row whose value the cause quotes, or else its first."""
+        rows = (self.side_ids == self.main_ids[int(index)]).arg_true().to_list()
+        if not rows:
+            return InputError(
+                f"{self.table.name}: no row for {quote(self.main_ids[int(index)])}: {cause}", column
+            )
+        values = cells.sets(self.table.frame[column].gather(rows)).to_list()
+        said = fold(cause)
+        blamed = (
+            row
+            for row, cell in zip(rows, values, strict=True)
+            if any(fold(quote(v)) in said for v in cell or ())
+        )
+        return self.table.error(column, next(blamed, rows[0]), cause)

@@ -1,0 +1,72 @@
+"""Tables out: streamed, and whole or not at all."""
+
+import os
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from pathlib import Path
+from typing import BinaryIO
+
+import polars as pl
+
+from ..errors import InputError
+from ..files import replacing
+from .header import distinct
+
+
+def write_table(frames: Iterable[pl.DataFrame] | pl.DataFrame, path: str | os.PathLike[str]) -> None:
+    """Write frames with the same columns as one table, in the format that the path's ending names."""
+    write = _WRITERS.get(Path(path).suffix.lower())
+    if write is None:
+        raise InputError(
+            f"{path}: the name must end in .csv, .parquet or .jsonl, to say which format to write"
+        )
+    with replacing(path) as draft, draft.open("wb") as file:
+        write(iter([frames] if isinstance(frames, pl.DataFrame) else frames), file)
+
+
+def _write_csv(frames: Iterator[pl.DataFrame], file: BinaryIO) -> None:
+    for number, frame in enumerate(frames):
+        flat = pl.DataFrame([_csv_cells(column) for column in frame])
+        flat.columns = distinct(_disarmed(pl.Series(frame.columns, dtype=pl.String)))
+        flat.write_csv(file, include_header=number == 0)
+
+
+def _csv_cells(column: pl.Series) -> pl.Series:
+    if isinstance(column.dtype, pl.List | pl.Array):
+        column = column.cast(pl.List(pl.String)).list.join("|")
+    elif isinstance(column.dtype, pl.Struct):
+        column = column.struct.json_encode()
+    return (
+        _disarmed(column.cast(pl.String)) if column.dtype in (pl.String, pl.Categorical, pl.Enum) else column
+    )
+
+
+def _disarmed(text: pl.Series) -> pl.Series:
+    """An apostrophe before text that a spreadsheet would run. A plain negative number is harmless."""
+    formula = text.str.contains(r"^(?:\s*[-=+@]|[\t\r])")
+    if not formula.any():
+        return text
+    return ("'" + text).zip_with(formula & ~text.str.contains(r"^-\d+(\.\d+)?$"), text).alias(text.name)
+
+
+def _write_json_lines(frames: Iterator[pl.DataFrame], file: BinaryIO) -> None:
+    for frame in frames:
+        frame.write_ndjson(file)
+
+
+def _write_parquet(frames: Iterator[pl.DataFrame], file: BinaryIO) -> None:
+    from pyarrow.parquet import ParquetWriter
+
+    first = next(frames, pl.DataFrame())
+    schema = first.to_arrow().schema
+    with ParquetWriter(file, schema) as writer:
+        for frame in chain([first], frames):
+            writer.write_table(frame.to_arrow().cast(schema))
+
+
+_WRITERS = {
+    ".csv": _write_csv,
+    ".parquet": _write_parquet,
+    ".jsonl": _write_json_lines,
+    ".ndjson": _write_json_lines,
+}
