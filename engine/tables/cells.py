@@ -2,7 +2,6 @@
 
 import json
 import re
-import unicodedata
 from collections.abc import Iterable
 from itertools import product
 from typing import Any
@@ -15,6 +14,7 @@ from ..text import TRUTHS, UNKNOWN, fold, quote
 _MARKS = {
     "".join(letters): mark for mark in UNKNOWN for letters in product(*zip(mark, mark.upper(), strict=True))
 }
+_UNTIDY = r"^\s|\s$|[\p{M}\xa0]"
 _LIST_ENTRY = re.compile(r"""\s*(?:"([^"]*)"|'([^']*)'|([^,;|]+))""")
 
 
@@ -51,11 +51,17 @@ def _lists(cells: pl.Series) -> pl.Series:
 
 
 def _written(cells: pl.Series) -> pl.Series:
-    """Each cell as stripped text. The number 7.0 is written 7."""
+    """Each cell as stripped text, with accents composed. The number 7.0 is written 7."""
     cells = single(cells)
     if cells.dtype.is_float():
         return cells.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
-    return cells.cast(pl.String) if cells.dtype.is_integer() else cells.cast(pl.String).str.strip_chars()
+    text = cells.cast(pl.String)
+    if cells.dtype.is_integer() or not text.str.contains(_UNTIDY).any():
+        return text
+    text = text.str.strip_chars()
+    if not text.str.contains(_UNTIDY).any():
+        return text
+    return text.str.normalize("NFC").str.replace_all("\xa0", " ", literal=True)
 
 
 def texts(cells: pl.Series, keep: Iterable[str] = ()) -> pl.Series:
@@ -120,8 +126,7 @@ def _tidied(lists: pl.Series, keep: list[str]) -> pl.Series:
 def _split(text: pl.Series, keep: list[str]) -> pl.Series:
     whole = sorted((value for value in keep if re.search(r"[|;,\[{]", value)), key=len, reverse=True)
     if whole:
-        forms = [unicodedata.normalize(form, value.strip()) for value in whole for form in ("NFC", "NFD")]
-        declared = "|".join(pl.Series(forms).str.escape_regex())
+        declared = "|".join(_written(pl.Series(whole)).str.escape_regex())
         pieces = text.str.extract_all(rf"(?i)\s*(?:{declared})\s*(?:[|;,\n]|$)|[^|;,\n]+")
         lists = pieces.list.eval(pl.element().str.strip_chars_end("|;,"))
     else:

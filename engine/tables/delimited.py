@@ -14,6 +14,7 @@ from .numbers import decimal_mark
 from .table import Table
 
 SEPARATORS = ("\t", "::", ";", ",", "|", " ")  # the earlier wins a tie
+_NO_SEPARATOR = "\x1f"  # for a table of one column
 SAMPLE = 100
 _QUOTED = r'"[^"]*+(?:""[^"]*+)*+"'
 
@@ -22,6 +23,8 @@ def read_delimited(blocks: Iterator[tuple[str, float]], name: str, wanted: Wante
     text, progress = next(blocks, ("\n", 1))
     if hint := re.match(r'"?sep=(.)"?.*\n', text, re.IGNORECASE):
         text = "\n" + text[hint.end() :]
+    if text.startswith("```"):  # pasted with its Markdown fence
+        text = re.sub(r"(?m)^```.*", "", text)
     separator = hint[1] if hint else _separator(text, wanted)
     sample = list(islice(_rows(text, separator), SAMPLE))
     header = find_header([row for row, _ in sample], wanted, name)
@@ -49,26 +52,40 @@ def data_rows(
             idle |= pl.all_horizontal(cell == top for cell, top in zip(cells, header.cells, strict=False))
         kept = frame.select(~idle).to_series()
         frame, rows = frame.filter(kept), kept.arg_true() + first
-    return Table(name, frame, rows, progress=progress, decimal=decimal, named=header.named)
+    table = Table(name, frame, rows, progress=progress, decimal=decimal, named=header.named)
+    if progress == 1 and len(table) > 1:
+        _refuse_footer(table)
+    return table
+
+
+def _refuse_footer(table: Table) -> None:
+    """A total or a note beneath the table would pass for one more user or item."""
+    label, *rest = ((cell or "").strip() for cell in table.frame.row(-1))
+    total = any(rest) and re.fullmatch(r"(grand )?totals?:?|sum:?", label, re.IGNORECASE)
+    note = len(rest) > 1 and not any(rest) and (label.count(" ") > 1 or label.startswith("#"))
+    if total or note:
+        raise InputError(
+            f"{table.name}, row {table.rows[-1]}: {quote(label)} looks like a {'total' if total else 'note'} "
+            "beneath the table; remove the row, or move it up if it is data"
+        )
 
 
 def _separator(text: str, wanted: Wanted) -> str:
     """The one that brings out most known names, and then gives most rows the same number of cells."""
 
-    def merit(separator: str) -> tuple[int, float]:
+    def merit(separator: str) -> tuple[int, float, bool]:
         rows = [row for row, _ in islice(_rows(text, separator), SAMPLE) if any(row)]
         width, count = max(Counter(map(len, rows)).items(), key=lambda pair: pair[::-1], default=(1, 0))
         hits = max((wanted.hits(row) for row in rows[:10] if len(row) > 1), default=0)
-        if separator == " ":  # words are not cells
-            return (0, 0.1) if width > 1 and all(row[-1][-1:].isdigit() for row in rows[1:]) else (0, -1)
-        if width == 1 and separator != ",":
-            return hits, -1
-        return hits, count / len(rows) if width > 1 else 0
+        if separator == " ":  # a last resort, and only between numbers: words are not cells
+            return 0, 0.01 if width > 1 and all(row[-1][-1:].isdigit() for row in rows[1:]) else -1, False
+        return hits, count / len(rows) if width > 1 else 0, width == len(wanted.columns or ())
 
-    present = [separator for separator in SEPARATORS if separator == "," or separator in text[: 2**16]]
-    best = max(present, key=merit) if len(present) > 1 else ","
-    lone = wanted.hits([text[: text.index("\n")]]) or len(wanted.columns or ()) == 1
-    return "," if lone and best == " " else best
+    merits = {separator: merit(separator) for separator in SEPARATORS if separator in text[: 2**16]}
+    best = max(merits, key=merits.__getitem__, default=_NO_SEPARATOR)
+    hits, share, _ = merits.get(best, (0, 0, False))
+    one_name = wanted.hits([text.lstrip().partition("\n")[0].strip('"')]) and not wanted.columns
+    return best if hits or (share > 0 and not one_name) else _NO_SEPARATOR
 
 
 def _rows(text: str, separator: str) -> Iterator[tuple[Row, int]]:

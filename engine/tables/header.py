@@ -12,17 +12,18 @@ from ..text import UNKNOWN, counted, fold_name
 Row = list[str]
 
 
-def _with_ids(*nouns: str) -> tuple[str, ...]:
-    return tuple(name for noun in nouns for name in (noun, f"{noun} id"))
-
-
-ID_NAMES = {
-    "user": (*_with_ids("user", "customer", "person", "member", "respondent", "reviewer"), "uid", "username"),
+# What tables call their users and items. With "id" after it a noun names an id column, as a code does.
+NOUNS = {
+    "user": ("user", "customer", "person", "member", "respondent", "reviewer"),
     "item": (
-        *_with_ids("item", "movie", "film", "product", "place", "restaurant", "book", "track", "song"),
-        *_with_ids("artist", "article", "business", "course", "game", "trip"),
-        *("iid", "isbn", "asin", "sku"),
+        *("item", "movie", "film", "product", "place", "restaurant", "book", "track", "song"),
+        *("article", "business", "course", "game", "trip", "anime", "artist"),
     ),
+}
+_CODES = {"user": ("uid",), "item": ("iid", "isbn", "asin", "sku")}
+ID_NAMES = {
+    kind: (f"{kind} id", kind, *(f"{noun} id" for noun in nouns[1:]), *_CODES[kind])
+    for kind, nouns in NOUNS.items()
 }
 _NUMBER = re.compile(r"[-+]?\d[\d.,]*")
 
@@ -37,7 +38,7 @@ class Wanted:
 
     @cached_property
     def _names(self) -> set[str]:
-        usual = ("id", *ID_NAMES["user"], *ID_NAMES["item"])
+        usual = ("id", "name", *ID_NAMES["user"], *ID_NAMES["item"])
         return set(map(fold_name, (*usual, *self.expect, *self.rename, *(self.columns or ()))))
 
     def hits(self, row: Row) -> int:
@@ -61,6 +62,10 @@ def find_header(rows: list[Row], wanted: Wanted, name: str) -> Header:
         raise InputError(f"{name}: the file is empty")
     reach = median_high(_reach(rows[index]) for index in filled)
     top = next((index for index in filled if not _is_title(rows[index], reach, wanted)), filled[0])
+    # Group names, or notes as wide as the table, may lie above a row that is plainly the header.
+    known = max((index for index in filled[:10] if index >= top), key=lambda index: wanted.hits(rows[index]))
+    if 2 * wanted.hits(rows[known]) > max(2, sum(map(bool, rows[known]))):
+        top = known
     below = [rows[index] for index in filled if index > top]
     if _is_header(rows[top], below, wanted):
         return Header(top + 1, distinct(rows[top]), rows[top])
@@ -110,9 +115,17 @@ def _is_header(row: Row, below: list[Row], wanted: Wanted) -> bool:
         return not any(map(_NUMBER.fullmatch, row)) or wanted.hits(row) > 0
     columns = [[cells[at] for cells in below[:20] if at < len(cells) and cells[at]] for at in range(len(row))]
     pairs = [(top, cells) for top, cells in zip(row, columns, strict=True) if cells]
-    if any(_heads_numbers(top, cells) for top, cells in pairs) or (columns[0] and not row[0]):
+    if wanted.hits(row[:1]) or _numbers_the_columns(row):
         return True
-    return wanted.hits(row[:1]) > 0 or not any(_is_one_of(top, cells) for top, cells in pairs)
+    data = sum(_is_one_of(top, cells) for top, cells in pairs)
+    words = sum(_heads_numbers(top, cells) for top, cells in pairs)
+    return not data or words >= data or (words > 0 and wanted.hits(row) > 0)
+
+
+def _numbers_the_columns(row: Row) -> bool:
+    """A corner cell, and then 1, 2, 3."""
+    counted_up = any(row[1:] == [str(at + first) for at in range(len(row) - 1)] for first in (0, 1))
+    return len(row) > 3 and counted_up and not any(map(str.isdigit, row[0]))
 
 
 def _heads_numbers(top: str, cells: list[str]) -> bool:
@@ -123,4 +136,7 @@ def _heads_numbers(top: str, cells: list[str]) -> bool:
 def _is_one_of(top: str, cells: list[str]) -> bool:
     """Whether the top cell is a number, date or code of the same build as one beneath it."""
     shape = re.sub(r"\d+", "0", top)
+    if _NUMBER.fullmatch(top):
+        digits = len(re.split("[.,]", top)[0])
+        return any(_NUMBER.fullmatch(cell) and len(cell) >= digits - 1 for cell in cells)
     return "0" in shape and any(re.sub(r"\d+", "0", cell) == shape for cell in cells)

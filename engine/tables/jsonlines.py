@@ -28,7 +28,7 @@ def read_json_lines(blocks: Callable[[], Blocks], name: str) -> Iterator[Table]:
         else:
             rows = range(first, first + frame.height)
         absent = [pl.Series(key, [None]).new_from_index(0, len(rows)) for key in keys if key not in frame]
-        yield Table(name, frame.hstack(absent)[list(keys)], rows, progress=progress)
+        yield Table(name, frame.hstack(absent)[list(keys)] if keys else frame, rows, progress=progress)
 
 
 def read_json_list(text: str, name: str) -> Table:
@@ -63,7 +63,7 @@ def _parse_quickly(text: str, schema: pl.Schema) -> pl.DataFrame | None:
         return None
     # Among text, Polars writes a list without its quotes; among fractions, it rounds a long id.
     garbled = any(column.str.starts_with("[").any() for column in frame if column.dtype == pl.String)
-    rounded = any((column.abs() > 2**53).any() for column in frame if column.dtype.is_float())
+    rounded = any((column.abs() >= 2**53).any() for column in frame if column.dtype.is_float())
     return None if garbled or rounded else frame
 
 
@@ -88,7 +88,9 @@ def _objects(text: str, name: str, first: int) -> dict[int, dict[str, Any]]:
 
 def _frame(rows: list[dict[str, Any]], keys: Iterable[str], name: str) -> pl.DataFrame:
     try:
-        return pl.DataFrame({key: series_of([row.get(key) for row in rows]) for key in keys})
+        return pl.DataFrame(
+            {key: series_of([row.get(key) for row in rows]) for key in keys}, height=len(rows)
+        )
     except UnicodeError:
         raise InputError(f"{name}: a \\u escape stands for half a character") from None
 

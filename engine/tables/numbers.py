@@ -56,7 +56,9 @@ def _parsed(text: pl.Series, decimal: str) -> pl.Series:
         unclear = signed.str.contains(_EITHER_WAY)
         if not marks and not doubted:
             unclear &= values.is_null()
-        refuse(unclear, text, "{} may be a fraction or thousands; write thousands without a separator")
+        refuse(
+            unclear, text, "{} may be a fraction or thousands; drop the separator, or add a 0 to a fraction"
+        )
     values = pl.select(pl.coalesce(_read_with(signed, mark) for mark in marks or ["."])).to_series()
     refuse(values.is_null() & text.is_not_null(), text, "{} is not a number")
     return values

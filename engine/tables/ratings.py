@@ -1,16 +1,17 @@
 """Who rated what: one row per user and item, from a table in any usual layout."""
 
+import re
 import weakref
 from collections.abc import Mapping, Sequence
-from statistics import median_low
 
 import polars as pl
 
 from ..errors import InputError
 from ..text import listing, quote
-from .header import ID_NAMES
+from .header import ID_NAMES, NOUNS
 from .reading import TableSource, read_table
 from .scale import Scale, like_threshold, rating_scale
+from .survey import number_spans, one_column_each, rated_columns
 from .table import Table
 
 __all__ = ["Scale", "like_threshold", "rating_scale", "read_ratings"]
@@ -18,11 +19,13 @@ __all__ = ["Scale", "like_threshold", "rating_scale", "read_ratings"]
 _OPINIONS = ("rating", "ratings", "book rating", "user rating", "score", "stars", "overall", "grade", "vote")
 _COUNTS = ("weight", "plays", "play count", "count", "listen count", "clicks", "views", "quantity")
 _NAMES = {
-    "user": ID_NAMES["user"],
-    "item": (*ID_NAMES["item"], "title"),
+    "user": (*ID_NAMES["user"], *NOUNS["user"], "username"),
+    "item": (*ID_NAMES["item"], *NOUNS["item"], "title"),
     "rating": (*_OPINIONS, *_COUNTS, "liked", "like", "preference", "value", "label"),
     "time": ("time", "timestamp", "date", "datetime", "rated at", "created at", "unix review time", "ts"),
 }
+
+_MOMENT = r"^\s*(\d{9}|\d+[-/]\d+[-/]\d)"
 
 # Frames that read_ratings returned, by identity, each with a copy to show that it is unchanged.
 _returned: dict[int, pl.DataFrame] = {}
@@ -46,8 +49,7 @@ def read_ratings(
     table = read_table(
         source, columns=columns, rename=rename, expect=expect, encoding=encoding, name="the ratings"
     )
-    found = _columns(table)
-    ratings = _latest(_one_row_each(table, found) if "item" in found else _one_column_each(table))
+    ratings = _latest(_in_any_layout(table))
     _returned[id(ratings)] = ratings.clone()
     weakref.finalize(ratings, _returned.pop, id(ratings), None)
     return ratings
@@ -58,36 +60,39 @@ def _is_unchanged(frame: pl.DataFrame) -> bool:
     return copy is not None and copy.schema == frame.schema and copy.equals(frame)
 
 
-def _columns(table: Table) -> dict[str, str]:
-    """The column for each role. Without one for the item, the table has a column per item."""
-    names = table.frame.columns
-    if not table.named or names == [str(at) for at in range(len(names))]:
-        filled = [name for name in names if table.frame[name].count()]
-        if not 2 <= len(filled) <= 4:
-            raise InputError(f'{table.name}: the file has no header, so name its columns with "columns"')
-        return dict(zip(_NAMES, filled, strict=False))
+def _in_any_layout(table: Table) -> pl.DataFrame:
+    if not table.named:
+        return _one_row_each(table, _by_position(table))
     found = {role: column for role in _NAMES if (column := _find(table, role))}
-    if "user" not in found and "item" in found and len(names) > 10:  # a survey's question about "Film"
-        return {}
-    if "item" in found:
-        found["user"] = found.get("user") or table.need("user")
-    return found
+    key = found.get("user") or table.find("id", "column 1", "Unnamed: 0")
+    # A survey may well ask about "Film" or "Weight", so only the plainest names rule one out.
+    if not table.find("rating", *ID_NAMES["item"]):
+        items = rated_columns(table, key)
+        if items and ("item" not in found or (found["item"] in items and len(items) > 2)):
+            return one_column_each(table, key, items)
+    found = {role: found.get(role) or table.need(role) for role in ("user", "item", *found)}
+    if "rating" not in found:
+        _refuse_unnamed_ratings(table, [name for name in table.frame.columns if name not in found.values()])
+    return _one_row_each(table, found)
 
 
 def _find(table: Table, role: str) -> str | None:
-    ids_first = sorted(_NAMES[role], key=lambda name: not name.endswith("id"))
-    return table.find(role, *ids_first)
+    return role if role in table.written else table.find(*_NAMES[role])
+
+
+def _by_position(table: Table) -> dict[str, str]:
+    filled = [column.name for column in table.frame if column.count()]
+    if not 2 <= len(filled) <= 4:
+        raise InputError(f'{table.name}: there is no header, so name the columns with "columns"')
+    timed = len(filled) == 3 and table.frame[filled[2]].head(100).cast(pl.String).str.contains(_MOMENT).all()
+    return dict(zip(("user", "item", "time") if timed else _NAMES, filled, strict=False))
 
 
 def _one_row_each(table: Table, found: dict[str, str]) -> pl.DataFrame:
     reads = {"user": Table.ids, "item": Table.ids, "rating": _ratings, "time": Table.times}
-    frame = pl.DataFrame({role: read(table, found[role]) for role, read in reads.items() if role in found})
-    if "rating" not in found:
-        _refuse_unnamed_ratings(table, found)
-        return frame
-    if len(table) and not frame["rating"].count():
-        return frame.drop("rating")
-    return frame.drop_nulls("rating")
+    columns = {role: read(table, found[role]) for role, read in reads.items() if role in found}
+    frame = pl.DataFrame({role: cells for role, cells in columns.items() if cells.count() or not len(table)})
+    return frame.drop_nulls("rating") if "rating" in frame.columns else frame
 
 
 def _ratings(table: Table, column: str) -> pl.Series:
@@ -100,56 +105,16 @@ def _ratings(table: Table, column: str) -> pl.Series:
             raise not_numbers from None
 
 
-def _refuse_unnamed_ratings(table: Table, found: dict[str, str]) -> None:
+def _refuse_unnamed_ratings(table: Table, others: list[str]) -> None:
     """Passing over ratings under an unknown name would turn every dislike into a like."""
-    others = [name for name in table.frame.columns if name not in found.values()]
-    scales = {
-        name: cells for name, cells in _numeric(table, others).items() if not name.startswith("column ")
-    }
-    if suspects := [name for name, cells in scales.items() if cells.abs().le(10).all()]:
+    named = [name for name in others if not re.search(r"(?i)id$|^column |^unnamed|^index$", name)]
+    spans = number_spans(table, named)
+    if suspects := [name for name, (low, high) in spans.items() if -10 <= low < high <= 10]:
         raise InputError(
             f'{table.name}: there is no column "rating", but {listing(map(quote, suspects), "or")} may hold '
             'ratings; rename it to "rating", or remove it if every row is a like',
             "rating",
         )
-
-
-def _numeric(table: Table, names: list[str]) -> dict[str, pl.Series]:
-    """The columns that mostly hold numbers. A stray word in one of them reads as null here."""
-    columns = {}
-    for name in names:
-        if not table.frame[name].dtype.is_nested():
-            text = table.texts(name)
-            values = text.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
-            if 2 * values.count() > text.count():
-                columns[name] = values.drop_nulls()
-    return columns
-
-
-def _one_column_each(table: Table) -> pl.DataFrame:
-    key = table.id_column("user") or table.find(*ID_NAMES["user"]) or table.find("column 1")
-    items = _on_common_scale(_numeric(table, [name for name in table.frame.columns if name != key]))
-    if len(items) < 2 or (table.find("rating") and table.frame.width < 10):
-        table.need("item" if key else "user")
-    users = table.ids(key) if key else table.row_ids()
-    wide = pl.DataFrame({str(at): table.numbers(item) for at, item in enumerate(items)})
-    ratings = wide.select(
-        rating=pl.concat_list(pl.all()), user=users, item=pl.lit([i.strip() for i in items])
-    )
-    return ratings.explode("item", "rating").select("user", "item", "rating").drop_nulls("rating")
-
-
-def _on_common_scale(columns: dict[str, pl.Series]) -> list[str]:
-    """The columns within the ends that most columns share; Age and Height lie outside them."""
-    spans = {name: (cells.sort()[0], cells.sort()[-1]) for name, cells in columns.items()}
-    if not spans:
-        return []
-    usual_high = median_low(high for _, high in spans.values())
-    top = next((end for end in (5, 10, 100) if usual_high <= end), float("inf"))
-    lows = {name: low for name, (low, high) in spans.items() if high <= top}
-    # Among many columns that start at 1, the odd one that holds a 0 counts something, such as siblings.
-    from_one = [name for name, low in lows.items() if low >= 1]
-    return from_one if len(from_one) >= max(20, 0.95 * len(lows)) else list(lows)
 
 
 def _latest(ratings: pl.DataFrame) -> pl.DataFrame:

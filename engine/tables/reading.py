@@ -18,7 +18,7 @@ from .delimited import read_delimited
 from .header import Wanted, distinct
 from .jsonlines import read_json_lines, read_json_list, series_of
 from .table import Table
-from .textfile import BLOCK, blocks
+from .textfile import BLOCK, blocks, file_encoding
 from .workbook import read_workbook
 
 if TYPE_CHECKING:
@@ -103,9 +103,10 @@ def _parts(
             yield from _file_parts(Path(source).expanduser(), name, wanted, encoding, rows)
         else:
             frame = _polars_frame(source, name)
-            if wanted.columns and frame.columns == [str(at) for at in range(len(wanted.columns))]:
-                frame = frame.rename(dict(zip(frame.columns, wanted.columns, strict=True)))
-            yield Table(name, frame, range(1, frame.height + 1))
+            numbered = [label.removeprefix("column_") for label in frame.columns[:2]] == ["0", "1"]
+            if wanted.columns and numbered:
+                frame = frame.rename(dict(zip(frame.columns, distinct(wanted.columns), strict=False)))
+            yield Table(name, frame, range(1, frame.height + 1), named=bool(wanted.columns) or not numbered)
     except OSError as error:
         raise InputError(f"{name}: cannot be read: {error.strerror or error}") from None
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
@@ -139,6 +140,7 @@ def _file_parts(
 def _text_parts(
     path: Path, name: str, wanted: Wanted, encoding: str | None, rows: int | None
 ) -> Iterator[Table]:
+    encoding = encoding or file_encoding(path, name)
     opening, _ = next(blocks(path, name, encoding, 4096), ("", 1))
     if re.match(r"\s*\[\s*[{\]]", opening):
         yield read_json_list("".join(text for text, _ in blocks(path, name, encoding)), name)

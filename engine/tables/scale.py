@@ -30,20 +30,26 @@ def rating_scale(ratings: pl.DataFrame) -> Scale:
         return Scale(low, high)
     if low == 0 and 5 < high <= 10 and shares[0] > 1 / 3 and _rise_after_zero(values, shares):
         return Scale(low, high, unrated=0)
-    if low >= 0 and (high > 100 or (high > 5 and step == 1 and median <= high / 5)):
+    if low >= 0 and (high > 100 or (step == 1 and _dwindle(tally, median))):
         return Scale(low, high, like=values[1] if low == 0 else None, counts=True)
     bottom, top = min(low, 1 if high > 1 else 0), max(high, 1)
     like, dislike = top - (top - bottom) / 4, bottom + (top - bottom) / 4
-    if step and top - bottom > 2.5 * step:
-        like, dislike = ceil(like / step) * step, round(dislike / step) * step
-    elif step:
+    if step:
         like, dislike = ceil(like / step) * step, floor(dislike / step) * step
     return Scale(low, high, float(like), float(dislike))
 
 
+def _dwindle(tally: pl.DataFrame, median: float) -> bool:
+    """Whether small numbers prevail, as among counts. On a range as short as 1 to 5 it takes many rows."""
+    values, rows = tally["rating"], tally["rows"]
+    if values[-1] > 5:
+        return bool(median <= values[-1] / 5)
+    return values[0] == median == 1 and len(rows) > 2 and rows[0] >= 100 and rows.is_sorted(descending=True)
+
+
 def _rise_after_zero(values: pl.Series, shares: pl.Series) -> bool:
     """Opinions gather in the upper half of a scale, whereas counts dwindle."""
-    return shares.filter(values > values[-1] / 2).sum() > (1 - shares[0]) / 2
+    return bool(shares.filter(values > values[-1] / 2).sum() > (1 - shares[0]) / 2)
 
 
 def like_threshold(ratings: pl.DataFrame) -> float | None:

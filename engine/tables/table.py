@@ -46,8 +46,10 @@ class Table:
                 case [column]:
                     return column
                 case [*twins]:
-                    shown = listing(quote(twin.strip()) for twin in twins)
-                    raise InputError(f"{self.name}: the columns {shown} have one name; rename one", name)
+                    shown = listing(map(self._described, twins))
+                    raise InputError(
+                        f"{self.name}: the columns {shown} cannot be told apart; rename one", name
+                    )
         return None
 
     def need(self, *names: str) -> str:
@@ -61,9 +63,9 @@ class Table:
         raise InputError(f"{lack}; {found}" + (f"; {mend}" if mend.endswith("?") else ""), names[0])
 
     def id_column(self, kind: Literal["user", "item"]) -> str | None:
-        """Names that say "id" come first: beside `id`, a column `artist` or `place` is no id."""
-        names = ID_NAMES[kind]
-        return self.find(kind, *(name for name in names if name.endswith("id")), "id", *CODES[kind])
+        """The column of users' or items' ids. One renamed to `kind` comes first, and a bare `id` last."""
+        names = [name for name in ID_NAMES[kind] if name != "artist id"]  # a song's artist is not its id
+        return kind if kind in self.written else self.find(*names, "id", *ID_NAMES[kind])
 
     def row_ids(self) -> pl.Series:
         """Ids for a table that has none: its rows, numbered from 1."""
@@ -121,6 +123,11 @@ class Table:
         joined = {**self.joined, **{column.name: join for column in lists}}
         return replace(self, frame=self.frame.hstack(lists), joined=joined)
 
+    def _described(self, column: str) -> str:
+        return quote(column.strip()) + (
+            f" of {self.joined[column].table.name}" if column in self.joined else ""
+        )
+
     def _decimal(self, column: str) -> str:
         return self.joined[column].table.decimal if column in self.joined else self.decimal
 
@@ -130,9 +137,6 @@ class Table:
             return read(self.frame.get_column(column), *options)
         except cells.BadCell as bad:
             raise self.error(column, bad.index, bad.cause) from None
-
-
-CODES = {"user": ("username", "customer", "respondent"), "item": ("isbn", "asin", "sku")}
 
 
 def _unused(name: str, taken: set[str]) -> str:
@@ -168,7 +172,7 @@ class Join:
             return InputError(
                 f"{self.table.name}: no row for {quote(self.main_ids[int(index)])}: {cause}", column
             )
-        values = cells.sets(self.table.frame[column].gather(rows)).to_list()
+        values = cells.sets(self.table.frame[self.table.need(column)].gather(rows)).to_list()
         said = fold(cause)
         blamed = (
             row

@@ -1,6 +1,7 @@
 """A text file of any size, as blocks of whole lines."""
 
 from collections.abc import Iterator
+from io import TextIOWrapper
 from pathlib import Path
 
 from ..errors import InputError
@@ -10,12 +11,11 @@ BLOCK = 2**23
 LONGEST_ROW = 2**24
 
 
-def blocks(path: Path, name: str, encoding: str | None, size: int = BLOCK) -> Iterator[tuple[str, float]]:
+def blocks(path: Path, name: str, codec: str, size: int = BLOCK) -> Iterator[tuple[str, float]]:
     """Each block ends with a newline, and comes with the share of the file read so far."""
     total = path.stat().st_size
-    codec = encoding or _encoding(path, name)
     try:
-        with path.open(encoding=codec) as file:
+        with path.open("rb") as raw, TextIOWrapper(raw, codec) as file:
             while text := file.read(size):
                 lines = [text, file.readline(LONGEST_ROW)]
                 if len(lines[1]) == LONGEST_ROW:
@@ -27,15 +27,17 @@ def blocks(path: Path, name: str, encoding: str | None, size: int = BLOCK) -> It
                     quotes += line.count('"')
                 text = "".join(lines).replace("\ufeff", "")
                 if "\0" in text:
-                    raise InputError(f"{name}: this is not a table in CSV, JSON Lines, Parquet or xlsx")
-                yield text if text.endswith("\n") else text + "\n", min(1, file.buffer.tell() / total)
+                    raise InputError(
+                        f"{name}: it holds NUL bytes, so it is not text, nor is it Parquet or xlsx"
+                    )
+                yield text if text.endswith("\n") else text + "\n", min(1, raw.tell() / total)
     except UnicodeError:
         raise InputError(f"{name}: not all of this is text in {codec}; save it as UTF-8") from None
     except LookupError:
         raise InputError(f'"{codec}" is not an encoding; try utf-8 or cp1252', "encoding") from None
 
 
-def _encoding(path: Path, name: str) -> str:
+def file_encoding(path: Path, name: str) -> str:
     """Judged by the first stretch that is not ASCII, however far down that is."""
     with path.open("rb") as file:
         while data := file.read(2**20):

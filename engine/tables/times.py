@@ -13,7 +13,8 @@ _CLOCK = (
     r"\s*(?:(?P<half>[ap])\.?m\.?)?\s*(?:Z|UTC|GMT)?\s*(?:(?P<sign>[-+])(?P<hours>\d\d):?(?P<minutes>\d\d)?)?"
 )
 _DAY_AND_MONTH = r"^\D*(\d\d?)[-/. ]+(\d\d?)[-/. ]+\d{2,4}$"
-_NUMBER = r"^[-+]?[\d,' ]*([.,]\d*)?([eE][-+]?\d+)?$"
+_NUMBER = r"^[-+]?(\d*|\d{1,3}([., ']\d{3})+)([.,]\d*)?([eE][-+]?\d+)?$"
+_SPREADSHEET_1970 = 25_569
 
 
 def times(cells: pl.Series, decimal: str = "") -> pl.Series:
@@ -35,7 +36,8 @@ def years(cells: pl.Series, decimal: str = "") -> pl.Series:
     if cells.dtype in (pl.Date, pl.Datetime):
         return cells.dt.year().cast(pl.Float64)
     counts, text = _numbers_and_dates(cells, decimal)
-    counts = _compact_dates(counts).dt.year().cast(pl.Float64).fill_null(counts)
+    if not (counts < 10_000).all():
+        counts = _numbered_dates(counts).dt.year().cast(pl.Float64).fill_null(counts)
     bad = ~counts.is_between(1000, 9999) | (counts != counts.floor())
     refuse(bad, cells, "{} is neither a year of four digits nor a date")
     if text is None:
@@ -58,17 +60,20 @@ def _numbers_and_dates(cells: pl.Series, decimal: str) -> tuple[pl.Series, pl.Se
     return numbers(text.set(~numeric, None), decimal), None if numeric.all() else text.set(numeric, None)
 
 
-def _compact_dates(counts: pl.Series) -> pl.Series:
-    """20240131 as a date, and null for any other number."""
-    digits = counts.set(~counts.is_between(19_000_101, 21_001_231), None).cast(pl.Int64).cast(pl.String)
-    return digits.str.to_date("%Y%m%d", strict=False)
+def _numbered_dates(counts: pl.Series) -> pl.Series:
+    """Moments, if every number is a date like 20240131 or a spreadsheet's count of days; else nulls."""
+    if counts.is_between(10_000, 60_000).all():
+        return ((counts - _SPREADSHEET_1970) * 86_400_000).round().cast(pl.Int64).cast(pl.Datetime("ms"))
+    if counts.is_between(19_000_101, 21_001_231).all():
+        moments = counts.cast(pl.Int64).cast(pl.String).str.to_date("%Y%m%d", strict=False)
+        if moments.null_count() == counts.null_count():
+            return moments.cast(pl.Datetime("ms"))
+    return pl.Series(counts.name, dtype=pl.Datetime("ms")).extend_constant(None, len(counts))
 
 
 def _epoch_seconds(counts: pl.Series) -> pl.Series:
-    if counts.is_between(19_000_101, 21_001_231).all():
-        dates = _compact_dates(counts)
-        if dates.null_count() == counts.null_count():
-            return dates.dt.epoch("s").cast(pl.Float64)
+    if (moments := _numbered_dates(counts)).count():
+        return moments.dt.epoch("ms") / 1000
     # As seconds these would lie beyond the year 5000, so they are milli-, micro- or nanoseconds.
     for _ in range(3):
         if (finer := counts.abs() > 1e11).any():

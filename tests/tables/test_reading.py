@@ -1,0 +1,254 @@
+import csv
+import io
+import json
+import os
+import subprocess
+import sys
+import threading
+from datetime import date
+
+import pandas as pd
+import polars as pl
+import pytest
+import xlsxwriter
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from grundy import InputError
+from grundy.tables import read_table, reading, scan_table, textfile
+
+CLEAN = "user,name,height\n007,José,1.77\n12,Zoë,1.6\n"
+PEOPLE = [("007", "José", 1.77), ("12", "Zoë", 1.6)]
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def save(content, name="people.csv"):
+        (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+        return tmp_path / name
+
+    return save
+
+
+@pytest.fixture
+def small_blocks(monkeypatch):
+    monkeypatch.setattr(
+        reading, "blocks", lambda path, name, codec, _=0: textfile.blocks(path, name, codec, 200)
+    )
+
+
+def people(table):
+    return list(zip(table.ids("user"), table.texts("name"), table.numbers("height"), strict=True))
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        *(CLEAN.encode(codec) for codec in ("utf-8", "utf-8-sig", "utf-16", "cp1252")),
+        *(CLEAN.replace(",", separator) for separator in ("\t", "::", "|", ";", " , ")),
+        *(CLEAN.replace("\n", end) for end in ("\r\n", "\r", ",\n", "\n\n", "\n , ,\n")),
+        CLEAN.rstrip(),
+        CLEAN.replace(",", ";").replace(".", ","),
+        CLEAN.replace("é", "e\u0301").replace("12", "12.0"),
+        "sep=~\n" + CLEAN.replace(",", "~"),
+        "Our members\n\n" + CLEAN,
+        "Our members,,\nExported,2024-01-01,\n,,\n" + CLEAN,
+        "Who,Details,Details\n" + CLEAN,
+        f"```csv\n{CLEAN}```\n",
+        'USER, " Name ", Height\n"007", "José", "1,77"\n12, Zoë ,"1,6"\n',
+        "user,name,height\n007,José,1.77\nuser,name,height\n12,Zoë,1.6,,\n",
+        '{"user": "007", "name": "José", "height": 1.77}\n\n{"user": 12, "height": "1.6", "name": "Zoë"}',
+        '[{"user": "007", "name": "José", "height": 1.77},\n {"user": 12, "name": "Zoë", "height": 1.6}]',
+    ],
+)
+def test_a_file_as_people_save_it_reads_like_the_clean_one(saved, content):
+    assert people(read_table(saved(content), expect=["height"])) == PEOPLE
+
+
+@pytest.mark.parametrize("top", ["", "Our members\n", "User|Name|Height\n"])
+def test_columns_name_a_file_without_a_header(saved, top):
+    path = saved(top + "007|José|1.77\n12|Zoë|1.6\n")
+    assert people(read_table(path, columns=["user", "name", "height"])) == PEOPLE
+
+
+def test_a_header_outranks_the_given_order_of_columns(saved):
+    assert people(read_table(saved(CLEAN), columns=["name", "height", "user"])) == PEOPLE
+
+
+@pytest.mark.parametrize("first", ["1", "", "about 1"])
+def test_a_first_row_of_data_is_never_taken_for_a_header(saved, first):
+    table = read_table(saved(f"{first},24,M,85711\n2,53,F,94043\n"))
+    assert len(table) == 2
+    with pytest.raises(InputError, match="has no header"):
+        table.need("age")
+
+
+def test_one_column_is_not_split(saved):
+    assert read_table(saved("name\nRoom 1, left\nRoom 2, right\n")).frame.rows() == [
+        ("Room 1, left",),
+        ("Room 2, right",),
+    ]
+
+
+def test_stray_quotes_stay_in_their_cells(saved):
+    names = ['"Weird" Al', "Tall 5'9\"", '"Open', 'The "K"']
+    path = saved("id\tname\n" + "".join(f"{at}\t{name}\n" for at, name in enumerate(names)))
+    assert read_table(path).texts("name").to_list() == names
+
+
+@settings(max_examples=60)
+@given(
+    st.lists(st.tuples(*[st.text('ab1é ,;|"\n', max_size=6)] * 2), max_size=5),
+    st.sampled_from(",;\t|"),
+    st.sampled_from(["", "0,,,,\n"]),
+)
+def test_whatever_the_csv_module_writes_reads_back(tmp_path_factory, cells, separator, ragged):
+    rows = [(str(at), *row) for at, row in enumerate(cells, 1)]
+    text = io.StringIO()
+    csv.writer(text, delimiter=separator).writerows([("id", "a", "b"), *rows])
+    path = tmp_path_factory.getbasetemp() / "written.csv"
+    path.write_bytes((text.getvalue() + ragged.replace(",", separator)).encode())
+    found = read_table(path).frame.rows()[: len(rows)]
+    assert [[(cell or "").strip() for cell in row] for row in found] == [[c.strip() for c in r] for r in rows]
+
+
+@pytest.mark.parametrize(
+    ("content", "words"),
+    [
+        ("", "the file is empty"),
+        ("user,height\n1,1.7\n2,1,8\n", "row 3: 3 cells, but the table has 2 columns"),
+        ("user,height\n1,1,7\n2,1,8\n", "row 2: 3 cells"),
+        (CLEAN + "Total,,3.37\n", 'row 4: "Total" looks like a total'),
+        (CLEAN + "\nExported on 3 May\n", "row 5: .* looks like a note"),
+        ('{"a": 1}\n{"a": \n', "row 2: this is not JSON"),
+        ('{"a": 1}\n[1]\n', "row 2: each line must be an object"),
+        ('{"a": ' + "[" * 100_000 + "]" * 100_000 + "}\n", "nested too deeply"),
+        (b"PAR1 cut short", "cannot be read"),
+        (b"PK\x03\x04 cut short", "not a spreadsheet"),
+        (b"\x1f\x8b\x08\x00", "compressed"),
+        (b"a,b\n\0\0\0\n", "not text"),
+    ],
+    ids=lambda value: str(value)[:20],
+)
+def test_a_bad_file_is_named_with_its_cause(saved, content, words):
+    with pytest.raises(InputError, match=rf"people\.csv.*{words}"):
+        read_table(saved(content))
+
+
+def test_what_is_no_table_is_refused(tmp_path):
+    for source, words in [(tmp_path / "no.csv", "No such file"), (tmp_path, "folder"), ([1], "not list")]:
+        with pytest.raises(InputError, match=words):
+            read_table(source)
+
+
+def test_an_encoding_can_be_named(saved):
+    path = saved("name\nИван\n".encode("cp1251"))
+    assert read_table(path, encoding="cp1251").texts("name").to_list() == ["Иван"]
+    for encoding, words in [("utf-8", "not all of this is text in utf-8"), ("klingon", "not an encoding")]:
+        with pytest.raises(InputError, match=words):
+            read_table(path, encoding=encoding)
+
+
+def test_the_first_accent_may_come_late(saved):
+    path = saved(("id,name\n" + "1,plain old name\n" * 70_000 + "2,José\n").encode("cp1252"))
+    assert read_table(path).texts("name")[-1] == "José"
+
+
+def test_rename_ignores_absent_names_and_displaces_a_namesake(saved):
+    table = read_table(saved("Place ID,item\nx,y\n"), rename={"placeID": "item", "gone": "name"})
+    assert table.frame.to_dicts() == [{"item": "x"}]
+    assert 'row 2, column "Place ID": bad' in str(table.error("item", 0, "bad"))
+
+
+def test_a_scan_equals_a_read_and_keeps_row_numbers(saved, small_blocks):
+    body = "".join(f'{at},"two\nlines",{"x" if at == 90 else at}\n' + "\n" * (at == 5) for at in range(100))
+    path = saved("Title\nuser,name,height\n" + body)
+    parts = list(scan_table(path, rows=7))
+    assert max(map(len, parts)) == 7
+    assert pl.concat(part.frame for part in parts).equals(read_table(path).frame)
+    assert [id_ for part in parts for id_ in part.row_ids()] == [str(at) for at in range(1, 101)]
+    assert sorted(shares := [part.progress for part in parts]) == shares and shares[-1] == 1
+    for tables in (parts, [read_table(path)]):
+        with pytest.raises(InputError, match='row 94, column "height"'):
+            [table.numbers("height") for table in tables]
+
+
+def test_a_scan_of_no_rows_still_shows_the_columns(saved):
+    assert [part.frame.columns for part in scan_table(saved("user,age\n"))] == [["user", "age"]]
+
+
+def test_json_keys_may_come_late_and_nested_values_survive(saved, small_blocks):
+    last = {"user": 99, "tags": ["a, b"], "history": {"x": None, "y": 4}}
+    rows = [{"user": at, "tags": "c"} for at in range(50)] + [last]
+    parts = list(scan_table(saved("".join(json.dumps(row) + "\n" for row in rows))))
+    assert len(parts) > 1 and all(part.frame.columns == list(last) for part in parts)
+    assert parts[-1].mappings("history")[-1] == last["history"]
+    assert parts[-1].sets("tags").to_list()[-2:] == [["c"], ["a, b"]]
+
+
+def test_a_long_id_among_fractions_is_not_rounded(saved):
+    assert read_table(saved('{"id": 9007199254740993}\n{"id": 1.5}\n')).ids("id")[0] == "9007199254740993"
+
+
+def test_a_workbook_is_read_from_the_sheet_with_the_table(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "book.xlsx") as book:
+        book.add_worksheet("About").write(0, 0, "Read me")
+        sheet = book.add_worksheet("People")
+        sheet.write(1, 1, "Our members")
+        for at, row in enumerate([("user", "name", "height", "born"), PEOPLE[0], (12, "Zoë", 1.6)], 3):
+            sheet.write_row(at, 1, row)
+        sheet.write_datetime(4, 4, date(1989, 3, 14), book.add_format({"num_format": "d/m/yy"}))
+    table = read_table(tmp_path / "book.xlsx")
+    assert people(table) == PEOPLE
+    assert table.years("born").to_list() == [1989, None]
+    assert '(sheet "People"), row 6, column "name"' in str(table.error("name", 1, "bad"))
+
+
+def test_parquet_parts_are_read_in_order_whatever_their_names(tmp_path):
+    (folder := tmp_path / "all [*]").mkdir()
+    for at in (2, 10):
+        pl.DataFrame({"id": [at]}).write_parquet(folder / f"part.{at}.parquet")
+    (folder / "_SUCCESS").touch()
+    assert read_table(folder).frame["id"].to_list() == [2, 10]
+    assert read_table(folder / "part.2.parquet").frame.schema == {"id": pl.Int64}
+
+
+def test_a_pandas_frame_keeps_its_named_index_and_mixed_cells():
+    frame = pd.DataFrame(
+        {"user": ["007", 12], "name": pd.Categorical(["José", "Zoë"]), "height": [1.77, 1.6]}
+    ).assign(tags=[{"b", "a"}, float("nan")], prefers=[{"x": {"y": 1}}, None])
+    table = read_table(frame.set_index("user"))
+    assert people(table) == PEOPLE
+    assert table.sets("tags").to_list() == [["a", "b"], None]
+    assert table.mappings("prefers") == [{"x": {"y": 1}}, None]
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs named pipes")
+def test_a_pipe_is_read(tmp_path):
+    os.mkfifo(pipe := tmp_path / "pipe")
+    threading.Thread(target=pipe.write_bytes, args=[CLEAN.encode()], daemon=True).start()
+    assert people(read_table(pipe)) == PEOPLE
+
+
+def test_reading_a_csv_imports_nothing_heavy(saved):
+    code = (
+        "import sys; from grundy.tables import read_table; t = read_table(sys.argv[1]); t.sets('name'); "
+        "t.numbers('height'); print({'pandas', 'pyarrow', 'scipy', 'numba'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code, saved(CLEAN)], text=True) == "set()\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "shape"),
+    [
+        ("book-crossing/BX-Users.csv", (99_999, 3)),
+        ("lastfm/artists.dat", (17_632, 4)),
+        ("ml-100k/u.item", (1682, 24)),
+        ("ml-100k/u.user", (943, 5)),
+        ("ml-1m/movies.dat", (3883, 3)),
+        ("restaurants/geoplaces2.csv", (130, 21)),
+        ("young-people/responses.csv", (1010, 150)),
+    ],
+)
+def test_public_files_load_as_they_are(public, name, shape):
+    assert read_table(public(name)).frame.shape == shape
