@@ -6,17 +6,47 @@ from typing import TYPE_CHECKING, Any
 from .errors import GrundyError, InputError, KnowledgeError, Problem
 
 if TYPE_CHECKING:
+    from .api.knowledge_base import KnowledgeBase, load
+    from .api.session import Session
     from .cf.methods import fit, load_model
+    from .inference.explanations import Explanation
+    from .inference.model import Model
+    from .inference.questions import Question
+    from .recommendation import Reason, Recommendation
     from .tables.ratings import read_ratings
 
 # Imported on first use, so that a consultation never pays for Numba or SciPy.
 _HOMES = {
+    "load": ".api.knowledge_base",
+    "KnowledgeBase": ".api.knowledge_base",
+    "Session": ".api.session",
+    "Explanation": ".inference.explanations",
+    "Model": ".inference.model",
+    "Question": ".inference.questions",
+    "Reason": ".recommendation",
+    "Recommendation": ".recommendation",
     "read_ratings": ".tables.ratings",
     "fit": ".cf.methods",
     "load_model": ".cf.methods",
 }
 
-__all__ = ["GrundyError", "InputError", "KnowledgeError", "Problem", "fit", "load_model", "read_ratings"]
+__all__ = [
+    "Explanation",
+    "GrundyError",
+    "InputError",
+    "KnowledgeBase",
+    "KnowledgeError",
+    "Model",
+    "Problem",
+    "Question",
+    "Reason",
+    "Recommendation",
+    "Session",
+    "fit",
+    "load",
+    "load_model",
+    "read_ratings",
+]
 
 
 def __getattr__(name: str) -> Any:

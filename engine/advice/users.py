@@ -1,0 +1,75 @@
+"""The people in the data: the users table, with the events table tallied into it."""
+
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+import polars as pl
+
+from ..errors import InputError
+from ..frames.profile import ProfileReader
+from ..frames.scalars import Names
+from ..inference.people import People, read_people
+from ..tables import Table
+from ..text import listing, quote
+from .catalogue import distinct_ids
+from .data import Data
+
+
+class Users:
+    def __init__(self, data: Data, reader: ProfileReader) -> None:
+        self.data, self.reader = data, reader
+
+    @cached_property
+    def everyone(self) -> People | None:
+        """The users table. Rows without an id column are numbered from 1."""
+        if (table := self.data.table("users")) is None:
+            return None
+        people = self.read(table)
+        key = table.id_column("user")
+        return replace(people, ids=distinct_ids(table, key) if key else table.row_ids())
+
+    def read(self, table: Table) -> People:
+        people = read_people(self.reader, table)
+        if people.ids is None or (tally := self._tally) is None:
+            return people
+        counts = people.ids.to_frame("user").join(tally, on="user", how="left", maintain_order="left")
+        columns = dict(people.columns)
+        for name in tally.columns[1:]:
+            columns[name] = counts[name].fill_null(0.0) + (
+                columns[name].fill_null(0.0) if name in columns else 0.0
+            )
+        return replace(people, columns=columns)
+
+    def find(self, user: str) -> dict[str, Any] | None:
+        """What the tables say about one user, as a plain profile."""
+        if self.everyone is not None and (row := self._rows.get(user)) is not None:
+            return self.everyone.profile(row)
+        if self._tally is None:
+            return None
+        return next(self._tally.filter(pl.col("user") == user).iter_rows(named=True), None)
+
+    @cached_property
+    def _rows(self) -> dict[str, int]:
+        assert self.everyone is not None and self.everyone.ids is not None
+        return {user: row for row, user in enumerate(self.everyone.ids)}
+
+    @cached_property
+    def _tally(self) -> pl.DataFrame | None:
+        """How often each user did what. Events that the knowledge does not declare are left out."""
+        if (table := self.data.table("events")) is None:
+            return None
+        names = Names(self.reader.events, "an event")
+        users = table.ids(table.id_column("user") or table.need("user"))
+        log = pl.DataFrame({"user": users, "event": table.texts(table.need("event", "action"), names.names)})
+        written = log["event"].drop_nulls().unique().sort().to_list()
+        meant = {name: [each for each in written if names.find(each) == name] for name in names.names}
+        if written and not any(meant.values()):
+            declared = listing(names.names, "or") or "none is"
+            raise InputError(
+                f"{table.name}: it has {listing(map(quote, written))}, but no declared event ({declared})"
+            )
+        counts = (
+            pl.col("event").is_in(own).sum().cast(pl.Float64).alias(name) for name, own in meant.items()
+        )
+        return log.group_by("user").agg(*counts)

@@ -1,0 +1,161 @@
+"""A live consultation: tell it things, and ask what follows and why."""
+
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING, Any
+
+from ..errors import InputError
+from ..frames.scalars import is_unknown
+from ..inference import explanations
+from ..inference.explanations import Explanation
+from ..inference.live import Run
+from ..inference.model import Model
+from ..inference.questions import Question, attribute_questions, tie_questions
+from ..inference.steps import Rules
+from ..recommendation import Recommendation
+from ..text import fold_name, quote, suggest
+
+if TYPE_CHECKING:
+    from ..advice.offers import Offers
+    from .knowledge_base import KnowledgeBase
+
+
+class Session:
+    """Every change runs the rules afresh, so no conclusion outlives its grounds."""
+
+    def __init__(
+        self, kb: "KnowledgeBase", profile: Mapping[str, Any], rules: type[Rules] | None = None
+    ) -> None:
+        self.kb = kb
+        self.engine = (rules or Rules)(kb.knowledge)
+        self.skipped: set[str] = set()  # the keys of questions that are not to be asked again
+        self.run = Run(self.engine, kb.reader, kb.profile(profile))
+        self._note_unknowns(profile)
+
+    @property
+    def profile(self) -> dict[str, Any]:
+        """What is known, as plain data. An attribute that was asked about in vain is None."""
+        events = self.kb.reader.events
+        known = {
+            key: value for key, value in self.run.profile.to_dict().items() if value or key not in events
+        }
+        return known | {
+            name: None for name in self.kb.knowledge.attributes if name in self.skipped and name not in known
+        }
+
+    @property
+    def model(self) -> Model:
+        return self.run.model()
+
+    def restart(self, profile: Mapping[str, Any]) -> None:
+        """Replace all that is known. A refused profile alters nothing."""
+        checked = self.kb.profile(profile)
+        try:
+            self.run = Run(self.engine, self.kb.reader, checked)
+        except BaseException:
+            # An interrupted engine keeps activations that would fire in its next run.
+            self.engine = type(self.engine)(self.kb.knowledge)
+            self.run = Run(self.engine, self.kb.reader, self.run.profile)
+            raise
+        self.skipped -= self.kb.knowledge.attributes.keys()
+        self._note_unknowns(profile)
+
+    def _note_unknowns(self, profile: Mapping[str, Any]) -> None:
+        self.skipped |= {self.kb.reader.key(key) for key, value in profile.items() if is_unknown(value)}
+
+    def tell(self, key: Mapping[str, Any] | str | None = None, value: Any = None, /, **more: Any) -> None:
+        """Set keys of the profile: tell(age=27), tell("age", 27) or tell({"is": ["student"]})."""
+        reader = self.kb.reader
+        written = {**({key: value} if isinstance(key, str) else key or {}), **more}
+        told = {reader.key(name): each for name, each in written.items()}
+        outdated = {attribute.name for name, attribute in reader.dated if name in told}
+        self.restart({name: each for name, each in self.profile.items() if name not in outdated} | told)
+
+    def forget(self, *keys: str) -> None:
+        """Make attributes unknown again (an event is 0), or drop reserved keys such as "prefers"."""
+        reader = self.kb.reader
+        gone = {reader.key(key) for key in keys}
+        gone |= {attribute.name for name, attribute in reader.dated if name in gone}
+        # None, rather than no key, keeps the users table from filling the gap again.
+        self.restart(self.profile | dict.fromkeys(gone))
+        self.skipped -= gone
+
+    def record(self, event: str, times: int = 1) -> None:
+        """Count one more of an event."""
+        if (name := self.kb.reader.keys.find(event)) not in self.kb.reader.events:
+            raise InputError(
+                f"{quote(event)} is not an event; {suggest(event, self.kb.reader.events)}", event
+            )
+        self.tell(name, self.profile.get(name, 0) + times)
+
+    def add(self, statements: Mapping[str, Any]) -> None:
+        """Add to `is`, `is_not` and `prefers`, where `tell` would replace them. The newer word holds."""
+        new, old = self.kb.reader.read(statements), self.run.profile
+        prefers: dict[str, dict[str, float]] = {}
+        for (facet, value), rating in (old.prefers | new.prefers).items():
+            prefers.setdefault(facet, {})[value] = rating
+        claims, rejects = (old.claims - new.rejects) | new.claims, (old.rejects - new.claims) | new.rejects
+        self.tell({"is": claims, "is_not": rejects, "prefers": prefers})
+
+    def questions(self) -> Iterator[Question]:
+        """All that is still worth asking, best first: attributes, then ties."""
+        required = self.kb.requirements.wanted(self.run.case) if self.kb.requirements else {}
+        asked = [*attribute_questions(self.run, required), *tie_questions(self.run)]
+        return (question for question in asked if question.key not in self.skipped)
+
+    def next_question(self) -> Question | None:
+        return next(self.questions(), None)
+
+    def answer(self, question: Question, reply: Any) -> None:
+        """None skips the question. Either way it is not asked again."""
+        if question.attribute:
+            self.tell(question.key, reply)
+        elif reply is not None:
+            if reply not in question.options:
+                raise InputError(
+                    f"{quote(reply)} is not an answer; {suggest(str(reply), question.options)}", question.key
+                )
+            self.add(question.options[reply])
+        self.skipped.add(question.key)
+
+    def _offers(self) -> "Offers | None":
+        if self.kb.requirements is None:
+            return None
+        from ..advice.offers import Offers
+
+        return Offers(self.kb.requirements, self.run)
+
+    def recommend(self, n: int = 10) -> list[Recommendation]:
+        """The best items of the catalogue; none without one."""
+        offers = self._offers()
+        return offers.top(n) if offers else []
+
+    def why(self, subject: str | None = None, value: str | None = None) -> Explanation:
+        """Explain a stereotype, a facet, "facet.value", or an item by id or name; without a subject, all."""
+        run, knowledge = self.run, self.kb.knowledge
+        if subject is None:
+            return explanations.why_everything(run)
+        subject = str(subject) if value is None else f"{subject}.{value}"
+        if name := knowledge.stereotype_names.find(subject):
+            return explanations.why_stereotype(run, name)
+        if name := knowledge.facet_names.find(subject):
+            return explanations.why_facet(run, name)
+        named = {f"{facet}.{each}": (facet, each) for facet, each in knowledge.values}
+        wanted = fold_name(subject)
+        if meant := [
+            pair for pair in named.values() if wanted in (fold_name(sign.join(pair)) for sign in ".:= ")
+        ]:
+            return explanations.why_value(run, *named.get(subject, meant[0]))
+        if (offers := self._offers()) and (row := offers.catalogue.find(subject)) is not None:
+            return offers.why(row)
+        if len(meant := [pair for pair in named.values() if fold_name(pair[1]) == wanted]) == 1:
+            return explanations.why_value(run, *meant[0])
+        known = [
+            *knowledge.stereotypes,
+            *knowledge.facets,
+            *named,
+            *(offers.catalogue.names if offers else ()),
+        ]
+        mend = suggest(subject, [".".join(pair) for pair in meant] or known)
+        raise InputError(
+            f"{quote(subject)} is not a stereotype, a facet, a facet.value or an item; {mend}", "subject"
+        )

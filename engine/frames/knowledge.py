@@ -1,0 +1,156 @@
+"""The frames of a knowledge base: immutable, checked, and with every name resolved."""
+
+import pathlib
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, Literal, NamedTuple
+
+from ..text import fold
+from .conditions import Case, Condition, Value
+from .nodes import Path
+from .scalars import Names
+from .source import Source
+from .vocabulary import Attribute, Facet
+
+
+class Trigger(NamedTuple):
+    when: Condition
+    probability: float
+    path: Path  # for Source.place
+
+
+class Rating(NamedTuple):
+    facet: str
+    value: str
+    rating: float
+    path: Path
+
+
+class Ban(NamedTuple):
+    facet: str
+    value: str
+    path: Path
+
+
+class Requirement(NamedTuple):
+    condition: Condition
+    path: Path
+
+
+@dataclass(frozen=True)
+class Stereotype:
+    name: str
+    description: str
+    parents: tuple[str, ...]
+    priority: float
+    contradicts: tuple[str, ...]
+    triggers: tuple[Trigger, ...]
+    ratings: tuple[Rating, ...]
+    forbids: tuple[Ban, ...]
+    locked: frozenset[str] | Literal[True]  # some facets, or all of it
+    accept: Mapping[str, str]  # a finding's code, and why it is fine
+
+    @property
+    def path(self) -> Path:
+        return ("stereotypes", self.name)
+
+    def favourites(self, facet: str) -> frozenset[str]:
+        """Its top-rated values of a facet, if it likes any."""
+        return self._favourites.get(facet, frozenset())
+
+    @cached_property
+    def _favourites(self) -> dict[str, frozenset[str]]:
+        likes = sorted((rating for rating in self.ratings if rating.rating > 0), key=lambda like: like.rating)
+        top = {like.facet: like.rating for like in likes}
+        values = defaultdict(list)
+        for like in likes:
+            if like.rating == top[like.facet]:
+                values[like.facet].append(like.value)
+        return {facet: frozenset(found) for facet, found in values.items()}
+
+
+@dataclass(frozen=True)
+class DataFile:
+    """How to read one of the users' tables."""
+
+    file: str
+    folder: pathlib.Path  # what `file` is relative to
+    columns: tuple[str, ...] | None = None
+    rename: Mapping[str, str] = field(default_factory=dict)
+    join: tuple["DataFile", ...] = ()
+    encoding: str | None = None
+    optional: bool = False  # the knowledge is of use without it
+
+
+@dataclass(frozen=True, eq=False)
+class Knowledge:
+    name: str
+    description: str
+    policy: Literal["priority", "ask", "union"]
+    attributes: Mapping[str, Attribute]
+    lists: Mapping[str, tuple[str, ...]]
+    facets: Mapping[str, Facet]
+    stereotypes: Mapping[str, Stereotype]
+    requirements: tuple[Requirement, ...]
+    data: Mapping[str, DataFile]
+    fitted: Mapping[str, Condition]  # what each fits(…) stands for, with those it relies on before it
+    used_lists: frozenset[str]
+    document: Mapping[str, Any]  # as written, with its scalars typed
+    source: Source
+
+    def case(self, attributes: Mapping[str, Value]) -> Case:
+        return Case(attributes, self.fitted)
+
+    def rank(self, stereotype: str) -> float:
+        """Its rank unless it is claimed: under `ask` and `union` all tie."""
+        return self.stereotypes[stereotype].priority if self.policy == "priority" else 0.0
+
+    @cached_property
+    def stereotype_names(self) -> Names:
+        return Names(self.stereotypes, "a stereotype")
+
+    @cached_property
+    def facet_names(self) -> Names:
+        return Names(self.facets, "a facet")
+
+    @cached_property
+    def values(self) -> tuple[tuple[str, str], ...]:
+        """Every (facet, value), in the order of the columns of beliefs."""
+        return tuple((facet.name, value) for facet in self.facets.values() for value in facet.values)
+
+    @cached_property
+    def value_index(self) -> dict[tuple[str, str], int]:
+        return {value: index for index, value in enumerate(self.values)}
+
+    @cached_property
+    def opponents(self) -> dict[str, frozenset[str]]:
+        """Whom each is declared to contradict, by either side."""
+        return opponents(self.stereotypes.values())
+
+    @cached_property
+    def favourites(self) -> dict[str, frozenset[frozenset[str]]]:
+        """For each exclusive facet, the distinct sets of top-rated values among the stereotypes."""
+        return {
+            name: frozenset(filter(None, (each.favourites(name) for each in self.stereotypes.values())))
+            for name, facet in self.facets.items()
+            if facet.exclusive
+        }
+
+    def with_values(self, found: Mapping[str, Iterable[str]]) -> "Knowledge":
+        """The same knowledge, with the values that a catalogue has for its `from_data` facets."""
+        facets = dict(self.facets)
+        for name, values in found.items():
+            spelt = {fold(value): value for value in (*sorted(values, reverse=True), *facets[name].values)}
+            facets[name] = replace(facets[name], values=tuple(spelt[key] for key in sorted(spelt)))
+        return replace(self, facets=facets)
+
+
+def opponents(stereotypes: Iterable[Stereotype]) -> dict[str, frozenset[str]]:
+    found = defaultdict(set)
+    for stereotype in stereotypes:
+        for other in stereotype.contradicts:
+            found[stereotype.name].add(other)
+            found[other].add(stereotype.name)
+    return {name: frozenset(others) for name, others in found.items()}

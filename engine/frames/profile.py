@@ -1,0 +1,177 @@
+"""What is known about one person."""
+
+import datetime
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any
+
+from ..errors import InputError
+from ..text import quote
+from .conditions import Value
+from .declarations import RESERVED
+from .knowledge import Knowledge
+from .scalars import Names, is_unknown, read_boolean, read_number, read_word, show_number
+from .vocabulary import Attribute, several
+
+History = (
+    tuple[str, ...] | Mapping[str, float | None]
+)  # liked items, or ratings with None for "doesn't know it"
+Preferences = dict[tuple[str, str], float]
+
+
+@dataclass(frozen=True)
+class Profile:
+    attributes: dict[str, Value] = field(default_factory=dict)  # the known ones, and every event
+    claims: frozenset[str] = frozenset()
+    rejects: frozenset[str] = frozenset()
+    prefers: Preferences = field(default_factory=dict)
+    history: History = ()
+    user: str | None = None
+    shared: bool = False
+
+    def to_dict(self) -> dict[str, Any]:
+        """Plain data that reads back as the same profile."""
+        prefers: dict[str, dict[str, float]] = {}
+        for (facet, value), rating in self.prefers.items():
+            prefers.setdefault(facet, {})[value] = rating
+        history = dict(self.history) if isinstance(self.history, Mapping) else list(self.history)
+        reserved = (sorted(self.claims), sorted(self.rejects), prefers, history, self.user, self.shared)
+        known = {name: _plain(value) for name, value in self.attributes.items()}
+        return known | {key: value for key, value in zip(RESERVED, reserved, strict=True) if value}
+
+
+def _plain(value: Value) -> Any:
+    if isinstance(value, frozenset):
+        return sorted(value)
+    return int(value) if isinstance(value, float) and value.is_integer() and abs(value) < 1e15 else value
+
+
+@contextmanager
+def blaming(key: str) -> Iterator[None]:
+    try:
+        yield
+    except ValueError as error:
+        raise InputError(f"{key}: {error}", key) from None
+
+
+class ProfileReader:
+    """Checks profiles against one knowledge base."""
+
+    def __init__(self, knowledge: Knowledge) -> None:
+        self.knowledge = knowledge
+        attributes = knowledge.attributes.values()
+        self.dated = [(each.years_since, each) for each in attributes if each.years_since]
+        self.liking = [(each, knowledge.facets[each.likes]) for each in attributes if each.likes]
+        self.events = {each.name: 0.0 for each in attributes if each.type == "event"}
+        self.keys = Names([*knowledge.attributes, *(key for key, _ in self.dated), *RESERVED], "an attribute")
+
+    def key(self, written: object) -> str:
+        try:
+            return self.keys.read(written)
+        except ValueError as error:
+            raise InputError(str(error), str(written)) from None
+
+    def read(self, raw: object) -> Profile:
+        if isinstance(raw, Profile):
+            return raw
+        if not isinstance(raw, Mapping):
+            raise InputError(
+                f'a profile is made of name: value pairs, such as {{"age": 27}}, not {quote(raw)}'
+            )
+        told: dict[str, Any] = {}
+        for written, value in raw.items():
+            if (key := self.key(written)) in told:
+                raise InputError(f"{key}: it is given twice", key)
+            told[key] = value
+
+        def reserved(key: str, read: Callable[[Any], Any], nothing: Any) -> Any:
+            if key not in told or is_unknown(told[key]):
+                return nothing
+            with blaming(key):
+                return read(told[key])
+
+        return Profile(
+            self.attributes(told),
+            claims=reserved("is", self.stereotypes, frozenset()),
+            rejects=reserved("is_not", self.stereotypes, frozenset()),
+            prefers=reserved("prefers", self.preferences, {}),
+            history=reserved("history", read_history, ()),
+            user=reserved("user", read_word, None),
+            shared=reserved("shared", read_boolean, False),
+        )
+
+    def attributes(self, told: dict[str, Any]) -> dict[str, Value]:
+        known: dict[str, Value] = dict(self.events)
+        for key, attribute in self.dated:
+            if not is_unknown(told.get(key)):
+                with blaming(key):
+                    known[attribute.name] = years_since(told[key], attribute)
+        for key, raw in told.items():
+            if declared := self.knowledge.attributes.get(key):
+                try:
+                    if (value := declared.read(raw)) is not None:
+                        known[key] = value
+                except ValueError as error:
+                    raise InputError(f"{key}: {error}", key) from None
+        return known
+
+    def stereotypes(self, raw: object) -> frozenset[str]:
+        names = self.knowledge.stereotype_names
+        return frozenset(map(names.read, [raw] if isinstance(raw, str) and names.find(raw) else several(raw)))
+
+    def preferences(self, raw: object) -> Preferences:
+        shape = "write it as {facet: {value: rating}}"
+        if not isinstance(raw, Mapping):
+            raise ValueError(shape)
+        found = {}
+        for written, ratings in raw.items():
+            facet = self.knowledge.facets[self.knowledge.facet_names.read(written)]
+            if not isinstance(ratings, Mapping | None):
+                raise ValueError(shape)
+            for value, rating in (ratings or {}).items():
+                if not is_unknown(rating):
+                    if abs(number := read_number(rating)) > 1:
+                        raise ValueError(
+                            f"the rating of {value} is {show_number(number)}; it must be from -1 to 1"
+                        )
+                    found[facet.name, facet.value(value)] = number
+        return found
+
+    def stated(self, profile: Profile) -> Preferences:
+        """What the person says they like: `prefers`, over the answers that count as it."""
+        liked = {}
+        for attribute, facet in self.liking:
+            answer = profile.attributes.get(attribute.name, frozenset())
+            for member in answer if isinstance(answer, frozenset) else [str(answer)]:
+                if value := facet.find(member):
+                    liked[facet.name, value] = 1.0
+        return liked | profile.prefers
+
+
+def read_history(raw: object) -> History:
+    if isinstance(raw, Mapping):
+        return {
+            read_word(item): None if is_unknown(rating) else read_number(rating)
+            for item, rating in raw.items()
+        }
+    return tuple(dict.fromkeys(map(read_word, several(raw))))
+
+
+def years_since(raw: object, attribute: Attribute) -> float:
+    """From a year, the difference of the years; from a date, the full years since."""
+    today = datetime.date.today()
+    try:
+        years = today.year - read_number(raw)
+    except ValueError:
+        try:
+            then = datetime.datetime.fromisoformat(str(raw).strip())
+        except ValueError:
+            raise ValueError(f"{quote(raw)} is neither a year nor a date such as 1989-12-31") from None
+        years = today.year - then.year - ((today.month, today.day) < (then.month, then.day))
+    if not 0 <= years < today.year - 999:
+        raise ValueError(f"{quote(raw)} is not a past year with four digits")
+    try:
+        return attribute.amount(float(years))
+    except ValueError as error:
+        raise ValueError(f"it gives {attribute.name}, and {error}") from None

@@ -1,0 +1,53 @@
+"""Profiles on disk, as JSON or YAML."""
+
+import json
+import pathlib
+import re
+from collections.abc import Mapping
+from typing import Any
+
+import yaml
+
+from ..errors import InputError, KnowledgeError, Problem
+from ..files import read_text, write_text
+from .nodes import parse_yaml
+from .profile import ProfileReader
+
+MOST_BYTES = 4 * 2**20
+_PAIR = re.compile(r"\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}", re.IGNORECASE)
+
+
+def read_profile_file(path: pathlib.Path, reader: ProfileReader) -> dict[str, Any]:
+    """The checked content of a profile file. JSON is read as the YAML that it is, which gives places."""
+    text = read_text(path, MOST_BYTES)
+    problems: list[Problem] = []
+    try:
+        root = parse_yaml(_as_yaml(text), str(path), problems)
+    except KnowledgeError as error:
+        problems += error.problems
+    if problems:
+        raise InputError(
+            "\n".join(f"{each.place}: {each.message}\n{each.place.excerpt(each.mend)}" for each in problems)
+        )
+    told: dict[str, Any] = {} if root is None else root.plain()
+    try:
+        reader.read(told)
+    except InputError as error:
+        keys = [key for key in told if error.field in (key, reader.keys.find(key))] if error.field else []
+        node = root.at((*keys[:1],)) if root else None
+        raise InputError(f"{(node.key or node).place if node else path}: {error}", error.field) from None
+    return {reader.key(key): value for key, value in told.items()}
+
+
+def _as_yaml(text: str) -> str:
+    """JSON spells rare characters as surrogate pairs, which YAML does not know."""
+    return _PAIR.sub(lambda pair: str(json.loads(f'"{pair[0]}"')), text)
+
+
+def write_profile_file(path: pathlib.Path, profile: Mapping[str, Any]) -> None:
+    if path.suffix.lower() in (".yaml", ".yml"):
+        write_text(
+            path, yaml.safe_dump(dict(profile), allow_unicode=True, sort_keys=False, default_flow_style=False)
+        )
+    else:
+        write_text(path, json.dumps(profile, indent=2, ensure_ascii=False) + "\n")

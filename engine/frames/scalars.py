@@ -1,0 +1,84 @@
+"""Single values as people type them."""
+
+import math
+import re
+from collections.abc import Iterable
+from numbers import Real
+
+from ..text import TRUTHS, UNKNOWN, fold, fold_name, quote, suggest
+
+MOST_LETTERS = 1_000
+
+_NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|\.\d+)(e[-+]?\d+)?", re.IGNORECASE)
+_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
+
+
+def is_unknown(raw: object) -> bool:
+    if isinstance(raw, str):
+        return fold(raw) in UNKNOWN
+    return (
+        raw is None or (isinstance(raw, float) and raw != raw) or type(raw).__name__ in ("NAType", "NaTType")
+    )
+
+
+def read_number(raw: object) -> float:
+    """Raises ValueError with the cause, like the other readers here."""
+    if isinstance(raw, str):
+        text = raw.strip().replace("−", "-")
+        if _THOUSANDS.fullmatch(text):
+            whole, decimal = text.replace(",", ""), text.replace(",", ".")
+            raise ValueError(f"{quote(raw)} could be {whole} or {decimal}; write one of those")
+        number = float(text.replace(",", ".")) if _NUMBER.fullmatch(text) else math.nan
+    elif isinstance(raw, Real) and not isinstance(raw, bool):
+        number = float(raw) if abs(raw) < 1e308 else math.nan  # type: ignore[operator]
+    else:
+        number = math.nan
+    if not math.isfinite(number):
+        raise ValueError(f"{quote(raw)} is not a number")
+    return number
+
+
+def read_boolean(raw: object) -> bool:
+    if (truth := TRUTHS.get(fold(str(raw)))) is None:
+        raise ValueError(f"{quote(raw)} is neither yes nor no")
+    return truth
+
+
+def read_word(raw: object) -> str:
+    """Text; a number stands for its digits, so that a spreadsheet's 7.0 is "7"."""
+    if isinstance(raw, str):
+        text = raw.strip()
+    elif isinstance(raw, bool):
+        text = str(raw).lower()
+    elif isinstance(raw, Real):
+        text = str(raw).removesuffix(".0")
+    else:
+        raise ValueError(f"one value is expected, not {quote(raw)}")
+    if len(text) > MOST_LETTERS:
+        raise ValueError(f"{quote(text)} is longer than {MOST_LETTERS:,} characters")
+    if not text.isascii() and re.search("[\ud800-\udfff]", text):
+        raise ValueError("it holds bytes that are not text")
+    return text
+
+
+def show_number(number: float) -> str:
+    return f"{number:.12g}"
+
+
+class Names:
+    """Declared names, found as written or else regardless of case and spacing."""
+
+    def __init__(self, names: Iterable[str], noun: str) -> None:
+        self.names = dict.fromkeys(names)
+        self.noun = noun
+        self.folded: dict[str, str | None] = {}
+        for name in self.names:
+            self.folded[fold_name(name)] = None if fold_name(name) in self.folded else name
+
+    def find(self, written: str) -> str | None:
+        return written if written in self.names else self.folded.get(fold_name(written))
+
+    def read(self, raw: object) -> str:
+        if (name := self.find(read_word(raw))) is None:
+            raise ValueError(f"{quote(raw)} is not {self.noun}; {suggest(str(raw), self.names)}")
+        return name

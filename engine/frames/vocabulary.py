@@ -1,0 +1,118 @@
+"""Attributes, which may be known about a person, and facets, which are inferred."""
+
+import math
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal
+
+from ..text import TRUTHS, fold, quote, suggest
+from .conditions import Value
+from .scalars import is_unknown, read_boolean, read_number, read_word, show_number
+
+
+@dataclass(frozen=True, kw_only=True)
+class Valued:
+    name: str
+    description: str = ""
+    values: tuple[str, ...] = ()  # of an open one: those known so far
+    open: bool = False  # takes values beyond those listed
+    aliases: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+
+    @cached_property
+    def spellings(self) -> dict[str, str]:
+        """Each folded spelling, and the value it stands for."""
+        others = {fold(alias): value for value, aliases in self.aliases.items() for alias in aliases}
+        return {fold(value): value for value in self.values} | others
+
+    def find(self, written: str) -> str | None:
+        return self.spellings.get(fold(written))
+
+    def value(self, raw: object) -> str:
+        """A listed value, as it is declared."""
+        text = read_word(raw)
+        found = self.find(text)
+        if found is None and isinstance(raw, bool):
+            found = next((value for value in self.values if TRUTHS.get(fold(value)) is raw), None)
+        if found is None and re.fullmatch(r"-?\d+\.0", text):
+            found = self.find(text[:-2])
+        if found is None:
+            raise ValueError(f"{quote(text)} is not a value of {self.name}; {suggest(text, self.values)}")
+        return found
+
+
+@dataclass(frozen=True, kw_only=True)
+class Facet(Valued):
+    exclusive: bool = False
+    weight: float = 1.0
+    bands: Mapping[str, tuple[float, float]] = field(default_factory=dict)  # from the first, below the second
+
+
+@dataclass(frozen=True, kw_only=True)
+class Attribute(Valued):
+    type: Literal["number", "choice", "text", "set", "boolean", "event"]
+    ask: str = ""
+    sensitive: bool = False
+    min: float = -math.inf
+    max: float = math.inf
+    years_since: str | None = None
+    likes: str | None = None
+
+    @property
+    def numeric(self) -> bool:
+        return self.type in ("number", "event")
+
+    @property
+    def bounds(self) -> str:
+        """The range in words, or "" without one."""
+        limits = (("at least", self.min), ("at most", self.max))
+        return " and ".join(f"{word} {show_number(limit)}" for word, limit in limits if math.isfinite(limit))
+
+    def read(self, raw: object) -> Value | None:
+        """The value that `raw` stands for; None if it is unknown. Raises ValueError with the cause."""
+        if type(raw) is float and self.type == "number" and self.min < raw < self.max:
+            return raw
+        declared = self.find(raw) if isinstance(raw, str) else None
+        if declared is None and is_unknown(raw):
+            return None
+        if self.numeric:
+            return self.amount(read_number(declared or raw))
+        if self.type == "boolean":
+            return read_boolean(declared or raw)
+        if self.type == "set":
+            members = map(self.member, [raw] if declared else several(raw))
+            return frozenset(member for member in members if member is not None)
+        return self.member(raw)
+
+    def amount(self, number: float) -> float:
+        if not self.min <= number <= self.max:
+            raise ValueError(f"{show_number(number)} is out of range; it must be {self.bounds}")
+        if self.type == "event" and number % 1:
+            raise ValueError(f"{show_number(number)} is not a count; it must be a whole number")
+        return number
+
+    def member(self, raw: object) -> str | None:
+        """The value of a choice or a text, or one member of a set."""
+        if isinstance(raw, str) and (found := self.find(raw)) is not None:
+            return found
+        if is_unknown(raw):
+            return None
+        return (self.find(text := read_word(raw)) or text) if self.open else self.value(raw)
+
+
+def several(raw: object) -> list[object]:
+    """A list as it is; text with several values split."""
+    if isinstance(raw, str):
+        return [part.strip(" '\"") for part in re.split("[|;,]", raw.strip().strip("[]")) if part.strip()]
+    if isinstance(raw, Mapping):
+        raise ValueError("a list is expected, not name: value pairs")
+    return list(raw) if isinstance(raw, Iterable) else [raw]
+
+
+def show_value(value: Value) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, frozenset):
+        return f"[{', '.join(sorted(value))}]"
+    return quote(value) if isinstance(value, str) else show_number(value)

@@ -1,0 +1,144 @@
+"""The compiled path for many people: columns become input wires, and the kernel's output a frame."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from ..text import fold
+from ..threads import in_parallel
+from .circuit import Inputs
+from .compiled import NOTHING_STATED, Compiled, CompiledModel, wires_of
+from .kernel import BLOCK, apply, switch_on, switch_on_stretches
+from .people import People
+
+STRETCH = 256 * BLOCK  # people per task: their wires and beliefs stay in the cache
+
+
+@dataclass(frozen=True)
+class Models:
+    """The conclusions about many people, one column each. Bans and probabilities are there if asked for."""
+
+    compiled: Compiled
+    matrix: NDArray[np.float64]
+
+    @property
+    def beliefs(self) -> NDArray[np.float64]:
+        """[knowledge.values, person]"""
+        return self.matrix[: self.compiled.values]
+
+    @property
+    def banned(self) -> NDArray[np.bool_]:
+        """[compiled.bans, person]"""
+        return self.matrix[self.compiled.values : self.compiled.values + len(self.compiled.bans)] > 0
+
+    @property
+    def probabilities(self) -> NDArray[np.float64]:
+        """[compiled.stereotypes, person]; 0 where it is not active."""
+        return self.matrix[self.compiled.values + len(self.compiled.bans) :]
+
+    def __getitem__(self, person: int) -> CompiledModel:
+        return CompiledModel(self.compiled, self.matrix[:, person])
+
+    def belief_columns(self) -> list[pl.Series]:
+        values = self.compiled.knowledge.values
+        return [
+            pl.Series(f"{facet}.{value}", row)
+            for (facet, value), row in zip(values, self.beliefs, strict=True)
+        ]
+
+    def detail_columns(self) -> list[pl.Series]:
+        bans = [f"{facet}.{value}" for facet, value in self.compiled.bans]
+        return [
+            _named("stereotypes", self.compiled.stereotypes, self.probabilities > 0),
+            _named("forbidden", bans, self.banned),
+        ]
+
+
+def _named(title: str, names: list[str], holds: NDArray[np.bool_]) -> pl.Series:
+    """For each person, the names that hold."""
+    import pyarrow
+
+    people, rows = np.nonzero(np.ascontiguousarray(holds.T))
+    offsets = np.searchsorted(people, np.arange(holds.shape[1] + 1))
+    flat = pl.Series(names, dtype=pl.String).gather(rows).to_arrow(compat_level=pl.CompatLevel.newest())
+    return pl.Series(title, pyarrow.LargeListArray.from_arrays(pl.Series(offsets).to_arrow(), flat))
+
+
+def infer_all(compiled: Compiled, people: People, details: bool = False) -> Models:
+    rows = compiled.values + details * (len(compiled.bans) + len(compiled.stereotypes))
+    out = np.zeros((rows, len(people)))
+    lookups = {
+        name: _lookup(compiled, name, column) for name, column in people.columns.items() if name != "shared"
+    }
+
+    def work(start: int, stop: int) -> None:
+        some = people.slice(start, stop)
+        inputs = np.zeros((-(-len(some) // BLOCK), compiled.width), np.uint64)
+        for name, lookup in lookups.items():
+            _wire(inputs, some.columns[name], compiled.inputs.get(name), lookup)
+        apply(compiled.tables, inputs, _stated(compiled, some), compiled.values, out, start, len(some))
+
+    in_parallel(work, len(people), STRETCH)
+    return Models(compiled, out)
+
+
+def _categories(column: pl.Series) -> list[Any]:
+    dtype: Any = column.dtype
+    if dtype == pl.Boolean:
+        return [False, True]
+    return [] if dtype == pl.Float64 else list(getattr(dtype, "inner", dtype).categories)
+
+
+def _lookup(compiled: Compiled, name: str, column: pl.Series) -> NDArray[np.uint32]:
+    """The wire of each of a column's codes; the last, 0, is for unknown."""
+    if name in ("is", "is_not"):
+        wires = map((compiled.claims if name == "is" else compiled.rejects).__getitem__, _categories(column))
+    else:
+        wires = map(lambda value: wires_of(value, compiled.inputs[name])[0], _categories(column))  # noqa: C417
+    return np.array([*wires, 0], np.uint32)
+
+
+def _codes(column: pl.Series) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """(person, code) for each value in a column; the code of unknown is -1."""
+    people = np.arange(len(column))
+    if column.dtype == pl.List:
+        people = np.repeat(people, column.list.len().fill_null(0).to_numpy())
+        column = column.explode(empty_as_null=False, keep_nulls=False)
+    return people, column.to_physical().cast(pl.Int64).fill_null(-1).to_numpy()
+
+
+def _wire(
+    inputs: NDArray[np.uint64], column: pl.Series, own: Inputs | None, lookup: NDArray[np.uint32]
+) -> None:
+    if own and column.dtype == pl.Float64:
+        switch_on_stretches(inputs, column.to_numpy(writable=True), np.array(own.cuts), own.first)
+        return
+    people, codes = _codes(column)
+    switch_on(inputs, people, lookup[codes])
+    if own and column.dtype == pl.List:
+        switch_on(inputs, np.arange(len(column)), column.is_not_null().to_numpy() * np.uint32(own.first))
+
+
+def _stated(compiled: Compiled, people: People) -> NDArray[np.float64]:
+    liking = [
+        (people.columns[each.name], facet)
+        for each, facet in compiled.reader.liking
+        if each.name in people.columns
+    ]
+    if not liking and not people.prefers:
+        return NOTHING_STATED
+    index = compiled.knowledge.value_index
+    stated = np.full((len(people), compiled.values), np.nan)
+    for column, facet in liking:
+        liked = [
+            index.get((facet.name, facet.spellings.get(fold(each), "")), -1) for each in _categories(column)
+        ]
+        rows, codes = _codes(column)
+        values = np.array([*liked, -1])[codes]
+        stated[rows[values >= 0], values[values >= 0]] = 1.0
+    for row, preferences in people.prefers.items():
+        stated[row, [index[value] for value in preferences]] = list(preferences.values())
+    return stated

@@ -1,0 +1,143 @@
+"""A knowledge base as flat tables for the kernel."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..frames.knowledge import Knowledge
+from .circuit import NEVER, Circuit
+from .derived import Derived
+
+Indices = NDArray[np.uint32]
+
+
+class Tables(NamedTuple):
+    """Stereotypes are numbered from the highest rank down. A ragged table starts with its rows' offsets."""
+
+    gates: Indices  # [gate, 2] literals
+    entries: Indices  # [entry, 3]: literal, stereotype, rank; claims, then triggers
+    chances: NDArray[np.float64]  # by entry
+    ranks: Indices  # by stereotype, from 1; the last entry is the rank of a claim
+    lineage: Indices  # ragged, by stereotype
+    opposes: Indices  # ragged, by stereotype
+    overrides: Indices  # ragged, by stereotype: ratings
+    first_rating: Indices  # by stereotype
+    ratings: Indices  # [rating, 4]: stereotype, 2 × value + (1 if a dislike), and two sides
+    strengths: NDArray[np.float64]  # by rating
+    against: Indices  # ragged, by side; side 0 conflicts with nothing
+    exclusive: Indices  # [exclusive facet, 2]: its first value, and one past its last
+    bans: Indices  # by ban: the literal that puts it in force
+
+
+def _indices(values: Sequence[Any], width: int = 0) -> Indices:
+    array = np.array(values, np.uint32)
+    return array.reshape(-1, width) if width else array
+
+
+def _ragged(rows: Iterable[Sequence[int]]) -> Indices:
+    rows = list(rows)
+    offsets = np.cumsum([len(rows) + 1, *map(len, rows)]).tolist()
+    return _indices([*offsets, *(entry for row in rows for entry in row)])
+
+
+class Compilation:
+    """Steps 1 and 8 are pure logic, so they become wires of the circuit; the rest become tables."""
+
+    def __init__(self, knowledge: Knowledge) -> None:
+        self.knowledge = knowledge
+        self.derived, self.circuit = Derived(knowledge), Circuit(knowledge)
+        self.order = sorted(knowledge.stereotypes, key=lambda name: (-knowledge.rank(name), name))
+        circuit, lineage = self.circuit, self.derived.lineage
+        #: Literals: `is_not` removes the stereotype; it is claimed; each of its triggers is true.
+        self.removed = {
+            name: circuit.any(2 * circuit.rejects[each] for each in lineage[name][::-1])
+            for name in self.order
+        }
+        self.claimed = {
+            name: circuit.both(2 * circuit.claims[name], self.removed[name] ^ 1) for name in self.order
+        }
+        self.fired = {
+            name: [circuit.surely(trigger.when) for trigger in knowledge.stereotypes[name].triggers]
+            for name in self.order
+        }
+        #: The literal that puts each (facet, value) under a ban.
+        self.bans = self._bans()
+
+    def _bans(self) -> dict[tuple[str, str], int]:
+        circuit, stereotypes = self.circuit, self.knowledge.stereotypes
+
+        def refuted(name: str) -> list[int]:
+            return [circuit.surely(trigger.when, False) for trigger in stereotypes[name].triggers]
+
+        in_force: dict[str, int] = {}
+        for name in self.order:
+            if not (banning := [each for each in self.derived.lineage[name] if stereotypes[each].forbids]):
+                continue
+            applies = circuit.any([2 * circuit.claims[name], *self.fired[name]])
+            # A true trigger is not refuted either, but it applies anyway.
+            undecided = circuit.both(circuit.all(refuted(name)) ^ 1, self.removed[name] ^ 1)
+            for ancestor in banning:
+                ruled_out = circuit.all(refuted(ancestor) or [NEVER])
+                held = [in_force.get(ancestor, NEVER), applies, circuit.both(undecided, ruled_out ^ 1)]
+                in_force[ancestor] = circuit.any(held)
+        bans: dict[tuple[str, str], int] = {}
+        for name, literal in in_force.items():
+            for facet, value, _ in stereotypes[name].forbids:
+                bans[facet, value] = circuit.any([bans.get((facet, value), NEVER), literal])
+        return dict(sorted(bans.items()))
+
+    def _entries(self, ranks: list[int]) -> list[tuple[int, int, int, float]]:
+        entries = [(self.claimed[name], at, ranks[-1], 1.0) for at, name in enumerate(self.order)]
+        for at, name in enumerate(self.order):
+            free = self.circuit.any([self.removed[name], 2 * self.circuit.claims[name]]) ^ 1
+            chances = (trigger.probability for trigger in self.knowledge.stereotypes[name].triggers)
+            for chance, fired in sorted(zip(chances, self.fired[name], strict=True)):
+                entries.append((self.circuit.both(fired, free), at, ranks[at], chance))
+        return entries
+
+    def tables(self) -> Tables:
+        knowledge, derived, order = self.knowledge, self.derived, self.order
+        number = {name: at for at, name in enumerate(order)}
+        levels = {level: at + 1 for at, level in enumerate(sorted(set(map(knowledge.rank, order))))}
+        ranks = [*(levels[knowledge.rank(name)] for name in order), len(levels) + 1]
+        entries = self._entries(ranks)
+        rated = [
+            [(name, each) for each in knowledge.stereotypes[name].ratings if each.rating] for name in order
+        ]
+        rating_number = {stated: at for at, stated in enumerate(stated for own in rated for stated in own)}
+        contested = [side for side, against in derived.against.items() if against]
+        side_number = {side: at + 1 for at, side in enumerate(contested)}
+        ratings = [
+            (
+                number[name],
+                2 * knowledge.value_index[rating.facet, rating.value] + (rating.rating < 0),
+                *[*(side_number.get(side, 0) for side in derived.sides[name, rating]), 0][:2],
+            )
+            for name, rating in rating_number
+        ]
+        exclusive = [facet for facet in knowledge.facets.values() if facet.exclusive and facet.values]
+        firsts = [knowledge.value_index[facet.name, facet.values[0]] for facet in exclusive]
+        return Tables(
+            gates=_indices(list(self.circuit.gates), 2),
+            entries=_indices([entry[:3] for entry in entries], 3),
+            chances=np.array([entry[3] for entry in entries], np.float64),
+            ranks=_indices(ranks),
+            lineage=_ragged([number[each] for each in derived.lineage[name]] for name in order),
+            opposes=_ragged([number[each] for each in derived.opposes[name]] for name in order),
+            overrides=_ragged(
+                [rating_number[each] for each in derived.overrides[name] if each in rating_number]
+                for name in order
+            ),
+            first_rating=_indices(np.cumsum([0, *map(len, rated)]).tolist()),
+            ratings=_indices(ratings, 4),
+            strengths=np.array([abs(rating.rating) for _, rating in rating_number], np.float64),
+            against=_ragged(
+                [[], *([side_number[other] for other in derived.against[side]] for side in contested)]
+            ),
+            exclusive=_indices(
+                [(at, at + len(facet.values)) for at, facet in zip(firsts, exclusive, strict=True)], 2
+            ),
+            bans=_indices(list(self.bans.values())),
+        )

@@ -1,0 +1,60 @@
+"""The static relations of a whole knowledge base, as the relation rules derive them."""
+
+from collections import defaultdict
+from collections.abc import Hashable
+
+from ..frames.knowledge import Knowledge, Rating
+from .facts import InUse, IsA, Opposes, Seat, Side
+from .relations import Relations
+
+Stated = tuple[str, Rating]  # a rating, and the stereotype that states it
+
+
+class Derived:
+    def __init__(self, knowledge: Knowledge) -> None:
+        engine = Relations(knowledge)
+        kinds = {
+            (name, rating): engine.kind(stereotype, rating)
+            for name, stereotype in knowledge.stereotypes.items()
+            for rating in stereotype.ratings
+        }
+        selves = [IsA(stereotype=name, ancestor=name) for name in knowledge.stereotypes]
+        engine.conclude([*selves, *(InUse(kind=kind) for kind in dict.fromkeys(kinds.values()))])
+        names = knowledge.stereotypes
+
+        #: Each stereotype, then its ancestors.
+        self.lineage = {
+            name: [fact["ancestor"] for fact in engine.find(IsA, stereotype=name)] for name in names
+        }
+        #: It contradicts whoever has one of these in their lineage.
+        self.opposes = {
+            name: [fact["other"] for fact in engine.find(Opposes, stereotype=name)] for name in names
+        }
+        sides = {
+            kind: [fact["side"] for fact in engine.find(Side, kind=kind)] for kind in set(kinds.values())
+        }
+        #: The sides that a rating takes; a rating of 0 takes none.
+        self.sides: dict[Stated, list[Hashable]] = {stated: sides[kind] for stated, kind in kinds.items()}
+        taken = {fact["side"]: fact["against"] for fact in engine.find(Side)}
+        #: Ratings on a side conflict with the ratings on these.
+        self.against = {
+            side: [other for other in against if other in taken] for side, against in taken.items()
+        }
+
+        seats = {kind: [fact["seat"] for fact in engine.find(Seat, kind=kind)] for kind in sides}
+        seated: dict[str, dict[Hashable, list[Stated]]] = {name: defaultdict(list) for name in names}
+        for stated, kind in kinds.items():
+            for seat in seats[kind]:
+                seated[stated[0]][seat].append(stated)
+        #: The ancestors' ratings that a stereotype overrides while it is active.
+        self.overrides = {
+            name: sorted(
+                {
+                    stated
+                    for ancestor in self.lineage[name][1:]
+                    for seat in seated[name].keys() & seated[ancestor].keys()
+                    for stated in seated[ancestor][seat]
+                }
+            )
+            for name in names
+        }

@@ -1,0 +1,56 @@
+"""What is concluded about one person."""
+
+from collections.abc import Iterable
+from typing import Any, TypeVar
+
+NEGLIGIBLE = 1e-12  # beliefs this close to 0 are left out
+GRAIN = 1e14  # results are rounded to this many parts, so that 0.8 × 0.7 reads 0.56
+
+T = TypeVar("T")
+
+
+def union(p: float, q: float) -> float:
+    return p + q - p * q
+
+
+def union_of(weights: Iterable[float]) -> float:
+    total = 0.0
+    for weight in sorted(weights):
+        total = union(total, weight)
+    return total
+
+
+def tidy(number: float) -> float:
+    return round(number * GRAIN) / GRAIN
+
+
+class Model:
+    """The active stereotypes, the beliefs and the bans."""
+
+    stereotypes: dict[str, float]
+    beliefs: dict[str, dict[str, float]]
+    forbidden: dict[str, list[str]]
+
+    def __init__(
+        self,
+        stereotypes: dict[str, float],
+        beliefs: dict[str, dict[str, float]],
+        forbidden: dict[str, list[str]],
+    ) -> None:
+        self.stereotypes, self.beliefs, self.forbidden = stereotypes, beliefs, forbidden
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"stereotypes": self.stereotypes, "beliefs": self.beliefs, "forbidden": self.forbidden}
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Model) and self.to_dict() == other.to_dict()
+
+    def __repr__(self) -> str:
+        return f"Model(stereotypes={self.stereotypes}, beliefs={self.beliefs}, forbidden={self.forbidden})"
+
+
+def by_facet(pairs: Iterable[tuple[str, T]]) -> dict[str, list[T]]:
+    grouped: dict[str, list[T]] = {}
+    for facet, entry in pairs:
+        grouped.setdefault(facet, []).append(entry)
+    return grouped

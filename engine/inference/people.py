@@ -1,0 +1,262 @@
+"""Many profiles at once, as checked columns."""
+
+import datetime
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import polars as pl
+
+from ..errors import InputError
+from ..frames.profile import History, Preferences, Profile, ProfileReader, read_history, years_since
+from ..frames.scalars import is_unknown
+from ..frames.vocabulary import Attribute
+from ..tables import Table, read_table
+from ..text import listing, quote
+
+_PLAIN: dict[str, tuple[set[type], Any]] = {
+    "number": ({int, float}, pl.Float64),
+    "event": ({int, float}, pl.Float64),
+    "boolean": ({bool}, pl.Boolean),
+    "choice": ({str}, pl.String),
+    "text": ({str}, pl.String),
+}
+
+
+@dataclass(frozen=True)
+class People:
+    """`columns` holds the attributes that the table has, and `is`, `is_not` and `shared`; null is unknown.
+
+    Numbers and events are Float64, choices and texts Enum, and sets lists of Enum.
+    """
+
+    count: int
+    columns: dict[str, pl.Series]
+    ids: pl.Series | None = None  # under the name that the table gave them
+    prefers: Mapping[int, Preferences] = field(default_factory=dict)  # by row
+    histories: Mapping[int, History] = field(default_factory=dict)
+
+    def __len__(self) -> int:
+        return self.count
+
+    def profile(self, row: int) -> dict[str, Any]:
+        """One row, as a plain profile."""
+        cells = {name: column.slice(row, 1).to_list()[0] for name, column in self.columns.items()}
+        user = None if self.ids is None else self.ids[row]
+        rest = Profile(prefers=self.prefers.get(row, {}), history=self.histories.get(row, ()), user=user)
+        return {name: cell for name, cell in cells.items() if cell is not None} | rest.to_dict()
+
+    def slice(self, start: int, stop: int) -> "People":
+        def within(by_row: Mapping[int, Any]) -> dict[int, Any]:
+            return {row - start: by_row[row] for row in range(start, stop) if row in by_row} if by_row else {}
+
+        return People(
+            stop - start,
+            {name: column[start:stop] for name, column in self.columns.items()},
+            None if self.ids is None else self.ids[start:stop],
+            within(self.prefers),
+            within(self.histories),
+        )
+
+
+def read_people(reader: ProfileReader, table: Table) -> People:
+    """The table's unused columns are ignored."""
+    attributes = reader.knowledge.attributes
+    columns = {}
+    for name, attribute in attributes.items():
+        found = [_attribute(table, column, attribute) for column in [table.find(name)] if column]
+        if attribute.years_since and (column := table.find(attribute.years_since)):
+            found.append(_years(table, column, attribute))
+        if found:
+            columns[name] = (found[0].fill_null(found[1]) if len(found) > 1 else found[0]).alias(name)
+    names = reader.knowledge.stereotype_names
+    for key in ("is", "is_not"):
+        if column := table.find(key):
+            columns[key] = _members(table, column, table.sets(column, names.names), names.read)
+    if column := table.find("shared"):
+        columns["shared"] = table.booleans(column)
+    user = table.id_column("user")
+    people = People(
+        len(table),
+        columns,
+        None if user is None or user in map(table.find, attributes) else _ids(table, user),
+        _nested(table, "prefers", reader.preferences),
+        _nested(table, "history", read_history),
+    )
+    if (
+        attributes
+        and table.frame.width > (user is not None)
+        and not (columns or any(map(table.find, ("prefers", "history"))))
+    ):
+        found_instead = (
+            f"it has {listing(map(quote, table.frame.columns))}" if table.named else "it has no header"
+        )
+        raise InputError(
+            f"{table.name}: no column is named after an attribute ({listing(attributes, 'or')}); "
+            f'{found_instead}. Mend the header, or use "rename" or "columns" under data:'
+        )
+    return people
+
+
+def gather_people(reader: ProfileReader, profiles: Iterable[Any], read: Callable[[Any], Profile]) -> People:
+    """From mappings. Those of plain attributes only are checked column by column, which is faster."""
+    rows = list(profiles)
+    attributes = reader.knowledge.attributes
+    if all(type(row) is dict for row in rows) and (keys := set[str]().union(*rows)) <= attributes.keys():
+        with suppress(InputError):  # read one by one below, to say which profile is at fault
+            plain = [_plain_column(attributes[key], [row.get(key) for row in rows]) for key in keys]
+            return _from_columns(reader, plain, len(rows))
+    checked = []
+    for number, row in enumerate(rows, 1):
+        try:
+            checked.append(read(row))
+        except InputError as error:
+            raise InputError(f"profile {number}: {error}", error.field) from None
+    columns = [
+        _column(each, [row.attributes.get(name) for row in checked]) for name, each in attributes.items()
+    ]
+    for key, named in (("is", [row.claims for row in checked]), ("is_not", [row.rejects for row in checked])):
+        columns += [_lists(key, named)] if any(named) else []
+    columns.append(pl.Series("shared", [row.shared for row in checked], pl.Boolean))
+    users = [row.user for row in checked]
+    return replace(
+        _from_columns(reader, columns, len(rows)),
+        ids=pl.Series("user", users, pl.String) if any(users) else None,
+        prefers={at: row.prefers for at, row in enumerate(checked) if row.prefers},
+        histories={at: row.history for at, row in enumerate(checked) if row.history},
+    )
+
+
+def _from_columns(reader: ProfileReader, columns: list[pl.Series], count: int) -> People:
+    if not columns:
+        return People(count, {})
+    return read_people(reader, read_table(pl.DataFrame(columns), name="profiles"))
+
+
+def _plain_column(attribute: Attribute, cells: list[Any]) -> pl.Series:
+    kinds, dtype = _PLAIN.get(attribute.type, (set(), None))
+    try:
+        if dtype and set(map(type, cells)) - {type(None)} <= kinds:
+            return pl.Series(attribute.name, cells, dtype)
+        return _column(attribute, list(map(attribute.read, cells)))
+    except (ValueError, TypeError, OverflowError) as error:
+        raise InputError(str(error)) from None
+
+
+def _column(attribute: Attribute, values: list[Any]) -> pl.Series:
+    if attribute.type == "set":
+        return _lists(attribute.name, values)
+    return pl.Series(attribute.name, values, _PLAIN[attribute.type][1])
+
+
+def _lists(name: str, sets: list[Any]) -> pl.Series:
+    # Polars builds lists slowly, so build each distinct one once.
+    distinct = {members: at for at, members in enumerate(dict.fromkeys(sets))}
+    lists = pl.Series(name, [None if each is None else sorted(each) for each in distinct], pl.List(pl.String))
+    return lists.gather(pl.Series([distinct[each] for each in sets], dtype=pl.UInt32))
+
+
+def _ids(table: Table, column: str) -> pl.Series:
+    cells = table.frame[column]
+    known = cells.is_not_null() & (cells.cast(pl.String).str.strip_chars() != "")
+    if known.all():
+        return table.ids(column).alias(column)
+    # Somebody without an id is still somebody.
+    ids = replace(table, frame=table.frame.filter(known)).ids(column)
+    return ids.clear(len(table)).scatter(known.arg_true(), ids).alias(column)
+
+
+def _attribute(table: Table, column: str, attribute: Attribute) -> pl.Series:
+    cells = table.frame[column]
+    if attribute.type == "set":
+        lists = cells if cells.dtype == pl.List(pl.String) and column not in table.joined else None
+        return _members(
+            table,
+            column,
+            table.sets(column, attribute.spellings) if lists is None else lists,
+            attribute.member,
+        )
+    if attribute.numeric:
+        numbers = table.numbers(column)
+        wrong = ~numbers.is_between(attribute.min, attribute.max)
+        wrong = wrong | (numbers != numbers.floor()) if attribute.type == "event" else wrong
+        if wrong.any():
+            _read_each(table, column, numbers, numbers.filter(wrong)[:1], attribute.amount)
+        return numbers
+    if attribute.type == "boolean" and not attribute.aliases:
+        return table.booleans(column)
+    if cells.dtype not in (pl.String, pl.Boolean):
+        cells = table.texts(column, attribute.spellings)
+    return _recoded(table, column, cells, attribute.read, pl.Boolean if attribute.type == "boolean" else None)
+
+
+def _years(table: Table, column: str, attribute: Attribute) -> pl.Series:
+    try:
+        return _recoded(
+            table, column, table.numbers(column), lambda year: years_since(year, attribute), pl.Float64
+        )
+    except InputError:
+        if table.texts(column).drop_nulls().str.contains(r"^\d{1,4}(\.0)?$").any():
+            raise
+    epoch = datetime.datetime(1970, 1, 1)
+    return _recoded(
+        table,
+        column,
+        table.times(column),
+        lambda seconds: years_since(epoch + datetime.timedelta(seconds=seconds), attribute),
+        pl.Float64,
+    )
+
+
+def _read_each(
+    table: Table, column: str, cells: pl.Series, distinct: pl.Series, read: Callable[[Any], Any]
+) -> list[Any]:
+    """What each distinct cell stands for. Of the bad ones, the first in the table is reported."""
+    meanings, faults = [], {}
+    for cell in distinct.to_list():
+        try:
+            meanings.append(read(cell))
+        except ValueError as error:
+            faults[cell] = str(error)
+            if len(faults) > 20:
+                break
+    if faults:
+        flat = cells.to_frame("cell").with_row_index("row")
+        flat = flat.explode("cell", empty_as_null=True) if cells.dtype == pl.List else flat
+        row, cell = flat.filter(pl.col("cell").is_in(list(faults))).row(0)
+        raise table.error(column, row, faults[cell])
+    return meanings
+
+
+def _recoded(
+    table: Table, column: str, cells: pl.Series, read: Callable[[Any], Any], dtype: Any
+) -> pl.Series:
+    distinct = cells.unique().drop_nulls()
+    meanings = _read_each(table, column, cells, distinct, read)
+    if cells.dtype != pl.String:
+        return cells.replace_strict(distinct, _typed(meanings, dtype), default=None)
+    return _typed(meanings, dtype).gather(cells.cast(pl.Enum(distinct)).to_physical())
+
+
+def _typed(meanings: list[Any], dtype: Any = None) -> pl.Series:
+    return pl.Series(meanings, dtype=dtype or pl.Enum(sorted(set(meanings) - {None})))
+
+
+def _members(table: Table, column: str, lists: pl.Series, read: Callable[[Any], Any]) -> pl.Series:
+    distinct = lists.explode(empty_as_null=False).unique().drop_nulls()
+    meanings = _typed(_read_each(table, column, lists, distinct, read))
+    if meanings.to_list() == distinct.to_list():
+        return lists.cast(pl.List(meanings.dtype))
+    return lists.list.eval(pl.element().replace_strict(distinct, meanings, default=None))
+
+
+def _nested(table: Table, key: str, read: Callable[[Any], Any]) -> dict[int, Any]:
+    found = {}
+    for row, cell in enumerate(table.mappings(column) if (column := table.find(key)) else ()):
+        if not is_unknown(cell):
+            try:
+                found[row] = read(cell)
+            except ValueError as error:
+                raise table.error(str(column), row, str(error)) from None
+    return found

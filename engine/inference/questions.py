@@ -1,0 +1,112 @@
+"""What is worth asking next, and why."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from ..frames.vocabulary import Attribute
+from ..text import listing
+from .facts import Banned, Candidate, IsA, Tie, Undecided, Verdict
+from .live import Run
+
+
+@dataclass(frozen=True)
+class Question:
+    """About an attribute, or else a tie: then `options` maps each answer to what it adds to the profile."""
+
+    key: str  # the attribute's name, or a label for the tie
+    text: str
+    reason: str
+    attribute: Attribute | None = None
+    options: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+
+    def to_dict(self) -> dict[str, Any]:
+        told: dict[str, Any] = {"key": self.key, "text": self.text, "reason": self.reason}
+        if each := self.attribute:
+            return told | {
+                "attribute": each.name,
+                "type": each.type,
+                "values": list(each.values),
+                "sensitive": each.sensitive,
+            }
+        return told | {"options": dict(self.options)}
+
+
+def attribute_questions(run: Run, required: Mapping[str, str]) -> Iterator[Question]:
+    """First those that decide a ban, then those that a requirement needs, then the most informative.
+
+    An undecided trigger is worth its probability times the strength of the ratings it would bring
+    in, shared among the attributes that it waits for. `required` maps an attribute to a requirement.
+    """
+    worth: dict[str, float] = defaultdict(float, dict.fromkeys(required, 0.0))
+    decides: dict[str, dict[str, None]] = defaultdict(dict)
+    lifts: dict[str, dict[str, None]] = defaultdict(dict)
+    for name in (fact["stereotype"] for fact in run.find(Undecided)):
+        if run.find(Candidate, stereotype=name, probability=1.0):
+            continue
+        lineage = [run.knowledge.stereotypes[fact["ancestor"]] for fact in run.find(IsA, stereotype=name)]
+        strength = sum(abs(rating.rating) for each in lineage for rating in each.ratings)
+        bans = [
+            f"{ban['facet']}: {ban['value']}"
+            for ban in run.find(Banned, through=name)
+            if not run.find(Banned, facet=ban["facet"], value=ban["value"], certain=True)
+        ]
+        for verdict in run.find(Verdict, stereotype=name, truth="unknown"):
+            wanted = run.case.wants(lineage[0].triggers[verdict["index"]].when)
+            for attribute in wanted:
+                worth[attribute] += verdict["probability"] * (strength + 0.1) / len(wanted)
+                decides[attribute][name] = None
+                lifts[attribute].update(dict.fromkeys(bans))
+    for name in sorted(
+        worth, key=lambda name: (not lifts[name], name not in required, -round(worth[name], 9), name)
+    ):
+        reasons = [
+            lifts[name] and f"Until this is known, {listing(lifts[name], most=5)} must be withheld.",
+            name in required and f"An offer must meet: {required[name]}.",
+            decides[name] and f"It helps to decide {listing(decides[name], most=6)}.",
+        ]
+        declared = run.knowledge.attributes[name]
+        text = declared.ask or f"{name.replace('_', ' ').capitalize()}?"
+        yield Question(name, text, " ".join(str(reason) for reason in reasons if reason), declared)
+
+
+def tie_questions(run: Run) -> list[Question]:
+    """The ties that the person has not settled."""
+    questions: dict[str, Question] = {}
+    for tie in run.find(Tie):
+        question = _of_ratings(run, tie) if tie["facet"] else _of_stereotypes(run, *tie["stereotypes"])
+        if question:
+            questions.setdefault(question.key, question)
+    return list(questions.values())
+
+
+def _of_stereotypes(run: Run, one: str, other: str) -> Question:
+    both_claimed = one in run.profile.claims
+    options = {
+        name: {"is_not": [rival]} if both_claimed else {"is": [name]}
+        for name, rival in ((one, other), (other, one))
+    }
+    reason = f"Both {one} and {other} fit, but they contradict each other and neither ranks higher."
+    return Question(f"{one} or {other}", "Which describes you better?", reason, options=options)
+
+
+def _of_ratings(run: Run, tie: Tie) -> Question | None:
+    facet, value, stereotypes = tie["facet"], tie["value"], run.knowledge.stereotypes
+    reason = (
+        f"{listing(tie['stereotypes'])} both fit and neither ranks higher, but they disagree about {facet}."
+    )
+    if value is not None:
+        options = {
+            word: {"prefers": {facet: {value: rating}}} for word, rating in (("like", 1), ("dislike", -1))
+        }
+        question = Question(
+            f"{facet}.{value}", f"How do you feel about {facet}: {value}?", reason, options=options
+        )
+        return None if (facet, value) in run.stated else question
+    if any(rating > 0 for (about, _), rating in run.stated.items() if about == facet):
+        return None
+    names = {name for each in run.find(Tie, facet=facet, value=None) for name in each["stereotypes"]}
+    tied = sorted({value for name in names for value in stereotypes[name].favourites(facet)})
+    options = {value: {"prefers": {facet: {value: 1}}} for value in tied}
+    return Question(f"{facet}.*", f"Which {facet} do you prefer?", reason, options=options)
