@@ -14,6 +14,7 @@ from ..text import TRUTHS, UNKNOWN, fold, quote
 _MARKS = {
     "".join(letters): mark for mark in UNKNOWN for letters in product(*zip(mark, mark.upper(), strict=True))
 }
+_NO_ID = r"^(\?|NULL|null|NaN|n/a|#?N/A|#[A-Z/0]+[!?])$"  # NA and None may be somebody's id
 _UNTIDY = r"^\s|\s$|[\p{M}\xa0]"
 _LIST_ENTRY = re.compile(r"""\s*(?:"([^"]*)"|'([^']*)'|([^,;|]+))""")
 
@@ -76,10 +77,10 @@ def ids(cells: pl.Series) -> pl.Series:
     refuse(text.is_null(), text, "the id is blank")
     if cells.dtype.is_float():
         refuse(cells.abs() >= 2**53, text, "{} is too long a number to be exact; store ids as text")
-    if cells.dtype.is_numeric() or not text.str.contains(r"^$|[.,?=#']|^N(?:ULL|aN)$|^null$").any():
+    if cells.dtype.is_integer() or not text.str.contains(rf"^$|[.,=']|{_NO_ID}").any():
         return text
     refuse(text == "", text, "the id is blank")
-    refuse(text.is_in(["?", "NULL", "null", "NaN", "#N/A"]), text, "{} marks an unknown, but an id is needed")
+    refuse(text.str.contains(_NO_ID), text, "{} marks an unknown, but an id is needed")
     # What spreadsheets add, and the apostrophe with which write_table disarms a formula.
     return text.str.replace(r"""^(?:(-?\d+)[.,]0+|="(.+)"|'([-=+@].*))$""", "${1}${2}${3}")
 

@@ -30,6 +30,8 @@ def read_delimited(blocks: Iterator[tuple[str, float]], name: str, wanted: Wante
     header = find_header([row for row, _ in sample], wanted, name)
     cells = pl.Series([cell for row, _ in sample[header.skip :] for cell in row], dtype=pl.String)
     decimal = decimal_mark(cells) or ("?" if separator == ";" else "")
+    if decimal == separator:  # a quoted "1,2" may as well be a set
+        decimal = "?"
     first = header.skip + 1
     body = text[sample[header.skip - 1][1] :] if header.skip else text
     for block, done in chain([(body, progress)], blocks):

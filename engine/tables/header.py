@@ -60,23 +60,35 @@ def find_header(rows: list[Row], wanted: Wanted, name: str) -> Header:
     filled = [index for index, row in enumerate(rows) if any(row)]
     if not filled:
         raise InputError(f"{name}: the file is empty")
-    reach = median_high(_reach(rows[index]) for index in filled)
-    top = next((index for index in filled if not _is_title(rows[index], reach, wanted)), filled[0])
-    # Group names, or notes as wide as the table, may lie above a row that is plainly the header.
-    known = max((index for index in filled[:10] if index >= top), key=lambda index: wanted.hits(rows[index]))
-    if 2 * wanted.hits(rows[known]) > max(2, sum(map(bool, rows[known]))):
-        top = known
-    below = [rows[index] for index in filled if index > top]
-    if _is_header(rows[top], below, wanted):
-        return Header(top + 1, distinct(rows[top]), rows[top])
-    # With no header to mark the start, only lines that cannot be data are passed over.
-    top = next((index for index in filled if index == top or not _is_prose(rows[index])), top)
-    width = median_high(len(rows[index]) for index in filled if index >= top)
+    top = _below_titles(rows, filled, wanted)
     given = list(wanted.columns or ())
+    if _is_header(rows[top], [rows[index] for index in filled if index > top], wanted):
+        strange = len(given) == len(rows[top]) and not _is_mostly_known(rows[top], wanted)
+        return Header(top + 1, distinct(given if strange else rows[top]), rows[top])
+    width = median_high(len(rows[index]) for index in filled if index >= top)
     if len(given) > width:
         found = counted(width, "column")
         raise InputError(f'{name}: "columns" gives {len(given)} names, but the file has {found}', "columns")
+    # With no header to mark the start, only lines that cannot be data are passed over.
+    top = next(index for index in filled if index == top or _may_be_data(rows[index], width))
     return Header(top, distinct(given + [""] * (width - len(given))), [], named=bool(given))
+
+
+def _below_titles(rows: list[Row], filled: list[int], wanted: Wanted) -> int:
+    reach = median_high(_reach(rows[index]) for index in filled)
+    top = next((index for index in filled if not _is_title(rows[index], reach, wanted)), filled[0])
+    # Group names, or notes as wide as the table, may lie above a row that is plainly the header.
+    known = max([index for index in filled if index >= top][:5], key=lambda index: wanted.hits(rows[index]))
+    return known if wanted.hits(rows[known]) > 1 and _is_mostly_known(rows[known], wanted) else top
+
+
+def _is_mostly_known(row: Row, wanted: Wanted) -> bool:
+    return 2 * wanted.hits(row) > min(sum(map(bool, row)), len(wanted.columns or row))
+
+
+def _may_be_data(row: Row, width: int) -> bool:
+    is_title = _is_prose(row) and (len(row) < width or not any(row[1:]))
+    return not is_title
 
 
 def distinct(names: Iterable[str]) -> list[str]:
@@ -110,7 +122,7 @@ def _is_title(row: Row, reach: int, wanted: Wanted) -> bool:
 
 def _is_header(row: Row, below: list[Row], wanted: Wanted) -> bool:
     if wanted.columns:
-        return 2 * wanted.hits(row) > min(len(wanted.columns), sum(map(bool, row)))
+        return _is_mostly_known(row, wanted) or wanted.hits(row[:1]) > 0
     if not below:
         return not any(map(_NUMBER.fullmatch, row)) or wanted.hits(row) > 0
     columns = [[cells[at] for cells in below[:20] if at < len(cells) and cells[at]] for at in range(len(row))]
@@ -137,6 +149,6 @@ def _is_one_of(top: str, cells: list[str]) -> bool:
     """Whether the top cell is a number, date or code of the same build as one beneath it."""
     shape = re.sub(r"\d+", "0", top)
     if _NUMBER.fullmatch(top):
-        digits = len(re.split("[.,]", top)[0])
+        digits = len(re.split("[.,]", top)[0])  # item 101 may head ratings of one digit
         return any(_NUMBER.fullmatch(cell) and len(cell) >= digits - 1 for cell in cells)
     return "0" in shape and any(re.sub(r"\d+", "0", cell) == shape for cell in cells)

@@ -88,9 +88,8 @@ def _objects(text: str, name: str, first: int) -> dict[int, dict[str, Any]]:
 
 def _frame(rows: list[dict[str, Any]], keys: Iterable[str], name: str) -> pl.DataFrame:
     try:
-        return pl.DataFrame(
-            {key: series_of([row.get(key) for row in rows]) for key in keys}, height=len(rows)
-        )
+        columns = {key: series_of([row.get(key) for row in rows]) for key in keys}
+        return pl.DataFrame(columns or None, height=len(rows))
     except UnicodeError:
         raise InputError(f"{name}: a \\u escape stands for half a character") from None
 

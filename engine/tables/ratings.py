@@ -3,11 +3,12 @@
 import re
 import weakref
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import polars as pl
 
 from ..errors import InputError
-from ..text import listing, quote
+from ..text import fold_name, listing, quote
 from .header import ID_NAMES, NOUNS
 from .reading import TableSource, read_table
 from .scale import Scale, like_threshold, rating_scale
@@ -49,7 +50,9 @@ def read_ratings(
     table = read_table(
         source, columns=columns, rename=rename, expect=expect, encoding=encoding, name="the ratings"
     )
-    ratings = _latest(_in_any_layout(table))
+    ratings = _in_any_layout(table)
+    del table  # as text, it is larger than the ratings
+    ratings = _latest(ratings)
     _returned[id(ratings)] = ratings.clone()
     weakref.finalize(ratings, _returned.pop, id(ratings), None)
     return ratings
@@ -96,6 +99,8 @@ def _one_row_each(table: Table, found: dict[str, str]) -> pl.DataFrame:
 
 
 def _ratings(table: Table, column: str) -> pl.Series:
+    if fold_name(column) in map(fold_name, _COUNTS):  # 13.883 plays may well be thousands
+        table = replace(table, decimal=table.decimal or "?")
     try:
         return table.numbers(column)
     except InputError as not_numbers:
@@ -118,10 +123,14 @@ def _refuse_unnamed_ratings(table: Table, others: list[str]) -> None:
 
 
 def _latest(ratings: pl.DataFrame) -> pl.DataFrame:
+    """Hashes single out the few rows that may repeat; comparing every pair of ids takes gigabytes."""
     pairs = ratings.select("user", "item").hash_rows()
-    if pairs.n_unique() == ratings.height:
+    ordered = pairs.sort()
+    repeated = ordered[1:].filter(ordered[1:] == ordered[:-1])
+    if repeated.is_empty():
         return ratings
-    ordered = ratings.with_row_index()
+    rivals = ratings.with_row_index().filter(pairs.is_in(repeated.implode()))
     if "time" in ratings.columns:
-        ordered = ordered.sort("time", maintain_order=True)
-    return ordered.unique(["user", "item"], keep="last").sort("index").drop("index")
+        rivals = rivals.sort("time", maintain_order=True)
+    losers = rivals.filter(~pl.struct("user", "item").is_last_distinct())["index"]
+    return ratings.filter(pl.repeat(True, ratings.height, eager=True).scatter(losers.sort(), False))

@@ -38,9 +38,12 @@ def number_spans(table: Table, names: list[str]) -> dict[str, tuple[float, float
 def one_column_each(table: Table, key: str | None, items: list[str]) -> pl.DataFrame:
     """Without a `key`, users are numbered by row."""
     users = table.ids(key) if key else table.row_ids()
-    wide = pl.DataFrame({"row": range(len(table)), "user": users})
-    columns = [
-        wide.with_columns(item=pl.lit(item.strip()), rating=table.numbers(item)).drop_nulls("rating")
-        for item in items
-    ]
-    return pl.concat(columns).sort("row", maintain_order=True).drop("row")
+    ratings = pl.concat([table.numbers(item) for item in items], rechunk=True)
+    given = ratings.is_not_null().arg_true()
+    given = pl.select(
+        pl.lit(given).sort_by(given % len(table), maintain_order=True)
+    ).to_series()  # user by user
+    names = pl.Series([item.strip() for item in items])
+    return pl.DataFrame(
+        {"user": users[given % len(table)], "item": names[given // len(table)], "rating": ratings[given]}
+    )

@@ -132,11 +132,19 @@ class Table:
         return self.joined[column].table.decimal if column in self.joined else self.decimal
 
     def _read(self, column: str, read: Callable[..., Read], *options: object) -> Read:
-        column = column if column in self.frame else self.need(column)
+        if column not in self._by_folded_name.get(fold_name(column), ()):
+            column = self.need(column)
         try:
             return read(self.frame.get_column(column), *options)
         except cells.BadCell as bad:
             raise self.error(column, bad.index, bad.cause) from None
+        except pl.exceptions.PolarsError:
+            cause = f"values of type {self.frame[column].dtype} cannot be read as {read.__name__}"
+            raise InputError(f"{self.name}, column {quote(column)}: {cause}", column) from None
+
+
+def _quotes_any(cause: str, values: Iterable[str]) -> bool:
+    return any(fold(quote(value)) in fold(cause) for value in values)
 
 
 def _unused(name: str, taken: set[str]) -> str:
@@ -172,11 +180,6 @@ class Join:
             return InputError(
                 f"{self.table.name}: no row for {quote(self.main_ids[int(index)])}: {cause}", column
             )
-        values = cells.sets(self.table.frame[self.table.need(column)].gather(rows)).to_list()
-        said = fold(cause)
-        blamed = (
-            row
-            for row, cell in zip(rows, values, strict=True)
-            if any(fold(quote(v)) in said for v in cell or ())
-        )
+        sets = cells.sets(self.table.frame[self.table.need(column)].gather(rows)).to_list()
+        blamed = (row for row, values in zip(rows, sets, strict=True) if _quotes_any(cause, values or ()))
         return self.table.error(column, next(blamed, rows[0]), cause)

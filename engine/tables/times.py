@@ -1,7 +1,8 @@
 """Dates and times in their usual spellings."""
 
 import re
-from datetime import date, datetime
+from datetime import date, datetime, time
+from itertools import takewhile
 
 import polars as pl
 
@@ -94,9 +95,10 @@ def _is_day_first(days: pl.Series, text: pl.Series) -> bool:
 
 
 def _dates(days: pl.Series, text: pl.Series, day_first: bool) -> pl.Series:
-    spellings = days.drop_nulls().unique()
-    meanings = pl.Series([_date(spelling, day_first) for spelling in spellings], dtype=pl.Date)
-    dates = days.replace_strict(spellings, meanings, default=None, return_dtype=pl.Date)
+    spellings = days.drop_nulls().unique(maintain_order=True)
+    parsed = takewhile(bool, (_date(spelling, day_first) for spelling in spellings))  # up to the first fault
+    meanings = pl.Series(list(parsed), dtype=pl.Date)
+    dates = days.replace_strict(spellings[: len(meanings)], meanings, default=None, return_dtype=pl.Date)
     refuse(dates.is_null() & text.is_not_null(), text, "{} is not a date; write it as year-month-day")
     return dates
 
@@ -113,7 +115,7 @@ def _date(text: str, day_first: bool) -> date | None:
         found = parse(text, default=datetime(1, 1, 1), dayfirst=day_first and not year_first, ignoretz=True)
     except (ValueError, OverflowError):
         return None
-    return found.date() if found.year >= 1000 else None
+    return found.date() if found.year >= 1000 and found.time() == time() else None
 
 
 def _seconds_of_day(text: pl.Series) -> pl.Series:

@@ -28,7 +28,13 @@ def _write_csv(frames: Iterator[pl.DataFrame], file: BinaryIO) -> None:
     for number, frame in enumerate(frames):
         flat = pl.DataFrame([_csv_cells(column) for column in frame])
         flat.columns = distinct(_disarmed(pl.Series(frame.columns, dtype=pl.String)))
-        flat.write_csv(file, include_header=number == 0)
+        # Some spreadsheets also split unquoted text at a semicolon or a tab.
+        texts = [
+            pl.Series(flat.columns, dtype=pl.String),
+            *(cells for cells in flat if cells.dtype == pl.String),
+        ]
+        split = any(text.str.contains(r"[;\t]\s*[-=+@]").any() for text in texts)
+        flat.write_csv(file, include_header=number == 0, quote_style="non_numeric" if split else "necessary")
 
 
 def _csv_cells(column: pl.Series) -> pl.Series:

@@ -56,6 +56,7 @@ def test_the_latest_duplicate_wins(rows):
         ("user,item,Note\n1,1,5\n1,2,3\n", '"Note" may hold ratings'),
         ("user,item,rating\n1,1,5\n1,2,good\n", 'row 3, column "rating": "good" is not a number'),
         ("user,Rock,Pop\na,1,5\nb,2,3\nc,x,3\n", 'row 4, column "Rock"'),
+        ("user\titem\tplays\n1\t1\t13.883\n", "fraction or thousands"),
         ("1,2,3,4,5\n1,2,3,4,5\n", "no header"),
     ],
 )

@@ -65,7 +65,7 @@ def test_a_file_as_people_save_it_reads_like_the_clean_one(saved, content):
     assert people(read_table(saved(content), expect=["height"])) == PEOPLE
 
 
-@pytest.mark.parametrize("top", ["", "Our members\n", "User|Name|Height\n"])
+@pytest.mark.parametrize("top", ["", "Our members\n", "User|Name|Height\n", "ID|Wer|Länge\n"])
 def test_columns_name_a_file_without_a_header(saved, top):
     path = saved(top + "007|José|1.77\n12|Zoë|1.6\n")
     assert people(read_table(path, columns=["user", "name", "height"])) == PEOPLE
@@ -81,6 +81,10 @@ def test_a_first_row_of_data_is_never_taken_for_a_header(saved, first):
     assert len(table) == 2
     with pytest.raises(InputError, match="has no header"):
         table.need("age")
+
+
+def test_a_short_first_row_is_no_title_where_there_is_no_header(saved):
+    assert len(read_table(saved("Ann Lee,34,\nBo,20,x\nCy,21,y\n"), columns=["user", "age", "job"])) == 3
 
 
 def test_one_column_is_not_split(saved):
@@ -184,6 +188,10 @@ def test_json_keys_may_come_late_and_nested_values_survive(saved, small_blocks):
     assert len(parts) > 1 and all(part.frame.columns == list(last) for part in parts)
     assert parts[-1].mappings("history")[-1] == last["history"]
     assert parts[-1].sets("tags").to_list()[-2:] == [["c"], ["a, b"]]
+
+
+def test_empty_objects_are_rows_of_unknowns(saved):
+    assert len(read_table(saved("{}\n{}\n"))) == 2
 
 
 def test_a_long_id_among_fractions_is_not_rounded(saved):

@@ -24,6 +24,11 @@ def test_text_in_csv_is_never_a_formula(tmp_path):
     assert path.read_text() == "'=a,b\n'=1+1,'@x|y\n' +x,\"\"\n-5,\n,'-x\n"
 
 
+def test_a_formula_after_a_semicolon_is_quoted(tmp_path):
+    write_table(pl.DataFrame({"a": ["x;=1"]}), path := tmp_path / "out.csv")
+    assert path.read_text() == '"a"\n"x;=1"\n'
+
+
 def test_an_unknown_ending_is_refused_before_any_work(tmp_path):
     frames = iter([FRAME])
     with pytest.raises(InputError, match=r"must end in \.csv"):
