@@ -3,51 +3,76 @@
 import numpy as np
 
 from ..threads import in_parallel
+from .products import reached, room_to_reach
 from .ranking import keep_strongest
-from .sparse import Array, Rows, kernel, stacked
+from .sparse import Array, Rows, lean_kernel, span, stacked
+
+_HEAVY = 24  # who likes one item in so many is added faster as a row of bytes than like by like
 
 
 def cosine_neighbours(likes: Rows, width: int, k: int) -> Rows:
     """For each item, the k others with the highest cosine between their sets of fans, in code order."""
-    fans = likes.transposed(width)
-    scales = (1 / np.sqrt(np.maximum(np.diff(fans.starts), 1))).astype(np.float32)
-    k = min(k, width)
+    fans, k = likes.transposed(width), min(k, width)
+    scales = (1 / np.sqrt(np.maximum(fans.lengths, 1))).astype(np.float32)
+    candidates = _without_surplus_twins(likes, fans.lengths, k)
+    heavy = np.flatnonzero(candidates.lengths * _HEAVY > width) if width <= 2**15 else np.zeros(0, np.int64)
+    dense, slots = np.zeros((len(heavy), width), np.uint8), np.full(likes.height, -1)
+    slots[heavy] = np.arange(len(heavy))
+    _fill(candidates, heavy, dense)
 
     def work(start: int, stop: int) -> Rows:
-        room = (stop - start) * k
-        found = Rows(
-            np.zeros(stop - start + 1, np.int64), np.empty(room, np.uint32), np.empty(room, np.float32)
+        found = Rows.with_room(stop - start, (stop - start) * k)
+        counts, tally = np.zeros(width, np.int32), np.zeros(width, np.uint8)
+        _nearest(
+            candidates, fans, slots, dense, scales, start, k, found, counts, tally, *room_to_reach(width)
         )
-        spare = np.zeros(width, np.int32), np.empty(width + 1, np.uint32), np.empty(width + 1, np.float32)
-        _nearest(likes, fans, scales, start, k, found, *spare)
-        return Rows(found.starts, found.columns[: found.starts[-1]], found.values[: found.starts[-1]])
+        return found.trimmed()
 
-    return stacked(in_parallel(work, width, 256))
+    return stacked(in_parallel(work, width, max(128, min(width // 32, 2**22 // k))))
 
 
-@kernel
+def _without_surplus_twins(likes: Rows, fans: Array, k: int) -> Rows:
+    """The items that only one and the same user likes are all alike, so just the first can be neighbours."""
+    if (fans == 1).sum() <= k + 1:
+        return likes
+    lone = (fans == 1)[likes.columns]
+    before = np.concatenate([[0], lone.cumsum()])
+    return likes.where(~lone | (before[:-1] - np.repeat(before[likes.starts[:-1]], likes.lengths) <= k))
+
+
+@lean_kernel
+def _fill(likes: Rows, heavy: Array, dense: Array) -> None:
+    for slot in range(len(heavy)):
+        for place in span(likes, heavy[slot]):
+            dense[slot, likes.columns[place]] = 1
+
+
+@lean_kernel
 def _nearest(
-    likes: Rows,
-    fans: Rows,
-    scales: Array,
-    first: int,
-    k: int,
-    found: Rows,
-    counts: Array,
-    codes: Array,
-    cosines: Array,
-) -> None:
+    likes: Rows, fans: Rows, slots: Array, dense: Array, scales: Array, first: int, k: int,
+    found: Rows, counts: Array, tally: Array, marks: Array, codes: Array, cosines: Array,
+) -> None:  # fmt: skip
     for row in range(len(found.starts) - 1):
-        item = first + row
-        for fan in fans.columns[fans.starts[item] : fans.starts[item + 1]]:
-            for other in likes.columns[likes.starts[fan] : likes.starts[fan + 1]]:
-                counts[other] += 1
+        item, tallied = first + row, 0
+        own = fans.columns[fans.starts[item] : fans.starts[item + 1]]
+        for at in range(len(own)):
+            if slots[own[at]] < 0:
+                for place in span(likes, own[at]):
+                    counts[likes.columns[place]] += 1
+            else:
+                liked, tallied = dense[slots[own[at]]], tallied + 1
+                for other in range(len(tally)):
+                    tally[other] += liked[other]
+            if tallied == 255 or (tallied and at == len(own) - 1):
+                tallied = 0
+                for other in range(len(tally)):
+                    counts[other] += tally[other]
+                    tally[other] = 0
         counts[item] = 0
-        for other in range(len(counts)):
-            codes[other], cosines[other] = other, np.float32(counts[other]) * scales[other]
-            counts[other] = 0
-        kept, start = keep_strongest(codes, cosines, len(counts), k), found.starts[row]
-        for place in range(kept):
-            found.columns[start + place] = codes[place]
-            found.values[start + place] = cosines[place] * scales[item]
+        size = reached(own, likes, marks, codes)
+        for at in range(size):
+            cosines[at], counts[codes[at]] = np.float32(counts[codes[at]]) * scales[codes[at]], 0
+        kept, start = keep_strongest(codes, cosines, size, k), found.starts[row]
+        for at in range(kept):
+            found.columns[start + at], found.values[start + at] = codes[at], cosines[at] * scales[item]
         found.starts[row + 1] = start + kept

@@ -7,10 +7,11 @@ import numpy as np
 import polars as pl
 
 from ..errors import InputError
-from ..tables.ratings import like_threshold, read_ratings
-from ..threads import in_parallel
+from ..tables.ratings import rating_scale, read_ratings
 from .ids import Ids
-from .sparse import Array, Rows, group, starts_of
+from .sparse import Array, Rows, group, lean_kernel
+
+MOST_RATING = 1e12  # so that sums of squares fit in single precision
 
 
 class Histories(NamedTuple):
@@ -27,6 +28,17 @@ class Histories(NamedTuple):
         weights = np.ones(len(items), np.float32)
         return cls(starts.astype(np.int64), items.astype(np.uint32), ratings.astype(np.float32), weights)
 
+    @classmethod
+    def single(cls, codes: Array, ratings: Array) -> "Histories":
+        """One person's, from int64 codes in any order. A code of -1 is left out; of repeats the last wins."""
+        starts, items, values = (
+            np.zeros(2, np.int64),
+            np.empty(len(codes), np.uint32),
+            np.empty((2, len(codes)), np.float32),
+        )
+        size = starts[1] = _distinct(codes.argsort(kind="stable"), codes, ratings, items, values)
+        return cls(starts, items[:size], values[0, :size], values[1, :size])
+
     @property
     def height(self) -> int:
         return len(self.starts) - 1
@@ -38,6 +50,9 @@ class Histories(NamedTuple):
         """The items rated `like` or higher, with their weights."""
         return Rows(self.starts, self.items, self.weights).where(self.ratings >= like)
 
+    def where(self, kept: Array) -> "Histories":
+        return self if kept.all() else Histories(*self.rated().where(kept), self.weights[kept])
+
     def between(self, start: int, stop: int) -> "Histories":
         span = slice(self.starts[start], self.starts[stop])
         starts = self.starts[start : stop + 1] - span.start
@@ -46,9 +61,7 @@ class Histories(NamedTuple):
     def take(self, people: Array) -> "Histories":
         if np.array_equal(people, np.arange(self.height)):
             return self
-        lengths = np.diff(self.starts)[people]
-        starts = starts_of(lengths)
-        places = np.repeat(self.starts[people] - starts[:-1], lengths) + np.arange(starts[-1])
+        starts, places = self.rated().places(people)
         return Histories(starts, self.items[places], self.ratings[places], self.weights[places])
 
 
@@ -61,6 +74,8 @@ class Feedback:
     histories: Histories
     like: float  # the lowest rating that is a like
     rated: bool  # false where the table only lists likes, which then count as ratings of 1
+    graded: bool  # whether the ratings are opinions on a scale, unlike play counts or mere likes
+    unrated: float | None  # the rating that means "had it, but gave no opinion"
     days: Array | None = None  # when each rating was given
 
     @classmethod
@@ -70,20 +85,22 @@ class Feedback:
         table = read_ratings(source)
         if table.is_empty():
             raise InputError("there are no ratings to learn from")
-        kinds = ["user", "item"]
-        (users, people), (items, codes) = in_parallel(
-            lambda i, _: Ids.encode(kinds[i], table[kinds[i]]), 2, 1
-        )
-        by_item = group(codes, len(items))[1]
-        starts, by_user = group(people.take(by_item), len(users))
-        order = by_item.take(by_user)
-        ones = np.ones(len(order), np.float32)
-        rated = "rating" in table.columns
-        ratings = table["rating"].cast(pl.Float32).to_numpy().take(order) if rated else ones
-        like = like_threshold(table) if rated else None
-        days = _days(table["time"]).take(order) if "time" in table.columns else None
-        histories = Histories(starts, codes.take(order), ratings, ones)
-        return cls(users, items, histories, float(ratings.min() if like is None else like), rated, days)
+        users, people = Ids.encode("user", table["user"])
+        items, codes = Ids.encode("item", table["item"])
+        # Sorted by item and then by user. The row numbers ride along in place of values.
+        starts, order = group(codes, len(items))
+        by_user = Rows(starts, people.take(order), order.view(np.float32)).transposed(len(users))
+        order, ones = by_user.values.view(np.uint32), np.ones(len(table), np.float32)
+        rated, scale = "rating" in table.columns, rating_scale(table)
+        ratings = _bounded(table["rating"]).take(order) if rated else ones
+        like = scale.like if scale.like is not None else min(scale.low, 1) if scale.counts else scale.low
+        graded = scale.low < scale.high and not scale.counts
+        days = (table["time"] / 86_400).to_numpy().take(order) if "time" in table.columns else None
+        histories = Histories(by_user.starts, by_user.columns, ratings, ones)
+        return cls(users, items, histories, like, rated, graded, scale.unrated, days)
+
+    def opinions(self, histories: Histories) -> Histories:
+        return histories if self.unrated is None else histories.where(histories.ratings != self.unrated)
 
     def faded(self, half_life: float) -> Histories:
         """Each rating weighs half as much for every `half_life` days between it and its user's latest."""
@@ -95,6 +112,18 @@ class Feedback:
         return self.histories._replace(weights=weights.astype(np.float32))
 
 
-def _days(times: pl.Series) -> Array:
-    seconds = times.dt.epoch("s") if times.dtype.is_temporal() else times
-    return (seconds / 86_400).to_numpy()
+def _bounded(ratings: pl.Series) -> Array:
+    if (beyond := ratings.abs() > MOST_RATING).any():
+        raise InputError(f"the rating {ratings.filter(beyond)[0]:g} is beyond the limit of ±{MOST_RATING:g}")
+    return ratings.cast(pl.Float32).to_numpy()
+
+
+@lean_kernel
+def _distinct(order: Array, codes: Array, ratings: Array, items: Array, values: Array) -> int:
+    size, previous = 0, -1
+    for place in order:
+        if codes[place] >= 0:
+            size += codes[place] != previous
+            previous = items[size - 1] = codes[place]
+            values[0, size - 1], values[1, size - 1] = ratings[place], 1
+    return size

@@ -7,8 +7,9 @@ from .cooccurrence import cosine_neighbours
 from .feedback import Histories
 from .model import Model, Reasons
 from .options import Count, Options
-from .ranking import empty_lists, offer, settle
-from .sparse import Array, Rows, kernel
+from .products import add_row, times_sparse
+from .ranking import empty_lists, offer, offer_all, settle
+from .sparse import Array, Rows, lean_kernel, span
 from .stored import Parts, Stored, require
 
 
@@ -30,20 +31,35 @@ class ItemBased(Model[ItemBasedOptions]):
     def learn(self) -> None:
         nearest = cosine_neighbours(self.training.liked(self.like), len(self.items), self.options.k)
         if self.options.normalize:
-            sums = nearest.totals(nearest.values)
-            nearest = nearest.holding(nearest.values / np.repeat(sums, np.diff(nearest.starts)))
+            nearest.values[:] /= nearest.spread(nearest.totals(nearest.values))
         self.neighbours = nearest
 
     def scores(self, histories: Histories) -> Array:
-        scores = np.zeros((histories.height, len(self.items)), np.float32)
-        _add_up(histories.liked(self.like), self.neighbours, scores)
-        scores[scores == 0] = np.nan
+        scores = times_sparse(histories.liked(self.like), self.neighbours, len(self.items))
+        np.copyto(scores, np.nan, where=scores == 0)
         return scores
 
+    @property
+    def block(self) -> int:
+        return 256
+
+    def top_block(self, histories: Histories, n: int, allowed: Array) -> tuple[Array, Array]:
+        codes, scores = empty_lists(histories.height, n)
+        _top(
+            *histories,
+            self.like,
+            *self.neighbours,
+            allowed,
+            np.zeros(len(allowed), np.float32),
+            codes,
+            scores,
+        )
+        return codes, scores
+
     def reasons(self, history: Histories, codes: Array, most: int) -> Reasons:
-        likes = history.liked(self.like)
-        causes, weights = empty_lists(len(codes), max(1, min(most, len(likes.columns))))
-        _explain(likes, self.neighbours, codes.astype(np.int64), causes, weights)
+        causes, weights = empty_lists(len(codes), max(1, min(most, len(history.items))))
+        slots = np.zeros(len(self.items), np.uint32)
+        _explain(*history[1:], self.like, *self.neighbours, codes.astype(np.int64), slots, causes, weights)
         names = self.items.names
         return [
             tuple(
@@ -62,26 +78,53 @@ class ItemBased(Model[ItemBasedOptions]):
         require((self.neighbours.values > 0).all(), "neighbours")
 
 
-@kernel
-def _add_up(likes: Rows, neighbours: Rows, scores: Array) -> None:
-    for person in range(len(scores)):
-        for place in range(likes.starts[person], likes.starts[person + 1]):
-            item = likes.columns[place]
-            for near in range(neighbours.starts[item], neighbours.starts[item + 1]):
-                scores[person, neighbours.columns[near]] += likes.values[place] * neighbours.values[near]
+# These take arrays, since Numba needs microseconds to tell the type of a named tuple.
 
 
-@kernel
-def _explain(likes: Rows, neighbours: Rows, codes: Array, causes: Array, weights: Array) -> None:
+@lean_kernel
+def _top(
+    starts: Array, items: Array, ratings: Array, weights: Array, like: float,
+    near_starts: Array, near: Array, similarities: Array, allowed: Array, sums: Array, codes: Array, scores: Array,
+) -> None:  # fmt: skip
+    neighbours = Rows(near_starts, near, similarities)
+    for person in range(len(codes)):
+        own, work = range(starts[person], starts[person + 1]), 0
+        for place in own:
+            if ratings[place] >= like:
+                add_row(sums, neighbours, items[place], weights[place])
+                work += near_starts[items[place] + 1] - near_starts[items[place]]
+        for place in own:
+            sums[items[place]] = 0
+        if 8 * work > len(sums):
+            offer_all(codes[person], scores[person], sums, allowed, np.float32(0))
+            sums[:] = 0
+        else:  # in a wide catalogue, visit only what was touched
+            for place in own:
+                for at in span(neighbours, items[place]):
+                    score, sums[near[at]] = sums[near[at]], 0
+                    if score >= scores[person, 0] and score > 0 and allowed[near[at]]:
+                        offer(codes[person], scores[person], np.int64(near[at]), score)
+        settle(codes[person], scores[person])
+
+
+@lean_kernel
+def _explain(
+    items: Array, ratings: Array, weights: Array, like: float,
+    near_starts: Array, near: Array, similarities: Array, codes: Array, slots: Array, causes: Array, shares: Array,
+) -> None:  # fmt: skip
+    neighbours = Rows(near_starts, near, similarities)
     for row in range(len(codes)):
-        for place in range(len(likes.columns)):
-            item = likes.columns[place]
-            for near in range(neighbours.starts[item], neighbours.starts[item + 1]):
-                if neighbours.columns[near] == codes[row]:
+        slots[codes[row]] = row + 1
+    for place in range(len(items)):
+        if ratings[place] >= like:
+            for at in span(neighbours, items[place]):
+                slot = slots[near[at]]
+                if slot:
                     offer(
-                        causes[row],
-                        weights[row],
-                        np.int64(item),
-                        likes.values[place] * neighbours.values[near],
+                        causes[slot - 1],
+                        shares[slot - 1],
+                        np.int64(items[place]),
+                        weights[place] * similarities[at],
                     )
-        settle(causes[row], weights[row])
+    for row in range(len(codes)):
+        settle(causes[row], shares[row])

@@ -1,5 +1,6 @@
 """Users' and items' ids, and the codes 0, 1, 2, … that stand for them inside a model."""
 
+import secrets
 import warnings
 from collections.abc import Iterable
 from functools import cached_property
@@ -9,7 +10,7 @@ import polars as pl
 
 from ..errors import InputError
 from ..text import listing, quote
-from .sparse import Array
+from .sparse import Array, lean_kernel
 
 
 class UnknownIdWarning(UserWarning):
@@ -43,8 +44,21 @@ class Ids:
     @classmethod
     def encode(cls, kind: str, column: pl.Series) -> tuple["Ids", Array]:
         """The ids of a column, sorted so that no result depends on the order of rows, and its codes."""
-        ids = cls(kind, column.unique().sort())
-        return ids, ids.find(column).astype(np.uint32)
+        # Several times as fast as `unique` and a cast. Under a fresh seed, the odds that any two
+        # of a million ids share their 64 bits are 1 in 30 million, and no file can improve on them.
+        hashes = column.hash(secrets.randbits(63)).to_numpy(writable=True)
+        codes, size = np.empty(len(column), np.uint32), 2**14
+        while (
+            count := _number(
+                hashes, codes, np.zeros(size, np.uint32), firsts := np.empty(size // 4, np.int64)
+            )
+        ) < 0:
+            size *= 8
+        names = column.gather(firsts[:count])
+        order = names.arg_sort().to_numpy()
+        ranks = np.empty(count, np.uint32)
+        ranks[order] = np.arange(count)
+        return cls(kind, names.gather(order)), ranks.take(codes)
 
     def __len__(self) -> int:
         return len(self.series)
@@ -63,7 +77,13 @@ class Ids:
 
     def find(self, ids: pl.Series) -> Array:
         """Each id's code, or -1."""
-        return ids.cast(self._enum, strict=False).to_physical().cast(pl.Int64).fill_null(-1).to_numpy()
+        return (
+            ids.cast(self._enum, strict=False)
+            .to_physical()
+            .cast(pl.Int64)
+            .fill_null(-1)
+            .to_numpy(writable=True)
+        )
 
     def lookup(self, values: Iterable[object], needed: bool = False) -> Array:
         """Each id's code, or -1 with a warning. If `needed`, it is an error that none is known."""
@@ -83,3 +103,20 @@ class Ids:
         if fatal:
             raise InputError(message, self.kind)
         warnings.warn(message, UnknownIdWarning, stacklevel=4)
+
+
+@lean_kernel
+def _number(hashes: Array, codes: Array, table: Array, firsts: Array) -> int:
+    """Number the distinct hashes as they come, noting each one's first row. -1 if `firsts` is too short."""
+    count, mask = 0, np.uint64(len(table) - 1)
+    for row in range(len(hashes)):
+        slot = (hashes[row] >> np.uint64(32)) & mask
+        while table[slot] and hashes[firsts[table[slot] - 1]] != hashes[row]:
+            slot = (slot + np.uint64(1)) & mask
+        if not table[slot]:
+            if count == len(firsts):
+                return -1
+            firsts[count], table[slot] = row, count + 1
+            count += 1
+        codes[row] = table[slot] - 1
+    return count

@@ -16,7 +16,16 @@ if TYPE_CHECKING:
 # A method's module is imported when it is asked for, so that `ib` never pays for scikit-learn.
 METHODS = {
     "popular": ".popular.Popular",
+    "item-mean": ".averages.ItemMean",
+    "baseline": ".averages.Baseline",
+    "user-knn": ".knn.UserKnn",
+    "item-knn": ".knn.ItemKnn",
     "ib": ".ib.ItemBased",
+    "lsa": ".lsa.Lsa",
+    "plsa": ".plsa.Plsa",
+    "classifier": ".classifier.Classifier",
+    "content": ".content.Content",
+    "ease": ".ease.Ease",
 }
 
 
@@ -47,7 +56,7 @@ def fit(method: str, ratings: Any, **options: Any) -> "Model[Any]":
 def restore(arrays: Mapping[str, "Array"]) -> "Model[Any]":
     """The model whose `state()` these arrays are."""
     from .feedback import Feedback, Histories
-    from .model import FORMAT
+    from .model import FORMAT, MEANINGS
     from .stored import Stored, require
 
     stored = Stored(arrays)
@@ -55,14 +64,17 @@ def restore(arrays: Mapping[str, "Array"]) -> "Model[Any]":
     if header.get("format") != FORMAT:
         found = quote(header.get("format"))
         raise InputError(f"the model has format {found}, but this Grundy reads {FORMAT}; fit it again")
-    fields = {"method": str, "options": dict, "like": float, "rated": bool}
-    require(all(isinstance(header.get(field), kind) for field, kind in fields.items()), "header")
+    fields = {"method": str, "options": dict, **MEANINGS}
+    require(
+        all(field in header and isinstance(header[field], kind) for field, kind in fields.items()), "header"
+    )
     method = method_named(header["method"])
     users, items = stored.ids("users", "user"), stored.ids("items", "item")
     rated = stored.rows("known", len(users), len(items))
     known = Histories(*rated, stored.array("weights", len(rated.columns)))
-    require(len(known.items) and (known.weights > 0).all(), "weights")
-    feedback = Feedback(users, items, known, header["like"], header["rated"])
+    require((known.weights > 0).all(), "weights")
+    feedback = Feedback(users, items, known, **{field: header[field] for field in MEANINGS})
+    require(len(feedback.opinions(known).items), "known")
     model = method(feedback, method.options_type.parse(method.name, header["options"]))
     model.adopt(stored)
     return model

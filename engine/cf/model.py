@@ -18,27 +18,28 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 from numbers import Real
+from types import NoneType
 from typing import ClassVar, Generic, TypeVar
 
 import numpy as np
 import polars as pl
 
 from ..errors import InputError
-from ..recommendation import Reason, Recommendation
+from ..recommendation import Recommendation
 from ..text import quote
 from ..threads import CORES, in_parallel
-from .feedback import Feedback, Histories
-from .ids import as_id
+from .feedback import MOST_RATING, Feedback, Histories
 from .options import Options
 from .ranking import best
+from .reasons import Reasons as Reasons
 from .sparse import Array, Rows, group
 from .stored import Parts, Stored, flattened, packed
 
 O = TypeVar("O", bound=Options)  # noqa: E741
 History = Mapping[object, float | None] | Iterable[object]
-Reasons = list[tuple[Reason, ...]]
 
 FORMAT = 1  # of `state`
+MEANINGS = {"like": (int, float), "rated": bool, "graded": bool, "unrated": (int, float, NoneType)}
 
 
 class Model(ABC, Generic[O]):
@@ -113,7 +114,7 @@ class Model(ABC, Generic[O]):
                 np.unique(starts), codes[places].astype(np.uint32), np.empty(len(places), np.float32)
             )
             predictions[places] = self.pair_scores(self.known.take(asked), pairs)
-        return predictions
+        return predictions.clip(*self.ends) if self.predicts_ratings else predictions
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model, with its ratings, for `grundy.load_model`."""
@@ -122,20 +123,21 @@ class Model(ABC, Generic[O]):
         write_arrays(path, self.state())
 
     def history(self, history: History) -> Histories:
+        """A person's history in codes."""
         if isinstance(history, Mapping):
-            given = {
-                as_id(item): _rating(item, rating) for item, rating in history.items() if rating is not None
-            }
+            given = {item: rating for item, rating in history.items() if rating is not None}
+            ids, ratings = list(given), _ratings(given)
         elif isinstance(history, Iterable) and not isinstance(history, str | bytes):
-            given = dict.fromkeys(map(as_id, history), self.liked_rating)
+            ids = list(history)
+            ratings = np.empty(len(ids), np.float32)
+            ratings.fill(self.liked_rating)
         else:
             raise InputError(f"a history is a list of liked items or {{item: rating}}, not {quote(history)}")
-        codes = self.items.codes
-        rated = sorted((codes[item], rating) for item, rating in given.items() if item in codes)
-        if len(rated) < len(given):
-            self.items.report([item for item in given if item not in codes], fatal=not rated)
-        pairs = np.array(rated).reshape(-1, 2)
-        return Histories.of(np.array([0, len(pairs)]), pairs[:, 0], pairs[:, 1])
+        try:
+            codes = np.fromiter(map(self.items.codes.__getitem__, ids), np.int64, len(ids))
+        except (KeyError, TypeError):
+            codes = self.items.lookup(ids, needed=True)
+        return Histories.single(codes, ratings)
 
     def allowed(self, among: Iterable[object] | None, exclude: Iterable[object] | None) -> Array:
         """A mask of the items that may be offered."""
@@ -199,6 +201,12 @@ class Model(ABC, Generic[O]):
         return self.known.take(self.teachers)
 
     @cached_property
+    def ends(self) -> tuple[float, float]:
+        """The lowest and the highest opinion in the data."""
+        ratings = self.feedback.opinions(self.known).ratings
+        return float(ratings.min()), float(ratings.max())
+
+    @cached_property
     def liked_rating(self) -> float:
         """The rating that an item in a plain list of likes stands for: that of the average like."""
         likes = self.known.ratings[self.known.ratings >= self.like]
@@ -206,7 +214,7 @@ class Model(ABC, Generic[O]):
 
     def state(self) -> dict[str, Array]:
         header = {"format": FORMAT, "method": self.name, "options": self.options.model_dump(mode="json")}
-        header |= {"like": self.like, "rated": self.feedback.rated}
+        header |= {field: getattr(self.feedback, field) for field in MEANINGS}
         common: Parts = {"header": packed(header), "users": self.users, "items": self.feedback.items}
         return flattened(common | {"known": self.known.rated(), "weights": self.known.weights} | self.parts())
 
@@ -216,9 +224,9 @@ class Model(ABC, Generic[O]):
         return min(int(count), len(self.items) if name == "n" else len(self.items) + len(self.users))
 
 
-def _rating(item: object, rating: object) -> float:
-    if not isinstance(rating, float | int | Real) or not abs(rating) < 1e30:
-        raise InputError(
-            f"the rating of {quote(item)} must be a number or null, not {quote(rating)}", "history"
-        )
-    return float(rating)
+def _ratings(history: Mapping[object, object]) -> Array:
+    for item, rating in history.items():
+        if not isinstance(rating, (float, int, Real)) or not abs(rating) <= MOST_RATING:
+            cause = f"the rating of {quote(item)} must be a number or null, not {quote(rating)}"
+            raise InputError(cause, "history")
+    return np.fromiter(history.values(), np.float32, len(history))

@@ -1,7 +1,7 @@
 """The options that every method takes. A method adds its own in a subclass."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
@@ -11,6 +11,8 @@ from ..text import quote, suggest
 Count = Annotated[int, Field(ge=1, le=1_000_000)]
 Amount = Annotated[float, Field(ge=0, le=1e9)]
 Positive = Annotated[float, Field(ge=1e-6, le=1e9)]
+Form = Literal["auto", "likes", "ratings"]
+Table = Annotated[Any, Field(exclude=True, repr=False)]  # a file or frame, which is not saved
 
 
 class Options(BaseModel):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .sparse import Array, helper, kernel
+from .sparse import Array, helper, lean_kernel
 
 
 def empty_lists(*shape: int) -> tuple[Array, Array]:
@@ -39,6 +39,20 @@ def offer(codes: Array, scores: Array, code: int, score: float) -> float:
 
 
 @helper
+def offer_all(codes: Array, scores: Array, row: Array, allowed: Array, floor: float) -> None:
+    """Offer each allowed column of a row whose score is above `floor`."""
+    bar = floor
+    for start in range(0, len(row), 64):
+        stretch, above = range(np.uint64(start), np.uint64(min(start + 64, len(row)))), np.int32(0)
+        for code in stretch:  # runs on vectors, and rules out most stretches
+            above = np.int32(above + (row[code] > bar))
+        if above:
+            for code in stretch:
+                if row[code] > bar and allowed[code]:
+                    bar = max(floor, offer(codes, scores, np.int64(code), row[code]))
+
+
+@helper
 def settle(codes: Array, scores: Array) -> None:
     """After the last `offer`, put the best first."""
     for last in range(len(codes) - 1, 0, -1):
@@ -54,15 +68,11 @@ def best(rows: Array, n: int, allowed: Array) -> tuple[Array, Array]:
     return codes, scores
 
 
-@kernel
+@lean_kernel
 def _best(rows: Array, allowed: Array, codes: Array, scores: Array) -> None:
     for person in range(len(rows)):
-        row, own_codes, own_scores = rows[person], codes[person], scores[person]
-        bar = own_scores[0]
-        for code in range(len(row)):
-            if row[code] > bar and allowed[code]:
-                bar = offer(own_codes, own_scores, code, row[code])
-        settle(own_codes, own_scores)
+        offer_all(codes[person], scores[person], rows[person], allowed, np.float32(-np.inf))
+        settle(codes[person], scores[person])
 
 
 @helper
@@ -96,20 +106,20 @@ def keep_strongest(codes: Array, weights: Array, size: int, k: int) -> int:
     """Move the `k` highest positive weights, with their ascending codes, to the front. Returns how many."""
     bits = weights.view(np.int32)
     bar, reach = cutoff(bits, size, k)
-    kept, surplus = 0, reach - k
+    kept, surplus = np.uint32(0), reach - k
     for place in range(size):
         value = bits[place]
         codes[kept], bits[kept] = codes[place], value
-        kept += value >= bar
+        kept = np.uint32(kept + (value >= bar))
     if surplus <= 0:
         return kept
     ties = -surplus
     for place in range(kept):
         ties += bits[place] == bar
-    size, kept = kept, 0
-    for place in range(size):
+    tied, kept = kept, np.uint32(0)
+    for place in range(tied):
         value = bits[place]
         codes[kept], bits[kept] = codes[place], value
         ties -= value == bar
-        kept += (value > bar) | (ties >= 0)
+        kept = np.uint32(kept + ((value > bar) | (ties >= 0)))
     return kept

@@ -14,15 +14,23 @@ Array = NDArray[Any]
 F = TypeVar("F", bound=Callable[..., Any])
 
 
+# Sums may be reordered, but NaN keeps its meaning.
+_ARITHMETIC = {"error_model": "numpy", "fastmath": {"reassoc", "contract"}, "no_cfunc_wrapper": True}
+
+
 def kernel(function: F) -> F:
-    """Compiled on first use and cached on disk. Sums may be reordered, but NaN keeps its meaning."""
-    return cast(F, njit(nogil=True, cache=True, error_model="numpy", fastmath={"reassoc"})(function))
+    """Compiled on first use, and cached on disk."""
+    return cast(F, njit(nogil=True, cache=True, **_ARITHMETIC)(function))
+
+
+def lean_kernel(function: F) -> F:
+    """A kernel that allocates nothing. It counts no references, which threads would fight over."""
+    return cast(F, njit(nogil=True, cache=True, _nrt=False, **_ARITHMETIC)(function))
 
 
 def helper(function: F) -> F:
-    """A kernel that only kernels call, which spares compiling its face to Python."""
-    options = {"error_model": "numpy", "fastmath": {"reassoc"}, "no_cfunc_wrapper": True}
-    return cast(F, njit(no_cpython_wrapper=True, **options)(function))
+    """A lean kernel that only kernels call, which spares compiling its face to Python."""
+    return cast(F, njit(no_cpython_wrapper=True, _nrt=False, **_ARITHMETIC)(function))
 
 
 class Rows(NamedTuple):
@@ -32,17 +40,57 @@ class Rows(NamedTuple):
     columns: Array  # uint32, since a signed index costs a test for wrapping around
     values: Array  # float32
 
+    @classmethod
+    def with_room(cls, height: int, entries: int) -> "Rows":
+        """For a kernel to fill."""
+        return cls(
+            np.zeros(height + 1, np.int64), np.empty(entries, np.uint32), np.empty(entries, np.float32)
+        )
+
+    def trimmed(self) -> "Rows":
+        """Without the room that a kernel left unused."""
+        return Rows(
+            self.starts, self.columns[: self.starts[-1]].copy(), self.values[: self.starts[-1]].copy()
+        )
+
+    @property
+    def lengths(self) -> Array:
+        return self.starts[1:] - self.starts[:-1]
+
     @property
     def height(self) -> int:
         return len(self.starts) - 1
 
     def owners(self) -> Array:
         """The row of each entry."""
-        return np.repeat(np.arange(self.height, dtype=np.uint32), np.diff(self.starts))
+        return np.repeat(np.arange(self.height, dtype=np.uint32), self.lengths)
 
     def totals(self, values: Array) -> Array:
         """The sum, for each row, of one number per entry."""
-        return np.bincount(self.owners(), values, self.height)
+        totals, filled = np.zeros(self.height), self.lengths > 0
+        totals[filled] = np.add.reduceat(values, self.starts[:-1][filled], dtype=np.float64)
+        return totals
+
+    def spread(self, values: Array) -> Array:
+        """For each entry, its row's number."""
+        return np.repeat(values.astype(np.float32), self.lengths)
+
+    def between(self, start: int, stop: int) -> "Rows":
+        span = slice(self.starts[start], self.starts[stop])
+        return Rows(self.starts[start : stop + 1] - span.start, self.columns[span], self.values[span])
+
+    def places(self, rows: Array) -> tuple[Array, Array]:
+        """The starts that some rows would have on their own, and where their entries are here."""
+        lengths = self.starts[rows + 1] - self.starts[rows]
+        starts = starts_of(lengths)
+        return starts, np.repeat(self.starts[rows] - starts[:-1], lengths) + np.arange(starts[-1])
+
+    def take(self, rows: Array) -> "Rows":
+        starts, places = self.places(rows)
+        return Rows(starts, self.columns[places], self.values[places])
+
+    def ones(self) -> "Rows":
+        return self.holding(np.ones_like(self.values))
 
     def row(self, row: int) -> tuple[Array, Array]:
         span = slice(self.starts[row], self.starts[row + 1])
@@ -59,14 +107,21 @@ class Rows(NamedTuple):
         return Rows(np.searchsorted(places, self.starts), self.columns[places], self.values[places])
 
     def transposed(self, width: int) -> "Rows":
-        starts, order = group(self.columns, width)
-        return Rows(starts, self.owners().take(order), self.values.take(order))
+        turned = Rows.with_room(width + 1, len(self.columns))
+        _transpose(self, turned)
+        return turned._replace(starts=turned.starts[:-1])
 
     def matrix(self, width: int) -> "csr_array":
         from scipy.sparse import csr_array
 
         parts = self.values, self.columns.view(np.int32), self.starts.astype(np.int32)
         return csr_array(parts, shape=(self.height, width))
+
+
+@helper
+def span(rows: Rows, row: int) -> range:
+    """The places of a row's entries, unsigned."""
+    return range(np.uint64(rows.starts[row]), np.uint64(rows.starts[row + 1]))
 
 
 def starts_of(lengths: Array) -> Array:
@@ -76,25 +131,27 @@ def starts_of(lengths: Array) -> Array:
 
 
 def stacked(blocks: Sequence[Rows]) -> Rows:
-    lengths = np.concatenate([np.diff(block.starts) for block in blocks])
+    lengths = np.concatenate([block.lengths for block in blocks])
     columns = np.concatenate([block.columns for block in blocks])
     return Rows(starts_of(lengths), columns, np.concatenate([block.values for block in blocks]))
 
 
 def group(keys: Array, count: int) -> tuple[Array, Array]:
     """A stable sort of uint32 keys below `count`: where each key starts, and the sorting order."""
-    starts, order = np.zeros(count + 2, np.int64), np.empty(len(keys), np.int64)
-    _counting_sort(keys, starts, order)
-    return starts[:-1], order
+    one_each = Rows(np.arange(len(keys) + 1), keys, keys.view(np.float32))
+    return one_each.transposed(count)[:2]
 
 
-@kernel
-def _counting_sort(keys: Array, starts: Array, order: Array) -> None:
-    for key in keys:
-        starts[key + 2] += 1
-    for key in range(2, len(starts)):
-        starts[key] += starts[key - 1]
-    for place in range(len(keys)):
-        key = keys[place] + 1
-        order[starts[key]] = place
-        starts[key] += 1
+@lean_kernel
+def _transpose(rows: Rows, turned: Rows) -> None:
+    starts = turned.starts
+    for column in rows.columns:
+        starts[column + np.uint32(2)] += 1
+    for column in range(2, len(starts)):
+        starts[column] += starts[column - 1]
+    for row in range(len(rows.starts) - 1):
+        for place in span(rows, row):
+            column = rows.columns[place] + np.uint32(1)
+            to = np.uint64(starts[column])
+            turned.columns[to], turned.values[to] = row, rows.values[place]
+            starts[column] += 1

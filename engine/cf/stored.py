@@ -43,6 +43,9 @@ class Stored:
     def within(self, prefix: str) -> "Stored":
         return Stored(self._arrays, f"{self._prefix}{prefix}.")
 
+    def has(self, name: str) -> bool:
+        return self._prefix + name in self._arrays
+
     def array(self, name: str, *shape: int | None, dtype: type = np.float32) -> Array:
         """A finite array; None in the shape stands for any length."""
         require(self._prefix + name in self._arrays, name)

@@ -127,7 +127,7 @@ def test_a_single_rating_is_enough_to_fit(fit):
 def test_a_saved_model_gives_identical_results(model, ratings, tmp_path):
     model.save(tmp_path / "model")
     loaded = grundy.load_model(tmp_path / "model")
-    assert loaded.options == model.options
+    assert loaded.options.model_dump() == model.options.model_dump()
     assert loaded.recommend(HISTORY) == model.recommend(HISTORY)
     assert loaded.recommend_many(["u01", "u02"]).equals(model.recommend_many(["u01", "u02"]))
     pairs = ratings["user"][:30], ratings["item"][30:60]

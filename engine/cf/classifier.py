@@ -1,0 +1,180 @@
+"""`classifier`: a classifier for each person, whose classes are the ratings that the person gave."""
+
+from collections.abc import Callable
+from typing import Literal, NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_array
+from sklearn.linear_model import LogisticRegression
+from sklearn.naive_bayes import MultinomialNB
+
+from .averages import Biases
+from .factors import Factors
+from .feedback import Feedback, Histories
+from .model import Model
+from .options import Options, Positive
+from .reasons import Reasons, largest
+from .sparse import Array, Rows
+from .stored import Parts, Stored
+from .svd import item_vectors
+
+_MOST_CLASSES = 11
+
+
+class ClassifierOptions(Options):
+    form: Literal["items", "sparse"] = "items"
+    factors: Factors = 16  # of the form "items"
+    regularization: Positive = 2
+
+
+class Examples(NamedTuple):
+    items: Array
+    classes: Array
+    weights: Array
+    worth: Array  # the rating that each class stands for
+
+
+class Verdict(NamedTuple):
+    expected: Array  # each item's expected rating
+    shares: Callable[[int], tuple[Array, Array]]  # for an item, who or what moved it, and by how much
+
+
+class Classifier(Model[ClassifierOptions]):
+    """r(u, i) = Σ over classes c of c · P(c | i), by a classifier trained on u's history when asked.
+
+    items:  an example is a rated item, described by the SVD of other users' ratings; logistic regression.
+    sparse: an example is one other user's rating of a rated item, described by that rating and by whether
+            that user likes the item; naive Bayes. An item's verdict is the mean over its known ratings.
+    """
+
+    name = "classifier"
+    options_type = ClassifierOptions
+
+    def __init__(self, feedback: Feedback, options: ClassifierOptions) -> None:
+        super().__init__(feedback, options)
+        self.predicts_ratings = feedback.graded
+        self.evidence = self._evidence(self.training)
+        self.raters = self.evidence.transposed(len(self.items))
+        self.features = np.zeros((len(self.items), 0), np.float32)
+        if options.form == "sparse":
+            self.instances = self._instances()
+
+    def _evidence(self, histories: Histories) -> Rows:
+        return (
+            self.feedback.opinions(histories).rated()
+            if self.predicts_ratings
+            else histories.liked(self.like).ones()
+        )
+
+    def learn(self) -> None:
+        if self.options.form == "sparse":
+            return
+        rows, width = self.evidence, len(self.items)
+        levels = np.zeros(width, np.float32)
+        if self.predicts_ratings and rows.values.size:
+            biases = Biases.learn(rows, width)
+            levels = (biases.levels - rows.values.mean()) / (rows.values.std() or 1)
+            rows = biases.deviations(Histories.of(*rows))[0]
+        vectors = item_vectors(rows, width, self.options.factors, 3, self.options.seed)
+        self.features = np.column_stack([vectors, 3 * levels]).astype(np.float32)
+
+    def _instances(self) -> csr_array:
+        """A row for each known rating, by item: who gave it and whether as a like, and its class."""
+        _, users, ratings = self.raters
+        verdicts = 2 * users.astype(np.int64) + (ratings >= self.like)
+        columns = np.column_stack([verdicts, 2 * self.evidence.height + _classes(ratings)[0]]).ravel()
+        shape = len(users), 2 * self.evidence.height + _MOST_CLASSES
+        return csr_array((np.ones(len(columns)), columns, np.arange(len(users) + 1) * 2), shape)
+
+    def _examples(self, history: Histories) -> Examples | None:
+        own = (
+            self.feedback.opinions(history)
+            if self.predicts_ratings
+            else history.where(history.ratings >= self.like)
+        )
+        _, items, ratings, weights = own.where(self.raters.lengths[own.items] > 0)
+        ratings = ratings if self.predicts_ratings else np.ones_like(ratings)
+        if len(set(ratings)) == 1 and (not self.predicts_ratings or ratings[0] >= self.like):
+            # Likes alone teach nothing, so unseen items, drawn by popularity, stand for the other side.
+            unseen = np.setdiff1d(np.flatnonzero(self.raters.lengths), history.items)
+            draws = np.random.default_rng(self.options.seed).exponential(size=len(unseen))
+            others = unseen[np.argsort(draws / np.sqrt(self.raters.lengths[unseen]))[: max(len(items), 10)]]
+            lowest = self.ends[0] if self.predicts_ratings else 0
+            items, ratings = np.append(items, others), np.append(ratings, np.full(len(others), lowest))
+            weights = np.append(weights, np.full(len(others), weights.sum() / max(1, len(others))))
+        classes, worth = _classes(ratings)
+        return Examples(items, classes, weights, worth) if len(worth) > 1 else None
+
+    def _verdict(self, history: Histories) -> Verdict | None:
+        if (examples := self._examples(history)) is None:
+            return None
+        return self._by_ratings(examples) if self.options.form == "sparse" else self._by_items(examples)
+
+    def _by_items(self, examples: Examples) -> Verdict:
+        items, classes, weights, worth = examples
+        looseness, features = 1 / self.options.regularization, self.features.astype(np.float64)
+        trained = LogisticRegression(C=looseness, max_iter=500).fit(features[items], classes, weights)
+        chances = trained.predict_proba(features)
+        expected = chances @ worth
+
+        def shares(item: int) -> tuple[Array, Array]:
+            # The coefficients are a sum over the examples, so to first order the expected rating is one too.
+            errors = (np.eye(len(worth))[classes] - chances[items]) * (looseness * weights[:, None])
+            slopes = chances[item] * (worth - expected[item])
+            return items, (errors @ slopes) * (features[items] @ features[item]) / (
+                2 if len(worth) == 2 else 1
+            )
+
+        return Verdict(np.where(self.raters.lengths > 0, expected, np.nan), shares)
+
+    def _by_ratings(self, examples: Examples) -> Verdict:
+        items, classes, weights, worth = examples
+        places, counts = self.raters.places(items)[1], self.raters.lengths[items]
+        # An item weighs as its many ratings do on average, so that famous items do not set the classes' odds.
+        weights = np.repeat(weights * counts.mean() / counts, counts)
+        trained = MultinomialNB(alpha=self.options.regularization)
+        trained.fit(self.instances[places], np.repeat(classes, counts), weights)
+        verdicts = trained.predict_proba(self.instances) @ worth
+        usual = np.exp(trained.class_log_prior_) @ worth
+
+        def shares(item: int) -> tuple[Array, Array]:
+            users, moves = self.raters._replace(values=verdicts - usual).row(item)
+            return self.teachers[users], moves / len(users)
+
+        return Verdict(
+            self.raters.totals(verdicts) / np.where(self.raters.lengths, self.raters.lengths, np.nan), shares
+        )
+
+    def scores(self, histories: Histories) -> Array:
+        scores = np.full((histories.height, len(self.items)), np.nan, np.float32)
+        for person in range(histories.height):
+            if verdict := self._verdict(histories.between(person, person + 1)):
+                scores[person] = verdict.expected
+        return scores
+
+    def reasons(self, history: Histories, codes: Array, most: int) -> Reasons:
+        if (verdict := self._verdict(history)) is None:
+            return [()] * len(codes)
+        kind, names = (
+            ("user", self.users.names) if self.options.form == "sparse" else ("item", self.items.names)
+        )
+        reasons = []
+        for causes, shares in map(verdict.shares, codes):
+            real = np.isin(causes, history.items) if kind == "item" else slice(None)
+            reasons.append(largest(kind, names, causes[real], shares[real], most))
+        return reasons
+
+    def parts(self) -> Parts:
+        return {"features": self.features}
+
+    def adopt(self, stored: Stored) -> None:
+        self.features = stored.array("features", len(self.items), None)
+
+
+def _classes(ratings: Array) -> tuple[Array, Array]:
+    """Each rating's class, and each class's mean rating. A fine scale is cut into bands of equal width."""
+    values, classes = np.unique(ratings, return_inverse=True)
+    if len(values) > _MOST_CLASSES:
+        bands = np.rint((ratings - values[0]) / (values[-1] - values[0]) * (_MOST_CLASSES - 1))
+        classes = np.unique(bands, return_inverse=True)[1]
+    return classes, np.bincount(classes, ratings) / np.bincount(classes)

@@ -1,0 +1,112 @@
+"""`plsa`: each person is a mix P(z|u) of latent tastes z, fitted by EM."""
+
+from functools import cached_property
+from typing import Annotated
+
+import numpy as np
+from pydantic import Field
+
+from .em import Tastes
+from .factors import Factorised, Factors, OverBaseline, Rounds
+from .feedback import Histories
+from .forms import FormOptions, TwoForms
+from .sparse import Array, Rows
+from .stored import Parts, Stored, require
+from .svd import item_vectors
+
+_VARIANCE = 0.5  # of standardised ratings within one taste
+_PRIOR = 0.5  # ratings that each taste is credited with in every mix
+_DAMPING = 2  # ratings of 0 that each taste's mean for an item is credited with
+_SPREAD_DAMPING = 10  # ratings of the usual spread that each person is credited with
+
+
+class PlsaOptions(FormOptions):
+    factors: Factors = 16
+    iterations: Rounds = 15
+    tempering: Annotated[float, Field(gt=0, le=1)] = 0.9  # β, of the form with likes
+
+
+class PlsaOfLikes(Factorised[PlsaOptions]):
+    """P(i|u) = Σ P(z|u) · P(i|z). Each like is shared among the tastes as P(z|u) · P(i|z)^β."""
+
+    def learn(self) -> None:
+        likes, options = self.training.liked(self.like).ones(), self.options
+        mixes = np.ones((likes.height, options.factors), np.float32)
+        rng = np.random.default_rng(options.seed)
+        self.vectors = rng.exponential(size=(len(self.items), options.factors)).astype(np.float32) ** 2
+        for _ in range(options.iterations):
+            counts = self._tempered().expect(likes, likes.values, mixes)[0]
+            self.vectors = counts / np.maximum(counts.sum(axis=0), 1e-30)
+
+    def _tempered(self) -> Tastes:
+        # The floor keeps a taste open to an item, and the arithmetic away from slow subnormal numbers.
+        floored = np.where(self.vectors.any(axis=1)[:, None], np.maximum(self.vectors, 1e-12), 0)
+        return Tastes(floored**self.options.tempering, 0, 0)
+
+    @cached_property
+    def tastes(self) -> Tastes:
+        return self._tempered()
+
+    def people(self, histories: Histories) -> Array:
+        likes = histories.liked(self.like)
+        return self.tastes.fold_in(likes, likes.values)
+
+    def shares(self, history: Histories) -> tuple[Array, Array]:
+        likes = history.liked(self.like)
+        return likes.columns, self.tastes.shares(likes, likes.values)
+
+
+class PlsaOfRatings(OverBaseline[PlsaOptions]):
+    """P(x|u, i) = Σ P(z|u) · N(x; μ(i, z), σ²), where x is a deviation from the baseline over u's spread.
+
+    The vectors are the means μ, and r(u, i) = b(u, i) + spread(u) · Σ P(z|u) · μ(i, z).
+    """
+
+    def learn(self) -> None:
+        opinions, options = self.learn_biases(), self.options
+        opinions = opinions._replace(weights=np.ones_like(opinions.weights))
+        squares = np.square(self.biases.deviations(opinions)[0].values)
+        self.variance = np.array([squares.mean(dtype=np.float64) if squares.any() else 1])
+        ratings = self._standardised(opinions)[0]
+        # From a random start EM takes hundreds of rounds to tell tastes apart; the SVD's poles are apart already.
+        axes = item_vectors(ratings, len(self.items), -(-options.factors // 2), 2, options.seed)
+        poles = np.stack([axes, -axes], axis=2).reshape(len(axes), -1)[:, : options.factors]
+        self.vectors = np.zeros((len(axes), options.factors), np.float32)
+        self.vectors[:, : poles.shape[1]] = poles * (0.5 * axes.shape[1] ** 0.5)
+        mixes = np.ones((ratings.height, options.factors), np.float32)
+        for _ in range(options.iterations):
+            counts, sums = self.tastes.expect(ratings, opinions.weights, mixes)
+            self.vectors = sums / (counts + _DAMPING)
+
+    @property
+    def tastes(self) -> Tastes:
+        return Tastes(self.vectors, _VARIANCE, _PRIOR)
+
+    def _standardised(self, opinions: Histories) -> tuple[Rows, Array]:
+        """The standardised ratings, and each person's spread."""
+        gaps = self.biases.deviations(opinions)[0]
+        squares = gaps.totals(np.square(gaps.values)) + _SPREAD_DAMPING * self.variance
+        spreads = np.sqrt(squares / (gaps.lengths + _SPREAD_DAMPING))
+        return gaps.holding(gaps.values / gaps.spread(spreads)), spreads
+
+    def people(self, histories: Histories) -> Array:
+        ratings, spreads = self._standardised(histories)
+        return np.multiply(self.tastes.fold_in(ratings, histories.weights), spreads[:, None])
+
+    def shares(self, history: Histories) -> tuple[Array, Array]:
+        ratings, spreads = self._standardised(history)
+        return history.items, self.tastes.shares(ratings, history.weights) * spreads
+
+    def parts(self) -> Parts:
+        return super().parts() | {"variance": self.variance}
+
+    def adopt(self, stored: Stored) -> None:
+        super().adopt(stored)
+        self.variance = stored.array("variance", 1, dtype=np.float64)
+        require(self.variance[0] > 0, "variance")
+
+
+class Plsa(TwoForms[PlsaOptions]):
+    name = "plsa"
+    options_type = PlsaOptions
+    likes_form, ratings_form = PlsaOfLikes, PlsaOfRatings

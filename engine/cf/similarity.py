@@ -1,0 +1,152 @@
+"""How alike two profiles are. A profile is a user's ratings of items, or an item's ratings by users."""
+
+from typing import Annotated, Literal, NamedTuple
+
+import numpy as np
+from pydantic import Field
+
+from ..threads import in_parallel
+from .options import Amount, Options
+from .products import add_row, reached, room_to_reach
+from .ranking import keep_strongest
+from .sparse import Array, Rows, helper, lean_kernel, span, stacked
+
+
+class SimilarityOptions(Options):
+    similarity: Literal["centered", "cosine", "pearson"] = "centered"
+    overlap: Annotated[int, Field(ge=0, le=10**9)] = 0  # full confidence from so many shared ratings
+    shrinkage: Amount = 0
+    iuf: bool = False  # inverse user frequency
+    default_rating: Annotated[float, Field(ge=-1e9, le=1e9)] | None = None
+
+    @property
+    def on_deviations(self) -> bool:
+        """Whether profiles are to hold deviations, or else the ratings themselves."""
+        return self.similarity != "cosine" and self.default_rating is None
+
+
+class _Formula(NamedTuple):
+    plain: bool  # the dot product of scaled profiles is all that is needed
+    union: bool
+    pearson: bool
+    default: float
+    overlap: float
+    shrinkage: float
+
+
+class Comparer:
+    """Finds, for any profile, the similar ones among those it was made with.
+
+    With x and y the two profiles' values, and every sum weighted by f = log(n / nⱼ) under `iuf`:
+      cosine, centered   Σ xy / √(Σ x² · Σ y²), the squares summed over each whole profile
+      pearson            the same, with all three sums over the shared ratings
+      default_rating     the cosine, or else the correlation, over the union, with the default in the gaps
+    times min(shared, overlap) / overlap, and shared / (shared + shrinkage).
+    """
+
+    def __init__(self, profiles: Rows, width: int, options: SimilarityOptions) -> None:
+        union = options.default_rating is not None
+        pearson = options.similarity != "cosine" if union else options.similarity == "pearson"
+        plain = not (union or pearson or options.overlap or options.shrinkage)
+        default = float(options.default_rating or 0)
+        self.formula = _Formula(
+            plain, union, pearson, default, float(options.overlap), float(options.shrinkage)
+        )
+        self.emphasis = np.ones(width, np.float32)
+        if options.iuf:
+            raters = np.maximum(np.bincount(profiles.columns, minlength=width), 1)
+            self.emphasis[:] = np.log(max(1, np.count_nonzero(profiles.lengths)) / raters)
+        scaled, self.moments = self._prepared(profiles)
+        self.index = scaled.transposed(width)
+
+    def _prepared(self, profiles: Rows) -> tuple[Rows, Array]:
+        """The values as the kernel multiplies them, and Σ f, Σ fx and Σ fx² of each profile."""
+        values, f = profiles.values - np.float32(self.formula.default), self.emphasis.take(profiles.columns)
+        weighted = f * values
+        moments = np.zeros((profiles.height, 3))
+        moments[:, 2] = profiles.totals(weighted * values)
+        if self.formula.union:
+            moments[:, 0], moments[:, 1] = profiles.totals(f), profiles.totals(weighted)
+        if self.formula.plain:
+            values *= profiles.spread(np.where(moments[:, 2] > 0, moments[:, 2], 1) ** -0.5)
+        return profiles.holding(values), moments
+
+    def nearest(self, profiles: Rows, keep: int | None, own: bool = False) -> Rows:
+        """The `keep` highest positive similarities of each profile, in code order; None keeps all but 0.
+
+        With `own`, the profiles are those it was made with, and none is its own neighbour.
+        """
+        count = len(self.moments)
+        room = count if keep is None else min(keep, count)
+
+        def work(start: int, stop: int) -> Rows:
+            found = Rows.with_room(stop - start, (stop - start) * room)
+            asked, moments = self._prepared(profiles.between(start, stop))
+            sums = np.zeros(count, np.float32), np.zeros((0 if self.formula.plain else count, 5))
+            others = self.index, self.moments, self.emphasis, self.formula
+            _compare(
+                asked,
+                moments,
+                *others,
+                keep or 0,
+                start if own else count,
+                found,
+                *sums,
+                *room_to_reach(count),
+            )
+            return found.trimmed()
+
+        return stacked(in_parallel(work, profiles.height, max(1, min(256, 2**21 // room))))
+
+
+@lean_kernel
+def _compare(
+    asked: Rows, moments: Array, index: Rows, their_moments: Array, emphasis: Array, formula: _Formula, keep: int,
+    first: int, found: Rows, products: Array, sums: Array, marks: Array, codes: Array, weights: Array,
+) -> None:  # fmt: skip
+    for row in range(len(moments)):
+        for place in span(asked, row):
+            link, x = asked.columns[place], asked.values[place]
+            if formula.plain:
+                add_row(products, index, link, emphasis[link] * x)
+                continue
+            f = np.float64(emphasis[link])
+            for at in span(index, link):
+                y, shared = index.values[at], sums[index.columns[at]]
+                shared[0] += f * x * y
+                shared[1] += f * x * x
+                shared[2] += f * y * y
+                shared[3] += f
+                shared[4] += 1
+        size = reached(asked.columns[asked.starts[row] : asked.starts[row + 1]], index, marks, codes)
+        for at in range(size):
+            other = codes[at]
+            if formula.plain:
+                weights[at], products[other] = products[other], 0
+            else:
+                weights[at] = _similarity(sums[other], moments[row], their_moments[other], formula)
+                sums[other] = 0
+            if other == first + row:
+                weights[at] = 0
+        end = found.starts[row]
+        for at in range(keep_strongest(codes, weights, size, keep) if keep else size):
+            found.columns[end], found.values[end] = codes[at], weights[at]
+            end += abs(weights[at]) > 1e-6  # less is rounding
+        found.starts[row + 1] = end
+
+
+@helper
+def _similarity(shared: Array, own: Array, their: Array, formula: _Formula) -> float:
+    xy, xx, yy, count = shared[0], own[2], their[2], shared[4]
+    if formula.union:  # the values are less the default, so that the gaps hold 0
+        n, x, y, d = own[0] + their[0] - shared[3], own[1], their[1], formula.default
+        if formula.pearson:
+            xy, xx, yy = xy - x * y / n, xx - x * x / n, yy - y * y / n
+        else:
+            xy, xx, yy = xy + d * (x + y + d * n), xx + d * (2 * x + d * n), yy + d * (2 * y + d * n)
+    elif formula.pearson:
+        xx, yy = shared[1], shared[2]
+    if not (count and xx > 1e-9 * own[2] and yy > 1e-9 * their[2]):
+        return 0.0
+    confidence = min(count / formula.overlap, 1) * count / (count + formula.shrinkage)
+    return confidence * xy / np.sqrt(xx * yy)  # type: ignore[no-any-return]
