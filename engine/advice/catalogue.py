@@ -1,6 +1,7 @@
 """The items on offer, and their scores under a person's beliefs."""
 
 from collections.abc import Iterable, Mapping
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -9,7 +10,7 @@ from numpy.typing import NDArray
 from ..errors import InputError
 from ..frames.knowledge import Knowledge
 from ..frames.vocabulary import Facet
-from ..recommendation import Reason
+from ..recommendation import Reason, Recommendation
 from ..tables import Table
 from ..text import fold, listing, quote, suggest
 from .columns import Cells, read_cells
@@ -117,6 +118,11 @@ class Catalogue:
             row for words in (self.ids, self.names) for row, word in enumerate(words) if fold(word) == wanted
         )
         return next(rows, None)
+
+    def entry(self, offer: Recommendation) -> dict[str, Any]:
+        """A recommendation as plain data, with the item's name."""
+        name = self.names[self.index[offer.item]]
+        return offer._asdict() | {"name": name, "because": [reason._asdict() for reason in offer.because]}
 
     def values_of(self, row: int) -> list[tuple[str, str]]:
         return [

@@ -12,7 +12,7 @@ from ..inference.model import Model
 from ..inference.questions import Question, attribute_questions, tie_questions
 from ..inference.steps import Rules
 from ..recommendation import Recommendation
-from ..text import fold_name, quote, suggest
+from ..text import quote, suggest
 
 if TYPE_CHECKING:
     from ..advice.offers import Offers
@@ -139,23 +139,41 @@ class Session:
             return explanations.why_stereotype(run, name)
         if name := knowledge.facet_names.find(subject):
             return explanations.why_facet(run, name)
-        named = {f"{facet}.{each}": (facet, each) for facet, each in knowledge.values}
-        wanted = fold_name(subject)
-        if meant := [
-            pair for pair in named.values() if wanted in (fold_name(sign.join(pair)) for sign in ".:= ")
-        ]:
-            return explanations.why_value(run, *named.get(subject, meant[0]))
-        if (offers := self._offers()) and (row := offers.catalogue.find(subject)) is not None:
+        offers = self._offers()
+        if offers and (row := offers.catalogue.find(subject)) is not None and value is None:
             return offers.why(row)
-        if len(meant := [pair for pair in named.values() if fold_name(pair[1]) == wanted]) == 1:
-            return explanations.why_value(run, *meant[0])
+        if knowledge.values_named(subject):
+            return explanations.why_value(run, *knowledge.value_named(subject))
+        values = map(".".join, knowledge.values)
         known = [
             *knowledge.stereotypes,
             *knowledge.facets,
-            *named,
+            *values,
             *(offers.catalogue.names if offers else ()),
         ]
-        mend = suggest(subject, [".".join(pair) for pair in meant] or known)
-        raise InputError(
-            f"{quote(subject)} is not a stereotype, a facet, a facet.value or an item; {mend}", "subject"
-        )
+        message = f"{quote(subject)} is not a stereotype, a facet, a facet.value or an item"
+        raise InputError(f"{message}; {suggest(subject, known)}", "subject")
+
+    def report(self, n: int = 10) -> dict[str, Any]:
+        """What `consult --json` prints. It has `recommendations` if there is a catalogue."""
+        report = self.model.to_dict()
+        parts = list(self.why().parts)
+        if catalogue := self.kb.catalogue:
+            offers = self.recommend(n)
+            report["recommendations"] = [catalogue.entry(offer) for offer in offers]
+            parts += [self.why_item(offer.item) for offer in offers]
+        kinds = {"stereotypes": "stereotype", "beliefs": "belief", "items": "item"}
+        explained = {
+            key: [each.to_dict() for each in parts if each.kind == kind] for key, kind in kinds.items()
+        }
+        return report | {
+            "explanations": explained | {"questions": [each.to_dict() for each in self.questions()]}
+        }
+
+    def why_item(self, item: str) -> Explanation:
+        """For an item whose id might also name a stereotype or a facet."""
+        offers = self._offers()
+        if offers is None or (row := offers.catalogue.find(item)) is None:
+            mend = suggest(item, offers.catalogue.names) if offers else "there is no catalogue"
+            raise InputError(f"{quote(item)} is not an item; {mend}", "item")
+        return offers.why(row)

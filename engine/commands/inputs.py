@@ -1,6 +1,7 @@
 """The knowledge base and the person, as every command takes them."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -49,8 +50,25 @@ def tables(*roles: str) -> Callable[[Command], Command]:
     return decorate
 
 
+@dataclass(frozen=True)
+class Person:
+    file: Path | None
+    user: str | None
+    settings: tuple[str, ...]
+
+    def profile(self, kb: "KnowledgeBase") -> dict[str, Any]:
+        from ..frames.profile_file import read_profile_file
+
+        profile = read_profile_file(self.file, kb.reader) if self.file else {}
+        if self.user is not None:
+            profile["user"] = kb.profile({"user": self.user}).user
+        for written, _, value in (setting.partition("=") for setting in self.settings):
+            _set(kb, profile, written, value)
+        return profile
+
+
 def person(command: Command) -> Command:
-    """Adds --profile, --user and --set. The command gets `person`, to call with a knowledge base."""
+    """Adds --profile, --user and --set. The command gets `person`, a Person."""
 
     @click.option("--profile", type=options.FILE, metavar="FILE", help="What is known, as JSON or YAML.")
     @click.option("--user", metavar="ID", help="Somebody in the data.")
@@ -67,35 +85,22 @@ def person(command: Command) -> Command:
             raise click.BadParameter(
                 f"{quote(malformed[0])} is not KEY=VALUE, as in age=27", param_hint="--set"
             )
-        command(person=lambda kb: _profile(kb, profile, user, settings), **given)
+        command(person=Person(profile, user, settings), **given)
 
     return gathered
 
 
-def _profile(
-    kb: "KnowledgeBase", file: Path | None, user: str | None, settings: tuple[str, ...]
-) -> dict[str, Any]:
-    from ..frames.profile_file import read_profile_file
-
-    profile = read_profile_file(file, kb.reader) if file else {}
-    if user is not None:
-        profile["user"] = kb.profile({"user": user}).user
-    for written, _, value in (setting.partition("=") for setting in settings):
-        key, *inner = [written] if kb.reader.keys.find(written) else written.split(".", 2)
-        key = kb.reader.key(key)
-        if key == "history" and inner:
-            inner = [".".join(inner)]
-        if inner and len(inner) != {"prefers": 2, "history": 1}.get(key):
-            raise InputError(f"--set {written}: write age=27, prefers.FACET.VALUE=1 or history.ITEM=5", key)
-        holder = profile
-        for step in [key, *inner][:-1]:
-            holder[step] = holder.get(step) or {}
-            if not isinstance(holder := holder[step], dict):
-                raise InputError(
-                    f"--set {written}: {key} is a plain list already, so it takes no ratings", key
-                )
-        holder[[key, *inner][-1]] = value
-    return profile
+def _set(kb: "KnowledgeBase", profile: dict[str, Any], written: str, value: str) -> None:
+    key, *inner = [written] if kb.reader.keys.find(written) else written.split(".", 2)
+    key = kb.reader.key(key)
+    path = [key, ".".join(inner)] if key == "history" and inner else [key, *inner]
+    if inner and len(path) != {"prefers": 3, "history": 2}.get(key):
+        raise InputError(f"--set {written}: write age=27, prefers.FACET.VALUE=1 or history.ITEM=5", key)
+    for step in path[:-1]:
+        profile[step] = profile.get(step) or {}
+        if not isinstance(profile := profile[step], dict):
+            raise InputError(f"--set {written}: {key} is a plain list already, so it takes no ratings", key)
+    profile[path[-1]] = value
 
 
 def mention_catalogue(kb: "KnowledgeBase") -> None:

@@ -7,7 +7,8 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
-from ..text import fold
+from ..errors import InputError
+from ..text import fold, fold_name, listing, quote, suggest
 from .conditions import Case, Condition, Value
 from .nodes import Path
 from .scalars import Names
@@ -123,6 +124,23 @@ class Knowledge:
     @cached_property
     def value_index(self) -> dict[tuple[str, str], int]:
         return {value: index for index, value in enumerate(self.values)}
+
+    def values_named(self, written: str) -> list[tuple[str, str]]:
+        """What "facet.value", "facet: value" or a value alone may mean."""
+        wanted = fold_name(written)
+        whole = [pair for pair in self.values if wanted in (fold_name(sign.join(pair)) for sign in ".: ")]
+        exact = [pair for pair in whole if ".".join(pair) == written]
+        return exact or whole or [pair for pair in self.values if fold_name(pair[1]) == wanted]
+
+    def value_named(self, written: str) -> tuple[str, str]:
+        if len(meant := self.values_named(written)) == 1:
+            return meant[0]
+        if meant:
+            raise InputError(
+                f"{quote(written)} could be {listing(map('.'.join, meant), 'or')}; say which", written
+            )
+        mend = suggest(written, [value for _, value in self.values])
+        raise InputError(f"{quote(written)} is not a value of any facet; {mend}", written)
 
     @cached_property
     def opponents(self) -> dict[str, frozenset[str]]:

@@ -1,0 +1,71 @@
+from pathlib import Path
+from typing import Any
+
+import click
+
+from . import inputs, options
+from .terminal import console, interactive, say, show_json
+
+INTERRUPTED = 130
+
+
+@click.command()
+@click.argument("kb")
+@inputs.person
+@inputs.tables("items", "users", "ratings", "events")
+@click.option("--top", type=click.IntRange(0), default=5, show_default=True, help="How many items to offer.")
+@click.option(
+    "--ask/--no-ask",
+    default=None,
+    help="Whether to ask questions. By default yes in a terminal, unless --set or --json is given.",
+)
+@click.option("--save", type=options.FILE, metavar="FILE", help="Write the profile here, also on Ctrl-C.")
+@options.force
+@options.as_json
+def command(
+    kb: str,
+    person: inputs.Person,
+    tables: dict[str, Any],
+    top: int,
+    ask: bool | None,
+    save: Path | None,
+    force: bool,
+    as_json: bool,
+) -> None:
+    """Ask a person a few questions, and say what to offer them.
+
+    At any question, type why, skip, back, done or help.
+    """
+    from ..api.knowledge_base import load
+    from ..frames.profile_file import write_profile_file
+    from .report import show_report
+
+    if ask and not interactive():
+        raise click.UsageError("--ask needs a terminal; give the answers with --set or --profile")
+    if not (save and person.file and save.resolve() == person.file.resolve()):
+        options.refuse_to_overwrite(save, force)
+    base = load(kb, **tables)
+    inputs.mention_catalogue(base)
+    session = base.session(person.profile(base))
+
+    def keep() -> None:
+        if save:
+            write_profile_file(save, session.profile)
+
+    keep()  # now, so that a path that cannot be written shows before the first answer
+    shown = False
+    if ask or (ask is None and interactive() and not person.settings and not as_json):
+        from .dialogue import Dialogue
+
+        try:
+            shown = Dialogue(session, top, on_change=keep).hold()
+        except KeyboardInterrupt:
+            keep()
+            say(f"Stopped. To go on: grundy consult {kb} --profile {save}" if save else "Stopped.")
+            raise SystemExit(INTERRUPTED) from None
+    if as_json:
+        show_json(session.report(top))
+    elif not (shown and console().is_terminal):
+        show_report(console(), session, top)
+    if save:
+        say(f"Saved the profile to {save}.")

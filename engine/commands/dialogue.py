@@ -1,0 +1,168 @@
+"""The consultation: questions, the result, and the person's corrections."""
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+from rich.text import Text
+
+from ..api.session import Session
+from ..errors import InputError
+from ..frames.vocabulary import several
+from ..inference.questions import Question
+from ..text import fold, quote
+from .prompting import Menu, Prompt
+from .report import show_explanation, show_report
+from .terminal import console
+
+WORDS = ("why", "skip", "back", "done", "show", "help")
+HELP = """\
+  why           why this is asked
+  why NAME      explain a stereotype, a value or an item
+  skip          leave it unanswered (or press Enter)
+  back          undo the last answer
+  show          the result so far
+  done          finish
+  is NAME       claim a stereotype
+  not NAME      reject a stereotype
+  like VALUE    correct a belief; also: dislike, neutral
+  KEY = VALUE   change an answer"""
+_RATINGS = {"like": 1, "dislike": -1, "neutral": 0}
+
+
+class Dialogue:
+    def __init__(self, session: Session, top: int, on_change: Callable[[], None]) -> None:
+        self.session, self.top, self.on_change = session, top, on_change
+        self.out, self.prompt = console(stderr=True), Prompt()
+        self.past: list[tuple[dict[str, Any], set[str]]] = []
+
+    def hold(self) -> bool:
+        """Talk until the person is done. Returns whether they last saw the result."""
+        knowledge = self.session.kb.knowledge
+        self.out.print(Text.assemble((knowledge.name, "bold"), "  ", knowledge.description))
+        self.out.print("At any prompt: why, skip, back, done, help", style="dim")
+        while True:
+            question = self.session.next_question()
+            self._pose(question)
+            if not self._listen(question):
+                return question is None
+
+    def _pose(self, question: Question | None) -> None:
+        if question is None:
+            show_report(self.out, self.session, self.top)
+            hint = "why NAME, not STEREOTYPE, like or dislike VALUE, back; Enter to finish"
+            self.out.print(Text.assemble(("\nAnything to explain or correct?", "bold"), (f"  {hint}", "dim")))
+            return
+        optional = (
+            "  (optional: Enter skips it)" if question.attribute and question.attribute.sensitive else ""
+        )
+        self.out.print(
+            Text.assemble("\n", (question.text, "bold"), (optional, "yellow"), (_hint(question), "dim"))
+        )
+        _menu(question).show(self.out)
+
+    def _listen(self, question: Question | None) -> bool:
+        """Read lines until one changes something. Returns False when the person is done."""
+        offered = [*question.attribute.values] if question and question.attribute else []
+        words = [*dict.fromkeys([*(_menu(question).choices if question else ()), *offered]), *WORDS]
+        while True:
+            line = self.prompt.line(words)
+            if fold(line) in ("done", "quit", "exit") or (
+                question is None and fold(line) in ("", "skip", "no")
+            ):
+                return False
+            try:
+                if self._act(line, question):
+                    self.on_change()
+                    return True
+            except ValueError as error:
+                self.out.print(f"  {error}", style="red")
+
+    def _act(self, line: str, question: Question | None) -> bool:
+        session, (verb, _, rest) = self.session, line.partition(" ")
+        if fold(line) in ("help", "?"):
+            self.out.print(HELP)
+        elif fold(line) == "show":
+            show_report(self.out, session, self.top)
+            return True
+        elif fold(line).rstrip("?") == "why" and question:
+            self.out.print(f"  {question.reason}")
+        elif fold(verb).rstrip("?") == "why":
+            show_explanation(self.out, session.why(self._subject(rest)))
+        elif fold(line) == "back":
+            if not self.past:
+                raise ValueError("There is nothing to undo.")
+            profile, skipped = self.past.pop()
+            session.restart(profile)
+            session.skipped = skipped
+            return True
+        else:
+            before = session.profile, set(session.skipped)
+            self._change(line, question)
+            self.past.append(before)
+            return True
+        return False
+
+    def _subject(self, words: str) -> str | None:
+        """A small number is a place in the list of suggestions."""
+        words = re.sub(r"^not\s+", "", words.strip().rstrip("?"), flags=re.IGNORECASE)
+        places = {str(place): offer.item for place, offer in enumerate(self.session.recommend(self.top), 1)}
+        return places.get(words, words) or None
+
+    def _change(self, line: str, question: Question | None) -> None:
+        # "not sure" may be somebody's job, so at a question only a correction that makes sense counts as one.
+        try:
+            if not (question and question.attribute and question.attribute.find(line)) and self._correct(
+                line
+            ):
+                return
+        except InputError:
+            if question is None or "=" in line:
+                raise
+        if question is None:
+            raise ValueError(f'{quote(line)} is not something I can do; "help" lists what is')
+        self.session.answer(question, None if fold(line) in ("", "skip") else _reply(line, question))
+
+    def _correct(self, line: str) -> bool:
+        verb, _, rest = line.partition(" ")
+        key, equals, value = line.partition("=")
+        if equals:
+            self.session.tell(key.strip(), value.strip())
+        elif fold(verb) in ("is", "not") and rest:
+            self.session.add({"is" if fold(verb) == "is" else "is_not": [rest]})
+        elif fold(verb) in _RATINGS and rest:
+            facet, value = self.session.kb.knowledge.value_named(rest)
+            self.session.add({"prefers": {facet: {value: _RATINGS[fold(verb)]}}})
+        else:
+            return False
+        return True
+
+
+def _menu(question: Question) -> Menu:
+    if (attribute := question.attribute) is None:
+        return Menu(list(question.options))
+    return Menu(
+        ("yes", "no") if attribute.type == "boolean" else () if attribute.type == "text" else attribute.values
+    )
+
+
+def _hint(question: Question) -> str:
+    if (attribute := question.attribute) is None:
+        return "  they tie; Enter keeps both"
+    if attribute.type == "set":
+        return '  several, with commas between; or "none"'
+    return f"  a number, {attribute.bounds}".removesuffix(", ") if attribute.numeric else ""
+
+
+def _reply(line: str, question: Question) -> Any:
+    menu, attribute = _menu(question), question.attribute
+    if attribute is None:
+        return next((option for option in question.options if fold(option) == fold(line)), None) or menu.pick(
+            line
+        )
+    if attribute.type == "boolean" and line == "0":
+        return False
+    if attribute.type != "set" or attribute.find(line):
+        return menu.pick(line)
+    words = line.replace(",", " ").split() if re.fullmatch(r"[\d\s,]+", line) else several(line)
+    return [] if fold(line) in ("none", "nothing", "no", "-") else [menu.pick(str(word)) for word in words]

@@ -1,0 +1,9 @@
+import click
+
+
+@click.command()
+def command() -> None:
+    """Print the JSON Schema, for completion in an editor."""
+    from ..frames.shape import schema_text
+
+    click.echo(schema_text(), nl=False)
