@@ -21,6 +21,7 @@ from .declarations import (
     resolve,
     words,
 )
+from .expectations import read_tests
 from .hierarchy import settle_fits, settle_hierarchy
 from .knowledge import Ban, Knowledge, Rating, Requirement, Stereotype, Trigger
 from .nodes import Path
@@ -38,6 +39,7 @@ def load_knowledge(name: str | os.PathLike[str], texts: dict[pathlib.Path, str] 
     home = pathlib.Path(name) if texts and pathlib.Path(name) in texts else locate(name)
     source = read_source(home, texts)
     knowledge = _Loader(source).knowledge(home.resolve().stem)
+    read_tests(knowledge)
     if source.problems:
         raise KnowledgeError(source.problems)
     return knowledge

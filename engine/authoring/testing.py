@@ -1,0 +1,196 @@
+"""Running a knowledge base's own tests on live Experta, and noting what they leave untried."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from ..errors import InputError, Place
+from ..frames.expectations import Expectation, Test, read_tests
+from ..frames.knowledge import Knowledge
+from ..frames.nodes import Path
+from ..inference.explanations import Explanation, why_stereotype, why_value
+from ..inference.facts import Counts, Rated, Verdict
+from ..inference.live import Run
+from ..inference.steps import Rules
+from ..text import quote, suggest
+
+if TYPE_CHECKING:
+    from ..api.knowledge_base import KnowledgeBase
+
+TOLERANCE = 0.0005 + 1e-12  # a belief may be written to three decimals
+
+Finding = tuple[bool, str, Explanation | None]  # whether an expectation is met, what is the case, and why
+
+
+def _located(place: Place) -> dict[str, Any]:
+    return {"file": place.file, "line": place.line, "column": place.column}
+
+
+@dataclass(frozen=True)
+class Failure:
+    place: Place
+    subject: str
+    expected: str
+    actual: str
+    explanation: Explanation | None = None
+
+    def __str__(self) -> str:
+        why = str(self.explanation or "").splitlines()
+        lines = [f"expected: {self.expected}", f"actual:   {self.actual}", *why]
+        return "\n  ".join([f"{self.place}: {self.subject}", *lines])
+
+    def to_dict(self) -> dict[str, Any]:
+        told = {"subject": self.subject, "expected": self.expected, "actual": self.actual}
+        return _located(self.place) | told | {"explanation": self.explanation and self.explanation.to_dict()}
+
+
+@dataclass(frozen=True)
+class Outcome:
+    name: str
+    place: Place
+    failures: tuple[Failure, ...]
+
+    @property
+    def passed(self) -> bool:
+        return not self.failures
+
+    def to_dict(self) -> dict[str, Any]:
+        failures = [failure.to_dict() for failure in self.failures]
+        return {"name": self.name, "passed": self.passed, **_located(self.place), "failures": failures}
+
+
+@dataclass(frozen=True)
+class Part:
+    """A trigger or a rating, and whether some test reaches it."""
+
+    stereotype: str
+    text: str
+    place: Place
+    reached: bool
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"stereotype": self.stereotype, "text": self.text, **_located(self.place)}
+
+
+@dataclass(frozen=True)
+class Results:
+    tests: tuple[Outcome, ...]
+    triggers: tuple[Part, ...]
+    ratings: tuple[Part, ...]
+
+    @property
+    def failed(self) -> list[Outcome]:
+        return [test for test in self.tests if not test.passed]
+
+    @property
+    def passed(self) -> bool:
+        return not self.failed
+
+    def to_dict(self) -> dict[str, Any]:
+        parts = {"triggers": self.triggers, "ratings": self.ratings}
+        return {
+            "passed": len(self.tests) - len(self.failed),
+            "failed": len(self.failed),
+            "tests": [test.to_dict() for test in self.tests],
+            "unreached": {
+                kind: [part.to_dict() for part in own if not part.reached] for kind, own in parts.items()
+            },
+        }
+
+
+def run_tests(kb: "KnowledgeBase") -> Results:
+    """A test reaches a trigger that is true for its profile, and a rating that counts for it."""
+    knowledge, engine = kb.knowledge, Rules(kb.knowledge)
+    outcomes, reached = [], set[Path]()
+    for test in read_tests(knowledge):
+        try:
+            run = Run(engine, kb.reader, kb.profile(test.profile))
+        except InputError as error:
+            place = knowledge.source.place((*test.path, "profile"))
+            failures = [Failure(place, "profile", "one that fits the data", str(error))]
+        else:
+            failures = list(_Trial(kb, run, test).failures())
+            reached.update(_reached(run))
+        outcomes.append(Outcome(test.name, knowledge.source.place(test.path), tuple(failures)))
+    return Results(tuple(outcomes), *_coverage(knowledge, reached))
+
+
+def _reached(run: Run) -> Iterator[Path]:
+    stereotypes = run.knowledge.stereotypes
+    for verdict in run.find(Verdict, truth="true"):
+        yield stereotypes[verdict["stereotype"]].triggers[verdict["index"]].path
+    for fact in [*run.find(Counts), *run.find(Rated, rating=0.0)]:
+        ratings = stereotypes[fact["stereotype"]].ratings
+        yield next(each.path for each in ratings if each[:2] == (fact["facet"], fact["value"]))
+
+
+def _coverage(knowledge: Knowledge, reached: set[Path]) -> tuple[tuple[Part, ...], tuple[Part, ...]]:
+    def part(text: str, path: Path) -> Part:
+        return Part(str(path[1]), text, knowledge.source.place(path), path in reached)
+
+    stereotypes = knowledge.stereotypes.values()
+    return (
+        tuple(part(each.when.text, each.path) for own in stereotypes for each in own.triggers),
+        tuple(part(f"{each.facet}.{each.value}", each.path) for own in stereotypes for each in own.ratings),
+    )
+
+
+class _Trial:
+    """One test's expectations, against one run."""
+
+    def __init__(self, kb: "KnowledgeBase", run: Run, test: Test) -> None:
+        self.kb, self.run, self.test, self.model = kb, run, test, run.model()
+
+    def failures(self) -> Iterator[Failure]:
+        for expectation in self.test.expectations:
+            met, actual, why = self.judge(expectation)
+            if not met:
+                place = self.kb.knowledge.source.place(expectation.path)
+                yield Failure(place, ".".join(expectation.subject), self.wording(expectation), actual, why)
+
+    def wording(self, expectation: Expectation) -> str:
+        offered = f"among the top {self.test.top}" if self.test.top else "offered"
+        bounds = (f"{word} {bound:g}".removeprefix("equal ") for word, bound in expectation.bounds.items())
+        return {
+            "stereotypes": "active",
+            "absent": "not active",
+            "beliefs": " and ".join(bounds),
+            "forbidden": "banned",
+            "allowed": "allowed",
+            "offered": offered,
+            "not_offered": f"not {offered}",
+        }[expectation.kind]
+
+    def judge(self, expectation: Expectation) -> Finding:
+        kind, subject = expectation.kind, expectation.subject
+        if kind in ("stereotypes", "absent"):
+            active = subject[0] in self.model.stereotypes
+            actual = "active" if active else "not active"
+            return active == (kind == "stereotypes"), actual, why_stereotype(self.run, *subject)
+        if kind in ("offered", "not_offered"):
+            return self.item(subject[0], kind == "offered")
+        return self.value(expectation)
+
+    def value(self, expectation: Expectation) -> Finding:
+        facet, value = expectation.subject
+        if value not in (values := self.kb.knowledge.facets[facet].values):
+            return False, f"{quote(value)} is not a value of {facet}; {suggest(value, values)}", None
+        why = why_value(self.run, facet, value)
+        if expectation.kind != "beliefs":
+            banned = value in self.model.forbidden.get(facet, ())
+            return banned == (expectation.kind == "forbidden"), "banned" if banned else "allowed", why
+        belief, bounds = self.model.beliefs.get(facet, {}).get(value, 0.0), expectation.bounds
+        within = bounds.get("above", -2) < belief < bounds.get("below", 2)
+        return within and abs(belief - bounds.get("equal", belief)) <= TOLERANCE, f"{belief:.6g}", why
+
+    def item(self, written: str, wanted: bool) -> Finding:
+        if self.kb.requirements is None:
+            return False, "there is no catalogue; name one under data: items:, or pass --items", None
+        from ..advice.offers import Offers
+
+        offers = Offers(self.kb.requirements, self.run)
+        if (row := offers.catalogue.find(written)) is None:
+            mend = suggest(written, [*offers.catalogue.ids, *offers.catalogue.names])
+            return False, f"it is not in the catalogue; {mend}", None
+        actual = f"number {offers.ranking.index(row) + 1}" if row in offers.ranking else "not offered"
+        return (row in offers.ranking[: self.test.top]) == wanted, actual, offers.why(row)
