@@ -1,5 +1,6 @@
 """The compiled path for many people: columns become input wires, and the kernel's output a frame."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -70,19 +71,31 @@ def _named(title: str, names: list[str], holds: NDArray[np.bool_]) -> pl.Series:
 def infer_all(compiled: Compiled, people: People, details: bool = False) -> Models:
     rows = compiled.values + details * (len(compiled.bans) + len(compiled.stereotypes))
     out = np.zeros((rows, len(people)))
+    wired = wiring(compiled, people)
+
+    def work(start: int, stop: int) -> None:
+        apply(compiled.tables, *wired(start, stop), compiled.values, out, start, stop - start)
+
+    in_parallel(work, len(people), STRETCH)
+    return Models(compiled, out)
+
+
+def wiring(
+    compiled: Compiled, people: People
+) -> Callable[[int, int], tuple[NDArray[np.uint64], NDArray[np.float64]]]:
+    """Gives the kernel's `inputs` and `stated` for a stretch of the people."""
     lookups = {
         name: _lookup(compiled, name, column) for name, column in people.columns.items() if name != "shared"
     }
 
-    def work(start: int, stop: int) -> None:
+    def wired(start: int, stop: int) -> tuple[NDArray[np.uint64], NDArray[np.float64]]:
         some = people.slice(start, stop)
         inputs = np.zeros((-(-len(some) // BLOCK), compiled.width), np.uint64)
         for name, lookup in lookups.items():
             _wire(inputs, some.columns[name], compiled.inputs.get(name), lookup)
-        apply(compiled.tables, inputs, _stated(compiled, some), compiled.values, out, start, len(some))
+        return inputs, _stated(compiled, some)
 
-    in_parallel(work, len(people), STRETCH)
-    return Models(compiled, out)
+    return wired
 
 
 def _categories(column: pl.Series) -> list[Any]:

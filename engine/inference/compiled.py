@@ -23,8 +23,8 @@ NOTHING_STATED = np.empty((0, 0))
 class Compiled:
     """Thread-safe, and can be sent to another process."""
 
-    def __init__(self, reader: ProfileReader) -> None:
-        compilation = Compilation(reader.knowledge)
+    def __init__(self, reader: ProfileReader, compilation: Compilation | None = None) -> None:
+        compilation = compilation or Compilation(reader.knowledge)
         circuit = compilation.circuit
         self.reader, self.knowledge, self.tables = reader, reader.knowledge, compilation.tables()
         self.inputs, self.width = circuit.inputs, circuit.width

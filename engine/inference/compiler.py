@@ -64,6 +64,11 @@ class Compilation:
         }
         #: The literal that puts each (facet, value) under a ban.
         self.bans = self._bans()
+        #: Each stereotype's ratings, in the order of the tables. A rating of 0 has no place there.
+        self.rated = [
+            [(name, each) for each in knowledge.stereotypes[name].ratings if each.rating]
+            for name in self.order
+        ]
 
     def _bans(self) -> dict[tuple[str, str], int]:
         circuit, stereotypes = self.circuit, self.knowledge.stereotypes
@@ -102,10 +107,7 @@ class Compilation:
         number = {name: at for at, name in enumerate(order)}
         levels = {level: at + 1 for at, level in enumerate(sorted(set(map(knowledge.rank, order))))}
         ranks = [*(levels[knowledge.rank(name)] for name in order), len(levels) + 1]
-        entries = self._entries(ranks)
-        rated = [
-            [(name, each) for each in knowledge.stereotypes[name].ratings if each.rating] for name in order
-        ]
+        entries, rated = self._entries(ranks), self.rated
         rating_number = {stated: at for at, stated in enumerate(stated for own in rated for stated in own)}
         contested = [side for side, against in derived.against.items() if against]
         side_number = {side: at + 1 for at, side in enumerate(contested)}

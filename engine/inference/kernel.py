@@ -48,12 +48,15 @@ def apply(tables: Tables, inputs: Any, stated: Any, values: int, out: Any, start
     """Fill columns `start` to `start + count` of `out`, which must hold zeros.
 
     Its rows are the beliefs and then, if it has more, the bans and the stereotypes' probabilities.
+    Any after those are the credit: for each rating that step 6 kept, its stereotype's probability.
     `stated[person, value]` holds what people prefer, NaN elsewhere; it has no rows if nobody does.
     """
     gates, entries, chances, ranks, lineage, opposes, overrides = tables[:7]
     first_rating, ratings, strengths, against, exclusive, bans = tables[7:]
     width, total, sides, claim = inputs.shape[1], len(ranks) - 1, against[0] - 1, ranks[-1]
     detailed, room = len(out) > values, min(count, BLOCK)
+    first_credit = values + len(bans) + total
+    credited = len(out) > first_credit
     wires = np.empty(width + len(gates), np.uint64)
     found, owns = np.empty((room, total + 1), np.uint32), np.empty((room, total + 1))
     # Scratch space is cut from one array per type: for a single person, allocation is most of the cost.
@@ -133,6 +136,8 @@ def apply(tables: Tables, inputs: Any, stated: Any, values: int, out: Any, start
                         if dropped[rating] == stamp or max(barrier[one], barrier[other]) > rank:
                             continue
                         weight[slot] = union(weight[slot], probability[owner] * strengths[rating])
+                        if credited:
+                            out[first_credit + rating, column] = probability[owner]
                         for side in (one, other):
                             if side and held[side] != stamp:
                                 held[side] = stamp
