@@ -64,6 +64,7 @@ class Circuit:
         self.rejects = {name: wire + len(self.claims) for name, wire in self.claims.items()}
         self.width += 2 * len(self.claims)
         self.gates: dict[tuple[int, int], int] = {}  # in the order of their wires
+        self._on_when_idle: set[int] = set()
         self._from = {name: self._ladder(name) for name, each in self.attributes.items() if each.numeric}
         self._known = {name: self._knows(each) for name, each in self.attributes.items()}
         self._fits: dict[tuple[str, bool], int] = {}
@@ -108,7 +109,14 @@ class Circuit:
             return NEVER
         if low in (EVER, high):
             return high
-        return self.gates.setdefault((low, high), 2 * (self.width + len(self.gates)))
+        gate = self.gates.setdefault((low, high), 2 * (self.width + len(self.gates)))
+        if self._idle(low) and self._idle(high):
+            self._on_when_idle.add(gate)
+        return gate
+
+    def _idle(self, literal: int) -> bool:
+        """Whether it is on while no input is."""
+        return (literal & ~1 in self._on_when_idle) ^ bool(literal & 1)
 
     def all(self, literals: Iterable[int]) -> int:
         return reduce(self.both, literals, EVER)
@@ -120,8 +128,8 @@ class Circuit:
         """The literal that is on where the condition has this truth."""
         match condition:
             case Atom(attribute):
-                holds = self._holds(condition)
-                return self.both(self._known[attribute], holds if truth else holds ^ 1)
+                literal = self._holds(condition) ^ (not truth)
+                return self.both(self._known[attribute], literal) if self._idle(literal) else literal
             case And(operands) | Or(operands):
                 join = self.all if isinstance(condition, And) == truth else self.any
                 return join([self.surely(operand, truth) for operand in operands])

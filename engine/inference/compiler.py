@@ -30,6 +30,11 @@ class Tables(NamedTuple):
     exclusive: Indices  # [exclusive facet, 2]: its first value, and one past its last
     bans: Indices  # by ban: the literal that puts it in force
 
+    def packed(self) -> tuple[Indices, NDArray[np.float64]]:
+        """The tables of whole numbers as one ragged table, and the other two end to end."""
+        whole = (table.ravel().tolist() for table in self if table.dtype == np.uint32)
+        return _ragged(whole), np.concatenate([self.chances, self.strengths])
+
 
 def _indices(values: Sequence[Any], width: int = 0) -> Indices:
     array = np.array(values, np.uint32)
