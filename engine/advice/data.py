@@ -53,7 +53,7 @@ class Data:
             return None
         from ..tables import read_table
 
-        return self._joined(
+        return self.joined(
             role, read_table(source, **self._options(role, source)), self._sides(role, source)
         )
 
@@ -62,7 +62,7 @@ class Data:
 
         sides = self._sides(role, source)
         for part in scan_table(source, rows=rows, **self._options(role, source)):
-            yield self._joined(role, part, sides)
+            yield self.joined(role, part, sides)
 
     def ratings(self) -> "pl.DataFrame | None":
         if (source := self.source("ratings")) is None:
@@ -91,7 +91,7 @@ class Data:
         return [read_table(path, **self._reading(side, path)) for side, path in paths if path]
 
     @staticmethod
-    def _joined(role: Role, table: "Table", sides: list["Table"]) -> "Table":
+    def joined(role: Role, table: "Table", sides: list["Table"]) -> "Table":
         kind = _IDS[role]
         for side in sides:
             side_key = side.id_column(kind) or side.need(kind)

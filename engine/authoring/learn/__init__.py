@@ -1,0 +1,1 @@
+"""Stereotypes proposed from users and their ratings. `learning.learn` is the way in."""
