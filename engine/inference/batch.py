@@ -15,7 +15,7 @@ from .compiled import NOTHING_STATED, Compiled, CompiledModel, wires_of
 from .kernel import BLOCK, apply, switch_on, switch_on_stretches
 from .people import People
 
-STRETCH = 256 * BLOCK  # people per task: their wires and beliefs stay in the cache
+STRETCH = 512 * BLOCK  # people per task
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,10 @@
 """The compiled path for one person: a profile becomes input wires, and the kernel's output a model."""
 
+from array import array
 from bisect import bisect_right
-from collections.abc import Callable
-from functools import lru_cache
+from collections.abc import Callable, Iterable
+from itertools import compress
+from operator import call, itemgetter
 from typing import Any
 
 import numba
@@ -18,6 +20,7 @@ from .kernel import apply_to_one
 from .model import Model, by_facet
 
 NOTHING_STATED = np.empty((0, 0))
+MOST_REMEMBERED = 4096  # answers to one attribute
 
 
 class Compiled:
@@ -32,15 +35,18 @@ class Compiled:
         #: What the rows of the kernel's output stand for: knowledge.values, then these two.
         self.bans, self.stereotypes = list(compilation.bans), compilation.order
         self.values = len(self.knowledge.values)
+        self.labels = [(*value, row) for row, value in enumerate(self.knowledge.values)]
         self._prepare()
 
     def _prepare(self) -> None:
         attributes = self.knowledge.attributes
-        self._shortcuts = {
+        plain = {
             name: _shortcut(each, self.inputs[name]) for name, each in attributes.items() if not each.likes
         }
-        # Calling the machine code directly spares Numba's look at the types of a dozen tables.
-        sample = (self.tables, np.zeros(1, np.uint32), 0, NOTHING_STATED, 0)
+        self._shortcut = plain.__getitem__
+        self._whole, self._reals = self.tables.packed()
+        # Calling the machine code directly spares Numba's look at the arguments' types.
+        sample = (self._whole, self._reals, b"", 0, NOTHING_STATED, 0)
         self._apply = apply_to_one.compile(tuple(map(numba.typeof, sample)))
 
     def __getstate__(self) -> dict[str, Any]:
@@ -52,18 +58,15 @@ class Compiled:
 
     def infer(self, raw: Any, read: Callable[[Any], Profile]) -> "CompiledModel":
         """Plain attributes take a shortcut; anything else, and any fault, goes through `read`."""
-        wires: list[int] = []
-        stated, shortcuts = NOTHING_STATED, self._shortcuts
         try:
-            for key, value in raw.items():
-                wires += shortcuts[key](value)
+            wires, stated = b"".join(map(call, map(self._shortcut, raw), raw.values())), NOTHING_STATED
         except (KeyError, ValueError, TypeError, AttributeError):
             wires, stated = self._encode(read(raw))
         return CompiledModel(
-            self, self._apply(self.tables, np.array(wires, np.uint32), self.width, stated, self.values)
+            self, self._apply(self._whole, self._reals, wires, self.width, stated, self.values)
         )
 
-    def _encode(self, profile: Profile) -> tuple[list[int], NDArray[np.float64]]:
+    def _encode(self, profile: Profile) -> tuple[bytes, NDArray[np.float64]]:
         wires = [
             *map(self.claims.__getitem__, profile.claims),
             *map(self.rejects.__getitem__, profile.rejects),
@@ -71,10 +74,10 @@ class Compiled:
         for name, value in profile.attributes.items():
             wires += wires_of(value, self.inputs[name])
         if not (preferences := self.reader.stated(profile)):
-            return wires, NOTHING_STATED
+            return _packed(wires), NOTHING_STATED
         stated = np.full((1, self.values), np.nan)
         stated[0, [self.knowledge.value_index[value] for value in preferences]] = list(preferences.values())
-        return wires, stated
+        return _packed(wires), stated
 
 
 def wires_of(value: Any, inputs: Inputs) -> tuple[int, ...]:
@@ -87,27 +90,58 @@ def wires_of(value: Any, inputs: Inputs) -> tuple[int, ...]:
     return (inputs.wires.get(fold(value) if isinstance(value, str) else value, inputs.first),)
 
 
-def _shortcut(attribute: Attribute, inputs: Inputs) -> Callable[[Any], tuple[int, ...]]:
-    """From a raw value to its wires. People repeat each other's answers, so these are remembered."""
+def _packed(wires: Iterable[int]) -> bytes:
+    return array("I", wires).tobytes()
 
-    @lru_cache(maxsize=4096, typed=True)
-    def remembered(*raw: Any) -> tuple[int, ...]:
-        return wires_of(attribute.read(raw if attribute.type == "set" else raw[0]), inputs)
 
-    def of_set(raw: Any) -> tuple[int, ...]:
-        return (
-            remembered(*raw) if type(raw) is list and len(raw) < 20 else wires_of(attribute.read(raw), inputs)
-        )
+class _Remembered(dict[Any, bytes]):
+    """The wires of the answers seen so far: people repeat each other, and a lookup beats any check."""
 
-    low, high, cuts = attribute.min, attribute.max, inputs.cuts
-    stretches = [(wire,) for wire in range(inputs.first, inputs.stop)]
+    def __init__(self, attribute: Attribute, inputs: Inputs) -> None:
+        self.attribute, self.inputs = attribute, inputs
+        # To a dict, True is 1; so only the types for which that does no harm are kept.
+        self.kept = (int,) if attribute.numeric else (str, bool) if attribute.type == "boolean" else (str,)
 
-    def of_number(raw: Any) -> tuple[int, ...]:
-        return (
-            stretches[bisect_right(cuts, raw)] if type(raw) is float and low < raw < high else remembered(raw)
-        )
+    def __missing__(self, raw: Any) -> bytes:
+        wires = _packed(wires_of(self.attribute.read(raw), self.inputs))
+        parts = raw if type(raw) is tuple else (raw,)
+        if len(self) < MOST_REMEMBERED and len(parts) < 20 and all(type(part) in self.kept for part in parts):
+            self[raw] = wires
+        return wires
 
-    return {"set": of_set, "number": of_number}.get(attribute.type, remembered)
+
+def _shortcut(attribute: Attribute, inputs: Inputs) -> Callable[[Any], bytes]:
+    """From a raw value to its wires."""
+    remembered = _Remembered(attribute, inputs)
+    low, cuts = attribute.min, inputs.cuts
+    high = attribute.max if attribute.type == "number" else low  # a count must be checked for being whole
+    stretches = [_packed([wire]) for wire in range(inputs.first, inputs.stop)]
+
+    def of_number(raw: Any) -> bytes:
+        if type(raw) is float and low < raw < high:
+            return stretches[bisect_right(cuts, raw)]
+        return remembered[raw] if type(raw) is int else remembered.__missing__(raw)
+
+    def of_set(raw: Any) -> bytes:
+        return remembered[tuple(raw)] if type(raw) is list else remembered.__missing__(raw)
+
+    return of_number if attribute.numeric else of_set if attribute.type == "set" else remembered.__getitem__
+
+
+class _Lazy:
+    """Like functools.cached_property, which on Python 3.11 makes all threads queue for one lock."""
+
+    def __init__(self, build: Callable[[Any], Any]) -> None:
+        self.build, self.name = build, build.__name__
+
+    def __get__(self, owner: Any, kind: Any) -> Any:
+        if owner is None:
+            return self
+        setattr(owner, self.name, built := self.build(owner))
+        return built
+
+
+_lazy: Any = _Lazy
 
 
 class CompiledModel(Model):
@@ -116,39 +150,31 @@ class CompiledModel(Model):
     def __init__(self, compiled: Compiled, column: NDArray[np.float64]) -> None:
         self._compiled, self.column = compiled, column
 
-    def __getattr__(self, name: str) -> Any:
-        if name not in _PARTS:
-            raise AttributeError(name)
-        part = self.__dict__[name] = _PARTS[name](self._compiled, self.column)
-        return part
-
     def __reduce__(self) -> tuple[Any, ...]:
         return Model, (self.stereotypes, self.beliefs, self.forbidden)
 
-
-def _beliefs(compiled: Compiled, column: NDArray[np.float64]) -> dict[str, dict[str, float]]:
-    beliefs: dict[str, dict[str, float]] = {}
-    last = None
-    for (facet, value), belief in zip(compiled.knowledge.values, column[: compiled.values].tolist()):  # noqa: B905
-        if belief:
+    @_lazy
+    def beliefs(self) -> dict[str, dict[str, float]]:
+        beliefs: dict[str, dict[str, float]] = {}
+        column: Any = self.column.data
+        last = None
+        for facet, value, row in compress(self._compiled.labels, column):
             if facet is not last:
                 held = beliefs[last := facet] = {}
-            held[value] = belief
-    return beliefs
+            held[value] = column[row]
+        return beliefs
 
+    @_lazy
+    def forbidden(self) -> dict[str, list[str]]:
+        first, bans = self._compiled.values, self._compiled.bans
+        return by_facet(compress(bans, self.column[first : first + len(bans)].tolist()))
 
-def _forbidden(compiled: Compiled, column: NDArray[np.float64]) -> dict[str, list[str]]:
-    in_force = column[compiled.values : compiled.values + len(compiled.bans)].tolist()
-    return by_facet(ban for ban, holds in zip(compiled.bans, in_force, strict=True) if holds)
-
-
-def _stereotypes(compiled: Compiled, column: NDArray[np.float64]) -> dict[str, float]:
-    chances = column[compiled.values + len(compiled.bans) :]
-    active = chances.nonzero()[0]
-    ranked = sorted(
-        zip((-chances[active]).tolist(), map(compiled.stereotypes.__getitem__, active.tolist()), strict=True)
-    )
-    return {name: -chance for chance, name in ranked}
-
-
-_PARTS = {"beliefs": _beliefs, "forbidden": _forbidden, "stereotypes": _stereotypes}
+    @_lazy
+    def stereotypes(self) -> dict[str, float]:
+        compiled = self._compiled
+        chances = self.column[compiled.values + len(compiled.bans) :]
+        active = chances.nonzero()[0]
+        named = sorted(
+            zip(map(compiled.stereotypes.__getitem__, active.tolist()), chances[active].tolist(), strict=True)
+        )
+        return dict(sorted(named, key=itemgetter(1), reverse=True))

@@ -69,6 +69,11 @@ class Compilation:
         }
         #: The literal that puts each (facet, value) under a ban.
         self.bans = self._bans()
+        #: Each stereotype's triggers by index, in the order of their entries: the least probable first.
+        self.triggers = {
+            name: sorted(range(len(each.triggers)), key=lambda at: each.triggers[at].probability)
+            for name, each in knowledge.stereotypes.items()
+        }
         #: Each stereotype's ratings, in the order of the tables. A rating of 0 has no place there.
         self.rated = [
             [(name, each) for each in knowledge.stereotypes[name].ratings if each.rating]
@@ -102,9 +107,9 @@ class Compilation:
         entries = [(self.claimed[name], at, ranks[-1], 1.0) for at, name in enumerate(self.order)]
         for at, name in enumerate(self.order):
             free = self.circuit.any([self.removed[name], 2 * self.circuit.claims[name]]) ^ 1
-            chances = (trigger.probability for trigger in self.knowledge.stereotypes[name].triggers)
-            for chance, fired in sorted(zip(chances, self.fired[name], strict=True)):
-                entries.append((self.circuit.both(fired, free), at, ranks[at], chance))
+            for index in self.triggers[name]:
+                chance = self.knowledge.stereotypes[name].triggers[index].probability
+                entries.append((self.circuit.both(self.fired[name][index], free), at, ranks[at], chance))
         return entries
 
     def tables(self) -> Tables:

@@ -139,7 +139,7 @@ def apply(tables: Tables, inputs: Any, stated: Any, values: int, out: Any, start
                         if credited:
                             out[first_credit + rating, column] = probability[owner]
                         for side in (one, other):
-                            if side and held[side] != stamp:
+                            if rank > 1 and side and held[side] != stamp:
                                 held[side] = stamp
                                 for link in range(against[side], against[side + 1]):
                                     barrier[against[link]] = max(barrier[against[link]], rank)
@@ -176,11 +176,23 @@ def _prefer(stated: Any, exclusive: Any, beliefs: Any) -> None:
             beliefs[value] = stated[value] if abs(stated[value]) > NEGLIGIBLE else 0.0
 
 
-@kernel
-def apply_to_one(tables: Tables, wires: Any, width: int, stated: Any, values: int) -> Any:
+@njit(cache=True)  # too short to be worth giving up the GIL
+def apply_to_one(packed: Any, reals: Any, wires: Any, width: int, stated: Any, values: int) -> Any:
+    """Takes the tables as `Tables.packed` gives them: handing over an array costs more than a person does."""
+    entries, ratings = _row(packed, 1).reshape(-1, 3), _row(packed, 7).reshape(-1, 4)
+    tables: Any = Tables(
+        _row(packed, 0).reshape(-1, 2), entries, reals[: len(entries)], _row(packed, 2), _row(packed, 3),
+        _row(packed, 4), _row(packed, 5), _row(packed, 6), ratings, reals[len(entries) :], _row(packed, 8),
+        _row(packed, 9).reshape(-1, 2), _row(packed, 10),
+    )  # fmt: skip
     inputs = np.zeros((1, width), np.uint64)
-    for wire in wires:
+    for wire in np.frombuffer(wires, np.uint32):
         inputs[0, wire] = ONE
-    out = np.zeros((values + len(tables.bans) + len(tables.ranks) - 1, 1))
-    apply(tables, inputs, stated, values, out, np.int64(0), np.int64(1))
-    return out.ravel()
+    out = np.zeros(values + len(tables.bans) + len(tables.ranks) - 1)
+    apply(tables, inputs, stated, values, out.reshape(-1, 1), np.int64(0), np.int64(1))
+    return out
+
+
+@kernel
+def _row(ragged: Any, row: int) -> Any:
+    return ragged[ragged[row] : ragged[row + 1]]
