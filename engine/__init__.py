@@ -6,9 +6,11 @@ from typing import TYPE_CHECKING, Any
 from .errors import GrundyError, InputError, KnowledgeError, Problem
 
 if TYPE_CHECKING:
+    from .api.advisor import Advisor
     from .api.knowledge_base import KnowledgeBase, load
     from .api.session import Session
     from .cf.methods import fit, load_model
+    from .cf.profiles import similar
     from .inference.explanations import Explanation
     from .inference.model import Model
     from .inference.questions import Question
@@ -18,6 +20,7 @@ if TYPE_CHECKING:
 # Imported on first use, so that a consultation never pays for Numba or SciPy.
 _HOMES = {
     "load": ".api.knowledge_base",
+    "Advisor": ".api.advisor",
     "KnowledgeBase": ".api.knowledge_base",
     "Session": ".api.session",
     "Explanation": ".inference.explanations",
@@ -28,9 +31,11 @@ _HOMES = {
     "read_ratings": ".tables.ratings",
     "fit": ".cf.methods",
     "load_model": ".cf.methods",
+    "similar": ".cf.profiles",
 }
 
 __all__ = [
+    "Advisor",
     "Explanation",
     "GrundyError",
     "InputError",
@@ -46,6 +51,7 @@ __all__ = [
     "load",
     "load_model",
     "read_ratings",
+    "similar",
 ]
 
 
