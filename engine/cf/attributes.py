@@ -125,13 +125,13 @@ def _pairs(table: Table, codes: pl.Series, columns: Sequence[str]) -> Iterator[p
         value = pl.col("value")
         spellings = cells["value"].str.to_lowercase()
         numbers = spellings.cast(pl.Float64, strict=False)
-        label = pl.lit(f"{column.strip()}: ")
+        label = pl.lit("" if not table.named and numbers.is_null().all() else f"{column.strip()}: ")
         if spellings.is_in(list(TRUTHS)).all():
             yes = spellings.is_in([word for word, truth in TRUTHS.items() if truth])
             yield cells.filter(yes).select("code", feature=pl.lit(column.strip()))
         elif not numbers.has_nulls() and numbers.n_unique() > 2 * _BANDS:
             band = (numbers.rank("min") - 1) * _BANDS // len(numbers)
-            yield _banded(cells.with_columns(band=band, number=numbers), label)
+            yield _banded(cells.with_columns(band=band, number=numbers), column.strip())
         else:
             if spellings.str.count_matches(r"\w+").sum() > _WORDY * len(spellings) and not _are_links(
                 spellings
@@ -140,9 +140,11 @@ def _pairs(table: Table, codes: pl.Series, columns: Sequence[str]) -> Iterator[p
             yield cells.select("code", feature=label + value.min().over(value.str.to_lowercase()))
 
 
-def _banded(cells: pl.DataFrame, label: pl.Expr) -> pl.DataFrame:
+def _banded(cells: pl.DataFrame, name: str) -> pl.DataFrame:
     ordered = pl.col("value").sort_by("number", "value")
-    return cells.select("code", feature=label + (ordered.first() + " to " + ordered.last()).over("band"))
+    return cells.select(
+        "code", feature=pl.lit(f"{name}: ") + (ordered.first() + " to " + ordered.last()).over("band")
+    )
 
 
 def _are_links(values: pl.Series) -> bool:

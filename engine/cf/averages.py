@@ -1,6 +1,7 @@
 """`item-mean` and `baseline`, and the biases from which other methods measure deviations."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
@@ -75,7 +76,7 @@ class Baseline(Model[BaselineOptions]):
     """r(u, i) = μ + bias(i) + bias(u)."""
 
     name = "baseline"
-    options_type: type[Options] = BaselineOptions
+    options_type: ClassVar[type[Options]] = BaselineOptions
     predicts_ratings = True
 
     @property

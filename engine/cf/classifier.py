@@ -9,22 +9,24 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import MultinomialNB
 
 from .averages import Biases
+from .blas import one_blas_thread
 from .factors import Factors
 from .feedback import Feedback, Histories
 from .model import Model
 from .options import Options, Positive
 from .reasons import Reasons, largest
-from .sparse import Array, Rows
+from .sparse import Array
 from .stored import Parts, Stored
 from .svd import item_vectors
 
 _MOST_CLASSES = 11
+_DAMPING = 10  # instances that say nothing, so that one enthusiast cannot put an item first
 
 
 class ClassifierOptions(Options):
     form: Literal["items", "sparse"] = "items"
     factors: Factors = 16  # of the form "items"
-    regularization: Positive = 2
+    regularization: Positive = 1.5
 
 
 class Examples(NamedTuple):
@@ -44,7 +46,7 @@ class Classifier(Model[ClassifierOptions]):
 
     items:  an example is a rated item, described by the SVD of other users' ratings; logistic regression.
     sparse: an example is one other user's rating of a rated item, described by that rating and by whether
-            that user likes the item; naive Bayes. An item's verdict is the mean over its known ratings.
+            that user likes the item; naive Bayes. An item gets the damped mean of its ratings' verdicts.
     """
 
     name = "classifier"
@@ -53,18 +55,14 @@ class Classifier(Model[ClassifierOptions]):
     def __init__(self, feedback: Feedback, options: ClassifierOptions) -> None:
         super().__init__(feedback, options)
         self.predicts_ratings = feedback.graded
-        self.evidence = self._evidence(self.training)
+        self.evidence = self._evidence(self.training).rated()
         self.raters = self.evidence.transposed(len(self.items))
         self.features = np.zeros((len(self.items), 0), np.float32)
         if options.form == "sparse":
-            self.instances = self._instances()
+            self.instances, self.kinds = self._instances()
 
-    def _evidence(self, histories: Histories) -> Rows:
-        return (
-            self.feedback.opinions(histories).rated()
-            if self.predicts_ratings
-            else histories.liked(self.like).ones()
-        )
+    def _evidence(self, histories: Histories) -> Histories:
+        return self.feedback.opinions(histories) if self.predicts_ratings else histories.only_likes(self.like)
 
     def learn(self) -> None:
         if self.options.form == "sparse":
@@ -78,22 +76,20 @@ class Classifier(Model[ClassifierOptions]):
         vectors = item_vectors(rows, width, self.options.factors, 3, self.options.seed)
         self.features = np.column_stack([vectors, 3 * levels]).astype(np.float32)
 
-    def _instances(self) -> csr_array:
-        """A row for each known rating, by item: who gave it and whether as a like, and its class."""
+    def _instances(self) -> tuple[csr_array, Array]:
+        """The distinct instances (who rated, whether as a like, and the class), and each known rating's."""
         _, users, ratings = self.raters
         verdicts = 2 * users.astype(np.int64) + (ratings >= self.like)
-        columns = np.column_stack([verdicts, 2 * self.evidence.height + _classes(ratings)[0]]).ravel()
-        shape = len(users), 2 * self.evidence.height + _MOST_CLASSES
-        return csr_array((np.ones(len(columns)), columns, np.arange(len(users) + 1) * 2), shape)
+        distinct, kinds = np.unique(verdicts * _MOST_CLASSES + _classes(ratings)[0], return_inverse=True)
+        columns = np.column_stack(
+            [distinct % _MOST_CLASSES, _MOST_CLASSES + distinct // _MOST_CLASSES]
+        ).ravel()
+        shape = len(distinct), _MOST_CLASSES + 2 * self.evidence.height
+        return csr_array((np.ones(len(columns)), columns, np.arange(len(distinct) + 1) * 2), shape), kinds
 
     def _examples(self, history: Histories) -> Examples | None:
-        own = (
-            self.feedback.opinions(history)
-            if self.predicts_ratings
-            else history.where(history.ratings >= self.like)
-        )
+        own = self._evidence(history)
         _, items, ratings, weights = own.where(self.raters.lengths[own.items] > 0)
-        ratings = ratings if self.predicts_ratings else np.ones_like(ratings)
         if len(set(ratings)) == 1 and (not self.predicts_ratings or ratings[0] >= self.like):
             # Likes alone teach nothing, so unseen items, drawn by popularity, stand for the other side.
             unseen = np.setdiff1d(np.flatnonzero(self.raters.lengths), history.items)
@@ -105,6 +101,7 @@ class Classifier(Model[ClassifierOptions]):
         classes, worth = _classes(ratings)
         return Examples(items, classes, weights, worth) if len(worth) > 1 else None
 
+    @one_blas_thread()
     def _verdict(self, history: Histories) -> Verdict | None:
         if (examples := self._examples(history)) is None:
             return None
@@ -133,17 +130,18 @@ class Classifier(Model[ClassifierOptions]):
         # An item weighs as its many ratings do on average, so that famous items do not set the classes' odds.
         weights = np.repeat(weights * counts.mean() / counts, counts)
         trained = MultinomialNB(alpha=self.options.regularization)
-        trained.fit(self.instances[places], np.repeat(classes, counts), weights)
-        verdicts = trained.predict_proba(self.instances) @ worth
+        trained.fit(self.instances[self.kinds[places]], np.repeat(classes, counts), weights)
         usual = np.exp(trained.class_log_prior_) @ worth
+        moves = self.raters._replace(
+            values=(trained.predict_proba(self.instances) @ worth - usual)[self.kinds]
+        )
+        divisors = np.where(moves.lengths > 0, moves.lengths + _DAMPING, np.nan)
 
         def shares(item: int) -> tuple[Array, Array]:
-            users, moves = self.raters._replace(values=verdicts - usual).row(item)
-            return self.teachers[users], moves / len(users)
+            users, moved = moves.row(item)
+            return self.teachers[users], moved / divisors[item]
 
-        return Verdict(
-            self.raters.totals(verdicts) / np.where(self.raters.lengths, self.raters.lengths, np.nan), shares
-        )
+        return Verdict(usual + moves.totals(moves.values) / divisors, shares)
 
     def scores(self, histories: Histories) -> Array:
         scores = np.full((histories.height, len(self.items)), np.nan, np.float32)

@@ -5,7 +5,7 @@ import numpy as np
 from ..threads import in_parallel
 from .products import reached, room_to_reach
 from .ranking import keep_strongest
-from .sparse import Array, Rows, lean_kernel, span, stacked
+from .sparse import Array, Rows, f32, lean_kernel, span, stacked
 
 _HEAVY = 24  # who likes one item in so many is added faster as a row of bytes than like by like
 
@@ -71,7 +71,7 @@ def _nearest(
         counts[item] = 0
         size = reached(own, likes, marks, codes)
         for at in range(size):
-            cosines[at], counts[codes[at]] = np.float32(counts[codes[at]]) * scales[codes[at]], 0
+            cosines[at], counts[codes[at]] = f32(counts[codes[at]]) * scales[codes[at]], 0
         kept, start = keep_strongest(codes, cosines, size, k), found.starts[row]
         for at in range(kept):
             found.columns[start + at], found.values[start + at] = codes[at], cosines[at] * scales[item]

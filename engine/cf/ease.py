@@ -40,7 +40,7 @@ class Ease(Model[EaseOptions]):
         if (needed := 4 * side**2 / 1e9) > self.options.max_memory:
             raise InputError(
                 f"ease needs a dense {side:,} × {side:,} array of {needed:.3g} GB, above max_memory = "
-                f"{self.options.max_memory:g}; raise that option, learn from a sample of the users, or use ib",
+                f"{self.options.max_memory:g}; raise that, learn from a sample of the users, or use ib",
                 "max_memory",
             )
         factors = (self.likes, self.fans) if self.by_users else (self.fans, self.likes)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..threads import in_parallel
-from .sparse import Array, Rows, lean_kernel
+from .sparse import Array, Rows, f32, lean_kernel
 
 TRAINING_ROUNDS, FOLD_IN_ROUNDS = 2, 20  # updates of each person's mix for one set of tastes
 
@@ -29,7 +29,7 @@ class Tastes(NamedTuple):
             return totals
 
         # The stretches do not depend on the number of cores, so neither do the sums.
-        return np.add.reduce(in_parallel(work, rows.height, max(512, -(-rows.height // 8))))
+        return np.asarray(sum(in_parallel(work, rows.height, max(512, -(-rows.height // 8)))))
 
     def fold_in(self, rows: Rows, weights: Array) -> Array:
         """Each person's mix; zeros if no taste explains any of their entries."""
@@ -43,7 +43,7 @@ class Tastes(NamedTuple):
         """What each of one person's entries adds to their mix."""
         mix = np.ones((1, self.vectors.shape[1]), np.float32)
         posteriors = self._update(row, weights, mix, FOLD_IN_ROUNDS, 0, 1)
-        return np.divide(posteriors, posteriors.sum() + self.prior * mix.size)
+        return posteriors / float(posteriors.sum() + self.prior * mix.size or 1)
 
     def _update(
         self,
@@ -59,7 +59,7 @@ class Tastes(NamedTuple):
         size = self.vectors.shape[1]
         entries = np.empty((np.diff(rows.starts[start : stop + 1]).max(initial=0), size), np.float32)
         totals = np.empty((0, 0, 0), np.float32) if totals is None else totals
-        sharpness, prior = np.float32(self.variance and 0.5 / self.variance), np.float32(self.prior)
+        sharpness, prior = f32(self.variance and 0.5 / self.variance), f32(self.prior)
         room = entries, np.empty(size, np.float32)
         _update(rows, weights, self.vectors, sharpness, prior, rounds, start, stop, mixes, totals, *room)
         return entries
@@ -70,7 +70,7 @@ def _update(
     rows: Rows, weights: Array, vectors: Array, sharpness: float, prior: float, rounds: int,
     start: int, stop: int, mixes: Array, totals: Array, entries: Array, pull: Array,
 ) -> None:  # fmt: skip
-    tastes, tiny = range(vectors.shape[1]), np.float32(1e-25)
+    tastes, tiny = range(vectors.shape[1]), f32(1e-25)
     for person in range(start, stop):
         first, mix = rows.starts[person], mixes[person]
         own = range(rows.starts[person + 1] - first)
@@ -82,9 +82,7 @@ def _update(
             )
             for z in tastes:
                 gap = value - vector[z]
-                likelihood[z] = (
-                    np.exp(max(-sharpness * gap * gap, np.float32(-25))) if sharpness else vector[z]
-                )
+                likelihood[z] = np.exp(max(-sharpness * gap * gap, f32(-25))) if sharpness else vector[z]
         for left in range(rounds - 1, -1, -1):
             pull[:] = 0
             for at in own:
@@ -102,7 +100,7 @@ def _update(
                 mix[z] = prior + mix[z] * pull[z]
                 total += mix[z]
             for z in tastes:
-                mix[z] = max(mix[z] / total, np.float32(1e-9)) if total > tiny else 0
+                mix[z] = max(mix[z] / total, f32(1e-9)) if total > tiny else 0
         for at in own if len(totals) else range(0):
             item, value, posterior = rows.columns[first + at], rows.values[first + at], entries[at]
             for z in tastes:

@@ -45,7 +45,7 @@ class Factorised(Model[Settings]):
         return self.right.T.copy()
 
     def scores(self, histories: Histories) -> Array:
-        return np.matmul(self.left(histories), self._columns)
+        return np.asarray(self.left(histories) @ self._columns)
 
     def pair_scores(self, histories: Histories, pairs: Rows) -> Array:
         return dots(pairs, self.left(histories), self.right)
@@ -94,4 +94,4 @@ class OverBaseline(Factorised[Settings]):
 def _or_nan(vectors: Array) -> Array:
     if not vectors.shape[1]:
         return np.full((len(vectors), 1), np.nan, np.float32)
-    return np.where(vectors.any(axis=1)[:, None], vectors, np.nan).astype(np.float32, copy=False)
+    return np.where(vectors.any(axis=1, keepdims=True), vectors, np.nan).astype(np.float32, copy=False)

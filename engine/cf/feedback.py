@@ -1,6 +1,6 @@
 """Ratings in the form that methods learn from and are asked with."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -53,6 +53,11 @@ class Histories(NamedTuple):
     def where(self, kept: Array) -> "Histories":
         return self if kept.all() else Histories(*self.rated().where(kept), self.weights[kept])
 
+    def only_likes(self, like: float) -> "Histories":
+        """The likes, each as a rating of 1."""
+        likes = self.where(self.ratings >= like)
+        return likes._replace(ratings=np.ones_like(likes.ratings))
+
     def between(self, start: int, stop: int) -> "Histories":
         span = slice(self.starts[start], self.starts[stop])
         starts = self.starts[start : stop + 1] - span.start
@@ -99,13 +104,20 @@ class Feedback:
         histories = Histories(by_user.starts, by_user.columns, ratings, ones)
         return cls(users, items, histories, like, rated, graded, scale.unrated, days)
 
+    def liking(self, like: float) -> "Feedback":
+        if np.float32(like) > (highest := self.histories.ratings.max()):
+            raise InputError(f"nothing is a like from {like:g} up: the highest rating is {highest:g}", "like")
+        return replace(self, like=like)
+
     def opinions(self, histories: Histories) -> Histories:
         return histories if self.unrated is None else histories.where(histories.ratings != self.unrated)
 
     def faded(self, half_life: float) -> Histories:
         """Each rating weighs half as much for every `half_life` days between it and its user's latest."""
         if self.days is None:
-            raise InputError("a half-life needs ratings with a time column", "half_life")
+            raise InputError(
+                "a half-life needs ratings with a time column (a saved model keeps no times)", "half_life"
+            )
         starts = self.histories.starts
         ages = np.repeat(np.fmax.reduceat(self.days, starts[:-1]), np.diff(starts)) - self.days
         weights = np.exp2(-np.minimum(np.nan_to_num(ages) / half_life, 40))  # old, but never nothing

@@ -1,19 +1,19 @@
 """Methods that come in two forms: one learns who likes what, the other how they rate it."""
 
 from functools import cached_property
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar, Literal, TypeVar
 
 from .averages import need_ratings
 from .feedback import Feedback, Histories
 from .model import Model
-from .options import Form, Options
+from .options import Options
 from .reasons import Reasons
 from .sparse import Array, Rows
 from .stored import Parts, Stored
 
 
 class FormOptions(Options):
-    form: Form = "auto"
+    form: Literal["auto", "likes", "ratings"] = "auto"
 
 
 Settings = TypeVar("Settings", bound=FormOptions)
@@ -22,30 +22,39 @@ Settings = TypeVar("Settings", bound=FormOptions)
 class TwoForms(Model[Settings]):
     """By default each form does what it is good at: likes make the lists, and ratings the predictions.
 
-    The second form is fitted when it is first needed, so that lists alone never pay for it.
+    `fit` fits the form that the method is best known for, and the other is fitted when first needed.
     """
 
     likes_form: ClassVar[type[Model[Any]]]
     ratings_form: ClassVar[type[Model[Any]]]
+    best_known = "likes"
 
     def __init__(self, feedback: Feedback, options: Settings) -> None:
         super().__init__(feedback, options)
         self.predicts_ratings = options.form == "ratings" or (options.form == "auto" and feedback.graded)
-        self._has_both = self.predicts_ratings and options.form == "auto"
-        self.ranker = (self.ratings_form if options.form == "ratings" else self.likes_form)(feedback, options)
+        self._ranking = "ratings" if options.form == "ratings" else "likes"
+        self._predicting = "ratings" if self.predicts_ratings else "likes"
+        self._fitted: dict[str, Model[Any]] = {}
+
+    def _unfitted(self, form: str) -> Model[Any]:
+        kind = self.likes_form if form == "likes" else self.ratings_form
+        return kind(self.feedback, self.options.model_copy(update={"form": form}))
+
+    def _form(self, form: str) -> Model[Any]:
+        if form not in self._fitted:
+            model = self._unfitted(form)
+            model.learn()
+            self._fitted[form] = model
+        return self._fitted[form]
+
+    @cached_property
+    def ranker(self) -> Model[Any]:
+        return self._form(self._ranking)
 
     def learn(self) -> None:
         if self.predicts_ratings:
             need_ratings(self.feedback, "form=ratings")
-        self.ranker.learn()
-
-    @cached_property
-    def rater(self) -> Model[Any]:
-        if not self._has_both:
-            return self.ranker
-        rater = self.ratings_form(self.feedback, self.options)
-        rater.learn()
-        return rater
+        self._form(self._ranking if self.best_known == "likes" else self._predicting)
 
     def scores(self, histories: Histories) -> Array:
         return self.ranker.scores(histories)
@@ -54,17 +63,16 @@ class TwoForms(Model[Settings]):
         return self.ranker.top(histories, n, allowed)
 
     def pair_scores(self, histories: Histories, pairs: Rows) -> Array:
-        return self.rater.pair_scores(histories, pairs)
+        return self._form(self._predicting).pair_scores(histories, pairs)
 
     def reasons(self, history: Histories, codes: Array, most: int) -> Reasons:
         return self.ranker.reasons(history, codes, most)
 
     def parts(self) -> Parts:
-        second = self.rater.parts() if self._has_both else {}
-        return self.ranker.parts() | {f"rater.{name}": part for name, part in second.items()}
+        forms = sorted({self._ranking, self._predicting})
+        return {f"{form}.{name}": part for form in forms for name, part in self._form(form).parts().items()}
 
     def adopt(self, stored: Stored) -> None:
-        self.ranker.adopt(stored)
-        if self._has_both:
-            self.rater = self.ratings_form(self.feedback, self.options)
-            self.rater.adopt(stored.within("rater"))
+        for form in {self._ranking, self._predicting}:
+            self._fitted[form] = self._unfitted(form)
+            self._fitted[form].adopt(stored.within(form))

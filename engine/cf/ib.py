@@ -9,7 +9,7 @@ from .model import Model, Reasons
 from .options import Count, Options
 from .products import add_row, times_sparse
 from .ranking import empty_lists, offer, offer_all, settle
-from .sparse import Array, Rows, lean_kernel, span
+from .sparse import Array, Rows, f32, i64, lean_kernel, span
 from .stored import Parts, Stored, require
 
 
@@ -84,7 +84,8 @@ class ItemBased(Model[ItemBasedOptions]):
 @lean_kernel
 def _top(
     starts: Array, items: Array, ratings: Array, weights: Array, like: float,
-    near_starts: Array, near: Array, similarities: Array, allowed: Array, sums: Array, codes: Array, scores: Array,
+    near_starts: Array, near: Array, similarities: Array,
+    allowed: Array, sums: Array, codes: Array, scores: Array,
 ) -> None:  # fmt: skip
     neighbours = Rows(near_starts, near, similarities)
     for person in range(len(codes)):
@@ -96,21 +97,22 @@ def _top(
         for place in own:
             sums[items[place]] = 0
         if 8 * work > len(sums):
-            offer_all(codes[person], scores[person], sums, allowed, np.float32(0))
+            offer_all(codes[person], scores[person], sums, allowed, f32(0))
             sums[:] = 0
         else:  # in a wide catalogue, visit only what was touched
             for place in own:
                 for at in span(neighbours, items[place]):
                     score, sums[near[at]] = sums[near[at]], 0
                     if score >= scores[person, 0] and score > 0 and allowed[near[at]]:
-                        offer(codes[person], scores[person], np.int64(near[at]), score)
+                        offer(codes[person], scores[person], i64(near[at]), score)
         settle(codes[person], scores[person])
 
 
 @lean_kernel
 def _explain(
     items: Array, ratings: Array, weights: Array, like: float,
-    near_starts: Array, near: Array, similarities: Array, codes: Array, slots: Array, causes: Array, shares: Array,
+    near_starts: Array, near: Array, similarities: Array,
+    codes: Array, slots: Array, causes: Array, shares: Array,
 ) -> None:  # fmt: skip
     neighbours = Rows(near_starts, near, similarities)
     for row in range(len(codes)):
@@ -123,7 +125,7 @@ def _explain(
                     offer(
                         causes[slot - 1],
                         shares[slot - 1],
-                        np.int64(items[place]),
+                        i64(items[place]),
                         weights[place] * similarities[at],
                     )
     for row in range(len(codes)):

@@ -10,7 +10,7 @@ import polars as pl
 
 from ..errors import InputError
 from ..text import listing, quote
-from .sparse import Array, lean_kernel
+from .sparse import Array, lean_kernel, u64
 
 
 class UnknownIdWarning(UserWarning):
@@ -90,7 +90,7 @@ class Ids:
         ids = as_ids(values)
         codes = self.find(ids)
         if (unknown := codes < 0).any():
-            self.report(ids.filter(unknown).unique(maintain_order=True), fatal=needed and unknown.all())
+            self.report(ids.filter(unknown).unique(maintain_order=True), fatal=needed and bool(unknown.all()))
         return codes
 
     def code(self, value: object) -> int:
@@ -108,11 +108,11 @@ class Ids:
 @lean_kernel
 def _number(hashes: Array, codes: Array, table: Array, firsts: Array) -> int:
     """Number the distinct hashes as they come, noting each one's first row. -1 if `firsts` is too short."""
-    count, mask = 0, np.uint64(len(table) - 1)
+    count, mask = 0, u64(len(table) - 1)
     for row in range(len(hashes)):
-        slot = (hashes[row] >> np.uint64(32)) & mask
+        slot = (hashes[row] >> u64(32)) & mask
         while table[slot] and hashes[firsts[table[slot] - 1]] != hashes[row]:
-            slot = (slot + np.uint64(1)) & mask
+            slot = (slot + u64(1)) & mask
         if not table[slot]:
             if count == len(firsts):
                 return -1

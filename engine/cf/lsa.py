@@ -13,7 +13,7 @@ from .svd import item_vectors, right_factors
 
 class LsaOptions(FormOptions):
     factors: Factors = 24
-    iterations: Rounds = 3
+    iterations: Rounds = 4
     regularization: Positive = 8  # of the form with ratings
 
 

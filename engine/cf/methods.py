@@ -11,6 +11,7 @@ from ..text import quote, suggest
 
 if TYPE_CHECKING:
     from .model import Model
+    from .options import Options
     from .sparse import Array
 
 # A method's module is imported when it is asked for, so that `ib` never pays for scikit-learn.
@@ -18,8 +19,8 @@ METHODS = {
     "popular": ".popular.Popular",
     "item-mean": ".averages.ItemMean",
     "baseline": ".averages.Baseline",
-    "user-knn": ".knn.UserKnn",
-    "item-knn": ".knn.ItemKnn",
+    "user-knn": ".user_knn.UserKnn",
+    "item-knn": ".item_knn.ItemKnn",
     "ib": ".ib.ItemBased",
     "lsa": ".lsa.Lsa",
     "plsa": ".plsa.Plsa",
@@ -37,18 +38,21 @@ def method_named(name: str) -> type["Model[Any]"]:
     return method
 
 
+def options_for(method: str, given: Mapping[str, Any]) -> "Options":
+    return method_named(method).options_type.parse(method, given)
+
+
 def fit(method: str, ratings: Any, **options: Any) -> "Model[Any]":
     """Fit a method, such as "ib" or "item-knn", to a file or frame of ratings."""
     from .feedback import Feedback
 
-    kind = method_named(method)
-    settings = kind.options_type.parse(method, options)
+    settings = options_for(method, options)
     feedback = Feedback.read(ratings)
     if settings.like is not None and feedback.rated:
-        feedback = replace(feedback, like=settings.like)
+        feedback = feedback.liking(settings.like)
     if settings.half_life is not None:
         feedback = replace(feedback, histories=feedback.faded(settings.half_life))
-    model = kind(feedback, settings)
+    model = method_named(method)(feedback, settings)
     model.learn()
     return model
 
@@ -75,7 +79,7 @@ def restore(arrays: Mapping[str, "Array"]) -> "Model[Any]":
     require((known.weights > 0).all(), "weights")
     feedback = Feedback(users, items, known, **{field: header[field] for field in MEANINGS})
     require(len(feedback.opinions(known).items), "known")
-    model = method(feedback, method.options_type.parse(method.name, header["options"]))
+    model = method(feedback, options_for(method.name, header["options"]))
     model.adopt(stored)
     return model
 

@@ -1,6 +1,7 @@
 """The contract of every method.
 
-Users call `recommend`, `recommend_many`, `predict` and `save`. The layers above work in codes:
+Users call `recommend`, `recommend_to`, `recommend_many`, `predict` and `save`.
+The layers above work in codes:
 
     model.items.names                    the item ids, in the order of score columns
     model.history({...})                 one person's `Histories`; `Histories.of` takes a CSR matrix
@@ -19,7 +20,7 @@ from collections.abc import Iterable, Mapping
 from functools import cached_property
 from numbers import Real
 from types import NoneType
-from typing import ClassVar, Generic, TypeVar
+from typing import Any, ClassVar, Generic, TypeVar
 
 import numpy as np
 import polars as pl
@@ -28,6 +29,7 @@ from ..errors import InputError
 from ..recommendation import Recommendation
 from ..text import quote
 from ..threads import CORES, in_parallel
+from .blas import one_blas_thread
 from .feedback import MOST_RATING, Feedback, Histories
 from .options import Options
 from .ranking import best
@@ -36,10 +38,15 @@ from .sparse import Array, Rows, group
 from .stored import Parts, Stored, flattened, packed
 
 O = TypeVar("O", bound=Options)  # noqa: E741
-History = Mapping[object, float | None] | Iterable[object]
+History = Mapping[Any, float | None] | Iterable[Any]
 
 FORMAT = 1  # of `state`
-MEANINGS = {"like": (int, float), "rated": bool, "graded": bool, "unrated": (int, float, NoneType)}
+MEANINGS: dict[str, Any] = {
+    "like": (int, float),
+    "rated": bool,
+    "graded": bool,
+    "unrated": (int, float, NoneType),
+}
 
 
 class Model(ABC, Generic[O]):
@@ -81,9 +88,23 @@ class Model(ABC, Generic[O]):
         reasons: int = 3,
     ) -> list[Recommendation]:
         """The best `n` items for a list of liked ids, or for {item: rating}, where None means "not known"."""
-        n, reasons = self._count("n", n), self._count("reasons", reasons)
-        person, allowed = self.history(history), self.allowed(among, exclude)
-        return self.explained(person, n, allowed, reasons) if n else []
+        return self._recommend(self.history(history), n, self.allowed(among, exclude), reasons)
+
+    def recommend_to(
+        self,
+        user: object,
+        n: int = 10,
+        among: Iterable[object] | None = None,
+        exclude: Iterable[object] | None = None,
+        reasons: int = 3,
+    ) -> list[Recommendation]:
+        """The same for a user of the ratings."""
+        code = self.users.code(user)
+        return self._recommend(self.known.between(code, code + 1), n, self.allowed(among, exclude), reasons)
+
+    def _recommend(self, history: Histories, n: int, allowed: Array, most: int) -> list[Recommendation]:
+        n, most = min(whole_number("n", n), len(allowed)), whole_number("reasons", most)
+        return self.explained(history, n, allowed, most) if n else []
 
     def recommend_many(
         self,
@@ -94,7 +115,7 @@ class Model(ABC, Generic[O]):
     ) -> pl.DataFrame:
         """The columns user, item and score, best first, for some users of the ratings or for all."""
         people = np.arange(len(self.users)) if users is None else self.users.lookup(users, needed=True)
-        people, n = people[people >= 0], self._count("n", n)
+        people, n = people[people >= 0], min(whole_number("n", n), len(self.items))
         codes, scores = self.top(self.known.take(people), max(n, 1), self.allowed(among, exclude))
         rows, ranks = np.nonzero(codes[:, :n] >= 0)
         users, items = self.users.series.gather(people[rows]), self.items.series.gather(codes[rows, ranks])
@@ -121,6 +142,12 @@ class Model(ABC, Generic[O]):
         from .archive import write_arrays
 
         write_arrays(path, self.state())
+
+    def summary(self) -> dict[str, Any]:
+        """The method, its options, and what it was fitted to."""
+        sizes = {"users": len(self.users), "items": len(self.items), "ratings": len(self.known.items)}
+        likes = {"like": self.feedback.like, "likes": int((self.known.ratings >= self.like).sum())}
+        return {"method": self.name, "options": self.options.model_dump(mode="json"), **sizes, **likes}
 
     def history(self, history: History) -> Histories:
         """A person's history in codes."""
@@ -158,6 +185,7 @@ class Model(ABC, Generic[O]):
             for code, score, reasons in zip(found.tolist(), scores[0].tolist(), because, strict=False)
         ]
 
+    @one_blas_thread()
     def top(self, histories: Histories, n: int, allowed: Array) -> tuple[Array, Array]:
         def work(start: int, stop: int) -> tuple[Array, Array]:
             return self.top_block(histories.between(start, stop), n, allowed)
@@ -170,13 +198,15 @@ class Model(ABC, Generic[O]):
         scores[histories.rated().owners(), histories.items] = np.nan
         return best(scores, n, allowed)
 
+    @one_blas_thread()
     def pair_scores(self, histories: Histories, pairs: Rows) -> Array:
         """Scores of the items in each row of `pairs`, for the history of the same row."""
         people = pairs.owners()
 
         def work(start: int, stop: int) -> Array:
             span = slice(pairs.starts[start], pairs.starts[stop])
-            return self.scores(histories.between(start, stop))[people[span] - start, pairs.columns[span]]
+            scores = self.scores(histories.between(start, stop))
+            return np.asarray(scores[people[span] - start, pairs.columns[span]])
 
         return np.concatenate(in_parallel(work, histories.height, self.block))
 
@@ -215,18 +245,20 @@ class Model(ABC, Generic[O]):
     def state(self) -> dict[str, Array]:
         header = {"format": FORMAT, "method": self.name, "options": self.options.model_dump(mode="json")}
         header |= {field: getattr(self.feedback, field) for field in MEANINGS}
-        common: Parts = {"header": packed(header), "users": self.users, "items": self.feedback.items}
-        return flattened(common | {"known": self.known.rated(), "weights": self.known.weights} | self.parts())
-
-    def _count(self, name: str, count: int) -> int:
-        if not isinstance(count, int | np.integer) or count < 0:
-            raise InputError(f"{name} must be a whole number, 0 or more, not {quote(count)}", name)
-        return min(int(count), len(self.items) if name == "n" else len(self.items) + len(self.users))
+        ids: Parts = {"users": self.users, "items": self.feedback.items}
+        known: Parts = {"known": self.known.rated(), "weights": self.known.weights}
+        return flattened({"header": packed(header), **ids, **known, **self.parts()})
 
 
-def _ratings(history: Mapping[object, object]) -> Array:
+def whole_number(name: str, count: object) -> int:
+    if not isinstance(count, (int, np.integer)) or count < 0:
+        raise InputError(f"{name} must be a whole number, 0 or more, not {quote(count)}", name)
+    return int(count)
+
+
+def _ratings(history: Mapping[Any, Any]) -> Array:
     for item, rating in history.items():
-        if not isinstance(rating, (float, int, Real)) or not abs(rating) <= MOST_RATING:
+        if not isinstance(rating, (float, int, Real)) or not abs(float(rating)) <= MOST_RATING:
             cause = f"the rating of {quote(item)} must be a number or null, not {quote(rating)}"
             raise InputError(cause, "history")
     return np.fromiter(history.values(), np.float32, len(history))

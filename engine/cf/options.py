@@ -1,7 +1,7 @@
 """The options that every method takes. A method adds its own in a subclass."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
@@ -11,18 +11,17 @@ from ..text import quote, suggest
 Count = Annotated[int, Field(ge=1, le=1_000_000)]
 Amount = Annotated[float, Field(ge=0, le=1e9)]
 Positive = Annotated[float, Field(ge=1e-6, le=1e9)]
-Form = Literal["auto", "likes", "ratings"]
+Rating = Annotated[float, Field(ge=-1e12, le=1e12)]
 Table = Annotated[Any, Field(exclude=True, repr=False)]  # a file or frame, which is not saved
 
 
-class Options(BaseModel):
+class ReadingOptions(BaseModel):
+    """How ratings are to be understood."""
+
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
 
-    like: float | None = None  # the lowest rating that is a like; by default, judged from the scale
+    like: Rating | None = None  # the lowest rating that is a like; by default, judged from the scale
     half_life: Positive | None = None  # in days
-    min_support: Count = 1  # learn only from users with at least so many ratings
-    sample: Annotated[float, Field(gt=0, le=1)] = 1  # learn from this share of the users
-    seed: Annotated[int, Field(ge=0, lt=2**32)] = 0
 
     @classmethod
     def parse(cls, method: str, given: Mapping[str, Any]) -> Self:
@@ -37,3 +36,9 @@ class Options(BaseModel):
                 cause = fault["msg"].replace("Input should", "it should").split(", unable")[0]
                 message = f"the option {name} of {method} cannot be {quote(fault['input'])}: {cause}"
             raise InputError(message, name) from None
+
+
+class Options(ReadingOptions):
+    min_support: Count = 1  # learn only from users with at least so many ratings
+    sample: Annotated[float, Field(gt=0, le=1)] = 1  # learn from this share of the users
+    seed: Annotated[int, Field(ge=0, lt=2**32)] = 0

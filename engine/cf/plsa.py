@@ -21,9 +21,9 @@ _SPREAD_DAMPING = 10  # ratings of the usual spread that each person is credited
 
 
 class PlsaOptions(FormOptions):
-    factors: Factors = 16
-    iterations: Rounds = 15
-    tempering: Annotated[float, Field(gt=0, le=1)] = 0.9  # β, of the form with likes
+    factors: Factors = 32
+    iterations: Rounds = 20
+    tempering: Annotated[float, Field(gt=0, le=1)] = 0.85  # β, of the form with likes
 
 
 class PlsaOfLikes(Factorised[PlsaOptions]):
@@ -40,7 +40,7 @@ class PlsaOfLikes(Factorised[PlsaOptions]):
 
     def _tempered(self) -> Tastes:
         # The floor keeps a taste open to an item, and the arithmetic away from slow subnormal numbers.
-        floored = np.where(self.vectors.any(axis=1)[:, None], np.maximum(self.vectors, 1e-12), 0)
+        floored = np.where(self.vectors.any(axis=1, keepdims=True), np.maximum(self.vectors, 1e-12), 0)
         return Tastes(floored**self.options.tempering, 0, 0)
 
     @cached_property
@@ -68,7 +68,7 @@ class PlsaOfRatings(OverBaseline[PlsaOptions]):
         squares = np.square(self.biases.deviations(opinions)[0].values)
         self.variance = np.array([squares.mean(dtype=np.float64) if squares.any() else 1])
         ratings = self._standardised(opinions)[0]
-        # From a random start EM takes hundreds of rounds to tell tastes apart; the SVD's poles are apart already.
+        # From a random start EM is slow to tell tastes apart; the SVD's poles are apart already.
         axes = item_vectors(ratings, len(self.items), -(-options.factors // 2), 2, options.seed)
         poles = np.stack([axes, -axes], axis=2).reshape(len(axes), -1)[:, : options.factors]
         self.vectors = np.zeros((len(axes), options.factors), np.float32)

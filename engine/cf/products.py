@@ -4,7 +4,7 @@ import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from ..threads import CORES, in_parallel
-from .sparse import Array, Rows, helper, lean_kernel, span
+from .sparse import Array, Rows, f32, helper, i64, lean_kernel, span, u32, u64
 
 _TILE = 256  # so many columns of a dense factor stay in the cache
 
@@ -43,7 +43,7 @@ def _step(rows: Rows) -> int:
 def _times_dense(rows: Rows, dense: Array, product: Array, start: int, stop: int) -> None:
     columns, values = rows.columns, rows.values
     for left in range(0, dense.shape[1], _TILE):
-        tile = range(np.uint64(left), np.uint64(min(left + _TILE, dense.shape[1])))
+        tile = range(u64(left), u64(min(left + _TILE, dense.shape[1])))
         for row in range(start, stop):
             sums, first, last = product[row], rows.starts[row], rows.starts[row + 1]
             rest = last - (last - first) % 4
@@ -70,7 +70,7 @@ def _times_sparse(rows: Rows, other: Rows, product: Array, start: int, stop: int
 def _dots(rows: Rows, left: Array, right: Array, found: Array, start: int, stop: int) -> None:
     for row in range(start, stop):
         for place in span(rows, row):
-            a, b, total = left[row], right[rows.columns[place]], np.float32(0)
+            a, b, total = left[row], right[rows.columns[place]], f32(0)
             for at in range(len(a)):
                 total += a[at] * b[at]
             found[place] = total
@@ -99,13 +99,13 @@ def reached(links: Array, index: Rows, marks: Array, codes: Array) -> int:
     for link in links:
         for place in span(index, link):
             column = index.columns[place]
-            marks[column >> np.uint32(6)] |= np.uint64(1) << np.uint64(column & 63)
+            marks[column >> u32(6)] |= u64(1) << u64(column & 63)
     size = 0
     for at in range(len(marks)):
         word, marks[at] = marks[at], 0
         while word:
-            codes[size] = 64 * at + np.int64(trailing_zeros(word))
-            word &= word - np.uint64(1)
+            codes[size] = 64 * at + i64(trailing_zeros(word))  # type: ignore[call-arg]
+            word &= word - u64(1)
             size += 1
     return size
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .sparse import Array, helper, lean_kernel
+from .sparse import Array, f32, helper, i32, i64, lean_kernel, u32, u64
 
 
 def empty_lists(*shape: int) -> tuple[Array, Array]:
@@ -43,13 +43,13 @@ def offer_all(codes: Array, scores: Array, row: Array, allowed: Array, floor: fl
     """Offer each allowed column of a row whose score is above `floor`."""
     bar = floor
     for start in range(0, len(row), 64):
-        stretch, above = range(np.uint64(start), np.uint64(min(start + 64, len(row)))), np.int32(0)
+        stretch, above = range(u64(start), u64(min(start + 64, len(row)))), i32(0)
         for code in stretch:  # runs on vectors, and rules out most stretches
-            above = np.int32(above + (row[code] > bar))
+            above = i32(above + (row[code] > bar))
         if above:
             for code in stretch:
                 if row[code] > bar and allowed[code]:
-                    bar = max(floor, offer(codes, scores, np.int64(code), row[code]))
+                    bar = max(floor, offer(codes, scores, i64(code), row[code]))
 
 
 @helper
@@ -71,7 +71,7 @@ def best(rows: Array, n: int, allowed: Array) -> tuple[Array, Array]:
 @lean_kernel
 def _best(rows: Array, allowed: Array, codes: Array, scores: Array) -> None:
     for person in range(len(rows)):
-        offer_all(codes[person], scores[person], rows[person], allowed, np.float32(-np.inf))
+        offer_all(codes[person], scores[person], rows[person], allowed, f32(-np.inf))
         settle(codes[person], scores[person])
 
 
@@ -82,23 +82,23 @@ def cutoff(bits: Array, size: int, k: int) -> tuple[int, int]:
     `bits` are floats seen as int32, which keeps the order of the positive ones; only those count.
     Bisection by counting has no branch to mispredict and runs on vectors, unlike a heap or quickselect.
     """
-    low, high, reach = np.int32(1), np.int32(0), np.int32(0)
+    low, high, reach = i32(1), i32(0), i32(0)
     for place in range(size):
         high = max(high, bits[place])
-        reach = np.int32(reach + (bits[place] > 0))
+        reach = i32(reach + (bits[place] > 0))
     while reach > k and low < high:
-        bar = np.int32(high - min((high - low) >> 1, 1 << 23))
-        count, least, most = np.int32(0), high, np.int32(0)
+        bar = i32(high - min((high - low) >> 1, 1 << 23))
+        count, least, most = i32(0), high, i32(0)
         for place in range(size):
             value = bits[place]
-            count = np.int32(count + (value >= bar))
+            count = i32(count + (value >= bar))
             least = min(least, value if value >= bar else high)
             most = max(most, value if value < bar else low)
         if count >= k:
             low, reach = least, count
         else:
             high = most
-    return low, reach  # type: ignore[return-value]
+    return low, reach
 
 
 @helper
@@ -106,20 +106,20 @@ def keep_strongest(codes: Array, weights: Array, size: int, k: int) -> int:
     """Move the `k` highest positive weights, with their ascending codes, to the front. Returns how many."""
     bits = weights.view(np.int32)
     bar, reach = cutoff(bits, size, k)
-    kept, surplus = np.uint32(0), reach - k
+    kept, surplus = u32(0), reach - k
     for place in range(size):
         value = bits[place]
         codes[kept], bits[kept] = codes[place], value
-        kept = np.uint32(kept + (value >= bar))
+        kept = u32(kept + (value >= bar))
     if surplus <= 0:
         return kept
     ties = -surplus
     for place in range(kept):
         ties += bits[place] == bar
-    tied, kept = kept, np.uint32(0)
+    tied, kept = kept, u32(0)
     for place in range(tied):
         value = bits[place]
         codes[kept], bits[kept] = codes[place], value
         ties -= value == bar
-        kept = np.uint32(kept + ((value > bar) | (ties >= 0)))
+        kept = u32(kept + ((value > bar) | (ties >= 0)))
     return kept

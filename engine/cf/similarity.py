@@ -6,23 +6,30 @@ import numpy as np
 from pydantic import Field
 
 from ..threads import in_parallel
-from .options import Amount, Options
+from .options import Amount, Rating, ReadingOptions
 from .products import add_row, reached, room_to_reach
 from .ranking import keep_strongest
 from .sparse import Array, Rows, helper, lean_kernel, span, stacked
 
 
-class SimilarityOptions(Options):
+class SimilarityOptions(ReadingOptions):
     similarity: Literal["centered", "cosine", "pearson"] = "centered"
     overlap: Annotated[int, Field(ge=0, le=10**9)] = 0  # full confidence from so many shared ratings
     shrinkage: Amount = 0
     iuf: bool = False  # inverse user frequency
-    default_rating: Annotated[float, Field(ge=-1e9, le=1e9)] | None = None
+    default_rating: Rating | None = None
 
     @property
     def on_deviations(self) -> bool:
         """Whether profiles are to hold deviations, or else the ratings themselves."""
         return self.similarity != "cosine" and self.default_rating is None
+
+    def faded(self, profiles: Rows, weights: Array) -> Rows:
+        """With age, a rating fades into what a gap holds."""
+        if self.half_life is None:
+            return profiles
+        gap = np.float32(self.default_rating or 0)
+        return profiles.holding(gap + (profiles.values - gap) * weights)
 
 
 class _Formula(NamedTuple):
@@ -101,8 +108,9 @@ class Comparer:
 
 @lean_kernel
 def _compare(
-    asked: Rows, moments: Array, index: Rows, their_moments: Array, emphasis: Array, formula: _Formula, keep: int,
-    first: int, found: Rows, products: Array, sums: Array, marks: Array, codes: Array, weights: Array,
+    asked: Rows, moments: Array, index: Rows, their_moments: Array, emphasis: Array, formula: _Formula,
+    keep: int, first: int, found: Rows, products: Array, sums: Array,
+    marks: Array, codes: Array, weights: Array,
 ) -> None:  # fmt: skip
     for row in range(len(moments)):
         for place in span(asked, row):

@@ -14,23 +14,33 @@ Array = NDArray[Any]
 F = TypeVar("F", bound=Callable[..., Any])
 
 
-# Sums may be reordered, but NaN keeps its meaning.
-_ARITHMETIC = {"error_model": "numpy", "fastmath": {"reassoc", "contract"}, "no_cfunc_wrapper": True}
+# Casts inside kernels. To the type checker their results pass for int and float, as they do to Numba.
+i32: Any = np.int32
+i64: Any = np.int64
+u32: Any = np.uint32
+u64: Any = np.uint64
+f32: Any = np.float32
+
+
+def _compiled(function: F, **options: Any) -> F:
+    """Sums may be reordered, but NaN keeps its meaning."""
+    options |= {"error_model": "numpy", "fastmath": {"reassoc", "contract"}, "no_cfunc_wrapper": True}
+    return cast(F, njit(**options)(function))
 
 
 def kernel(function: F) -> F:
     """Compiled on first use, and cached on disk."""
-    return cast(F, njit(nogil=True, cache=True, **_ARITHMETIC)(function))
+    return _compiled(function, nogil=True, cache=True)
 
 
 def lean_kernel(function: F) -> F:
     """A kernel that allocates nothing. It counts no references, which threads would fight over."""
-    return cast(F, njit(nogil=True, cache=True, _nrt=False, **_ARITHMETIC)(function))
+    return _compiled(function, nogil=True, cache=True, _nrt=False)
 
 
 def helper(function: F) -> F:
     """A lean kernel that only kernels call, which spares compiling its face to Python."""
-    return cast(F, njit(no_cpython_wrapper=True, _nrt=False, **_ARITHMETIC)(function))
+    return _compiled(function, no_cpython_wrapper=True, _nrt=False)
 
 
 class Rows(NamedTuple):
@@ -121,7 +131,7 @@ class Rows(NamedTuple):
 @helper
 def span(rows: Rows, row: int) -> range:
     """The places of a row's entries, unsigned."""
-    return range(np.uint64(rows.starts[row]), np.uint64(rows.starts[row + 1]))
+    return range(u64(rows.starts[row]), u64(rows.starts[row + 1]))
 
 
 def starts_of(lengths: Array) -> Array:
@@ -146,12 +156,12 @@ def group(keys: Array, count: int) -> tuple[Array, Array]:
 def _transpose(rows: Rows, turned: Rows) -> None:
     starts = turned.starts
     for column in rows.columns:
-        starts[column + np.uint32(2)] += 1
+        starts[column + u32(2)] += 1
     for column in range(2, len(starts)):
         starts[column] += starts[column - 1]
     for row in range(len(rows.starts) - 1):
         for place in span(rows, row):
-            column = rows.columns[place] + np.uint32(1)
-            to = np.uint64(starts[column])
+            column = rows.columns[place] + u32(1)
+            to = u64(starts[column])
             turned.columns[to], turned.values[to] = row, rows.values[place]
             starts[column] += 1

@@ -53,7 +53,7 @@ class Stored:
         require(array.dtype == dtype and array.ndim == len(shape), name)
         require(all(wanted in (None, found) for wanted, found in zip(shape, array.shape, strict=True)), name)
         require(array.dtype.kind != "f" or np.isfinite(array).all(), name)
-        return np.require(array, requirements="CAW")
+        return np.require(array, requirements=["C", "A", "W"])
 
     def rows(self, name: str, height: int, width: int, ascending: bool = True) -> Rows:
         starts = self.array(f"{name}.starts", height + 1, dtype=np.int64)

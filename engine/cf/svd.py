@@ -2,12 +2,14 @@
 
 import numpy as np
 
+from .blas import one_blas_thread
 from .products import times_dense
 from .sparse import Array, Rows
 
 _SPARE = 8  # extra directions, which speed up convergence
 
 
+@one_blas_thread()
 def right_factors(rows: Rows, width: int, rank: int, iterations: int, seed: int) -> tuple[Array, Array]:
     """V (width × at most `rank`) and the singular values s, where rows ≈ U · diag(s) · Vᵀ."""
     turned = rows.transposed(width)
@@ -27,7 +29,8 @@ def right_factors(rows: Rows, width: int, rank: int, iterations: int, seed: int)
 def _orthonormal(vectors: Array) -> Array:
     """By way of the small Gram matrix, which is far quicker than QR."""
     squares, turn = _principal(vectors)
-    return np.matmul(vectors, (turn / np.sqrt(squares)).astype(np.float32))
+    basis: Array = vectors @ (turn / np.sqrt(squares)).astype(np.float32)
+    return basis
 
 
 def _principal(vectors: Array) -> tuple[Array, Array]:

@@ -4,7 +4,7 @@ import numpy as np
 
 from ..threads import CORES, in_parallel
 from .ranking import keep_strongest
-from .sparse import Array, Rows, lean_kernel, span
+from .sparse import Array, Rows, f32, i64, lean_kernel, span, u32
 
 
 def vote(
@@ -49,15 +49,13 @@ def _vote(
         for at in span(similar, row):
             closeness[similar.columns[at]] = similar.values[at]
         for pair in range(pairs.starts[row], pairs.starts[row + 1]):
-            size = np.uint32(0)
+            size = u32(0)
             for place in span(ballots, pairs.columns[pair - pairs.starts[row] if every else pair]):
-                strength = closeness[ballots.columns[place]] * (
-                    weights[place] if len(weights) else np.float32(1)
-                )
+                strength = closeness[ballots.columns[place]] * (weights[place] if len(weights) else f32(1))
                 places[size], strengths[size] = place, strength
-                size = np.uint32(size + (strength > 0))
-            total = weighted = np.float32(0)
-            for at in range(keep_strongest(places, strengths, np.int64(size), k) if size > k else size):
+                size = u32(size + (strength > 0))
+            total = weighted = f32(0)
+            for at in range(keep_strongest(places, strengths, i64(size), k) if size > k else size):
                 total += strengths[at]
                 weighted += strengths[at] * ballots.values[places[at]]
             verdicts[pair] = np.nan if not size else total if damping < 0 else weighted / (total + damping)

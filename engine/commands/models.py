@@ -1,0 +1,140 @@
+"""What `fit`, `recommend` and `similar` share: from their arguments to ratings and fitted models."""
+
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, fields
+from functools import cached_property, wraps
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from . import options
+from .terminal import progress, say
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from ..cf.model import Model
+    from ..cf.titles import Titles
+    from ..tables.table import Table
+
+DEFAULT_METHOD = "ib"
+
+method = click.option("-m", "--method", help=f"Such as item-knn, lsa or ease.  [default: {DEFAULT_METHOD}]")
+count = click.option(
+    "-n", "--top", "n", type=click.IntRange(1), default=10, show_default=True, help="How many."
+)
+
+
+def _settings(_context: click.Context, _option: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
+    if bad := [setting for setting in given if "=" not in setting]:
+        raise click.BadParameter(f'write "{bad[0]}" as NAME=VALUE, such as k=40')
+    pairs = (setting.split("=", 1) for setting in given)
+    return {name.strip().replace("-", "_"): value.strip() for name, value in pairs}
+
+
+_DATA_OPTIONS = (
+    click.option(
+        "-s",
+        "--set",
+        "settings",
+        multiple=True,
+        callback=_settings,
+        metavar="NAME=VALUE",
+        help="An option of the method, such as k=40.",
+    ),
+    click.option("--like", type=float, metavar="RATING", help="The lowest rating that is a like."),
+    click.option("--half-life", type=float, metavar="DAYS", help="Let ratings fade with age."),
+    click.option("--items", type=options.FILE, help="A table of the items' names and attributes."),
+    click.option("--columns", metavar="A,B,…", help="The ratings' columns, if they have no header."),
+    options.encoding,
+)
+
+
+@dataclass
+class Data:
+    """A file of ratings or a saved model, and how to read it."""
+
+    source: Path
+    settings: dict[str, str]
+    like: float | None
+    half_life: float | None
+    items: Path | None
+    columns: str | None
+    encoding: str | None
+
+    @property
+    def options(self) -> dict[str, Any]:
+        named = {"like": self.like, "half_life": self.half_life}
+        return self.settings | {name: value for name, value in named.items() if value is not None}
+
+    @cached_property
+    def saved(self) -> "Model[Any] | None":
+        from ..cf.archive import is_archive
+        from ..cf.methods import load_model
+
+        return load_model(self.source) if is_archive(self.source) else None
+
+    @cached_property
+    def ratings(self) -> "pl.DataFrame":
+        from ..tables.ratings import read_ratings
+
+        columns = [name.strip() for name in self.columns.split(",")] if self.columns else None
+        return read_ratings(self.source, encoding=self.encoding, columns=columns)
+
+    @cached_property
+    def catalogue(self) -> "Table | None":
+        from ..tables.reading import read_table
+
+        return read_table(self.items, encoding=self.encoding) if self.items else None
+
+    @cached_property
+    def titles(self) -> "Titles":
+        from ..cf.titles import Titles
+
+        return Titles(self.catalogue)
+
+    def fit(self, name: str | None) -> "Model[Any]":
+        from ..cf.methods import fit, options_for
+
+        name, given = name or DEFAULT_METHOD, self.options
+        if self.catalogue is not None and (name == "content" or "fill" in given):
+            given["items"] = self.catalogue
+        options_for(name, given)  # a slip should not wait for a large file to be read
+        with progress() as bars:
+            bars.add_task(f"Fitting {name}", total=None)
+            return fit(name, self.ratings, **given)
+
+    def model(self, name: str | None) -> "Model[Any]":
+        if self.saved is None:
+            return self.fit(name)
+        if self.options or name not in (None, self.saved.name):
+            raise click.UsageError(
+                f"{self.source} is fitted already; give the method and its options to grundy fit"
+            )
+        return self.saved
+
+
+def with_data(command: Callable[..., None]) -> Callable[..., None]:
+    """Gather the argument `source` and the options on reading it into a first argument of type `Data`."""
+
+    @wraps(command)
+    def gathered(**given: Any) -> None:
+        data = Data(*(given.pop(field.name) for field in fields(Data)))
+        with _warnings_said():
+            command(data, **given)
+
+    decorated: Callable[..., None] = gathered
+    for option in reversed(_DATA_OPTIONS):
+        decorated = option(decorated)
+    return decorated
+
+
+@contextmanager
+def _warnings_said() -> Iterator[None]:
+    with warnings.catch_warnings():
+        warnings.simplefilter("always", UserWarning)
+        warnings.showwarning = lambda message, *_args, **_kwargs: say(f"warning: {message}")
+        yield

@@ -1,0 +1,100 @@
+"""`grundy recommend`."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from ..recommendation import Recommendation, in_words
+from ..text import counted
+from . import models, options
+from .terminal import say, show_json, show_table
+
+if TYPE_CHECKING:
+    from ..cf.titles import Titles
+
+
+@click.command("recommend")
+@click.argument("source", type=options.FILE)
+@click.argument("liked", nargs=-1)
+@click.option(
+    "--rated", type=(str, float), multiple=True, metavar="ITEM RATING", help="An item that the person rated."
+)
+@click.option("--user", help="A user of the ratings.")
+@click.option(
+    "-o", "--output", type=options.FILE, help="Write every user's list to CSV, Parquet or JSON Lines."
+)
+@models.count
+@click.option("--among", multiple=True, metavar="ITEM", help="Offer only such items.")
+@click.option("--exclude", multiple=True, metavar="ITEM", help="Never offer this item.")
+@models.method
+@models.with_data
+@options.force
+@options.as_json
+def command(
+    data: models.Data, liked: tuple[str, ...], rated: tuple[tuple[str, float], ...], user: str | None,
+    output: Path | None, n: int, among: tuple[str, ...], exclude: tuple[str, ...], method: str | None,
+    force: bool, as_json: bool,
+) -> None:  # fmt: skip
+    """Recommend items, with reasons, to a known user or to somebody who LIKED some items.
+
+    SOURCE is a model that `grundy fit` saved, or a file of ratings. With --items, an item may be
+    given by its name.
+    """
+    if bool(liked or rated) + (user is not None) + (output is not None) > 1:
+        raise click.UsageError("give only one of these: liked or rated items, --user, --output")
+    options.refuse_to_overwrite(output, force)
+    model, titles = data.model(method), data.titles
+
+    def item(typed: str) -> str:
+        return titles.item(typed, model.items.codes)
+
+    wanted: dict[str, Any] = {
+        "n": n,
+        "among": list(map(item, among)) or None,
+        "exclude": list(map(item, exclude)),
+    }
+    if output is not None:
+        from ..tables.writing import write_table
+
+        write_table(lists := model.recommend_many(**wanted), output)
+        users = lists["user"].n_unique()
+        say(f"Wrote lists for {users:,} of {counted(len(model.users), 'user')} to {output}.")
+        if as_json:
+            show_json({"output": str(output), "users": users, "rows": len(lists)})
+        return
+    history = dict.fromkeys(map(item, liked), model.liked_rating) | {
+        item(typed): rating for typed, rating in rated
+    }
+    found = model.recommend(history, **wanted) if user is None else model.recommend_to(user, **wanted)
+    if not (found or history or among or user is not None):
+        raise click.UsageError("say for whom: some liked items, --user ID, or --output FILE for everybody")
+    if not found:
+        say(f"{model.name} has nothing to offer here; it needs a like of an item that others like too.")
+    show_recommendations(found, titles, as_json)
+
+
+def show_recommendations(found: Sequence[Recommendation], titles: "Titles", as_json: bool) -> None:
+    if as_json:
+        show_json([_as_json(each, titles) for each in found])
+    elif found:
+        rows = [
+            [
+                rank,
+                item,
+                *[titles[item]] * bool(titles),
+                f"{score:.3g}" if score < 100 else f"{score:,.0f}",
+                in_words(because, titles.__getitem__),
+            ]
+            for rank, (item, score, _, because) in enumerate(found, 1)
+        ]
+        show_table(["#", "item", *["name"] * bool(titles), "score", f"why ({found[0].source})"], rows)
+
+
+def _as_json(found: Recommendation, titles: "Titles") -> dict[str, Any]:
+    return found._asdict() | {
+        "because": [reason._asdict() for reason in found.because],
+        "name": titles[found.item],
+        "why": in_words(found.because, titles.__getitem__),
+    }
