@@ -50,7 +50,58 @@ def _stretches(atom: Atom) -> tuple[list[tuple[float, float]], bool]:
     return [(low, high)], atom.op in ("<", "<=", "!=")
 
 
-class Circuit:
+class Gates:
+    width: int  # the number of input wires
+    gates: dict[tuple[int, int], int]  # in the order of their wires
+
+    def both(self, one: int, other: int) -> int:
+        low, high = sorted((one, other))
+        if low == NEVER or low == high ^ 1:
+            return NEVER
+        if low in (EVER, high):
+            return high
+        return self._gate(low, high)
+
+    def _gate(self, low: int, high: int) -> int:
+        return self.gates.setdefault((low, high), 2 * (self.width + len(self.gates)))
+
+    def all(self, literals: Iterable[int]) -> int:
+        return reduce(self.both, literals, EVER)
+
+    def any(self, literals: Iterable[int]) -> int:
+        return self.all(literal ^ 1 for literal in literals) ^ 1
+
+
+class Logic(Gates):
+    """Conditions as gates, whatever the inputs stand for."""
+
+    claims: dict[str, int]  # the wires of `is`
+    rejects: dict[str, int]  # and of `is_not`
+
+    def tested(self, test: Atom | Known, truth: bool) -> int:
+        raise NotImplementedError
+
+    def fit(self, knowledge: Knowledge) -> None:
+        self._fits: dict[tuple[str, bool], int] = {}
+        for name, condition in knowledge.fitted.items():
+            self._fits |= {(name, truth): self.surely(condition, truth) for truth in (True, False)}
+
+    def surely(self, condition: Condition, truth: bool = True) -> int:
+        """The literal that is on where the condition has this truth."""
+        match condition:
+            case Atom() | Known():
+                return self.tested(condition, truth)
+            case And(operands) | Or(operands):
+                join = self.all if isinstance(condition, And) == truth else self.any
+                return join([self.surely(operand, truth) for operand in operands])
+            case Not(operand):
+                return self.surely(operand, not truth)
+            case Fits(stereotype):
+                return self._fits[stereotype, truth]
+        return EVER if truth else NEVER
+
+
+class Circuit(Logic):
     def __init__(self, knowledge: Knowledge) -> None:
         self.attributes = knowledge.attributes
         atoms = defaultdict(list)
@@ -58,18 +109,16 @@ class Circuit:
             for part in (part for trigger in stereotype.triggers for part in trigger.when.walk()):
                 if isinstance(part, Atom):
                     atoms[part.attribute].append(part)
-        self.width = 1  # the number of input wires
+        self.width = 1
         self.inputs = {name: self._inputs(each, atoms[name]) for name, each in self.attributes.items()}
         self.claims = {name: self.width + at for at, name in enumerate(knowledge.stereotypes)}
         self.rejects = {name: wire + len(self.claims) for name, wire in self.claims.items()}
         self.width += 2 * len(self.claims)
-        self.gates: dict[tuple[int, int], int] = {}  # in the order of their wires
+        self.gates = {}
         self._on_when_idle: set[int] = set()
         self._from = {name: self._ladder(name) for name, each in self.attributes.items() if each.numeric}
         self._known = {name: self._knows(each) for name, each in self.attributes.items()}
-        self._fits: dict[tuple[str, bool], int] = {}
-        for name, condition in knowledge.fitted.items():
-            self._fits |= {(name, truth): self.surely(condition, truth) for truth in (True, False)}
+        self.fit(knowledge)
 
     def _inputs(self, attribute: Attribute, atoms: list[Any]) -> Inputs:
         inputs = Inputs(self.width)
@@ -103,13 +152,8 @@ class Circuit:
             for wire in range(inputs.first, inputs.first + 1 if attribute.type == "set" else inputs.stop)
         )
 
-    def both(self, one: int, other: int) -> int:
-        low, high = sorted((one, other))
-        if low == NEVER or low == high ^ 1:
-            return NEVER
-        if low in (EVER, high):
-            return high
-        gate = self.gates.setdefault((low, high), 2 * (self.width + len(self.gates)))
+    def _gate(self, low: int, high: int) -> int:
+        gate = super()._gate(low, high)
         if self._idle(low) and self._idle(high):
             self._on_when_idle.add(gate)
         return gate
@@ -118,28 +162,12 @@ class Circuit:
         """Whether it is on while no input is."""
         return (literal & ~1 in self._on_when_idle) ^ bool(literal & 1)
 
-    def all(self, literals: Iterable[int]) -> int:
-        return reduce(self.both, literals, EVER)
-
-    def any(self, literals: Iterable[int]) -> int:
-        return self.all(literal ^ 1 for literal in literals) ^ 1
-
-    def surely(self, condition: Condition, truth: bool = True) -> int:
-        """The literal that is on where the condition has this truth."""
-        match condition:
-            case Atom(attribute):
-                literal = self._holds(condition) ^ (not truth)
-                return self.both(self._known[attribute], literal) if self._idle(literal) else literal
-            case And(operands) | Or(operands):
-                join = self.all if isinstance(condition, And) == truth else self.any
-                return join([self.surely(operand, truth) for operand in operands])
-            case Not(operand):
-                return self.surely(operand, not truth)
-            case Known(attribute):
-                return self._known[attribute] ^ (not truth)
-            case Fits(stereotype):
-                return self._fits[stereotype, truth]
-        return EVER if truth else NEVER
+    def tested(self, test: Atom | Known, truth: bool) -> int:
+        known = self._known[test.attribute]
+        if isinstance(test, Known):
+            return known ^ (not truth)
+        literal = self._holds(test) ^ (not truth)
+        return self.both(known, literal) if self._idle(literal) else literal
 
     def _holds(self, atom: Any) -> int:
         if at_least := self._from.get(atom.attribute):

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..frames.knowledge import Knowledge
-from .circuit import NEVER, Circuit
+from .circuit import NEVER, Circuit, Logic
 from .derived import Derived
 
 Indices = NDArray[np.uint32]
@@ -32,7 +32,7 @@ class Tables(NamedTuple):
 
     def packed(self) -> tuple[Indices, NDArray[np.float64]]:
         """The tables of whole numbers as one ragged table, and the other two end to end."""
-        whole = (table.ravel().tolist() for table in self if table.dtype == np.uint32)
+        whole: Any = (table.ravel().tolist() for table in self if table.dtype == np.uint32)
         return _ragged(whole), np.concatenate([self.chances, self.strengths])
 
 
@@ -47,14 +47,14 @@ def _ragged(rows: Iterable[Sequence[int]]) -> Indices:
     return _indices([*offsets, *(entry for row in rows for entry in row)])
 
 
-class Compilation:
-    """Steps 1 and 8 are pure logic, so they become wires of the circuit; the rest become tables."""
+class Wiring:
+    """Steps 1 and 8 are pure logic, so they become wires of the circuit."""
 
-    def __init__(self, knowledge: Knowledge) -> None:
+    def __init__(self, knowledge: Knowledge, circuit: Logic) -> None:
         self.knowledge = knowledge
-        self.derived, self.circuit = Derived(knowledge), Circuit(knowledge)
+        self.derived, self.circuit = Derived(knowledge), circuit
         self.order = sorted(knowledge.stereotypes, key=lambda name: (-knowledge.rank(name), name))
-        circuit, lineage = self.circuit, self.derived.lineage
+        lineage = self.derived.lineage
         #: Literals: `is_not` removes the stereotype; it is claimed; each of its triggers is true.
         self.removed = {
             name: circuit.any(2 * circuit.rejects[each] for each in lineage[name][::-1])
@@ -67,18 +67,10 @@ class Compilation:
             name: [circuit.surely(trigger.when) for trigger in knowledge.stereotypes[name].triggers]
             for name in self.order
         }
+        #: The literal that puts a stereotype's `forbids` in force.
+        self.in_force: dict[str, int] = {}
         #: The literal that puts each (facet, value) under a ban.
         self.bans = self._bans()
-        #: Each stereotype's triggers by index, in the order of their entries: the least probable first.
-        self.triggers = {
-            name: sorted(range(len(each.triggers)), key=lambda at: each.triggers[at].probability)
-            for name, each in knowledge.stereotypes.items()
-        }
-        #: Each stereotype's ratings, in the order of the tables. A rating of 0 has no place there.
-        self.rated = [
-            [(name, each) for each in knowledge.stereotypes[name].ratings if each.rating]
-            for name in self.order
-        ]
 
     def _bans(self) -> dict[tuple[str, str], int]:
         circuit, stereotypes = self.circuit, self.knowledge.stereotypes
@@ -86,7 +78,7 @@ class Compilation:
         def refuted(name: str) -> list[int]:
             return [circuit.surely(trigger.when, False) for trigger in stereotypes[name].triggers]
 
-        in_force: dict[str, int] = {}
+        in_force = self.in_force
         for name in self.order:
             if not (banning := [each for each in self.derived.lineage[name] if stereotypes[each].forbids]):
                 continue
@@ -102,6 +94,25 @@ class Compilation:
             for facet, value, _ in stereotypes[name].forbids:
                 bans[facet, value] = circuit.any([bans.get((facet, value), NEVER), literal])
         return dict(sorted(bans.items()))
+
+
+class Compilation(Wiring):
+    """The other steps become tables."""
+
+    circuit: Circuit
+
+    def __init__(self, knowledge: Knowledge) -> None:
+        super().__init__(knowledge, Circuit(knowledge))
+        #: Each stereotype's triggers by index, in the order of their entries: the least probable first.
+        self.triggers = {
+            name: sorted(range(len(each.triggers)), key=lambda at: each.triggers[at].probability)
+            for name, each in knowledge.stereotypes.items()
+        }
+        #: Each stereotype's ratings, in the order of the tables. A rating of 0 has no place there.
+        self.rated = [
+            [(name, each) for each in knowledge.stereotypes[name].ratings if each.rating]
+            for name in self.order
+        ]
 
     def _entries(self, ranks: list[int]) -> list[tuple[int, int, int, float]]:
         entries = [(self.claimed[name], at, ranks[-1], 1.0) for at, name in enumerate(self.order)]
