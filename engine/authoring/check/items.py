@@ -1,0 +1,65 @@
+"""The knowledge against its catalogue."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from ...api.knowledge_base import KnowledgeBase
+from ...errors import InputError, Problem
+from ...frames.knowledge import Knowledge
+from ...frames.nodes import Path
+from ...text import listing, quote, suggest
+from .inquiry import finding
+
+if TYPE_CHECKING:
+    from ...advice.catalogue import Catalogue
+
+
+def unreadable(knowledge: Knowledge, error: InputError) -> Problem:
+    return Problem("catalogue", knowledge.source.place(_home(knowledge), key=True), str(error))
+
+
+def _home(knowledge: Knowledge) -> Path:
+    return ("data", "items") if "items" in knowledge.data else ("facets",)
+
+
+def catalogue_findings(kb: KnowledgeBase) -> Iterator[Problem]:
+    try:
+        requirements = kb.requirements
+    except InputError as error:
+        yield unreadable(kb.knowledge, error)
+        return
+    if requirements is None:
+        return
+    catalogue = requirements.catalogue
+    yield from (finding(kb.knowledge, "catalogue", _home(kb.knowledge), note) for note in catalogue.notes)
+    stocked: dict[str, list[str]] = {facet: [] for facet in catalogue.unknown}
+    for facet, value in map(kb.knowledge.values.__getitem__, sorted(set(catalogue.values.tolist()))):
+        stocked[facet].append(value)
+    yield from _idle_bans(catalogue, stocked)
+    yield from _unstocked_likes(catalogue, stocked)
+
+
+def _idle_bans(catalogue: "Catalogue", stocked: dict[str, list[str]]) -> Iterator[Problem]:
+    """Nothing else vouches for the spelling of a value that comes from the data."""
+    knowledge = catalogue.knowledge
+    for name, stereotype in knowledge.stereotypes.items():
+        for facet, value, path in stereotype.forbids:
+            if knowledge.facets[facet].open and value not in stocked[facet]:
+                message = (
+                    f"{name} forbids {quote(value)}, but no item has that {facet}, so it withholds nothing"
+                )
+                yield finding(knowledge, "idle-ban", path, message, suggest(value, stocked[facet]))
+
+
+def _unstocked_likes(catalogue: "Catalogue", stocked: dict[str, list[str]]) -> Iterator[Problem]:
+    knowledge, fans = catalogue.knowledge, defaultdict(dict)
+    for name, stereotype in knowledge.stereotypes.items():
+        for facet, value, rating, path in stereotype.ratings:
+            if rating > 0 and facet in stocked:
+                fans[facet, value][name] = path
+    for (facet, value), paths in fans.items():
+        if value not in stocked[facet]:
+            message = f"no item has {facet}.{value}, which is liked by {listing(paths, most=5)}"
+            mend = suggest(value, stocked[facet]) if knowledge.facets[facet].open else "add such an item"
+            yield finding(knowledge, "not-in-catalogue", next(iter(paths.values())), message, mend, paths)

@@ -1,0 +1,54 @@
+"""What is declared and then does nothing. These need no search."""
+
+from collections.abc import Iterable, Iterator
+
+from ...errors import Problem
+from ...frames.conditions import attributes_in, terms_in
+from ...frames.expectations import read_tests
+from ...frames.knowledge import Knowledge
+from .inquiry import Inquiry, finding
+from .rivalry import rating_words
+
+
+def unused(inquiry: Inquiry) -> Iterator[Problem]:
+    knowledge = inquiry.knowledge
+    stereotypes = knowledge.stereotypes.values()
+    required = [each.condition for each in knowledge.requirements]
+    conditions = [*(trigger.when for each in stereotypes for trigger in each.triggers), *required]
+    liking = {each.name: each.likes for each in knowledge.attributes.values() if each.likes}
+    attributes = {*liking, *(name for condition in conditions for name in attributes_in(condition))}
+    columns = (term.value for condition in required for term in terms_in(condition) if term.origin == "item")
+    facets = {
+        *liking.values(),
+        *(part.facet for each in stereotypes for part in (*each.ratings, *each.forbids)),
+        *map(knowledge.facet_names.find, columns),
+    }
+    yield from _unused(knowledge, "attribute", knowledge.attributes.keys() - attributes, "no condition tests")
+    yield from _unused(knowledge, "list", knowledge.lists.keys() - knowledge.used_lists, "no condition uses")
+    yield from _unused(knowledge, "facet", knowledge.facets.keys() - facets, "no stereotype rates or forbids")
+
+
+def _unused(knowledge: Knowledge, kind: str, names: Iterable[str], cause: str) -> Iterator[Problem]:
+    for name in names:
+        yield finding(
+            knowledge, "unused", (f"{kind}s", name), f"{cause} the {kind} {name}", "use it, or remove it"
+        )
+
+
+def idle_zeros(inquiry: Inquiry) -> Iterator[Problem]:
+    for name, stereotype in inquiry.knowledge.stereotypes.items():
+        inherited = {rating[:2] for _, rating in inquiry.logic.derived.overrides[name]}
+        for rating in stereotype.ratings:
+            if not rating.rating and rating[:2] not in inherited:
+                message = (
+                    f"{rating_words((name, rating))} is 0, and there is no inherited rating for it to cancel"
+                )
+                yield finding(inquiry.knowledge, "unused", rating.path, message, "remove it")
+
+
+def empty_tests(inquiry: Inquiry) -> Iterator[Problem]:
+    for test in read_tests(inquiry.knowledge):
+        if not test.expectations:
+            mend = 'to say that stereotypes are not active, list them under "absent"'
+            message = "this test expects nothing, so it cannot fail"
+            yield finding(inquiry.knowledge, "empty-test", (*test.path, "expect"), message, mend)

@@ -1,0 +1,75 @@
+"""Overrides that were meant to strengthen a liking, and weaken it."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from ...errors import Problem
+from ...inference.circuit import NEVER
+from ...inference.derived import Stated
+from ...inference.explanations import figure
+from ..logic.chances import TooManyLevels
+from ..logic.conclusions import Conclusions
+from ..logic.simulation import Example
+from .inquiry import Inquiry, finding
+
+
+def weaker_overrides(inquiry: Inquiry) -> Iterator[Problem]:
+    """The heir's rating counts, the parent's would count but for it, and the parent's would weigh more."""
+    logic, questions = inquiry.logic, {}
+    for generic, specifics in _raised(logic).items():
+        usable = inquiry.space.both(_twice(logic, generic) ^ 1, logic.outranked[generic] ^ 1)
+        for specific in specifics:
+            try:
+                weaker = inquiry.space.all(
+                    [usable, logic.counts[specific], _weighs_less(inquiry, specific, generic)]
+                )
+                questions[specific, generic] = (weaker, specific[1].path)
+            except TooManyLevels:
+                inquiry.give_up("weaker-override", specific[1].path)
+    for pair, example in inquiry.shown("weaker-override", questions).items():
+        yield _weaker(inquiry, *pair, example)
+
+
+def _raised(logic: Conclusions) -> dict[Stated, list[Stated]]:
+    """For each liking, the higher ratings of the same value by the descendants that override it first."""
+    raised = defaultdict(list)
+    for generic, overriders in logic.overriders.items():
+        overriding = set(overriders)
+        for heir in overriders if generic[1].rating > 0 else ():
+            for _, rating in logic.stated(heir):
+                higher = rating[:2] == generic[1][:2] and rating.rating > generic[1].rating
+                if higher and overriding.isdisjoint(logic.derived.lineage[heir][1:]):
+                    raised[generic].append((heir, rating))
+    return raised
+
+
+def _twice(logic: Conclusions, stated: Stated) -> int:
+    """The literal of "two active descendants override it"."""
+    once = twice = NEVER
+    for active in map(logic.active.__getitem__, logic.overriders[stated]):
+        once, twice = logic.any([once, active]), logic.any([twice, logic.space.both(once, active)])
+    return twice
+
+
+def _weighs_less(inquiry: Inquiry, specific: Stated, generic: Stated) -> int:
+    own, parents = inquiry.chances.ladder(specific[0]), inquiry.chances.ladder(generic[0])
+    ratio = specific[1].rating / generic[1].rating
+    return inquiry.logic.any(
+        inquiry.space.both(own.above(level) ^ 1, parents.above(level * ratio)) for level in own.levels
+    )
+
+
+def _weaker(inquiry: Inquiry, specific: Stated, generic: Stated, example: Example) -> Problem:
+    def weight(name: str, rating: float) -> str:
+        chance = inquiry.chances.ladder(name).level(example)
+        return f"{figure(chance)} × {figure(rating)} = {figure(chance * rating)}"
+
+    (heir, rating), (parent, lower) = specific, generic
+    message = (
+        f"{heir} rates {rating.facet}.{rating.value} higher than {parent} does, yet lowers the belief, since it "
+        f"is less probable: {weight(heir, rating.rating)} replaces {weight(parent, lower.rating)}"
+    )
+    mend = f"raise the rating, or the probability of {heir}'s triggers"
+    return finding(
+        inquiry.knowledge, "weaker-override", rating.path, message, mend, [heir, parent], example.profile
+    )

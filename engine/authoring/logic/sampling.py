@@ -1,0 +1,89 @@
+"""Likely witnesses: people made to fit triggers. They spare the solver most of its work."""
+
+import random
+from collections.abc import Sequence
+
+from ...frames.conditions import And, Atom, Condition, Fits, Known, Not, Or
+from .space import Mask, Person, Space, Triggers
+
+Sketch = dict[str, Mask]  # the answers that each attribute may still have
+MOST_STEPS = 200  # per sketch, since fits(…) can unfold without bound
+
+
+class Sampler:
+    def __init__(self, space: Space, versions: Sequence[Triggers]) -> None:
+        self.space, self.random = space, random.Random(0)
+        self.conditions = [
+            (version, trigger.when)
+            for version in versions
+            for stereotype in version.knowledge.stereotypes.values()
+            for trigger in stereotype.triggers
+        ]
+        self.whole = {
+            name: sum(1 << wire - slot.base for wire in slot.wires if wire not in space.fractions)
+            for name, slot in space.slots.items()
+        }
+        self._answers: dict[tuple[int, bool], Mask] = {}
+        self._wires: dict[tuple[str, Mask], list[int]] = {}
+
+    def specialists(self) -> list[Person]:
+        """For each trigger, somebody of whom no more is known than it needs."""
+        return [self._person(self._sketch(*each)) for each in self.conditions]
+
+    def blends(self, people: Sequence[Person], count: int) -> list[Person]:
+        """People who have the answers of two others."""
+        return [self.blend(*self.random.choices(people, k=2)) for _ in range(count)]
+
+    def blend(self, one: Person, other: Person) -> Person:
+        slot_of = self.space.slot_of
+        taken = {slot_of[wire] for wire in one if not slot_of[wire].several}
+        return tuple(sorted({*one, *(wire for wire in other if slot_of[wire] not in taken)}))
+
+    def fully_known(self, count: int) -> list[Person]:
+        slots = self.space.slots.values()
+        return [
+            self._person(
+                {
+                    slot.name: self.whole[slot.name]
+                    & (self.random.getrandbits(64) | 2 if slot.several else -1)
+                    for slot in slots
+                }
+            )
+            for _ in range(count)
+        ]
+
+    def _sketch(self, version: Triggers, condition: Condition) -> Sketch:
+        sketch: Sketch = {}
+        pending, steps = [(condition, True)], 0
+        while pending and (steps := steps + 1) < MOST_STEPS:
+            part, truth = pending.pop()
+            if isinstance(part, Atom | Known):
+                if (key := (id(part), truth)) not in self._answers:
+                    self._answers[key] = version.answers(part, truth)
+                name, wanted = part.attribute, self._answers[key]
+                several = self.space.slots[name].several
+                sketch[name] = sketch.get(name, 0) | wanted if several else sketch.get(name, -1) & wanted
+            elif isinstance(part, Not):
+                pending.append((part.operand, not truth))
+            elif isinstance(part, Fits):
+                pending.append((version.knowledge.fitted[part.stereotype], truth))
+            elif isinstance(part, And | Or) and part.operands:
+                every = isinstance(part, And) == truth
+                pending += (
+                    (each, truth)
+                    for each in (part.operands if every else [self.random.choice(part.operands)])
+                )
+        return sketch
+
+    def _person(self, sketch: Sketch) -> Person:
+        person: list[int] = []
+        for name, mask in sketch.items():
+            slot = self.space.slots[name]
+            if (wires := self._wires.get((name, mask))) is None:
+                digits = f"{mask & self.whole[name]:b}"[::-1]
+                wires = self._wires[name, mask] = [
+                    slot.base + at for at, on in enumerate(digits) if on == "1"
+                ]
+            if wires and not mask & 1:
+                person += {slot.wires[0], *wires} if slot.several else [self.random.choice(wires)]
+        return tuple(sorted(person))
