@@ -50,12 +50,15 @@ class Stereotype:
     triggers: tuple[Trigger, ...]
     ratings: tuple[Rating, ...]
     forbids: tuple[Ban, ...]
-    locked: frozenset[str] | Literal[True]  # some facets, or all of it
+    locked: frozenset[str | tuple[str, str]] | Literal[True]  # facets and (facet, value), or all of it
     accept: Mapping[str, str]  # a finding's code, and why it is fine
 
     @property
     def path(self) -> Path:
         return ("stereotypes", self.name)
+
+    def locks(self, facet: str, value: str) -> bool:
+        return self.locked is True or facet in self.locked or (facet, value) in self.locked
 
     def favourites(self, facet: str) -> frozenset[str]:
         """Its top-rated values of a facet, if it likes any."""

@@ -116,13 +116,22 @@ class _Loader:
             ),
             ratings=tuple(self.ratings(spec.get("ratings"), (*path, "ratings"))),
             forbids=tuple(self.bans(spec.get("forbids"), (*path, "forbids"))),
-            locked=locked is True or frozenset(self.references(self.facet_names, locked, (*path, "locked"))),
+            locked=locked is True or frozenset(self.locks(locked, (*path, "locked"))),
             accept=given(spec.get("accept")),
         )
 
     def references(self, names: Names, written: Any, path: Path) -> tuple[str, ...]:
         found = (resolve(self.source, names, *word) for word in words(written, path))
         return tuple(dict.fromkeys(filter(None, found)))
+
+    def locks(self, written: Any, path: Path) -> Iterator[str | tuple[str, str]]:
+        for word, place in words(written, path):
+            before, _, after = word.partition(".")
+            if after and not self.facet_names.find(word) and (facet := self.facet_names.find(before)):
+                if value := self.value(facet, after, place, key=False):
+                    yield facet, value
+            elif facet := resolve(self.source, self.facet_names, word, place):
+                yield facet
 
     def trigger(self, written: Any, path: Path) -> Trigger:
         spec = given(written)
@@ -168,7 +177,7 @@ class _Loader:
         if facet.open:
             return facet.find(written) or self.mentioned[name].setdefault(fold(written), written)
         if (value := facet.find(written)) is None:
-            mend = stray_mend(self.source.root.at(path)) or suggest(written, facet.values)
+            mend = suggest(written, facet.values)
             self.source.report("unknown-name", path, f"{quote(written)} is not a value of {name}", mend, key)
         return value
 

@@ -43,6 +43,10 @@ def parse_condition(text: str, scope: Scope) -> Condition:
     return _Parser(text, scope).whole()
 
 
+def tokens(text: str) -> list[Token]:
+    return list(map(_token, _TOKEN.finditer(text.rstrip())))
+
+
 def _token(match: re.Match[str]) -> Token:
     kind = str(match.lastgroup)
     word = match[kind]
@@ -61,7 +65,7 @@ class _Parser:
     def __init__(self, text: str, scope: Scope) -> None:
         self.text, self.scope = text.rstrip(), scope
         end = Token("end", "", len(self.text), len(self.text) + 1)
-        self.tokens = [*map(_token, _TOKEN.finditer(self.text)), end, end]
+        self.tokens = [*tokens(text), end, end]
         self.at = self.depth = 0
 
     @property

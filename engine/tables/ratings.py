@@ -25,6 +25,7 @@ _NAMES = {
     "rating": (*_OPINIONS, *_COUNTS, "liked", "like", "preference", "value", "label"),
     "time": ("time", "timestamp", "date", "datetime", "rated at", "created at", "unix review time", "ts"),
 }
+HEADERS = [name for names in _NAMES.values() for name in names]
 
 _MOMENT = r"^\s*(\d{9}|\d+[-/]\d+[-/]\d)"
 
@@ -46,9 +47,8 @@ def read_ratings(
     """
     if isinstance(source, pl.DataFrame) and not rename and _is_unchanged(source):
         return source
-    expect = [name for names in _NAMES.values() for name in names]
     table = read_table(
-        source, columns=columns, rename=rename, expect=expect, encoding=encoding, name="the ratings"
+        source, columns=columns, rename=rename, expect=HEADERS, encoding=encoding, name="the ratings"
     )
     ratings = _in_any_layout(table)
     del table  # as text, it is larger than the ratings
@@ -56,6 +56,11 @@ def read_ratings(
     _returned[id(ratings)] = ratings.clone()
     weakref.finalize(ratings, _returned.pop, id(ratings), None)
     return ratings
+
+
+def ratings_in(table: Table) -> pl.DataFrame:
+    """The same, from a table that is read already."""
+    return table.frame if _is_unchanged(table.frame) else _latest(_in_any_layout(table))
 
 
 def _is_unchanged(frame: pl.DataFrame) -> bool:
