@@ -1,5 +1,6 @@
 """Options that mean the same in every command."""
 
+from importlib.util import find_spec
 from pathlib import Path
 
 import click
@@ -16,3 +17,11 @@ force = click.option("--force", is_flag=True, help="Overwrite the output if it e
 def refuse_to_overwrite(path: Path | None, force: bool) -> None:
     if path is not None and path.exists() and not force:
         raise InputError(f"{path} already exists; choose another name, or pass --force to overwrite it")
+
+
+def need_extra(extra: str, *modules: str) -> None:
+    if not all(map(find_spec, modules)):
+        raise InputError(
+            f'this needs the extra "{extra}"; in the folder that holds Grundy\'s pyproject.toml, run: '
+            f'pip install ".[{extra}]"'
+        )
