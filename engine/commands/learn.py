@@ -9,10 +9,11 @@ from ..errors import InputError
 from ..files import write_text
 from ..text import counted, listing, quote
 from . import options
-from .terminal import harmless, interactive, say, show_json, show_table
+from .terminal import harmless, interactive, say, show, show_json, show_table
 
 if TYPE_CHECKING:
     from ..authoring.learn.proposal import Proposal
+    from ..authoring.learn.validation import Validation
 
 
 def _names(_context: click.Context, _option: click.Parameter, given: tuple[str, ...]) -> list[str]:
@@ -81,19 +82,24 @@ def _join_option(kind: str) -> Any:
 @_list_option("--rating-columns", "The same for the ratings.")
 @_join_option("user")
 @_join_option("item")
+@click.option(
+    "--folds", type=click.IntRange(2, 20), help="Also measure the error on so many folds of held-out users."
+)
 @click.option("-y", "--yes", is_flag=True, help="Keep every stereotype under its provisional name.")
 @options.encoding
 @options.force
 @options.as_json
-def command(output: Path, yes: bool, force: bool, as_json: bool, **given: Any) -> None:
+def command(output: Path, folds: int | None, yes: bool, force: bool, as_json: bool, **given: Any) -> None:
     """Propose stereotypes from users and their ratings."""
     from ..authoring.learn.learning import learn
+    from ..authoring.learn.validation import validate
 
     tables = [given["users"], given["ratings"], given["items"], *given["user_joins"], *given["item_joins"]]
     if output.resolve() in [table.resolve() for table in tables if table]:
         raise click.BadParameter(f"{output} is one of the tables to learn from", param_hint="--output")
     options.refuse_to_overwrite(output, force)
     proposal = learn(**given)
+    held_out = validate(proposal, folds) if folds else None
     for note in proposal.evidence.notes:
         say(f"note: {note}")
     if not proposal.has_signal and given["most"] > 1:
@@ -104,18 +110,23 @@ def command(output: Path, yes: bool, force: bool, as_json: bool, **given: Any) -
         proposal = _reviewed(proposal)
     write_text(output, proposal.text(output))
     if as_json:
-        show_json({"output": str(output), **proposal.report()})
+        show_json({"output": str(output), **proposal.report(), "held_out": held_out and held_out._asdict()})
     else:
-        _show(proposal)
+        _show(proposal, held_out)
     say(f"Wrote {counted(len(proposal.drafts), 'stereotype')} to {output}. Try: grundy consult {output}")
 
 
-def _show(proposal: "Proposal") -> None:
+def _show(proposal: "Proposal", held_out: "Validation | None") -> None:
     rows = (
         (name, f"{len(draft.group.members):,}", draft.group.region.trigger, proposal.description(draft))
         for name, draft in proposal.drafts.items()
     )
     show_table(("stereotype", "users", "when", "what sets it apart"), rows)
+    if held_out:
+        show(
+            f"\nSquared error on held-out users: {held_out.error:.4f}, against {held_out.average_error:.4f} "
+            f"for the population's average: a gain of {held_out.gain:.2%} ± {held_out.gain_standard_error:.2%}."
+        )
 
 
 def _reviewed(proposal: "Proposal") -> "Proposal":

@@ -29,12 +29,16 @@ class Behaviour:
     likes: Any  # a sparse row over the items
     clusters: NDArray[np.int32]
     tastes: Floats  # where the user stands among the clusters, on uncorrelated axes of variance 1
+    leniency: Floats  # how far the user's verdicts lie above everybody's; one column, of variance 1
+
+    @property
+    def answers(self) -> Floats:
+        """The verdicts, with NaN for unknown."""
+        return np.where(self.known > 0, self.verdicts, np.float32("nan"))
 
 
-def observe(verdicts: Floats, likes: Any) -> Behaviour:
-    """`verdicts` has NaN for unknown."""
-    known = (~np.isnan(verdicts)).astype(np.float32)
-    verdicts = np.nan_to_num(verdicts)
+def observe(answers: Floats, likes: Any) -> Behaviour:
+    known, verdicts = (~np.isnan(answers)).astype(np.float32), np.nan_to_num(answers)
     leanings = (verdicts - verdicts.sum(0) / known.sum(0).clip(1)) * known
     shares = sparse.diags_array(np.diff(likes.indptr).clip(1).astype(np.float32) ** -0.5) @ likes
     sample = np.random.default_rng(0).permutation(len(known))[:MOST_SAMPLED]
@@ -45,7 +49,10 @@ def observe(verdicts: Floats, likes: Any) -> Behaviour:
         count = min(MOST_CLUSTERS, max(2, len(points) // USERS_PER_CLUSTER))
         means = KMeans(count, n_init=1, max_iter=30, random_state=0).fit(points[sample])
         tastes = _whitened(points @ means.cluster_centers_.T)
-        return Behaviour(verdicts, known, likes, means.predict(points), tastes)
+        leniency = (leanings.sum(1) / known.sum(1).clip(1))[:, None]
+        return Behaviour(
+            verdicts, known, likes, means.predict(points), tastes, leniency / (leniency.std() + 1e-4)
+        )
 
 
 def _main_axes(rows: Any, sample: NDArray[np.int64]) -> Floats:

@@ -42,6 +42,12 @@ def refuse_identifiers(column: str) -> None:
         raise Unfit("it holds postcodes")
 
 
+def kept_marks(table: Table, column: str) -> list[str]:
+    """A plain "none" is an answer, as to a question on religion; programs write "None" for unknown."""
+    cells = table.frame[column]
+    return ["none"] if cells.dtype == pl.String and (cells == "none").any() else []
+
+
 def holds_sets(table: Table, column: str) -> bool:
     """Whether splitting its cells leaves few values, as with "Action|Comedy" but not with "Paris, Texas"."""
     cells = table.frame[column]

@@ -47,13 +47,19 @@ class Evidence:
     facets: Facets
     values: Sequence[tuple[str, str]]  # the facet and value of each column of verdicts
     behaviour: Behaviour
-    item_names: Sequence[str]  # of each column of likes; none without a catalogue
+    item_names: Sequence[str]  # of each column of likes
     rating_count: int
+    rows: NDArray[np.int64]  # where each user stands in the users table
     notes: list[str]
 
     @property
     def user_count(self) -> int:
         return len(self.behaviour.known)
+
+    def of(self, users: NDArray[np.bool_]) -> "Evidence":
+        """As if only these users had ratings."""
+        behaviour = observe(self.behaviour.answers[users], self.behaviour.likes[users])
+        return replace(self, attributes=self.attributes.of(users), behaviour=behaviour, rows=self.rows[users])
 
     @cached_property
     def item_likes(self) -> NDArray[np.float32]:
@@ -84,7 +90,7 @@ def gather(users: Source, rated: Source, items: Source | None, choices: Choices)
     numbers = ratings["rating"].to_numpy() if "rating" in ratings.columns else np.ones(len(ratings))
     verdicts = coded_verdicts(raters, rows, numbers, scale, len(ids), having).dense()[active]
     likes = _likes(raters, rows, usable & _liked(numbers, scale), (len(ids), len(item_ids)))[active]
-    attributes = _attributes(people, key, item_ids, choices, barred, active)
+    attributes = _attributes(people, key, item_ids, choices, barred).of(active)
     notes = [
         *_strays(raters, f"by users who are not in {people.name}"),
         *(_strays(rows, f"of items that are not in {goods.name}") if goods else ()),
@@ -92,9 +98,17 @@ def gather(users: Source, rated: Source, items: Source | None, choices: Choices)
         *(_remarks(goods, facets.left_out, "--item-columns") if goods else ()),
         *_codes_noticed(people, attributes, choices),
     ]
-    names = catalogue.names if catalogue and len(facets.declared) else []
+    names = catalogue.names if catalogue else item_ids
     return Evidence(
-        sources, attributes, facets, values, observe(verdicts, likes), names, int(usable.sum()), notes
+        sources,
+        attributes,
+        facets,
+        values,
+        observe(verdicts, likes),
+        names,
+        int(usable.sum()),
+        np.flatnonzero(active),
+        notes,
     )
 
 
@@ -163,7 +177,6 @@ def _attributes(
     items: Sequence[str],
     choices: Choices,
     barred: set[str],
-    active: NDArray[np.bool_],
 ) -> Attributes:
     """A survey's columns of ratings are what is to be predicted, so they are no attributes."""
     rated = set(map(fold_name, items)) if len(items) <= people.frame.width else set()
@@ -174,10 +187,7 @@ def _attributes(
         if column not in (key, *barred)
     ]
     types = {people.need(name): kind for name, kind in (choices.types or {}).items()}
-    attributes = read_attributes(people, wanted, types)
-    return replace(
-        attributes, traits=[replace(trait, bins=trait.bins[active]) for trait in attributes.traits]
-    )
+    return read_attributes(people, wanted, types)
 
 
 def _strays(rows: Codes, which: str) -> list[str]:

@@ -91,7 +91,9 @@ def _facet(table: Table, column: str, chosen: bool) -> dict[str, Any]:
         if not chosen and not column.startswith(UNNAMED):
             columns.refuse_near_unique(column, numbers)
         return {"bands": _bands(numbers)}
-    cells = table.sets(column).explode(empty_as_null=False, keep_nulls=False)
+    cells = table.sets(column, columns.kept_marks(table, column)).explode(
+        empty_as_null=False, keep_nulls=False
+    )
     values = list(filter(_is_sayable, columns.spellings(cells)))
     if len(values) < 2:
         raise Unfit("it has one value at most")

@@ -4,66 +4,94 @@ Two groups rate the same value only if one lies within the other or nobody can b
 rating counts for any person and value, and each belief is a shrunk frequency, never a union of several.
 """
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
 
+from .behaviour import Behaviour
 from .regions import Region
-from .splits import Numbers, Side, Splitter, Tally
+from .splits import DOUBT, Numbers, Side, Splitter
+from .traits import Trait
 
-LEAST_Z2 = 4.0  # a value distinguishes a group if it lies two standard errors from the wider group's belief,
-LEAST_SHIFT = 0.04  # and at least this far
-SHRINK = 2.0
-LEAST_GAIN = 12.0  # of a group, in squared z-scores
-TASTE = 1.0
+SMALLEST_GROUP = 8
+SMALLEST_SHARE = 0.005
+ALONE = 7.0  # the squared z-score from which a value stands out by itself
+LEAST_SHIFT = 0.015  # from the inherited belief
+LEAST_SHARE = 0.12  # of the group's largest z-score
+LEAST_GAIN = 5.0  # of a group with one condition, in squared z-scores
+PER_CONDITION = 6.0  # each further condition must gain so many times more
+TASTE_WEIGHT = 2.0
+
+_MEDIAN_SQUARE = 0.455  # of z-scores by chance alone
 
 
-@dataclass(eq=False)
 class Group:
-    region: Region
-    tally: Tally
-    members: NDArray[np.int64]
-    inherited: Numbers  # the belief about each value that its members have so far
-    free: NDArray[np.bool_]  # the values that it may still rate
-    taste: Numbers  # the sum of its members' tastes, less what the chosen groups explain
-    novelty: float  # how many of its members the chosen groups leave unexplained
-    beliefs: dict[int, float] = field(default_factory=dict)
+    """A candidate, or once it is chosen a stereotype."""
 
-    def __post_init__(self) -> None:
-        self.noise = self.tally.variance / self.tally.count.clip(1e-9)
+    def __init__(self, side: Side, members: NDArray[np.int64], taste: Numbers, novelty: float) -> None:
+        self.region, self.tally = side
+        self.members = members
+        #: The sum of its members' tastes, and their number, less what the chosen groups explain of each.
+        self.taste, self.novelty = taste, novelty
+        self.beliefs: dict[int, float] = {}
+        values = len(self.tally.count)
+        self.free = np.ones(values, bool)  # what it may still rate
+        self.inherited = np.zeros(values)  # what is believed of its members so far,
+        self.wider = np.full(values, np.inf)  # and on how many verdicts that rests
 
+    @cached_property
     def departures(self) -> tuple[Numbers, Numbers]:
-        """The squared z-score of each value that it could rate, else 0, and the shrunk shift in belief."""
-        gap = self.tally.mean - self.inherited
-        squares = gap**2 / self.noise
-        shifts = gap * (1 - SHRINK / squares.clip(SHRINK))
-        return squares * (self.free & (squares > LEAST_Z2) & (np.abs(shifts) >= LEAST_SHIFT)), shifts
+        """For each value that distinguishes it, the shrunk shift in belief and what that gains; else 0.
 
-    def gains(self) -> Numbers:
-        """How much squared error each rating would save, in units of a verdict's usual variance."""
-        squares, shifts = self.departures()
-        gains: Numbers = (squares > 0) * self.tally.count * shifts**2 / 0.3
-        return gains
+        A gap is shrunk as by James and Stein: by how far chance explains the group's gaps as a whole,
+        unless it stands out by itself.
+        """
+        count = self.tally.count
+        gap, own_noise = self.tally.mean - self.inherited, self.tally.variance / count.clip(1e-9)
+        outside = (1 - count / self.wider.clip(1)).clip(0.2)  # the wider group's mean holds this group's
+        squares = gap**2 / (own_noise * outside)
+        noise = own_noise * outside
+        usual = np.median(squares[count > 0]) / _MEDIAN_SQUARE if count.any() else 0.0
+        real = max(0.0, usual - 1) * np.median(noise)  # the variance of true gaps
+        shifts = gap * np.maximum(real / (real + noise), 1 - ALONE / squares.clip(ALONE))
+        shifts *= (
+            self.free & (squares > max(1, LEAST_SHARE**2 * squares.max())) & (np.abs(shifts) >= LEAST_SHIFT)
+        )
+        # The two sides of a split have one z-score; a power just below 1 lets the smaller go first.
+        return shifts, shifts**2 / (own_noise * outside**0.9)
 
     @property
-    def taste_gain(self) -> float:
-        if self.novelty < 1:
-            return 0.0
-        return TASTE * max(0.0, float(self.taste @ self.taste) / self.novelty - 2 * len(self.taste))
+    def head_start(self) -> float:
+        """What it adds to predicting the items that people like, less the cost of reading its trigger."""
+        explained = float(self.taste @ self.taste) / self.novelty if self.novelty >= 1 else 0.0
+        cost: float = LEAST_GAIN * PER_CONDITION ** (self.region.length - 1)
+        return TASTE_WEIGHT * max(0.0, explained - 2 * len(self.taste)) - cost
 
     def make_way_for(self, other: "Group", values: list[int]) -> None:
-        if self.region.apart_from(other.region):
+        if not values or self.region.apart_from(other.region):
             return
+        vars(self).pop("departures", None)
         if self is not other and self.region.within(other.region):
+            self.wider[values] = other.tally.count[values]
             self.inherited[values] = [other.beliefs[value] for value in values]
         else:
             self.free[values] = False
 
 
-def choose_groups(splitter: Splitter, most: int) -> list[Group]:
+class Limits(NamedTuple):
+    most: int  # groups, with everyone
+    min_support: int | None
+
+
+def choose_groups(traits: Sequence[Trait], behaviour: Behaviour, limits: Limits) -> list[Group]:
     """Everyone, and then the groups that stand out."""
-    return _Search(splitter).run(most)
+    fewest = limits.min_support or max(SMALLEST_GROUP, int(SMALLEST_SHARE * len(behaviour.known)))
+    with threadpool_limits(1):
+        return _Search(Splitter(traits, behaviour, fewest)).run(limits.most)
 
 
 class _Search:
@@ -81,11 +109,12 @@ class _Search:
     def run(self, most: int) -> list[Group]:
         tally = self.splitter.tally(self.splitter.rows.sum(0, dtype=np.float64))
         everyone = self.consider(Side(Region(), tally))
-        self.claim(everyone, tally.count > 0, tally.total / (tally.count + 1))
+        overall = tally.total.sum() / max(1, tally.count.sum())
+        self.claim(everyone, tally.count > 0, (tally.total + DOUBT * overall) / (tally.count + DOUBT))
         self.choose(everyone)
         while step := self.next_step(room=len(self.chosen) < most):
             group, values = step
-            self.claim(group, values, group.inherited + group.departures()[1])
+            self.claim(group, values, group.inherited + group.departures[0])
             if group not in self.chosen:
                 self.choose(group)
         return self.chosen
@@ -93,9 +122,8 @@ class _Search:
     def next_step(self, room: bool) -> tuple[Group, NDArray[np.bool_]] | None:
         """The group that gains most, and the values for which no rival would do far better."""
         groups = list(self.known.values()) if room else self.chosen
-        gains = np.array([group.gains() for group in groups])
-        fresh = [group not in self.chosen for group in groups]
-        extra = np.array([group.taste_gain - LEAST_GAIN for group in groups]) * fresh
+        gains = np.array([group.departures[1] for group in groups])
+        extra = np.array([0.0 if group in self.chosen else group.head_start for group in groups])
         gains *= (gains.sum(1) + extra > 0)[:, None]
         totals = gains.sum(1) + extra
         for at in np.argsort(-totals, kind="stable")[: (totals > 0).sum()]:
@@ -140,13 +168,10 @@ class _Search:
     def consider(self, side: Side) -> Group:
         if side.region not in self.known:
             inside = side.region.holds(len(self.tastes))
-            marks, size = inside.astype(np.float32), len(side.tally.count)
-            overlaps, members = self.basis @ marks, np.flatnonzero(inside)
-            taste, novelty = (
-                marks @ self.tastes - overlaps @ self.explained,
-                len(members) - overlaps @ overlaps,
-            )
-            group = Group(*side, members, np.zeros(size), np.ones(size, bool), taste, float(novelty))
+            marks, members = inside.astype(np.float32), np.flatnonzero(inside)
+            overlaps = self.basis @ marks
+            taste = marks @ self.tastes - overlaps @ self.explained
+            group = Group(side, members, taste, float(len(members) - overlaps @ overlaps))
             for other, values in self.claims:
                 group.make_way_for(other, values)
             self.known[side.region] = group

@@ -3,17 +3,11 @@
 import os
 from collections.abc import Collection, Mapping, Sequence
 
-from threadpoolctl import threadpool_limits
-
 from ...tables import TableSource
 from .evidence import Choices, gather
-from .groups import choose_groups
-from .proposal import Proposal
+from .groups import Limits
+from .proposal import Proposal, propose
 from .sources import Source
-from .splits import Splitter
-
-SMALLEST_GROUP = 8
-SMALLEST_SHARE = 0.005
 
 
 def learn(
@@ -44,7 +38,4 @@ def learn(
         None if items is None else Source("items", items, item_columns, item_joins, encoding),
         Choices(attributes, without, facets, types),
     )
-    fewest = min_support or max(SMALLEST_GROUP, int(SMALLEST_SHARE * evidence.user_count))
-    with threadpool_limits(1):
-        groups = choose_groups(Splitter(evidence.attributes.traits, evidence.behaviour, fewest), most)
-    return Proposal(evidence, groups)
+    return propose(evidence, Limits(most, min_support))

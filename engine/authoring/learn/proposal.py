@@ -17,7 +17,7 @@ from ...frames.nodes import Path as Address
 from ...text import counted, fold_name, listing, quote
 from ..writing import yaml_text
 from .evidence import Evidence
-from .groups import Group
+from .groups import Group, Limits, choose_groups
 from .stereotypes import Draft, draft_stereotypes
 
 _HEADING = """Learned by grundy learn from {users} and {ratings}.
@@ -26,9 +26,14 @@ stereotype rates only the values on which it differs from the wider ones, and ov
 The names are provisional. The groups describe these data, not people at large."""
 
 
+def propose(evidence: Evidence, limits: Limits) -> "Proposal":
+    return Proposal(evidence, limits, choose_groups(evidence.attributes.traits, evidence.behaviour, limits))
+
+
 @dataclass(frozen=True)
 class Proposal:
     evidence: Evidence
+    limits: Limits
     groups: Sequence[Group]
     given_names: Mapping[Group, str] = field(default_factory=dict)
 
@@ -38,7 +43,7 @@ class Proposal:
         named: dict[str, Draft] = {}
         taken = set(map(fold_name, self.given_names.values()))
         for draft in draft_stereotypes(self.groups, self.evidence.behaviour.clusters):
-            stem = draft.group.region.name[:60].rstrip("_")
+            stem = draft.group.region.name[:80].rstrip("_")
             options = (stem, *(f"{stem}_{number}" for number in range(2, len(self.groups) + 2)))
             name = self.given_names.get(draft.group) or next(
                 each for each in options if fold_name(each) not in taken
@@ -113,7 +118,7 @@ class Proposal:
         leanings = [
             f"{word} keen on {listing(values)}" for word, values in (("more", more), ("less", less)) if values
         ]
-        sentence = "; ".join(leanings) or "stands out by the items it likes, not by their facets"
+        sentence = "; ".join(leanings) or "stands out only by which items it likes"
         return f"{sentence[0].upper()}{sentence[1:]}."
 
     def _label(self, number: int) -> str:
@@ -130,8 +135,6 @@ class Proposal:
 
     def _favourites(self, group: Group) -> list[str]:
         evidence = self.evidence
-        if not evidence.item_names:
-            return []
         inside = np.zeros(evidence.user_count, np.float32)
         inside[group.members] = 1
         own, everybodys = inside @ evidence.behaviour.likes, evidence.item_likes

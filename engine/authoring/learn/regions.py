@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -56,6 +57,14 @@ class Region:
     def trigger(self) -> str:
         return " and ".join(condition for condition, _ in self._worded()) or "always"
 
+    @cached_property
+    def length(self) -> float:
+        """How much there is to read: 1 for each condition, and a little for each further value listed."""
+        listed = (
+            len(_listed(trait, bins)[0]) - 1 for trait, bins in self.bins.items() if trait.kind == "choice"
+        )
+        return len(self.bins) + 0.3 * sum(listed)
+
     @property
     def name(self) -> str:
         words = " ".join(name for _, name in self._worded())
@@ -84,24 +93,32 @@ def _stretch(trait: Trait, bins: int) -> tuple[str, str]:
     )
 
 
-def _choices(trait: Trait, bins: int) -> tuple[str, str]:
+def _listed(trait: Trait, bins: int) -> tuple[list[str], bool]:
+    """The values that a condition names, and whether they are those that it rules out."""
     inside = [value for at, value in enumerate(trait.values) if bins >> at & 1]
-    outside = [value for value in trait.values if value not in inside]
-    negated = bool(bins >> len(trait.values)) or (
-        trait.size == len(trait.values) and len(inside) > 2 * len(outside) + 1
-    )
-    values, asked = outside if negated else inside, in_backticks(trait.attribute)
+    outside = [value for at, value in enumerate(trait.values) if not bins >> at & 1]
+    takes_unlisted, has_unlisted = bins >> len(trait.values), trait.size > len(trait.values)
+    if takes_unlisted or (not has_unlisted and len(inside) > len(outside)):
+        return outside, True
+    return inside, False
+
+
+def _choices(trait: Trait, bins: int) -> tuple[str, str]:
+    (values, negated), asked = _listed(trait, bins), in_backticks(trait.attribute)
     if len(values) == 1:
         condition = f"{asked} {'!=' if negated else '=='} {in_quotes(values[0])}"
     else:
         condition = f"{asked} {'not in' if negated else 'in'} [{', '.join(map(in_quotes, values))}]"
-    named = " or ".join(values[:3]) + " etc" * (len(values) > 3)
+    short = len(values) <= 3 and len("".join(values)) < 22
+    named = " or ".join(values) if short or len(values) == 1 else f"{values[0]} etc"
     if negated:
-        return condition, f"{trait.attribute} not {named}" if len(values) < 3 else f"other {trait.attribute}"
-    speaks_for_itself = all(
-        len(value) > 3 and not value[0].isdigit() and fold(value) not in _VAGUE for value in values
-    )
-    return condition, named if speaks_for_itself else f"{trait.attribute} {named}"
+        return condition, f"{trait.attribute} not {named}" if short else f"other {trait.attribute}"
+    return condition, named if all(map(_speaks_for_itself, values)) else f"{trait.attribute} {named}"
+
+
+def _speaks_for_itself(value: str) -> bool:
+    """As "student" does, but not "F", "12" or "most of the day"."""
+    return len(value) > 3 and value[0].isalpha() and value.count(" ") < 2 and fold(value) not in _VAGUE
 
 
 def _truth(trait: Trait, bins: int) -> tuple[str, str]:
@@ -117,17 +134,5 @@ def _membership(trait: Trait, bins: int) -> tuple[str, str]:
     )
 
 
-_VAGUE = {
-    "other",
-    "never",
-    "always",
-    "often",
-    "sometimes",
-    "high",
-    "medium",
-    "large",
-    "small",
-    "true",
-    "false",
-}
+_VAGUE = {"small", "large", "high", "medium", "other", "never", "always", "often", "sometimes", "true"}
 _WORDINGS = {"number": _stretch, "choice": _choices, "boolean": _truth, "member": _membership}

@@ -14,8 +14,9 @@ from .regions import Region, as_bits, as_flags
 from .traits import Trait
 
 FALSE_ALARMS = 0.01  # the chance that a group is split when nothing parts it
+TESTS = 3  # of each split: on its most telling value, on leniency, and on taste
 MOST_ATTRIBUTES = 3  # in one trigger
-MOST_LISTED = 6  # values in one condition
+MOST_LISTED = 4  # values in one condition
 DOUBT = 2  # verdicts of the widest spread that are added to each group, lest a few agree by luck
 
 Numbers = NDArray[np.float64]
@@ -51,7 +52,9 @@ class Splitter:
     def __post_init__(self) -> None:
         seen = self.behaviour
         ones = np.ones((len(seen.known), 1), np.float32)
-        self.rows = np.hstack([seen.known, seen.verdicts, np.abs(seen.verdicts), seen.tastes, ones])
+        self.rows = np.hstack(
+            [seen.known, seen.verdicts, np.abs(seen.verdicts), seen.leniency, seen.tastes, ones]
+        )
         self.values = seen.known.shape[1]
 
     def tally(self, sums: Numbers) -> Tally:
@@ -88,7 +91,7 @@ class Splitter:
             return
         ways, inside = ways[roomy], ways[roomy] @ by_bin
         evidence, surprise = self._compare(inside, by_bin.sum(0) - inside, spread)
-        real = np.flatnonzero(surprise > rivals[roomy] + log(2 * len(self.traits) / FALSE_ALARMS))
+        real = np.flatnonzero(surprise > rivals[roomy] + log(TESTS * len(self.traits) / FALSE_ALARMS))
         for place, way in enumerate(
             real[np.argsort(2 * rivals[roomy][real] - evidence[real], kind="stable")]
         ):
@@ -134,9 +137,11 @@ class Splitter:
         verdicts = (one.mean - other.mean) ** 2 / noise
         few, rest = inside[:, -1:], outside[:, -1:]
         gap = inside[:, 3 * self.values : -1] / few - outside[:, 3 * self.values : -1] / rest
-        tastes = (gap**2 / (spread * (1 / few + 1 / rest))).sum(1)
-        # The mean of a small group has longer tails than the normal curve; they are cut as for Hotelling's T².
-        tempered = tastes / (1 + 2 / np.sqrt(np.minimum(few, rest)[:, 0]))
-        by_value = -special.log_ndtr(-np.sqrt(verdicts.max(1))) - log(2 * self.values)
-        by_taste = -np.log(special.chdtrc(max(1, len(spread)), tempered).clip(1e-300))
-        return (verdicts - 1).clip(0).sum(1) + tastes, np.maximum(by_value, by_taste)
+        squares = gap**2 / (spread * (1 / few + 1 / rest))
+        tempered = squares / (1 + 2 / np.sqrt(np.minimum(few, rest)))  # a small group's mean has long tails
+        chances = (
+            special.chdtrc(1, verdicts.max(1)) * self.values,
+            special.chdtrc(1, tempered[:, 0]),
+            special.chdtrc(max(1, len(spread) - 1), tempered[:, 1:].sum(1)),
+        )
+        return (verdicts - 1).clip(0).sum(1) + squares.sum(1), -np.log(np.min(chances, axis=0).clip(1e-300))

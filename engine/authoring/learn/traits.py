@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -49,6 +49,9 @@ class Attributes:
     traits: list[Trait]
     left_out: dict[str, str]  # a column, and why
 
+    def of(self, users: NDArray[np.bool_]) -> "Attributes":
+        return replace(self, traits=[replace(trait, bins=trait.bins[users]) for trait in self.traits])
+
 
 def read_attributes(table: Table, wanted: Collection[str], types: Mapping[str, str]) -> Attributes:
     """`types` overrules what a column looks like."""
@@ -87,7 +90,7 @@ def _attribute(table: Table, column: str, kind: str | None) -> tuple[dict[str, A
     numbers = (
         table.numbers(column) if kind == "number" else None if kind else columns.quantities(table, column)
     )
-    cells = table.texts(column) if numbers is None else numbers
+    cells = table.texts(column, columns.kept_marks(table, column)) if numbers is None else numbers
     if cells.drop_nulls().n_unique() < 2:
         raise Unfit("it has one value at most")
     if kind is None:
@@ -126,8 +129,11 @@ def _choice(column: str, cells: pl.Series) -> tuple[dict[str, Any], list[Trait]]
     # Where some values are rare, the next person may well bring a new one.
     size = len(values) + (distinct > len(values))
     bins = cells.replace_strict(numbered, default=size - 1, return_dtype=pl.Int16).set(cells.is_null(), size)
-    declaration: dict[str, Any] = {"type": "choice", "values": values}
-    if size > len(values):
+    declaration: dict[str, Any] = {
+        "type": "choice",
+        "values": columns.in_reading_order(columns.spellings(cells)),
+    }
+    if size > len(values) and "none" not in values:  # text would read that as unknown
         declaration = {"type": "text", "ask": f"{column}, such as {listing(values[:8], 'or')}?"}
     return declaration, [Trait(column, "choice", bins.to_numpy(), size, values=tuple(values))]
 
