@@ -14,7 +14,8 @@ def cosine_neighbours(likes: Rows, width: int, k: int) -> Rows:
     """For each item, the k others with the highest cosine between their sets of fans, in code order."""
     fans, k = likes.transposed(width), min(k, width)
     scales = (1 / np.sqrt(np.maximum(fans.lengths, 1))).astype(np.float32)
-    candidates = _without_surplus_twins(likes, fans.lengths, k)
+    candidates, proxies = _without_surplus_twins(likes, fans.lengths, k)
+    fans = fans.where(np.repeat(proxies == np.arange(width), fans.lengths))
     heavy = np.flatnonzero(candidates.lengths * _HEAVY > width) if width <= 2**15 else np.zeros(0, np.int64)
     dense, slots = np.zeros((len(heavy), width), np.uint8), np.full(likes.height, -1)
     slots[heavy] = np.arange(len(heavy))
@@ -28,16 +29,26 @@ def cosine_neighbours(likes: Rows, width: int, k: int) -> Rows:
         )
         return found.trimmed()
 
-    return stacked(in_parallel(work, width, max(128, min(width // 32, 2**22 // k))))
+    found = stacked(in_parallel(work, width, max(128, min(width // 32, 2**22 // k))))
+    return found if candidates is likes else found.take(proxies)
 
 
-def _without_surplus_twins(likes: Rows, fans: Array, k: int) -> Rows:
-    """The items that only one and the same user likes are all alike, so just the first can be neighbours."""
+def _without_surplus_twins(likes: Rows, fans: Array, k: int) -> tuple[Rows, Array]:
+    """The likes that can make a neighbour, and for each item one with the same neighbours.
+
+    The items that only one and the same user likes are all alike. Just the first k + 1 can be among
+    anybody's nearest, and one list serves the rest.
+    """
+    proxies = np.arange(len(fans))
     if (fans == 1).sum() <= k + 1:
-        return likes
+        return likes, proxies
     lone = (fans == 1)[likes.columns]
     before = np.concatenate([[0], lone.cumsum()])
-    return likes.where(~lone | (before[:-1] - np.repeat(before[likes.starts[:-1]], likes.lengths) <= k))
+    ranks = before[:-1] - np.repeat(before[likes.starts[:-1]], likes.lengths)
+    surplus = lone & (ranks > k)
+    twins = likes.columns[surplus]
+    proxies[twins] = twins[np.arange(len(twins)) - (ranks[surplus] - k - 1)]
+    return likes.where(~surplus), proxies
 
 
 @lean_kernel

@@ -1,15 +1,18 @@
 """Ratings in the form that methods learn from and are asked with."""
 
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 
 from ..errors import InputError
+from ..tables import cells
 from ..tables.ratings import rating_scale, read_ratings
+from ..threads import in_parallel
 from .ids import Ids
-from .sparse import Array, Rows, group, lean_kernel
+from .sparse import Array, Rows, lean_kernel
 
 MOST_RATING = 1e12  # so that sums of squares fit in single precision
 
@@ -87,22 +90,44 @@ class Feedback:
     def read(cls, source: Any) -> "Feedback":
         if isinstance(source, Feedback):
             return source
-        table = read_ratings(source)
-        if table.is_empty():
+        # Cleaning a frame row by row takes longer than fitting, so first see whether it is clean already.
+        if (table := _typed(source)) is not None and (feedback := cls._encode(table))._is_clean():
+            return feedback
+        if (table := read_ratings(source)).is_empty():
             raise InputError("there are no ratings to learn from")
-        users, people = Ids.encode("user", table["user"])
-        items, codes = Ids.encode("item", table["item"])
-        # Sorted by item and then by user. The row numbers ride along in place of values.
-        starts, order = group(codes, len(items))
-        by_user = Rows(starts, people.take(order), order.view(np.float32)).transposed(len(users))
-        order, ones = by_user.values.view(np.uint32), np.ones(len(table), np.float32)
+        return cls._encode(table)
+
+    @classmethod
+    def _encode(cls, table: pl.DataFrame) -> "Feedback":
+        def encode(start: int, stop: int) -> list[tuple[Ids, Array]]:
+            return [Ids.encode(kind, table[kind]) for kind in ("user", "item")[start:stop]]
+
+        (users, people), (items, codes) = chain(*in_parallel(encode, 2, 1 if len(table) > 2**17 else 2))
+
+        # Sorted by item and then by user. The rows' numbers ride along in place of values.
+        numbers = np.arange(len(table), dtype=np.uint32).view(np.float32)
+        starts, codes, numbers = Rows.of_entries(codes, people, numbers, len(items)).transposed(len(users))
+        order, ones = numbers.view(np.uint32), np.ones(len(table), np.float32)
         rated, scale = "rating" in table.columns, rating_scale(table)
-        ratings = _bounded(table["rating"]).take(order) if rated else ones
+        if not -MOST_RATING <= scale.low <= scale.high <= MOST_RATING:
+            raise InputError(
+                f"ratings from {scale.low:g} to {scale.high:g} pass the limit of ±{MOST_RATING:g}"
+            )
+        ratings = table["rating"].cast(pl.Float32).to_numpy().take(order) if rated else ones
+        days = table["time"].to_numpy().take(order) / 86_400 if "time" in table.columns else None
         like = scale.like if scale.like is not None else min(scale.low, 1) if scale.counts else scale.low
         graded = scale.low < scale.high and not scale.counts
-        days = (table["time"] / 86_400).to_numpy().take(order) if "time" in table.columns else None
-        histories = Histories(by_user.starts, by_user.columns, ratings, ones)
-        return cls(users, items, histories, like, rated, graded, scale.unrated, days)
+        return cls(
+            users, items, Histories(starts, codes, ratings, ones), like, rated, graded, scale.unrated, days
+        )
+
+    def _is_clean(self) -> bool:
+        """Whether `read_ratings` would leave the table as it is: no repeated pair, and no id to tidy."""
+        ids = pl.concat([self.users.series.alias(""), self.items.series.alias("")])
+        try:
+            return self.histories.rated().ascending() and cells.ids(ids).equals(ids)
+        except cells.BadCell:
+            return False
 
     def liking(self, like: float) -> "Feedback":
         if np.float32(like) > (highest := self.histories.ratings.max()):
@@ -118,16 +143,31 @@ class Feedback:
             raise InputError(
                 "a half-life needs ratings with a time column (a saved model keeps no times)", "half_life"
             )
-        starts = self.histories.starts
-        ages = np.repeat(np.fmax.reduceat(self.days, starts[:-1]), np.diff(starts)) - self.days
+        starts, days = self.histories.starts, self.days
+        ages = np.repeat(np.fmax.reduceat(days, starts[:-1]), np.diff(starts)) - days
         weights = np.exp2(-np.minimum(np.nan_to_num(ages) / half_life, 40))  # old, but never nothing
         return self.histories._replace(weights=weights.astype(np.float32))
 
 
-def _bounded(ratings: pl.Series) -> Array:
-    if (beyond := ratings.abs() > MOST_RATING).any():
-        raise InputError(f"the rating {ratings.filter(beyond)[0]:g} is beyond the limit of ±{MOST_RATING:g}")
-    return ratings.cast(pl.Float32).to_numpy()
+def _typed(source: Any) -> pl.DataFrame | None:
+    """A frame that has just the right columns, of the right types and without gaps."""
+    if not isinstance(source, pl.DataFrame) or source.is_empty():
+        return None
+    if not {"user", "item"} <= set(source.columns) <= {"user", "item", "rating", "time"}:
+        return None
+    return source if all(not column.has_nulls() and _is_plain(column) for column in source) else None
+
+
+def _is_plain(column: pl.Series) -> bool:
+    if column.name in ("user", "item"):
+        return column.dtype == pl.String or column.dtype.is_integer()
+    if not (column.dtype.is_integer() or column.dtype.is_float()):
+        return False
+    values = column.to_numpy()
+    low, high = values.min(), values.max()
+    if column.name == "rating":
+        return bool(np.isfinite([low, high]).all())
+    return bool(1e8 < low <= high < 1e10 or low == high == 0)  # other numbers may be dates or milliseconds
 
 
 @lean_kernel

@@ -1,15 +1,17 @@
 """`ib`: item-based top-N, after Deshpande and Karypis."""
 
+from functools import cached_property
+
 import numpy as np
 
-from ..recommendation import Reason
 from .cooccurrence import cosine_neighbours
 from .feedback import Histories
 from .model import Model, Reasons
 from .options import Count, Options
 from .products import add_row, times_sparse
-from .ranking import empty_lists, offer, offer_all, settle
-from .sparse import Array, Rows, f32, i64, lean_kernel, span
+from .ranking import clear, offer, offer_all, settle
+from .reasons import split
+from .sparse import Array, Rows, f32, i64, lean_kernel, span, u64
 from .stored import Parts, Stored, require
 
 
@@ -44,31 +46,27 @@ class ItemBased(Model[ItemBasedOptions]):
         return 256
 
     def top_block(self, histories: Histories, n: int, allowed: Array) -> tuple[Array, Array]:
-        codes, scores = empty_lists(histories.height, n)
-        _top(
-            *histories,
-            self.like,
-            *self.neighbours,
-            allowed,
-            np.zeros(len(allowed), np.float32),
-            codes,
-            scores,
-        )
+        shape = histories.height, n
+        codes, scores = np.empty(shape, np.int64), np.empty(shape, np.float32)
+        try:
+            sums = self._spare_sums.pop()
+        except IndexError:
+            sums = np.zeros(len(self.items), np.float32)
+        _top(*histories, self.like, *self.neighbours, allowed, sums, codes, scores)
+        self._spare_sums.append(sums)
         return codes, scores
 
+    @cached_property
+    def _spare_sums(self) -> list[Array]:
+        """Rows of zeros. The kernel leaves them so, and in a wide catalogue a new one costs more than it."""
+        return []
+
     def reasons(self, history: Histories, codes: Array, most: int) -> Reasons:
-        causes, weights = empty_lists(len(codes), max(1, min(most, len(history.items))))
-        slots = np.zeros(len(self.items), np.uint32)
-        _explain(*history[1:], self.like, *self.neighbours, codes.astype(np.int64), slots, causes, weights)
-        names = self.items.names
-        return [
-            tuple(
-                Reason("item", names[cause], weight)
-                for cause, weight in zip(*pair, strict=True)
-                if cause >= 0
-            )
-            for pair in zip(causes.tolist(), weights.tolist(), strict=True)
-        ]
+        room, codes = len(codes) * min(most, len(history.items)), np.asarray(codes, np.int64)
+        ends, causes, shares = np.empty_like(codes), np.empty(room, np.int64), np.empty(room, np.float32)
+        size = _explain(*history[1:], self.like, *self.neighbours, codes, ends, causes, shares)
+        names = map(self.items.names.__getitem__, causes[:size].tolist())
+        return split("item", names, shares.tolist(), ends.tolist())
 
     def parts(self) -> Parts:
         return {"neighbours": self.neighbours}
@@ -89,6 +87,7 @@ def _top(
 ) -> None:  # fmt: skip
     neighbours = Rows(near_starts, near, similarities)
     for person in range(len(codes)):
+        clear(codes[person], scores[person])
         own, work = range(starts[person], starts[person + 1]), 0
         for place in own:
             if ratings[place] >= like:
@@ -112,21 +111,30 @@ def _top(
 def _explain(
     items: Array, ratings: Array, weights: Array, like: float,
     near_starts: Array, near: Array, similarities: Array,
-    codes: Array, slots: Array, causes: Array, shares: Array,
-) -> None:  # fmt: skip
-    neighbours = Rows(near_starts, near, similarities)
+    codes: Array, ends: Array, causes: Array, shares: Array,
+) -> int:  # fmt: skip
+    """Lay the reasons of all the codes end to end. Returns how many there are."""
+    most, spots = len(causes) // max(1, len(codes)), ends.view(np.uint64)
+    clear(causes, shares)
+    for place in range(len(items) if most else 0):
+        first, length = near_starts[items[place]], near_starts[items[place] + 1] - near_starts[items[place]]
+        if not length or ratings[place] < like:
+            continue
+        spots[:] = first
+        while length > 1:  # binary searches for all the codes in step, so that none waits for another
+            half = length >> 1
+            for row in range(len(codes)):
+                spots[row] += u64(half * (near[spots[row] + u64(half)] <= codes[row]))
+            length -= half
+        for row in range(len(codes)):
+            share, start = weights[place] * similarities[spots[row]], row * most
+            if (near[spots[row]] == codes[row]) & (share > shares[start]):
+                offer(causes[start : start + most], shares[start : start + most], i64(items[place]), share)
+    size = 0
     for row in range(len(codes)):
-        slots[codes[row]] = row + 1
-    for place in range(len(items)):
-        if ratings[place] >= like:
-            for at in span(neighbours, items[place]):
-                slot = slots[near[at]]
-                if slot:
-                    offer(
-                        causes[slot - 1],
-                        shares[slot - 1],
-                        i64(items[place]),
-                        weights[place] * similarities[at],
-                    )
-    for row in range(len(codes)):
-        settle(causes[row], shares[row])
+        settle(causes[row * most : (row + 1) * most], shares[row * most : (row + 1) * most])
+        for at in range(row * most, (row + 1) * most):
+            causes[size], shares[size] = causes[at], shares[at]
+            size += causes[at] >= 0
+        ends[row] = size
+    return size

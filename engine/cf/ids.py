@@ -46,7 +46,8 @@ class Ids:
         """The ids of a column, sorted so that no result depends on the order of rows, and its codes."""
         # Several times as fast as `unique` and a cast. Under a fresh seed, the odds that any two
         # of a million ids share their 64 bits are 1 in 30 million, and no file can improve on them.
-        hashes = column.hash(secrets.randbits(63)).to_numpy(writable=True)
+        hashes = column.hash(secrets.randbits(63)).to_numpy()
+        hashes.flags.writeable = False  # as it mostly is; one kind of array means one compilation
         codes, size = np.empty(len(column), np.uint32), 2**14
         while (
             count := _number(
@@ -54,7 +55,7 @@ class Ids:
             )
         ) < 0:
             size *= 8
-        names = column.gather(firsts[:count])
+        names = column.gather(firsts[:count]).cast(pl.String)
         order = names.arg_sort().to_numpy()
         ranks = np.empty(count, np.uint32)
         ranks[order] = np.arange(count)

@@ -27,6 +27,10 @@ METHODS = {
     "classifier": ".classifier.Classifier",
     "content": ".content.Content",
     "ease": ".ease.Ease",
+    "damib": ".accounts.damib.Damib",
+    "damib-cover": ".accounts.damib.DamibCover",
+    "ib-cover": ".accounts.damib.ItemBasedCover",
+    "household": ".accounts.household.Household",
 }
 
 

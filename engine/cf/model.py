@@ -18,9 +18,10 @@ import os
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
 from functools import cached_property
+from itertools import repeat
 from numbers import Real
 from types import NoneType
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import Any, ClassVar, Generic, TypeVar, cast
 
 import numpy as np
 import polars as pl
@@ -167,7 +168,9 @@ class Model(ABC, Generic[O]):
         return Histories.single(codes, ratings)
 
     def allowed(self, among: Iterable[object] | None, exclude: Iterable[object] | None) -> Array:
-        """A mask of the items that may be offered."""
+        """A mask of the items that may be offered. It may be shared, so do not change it."""
+        if among is None and exclude is None:
+            return self._everything
         allowed = np.full(len(self.items) + 1, among is None)  # the last place takes unknown ids
         if among is not None:
             allowed[self.items.lookup(among)] = True
@@ -177,13 +180,10 @@ class Model(ABC, Generic[O]):
 
     def explained(self, history: Histories, n: int, allowed: Array, most: int) -> list[Recommendation]:
         codes, scores = self.top_block(history, n, allowed)
-        found = codes[0][codes[0] >= 0]
-        because = self.reasons(history, found, most) if most and len(found) else [()] * len(found)
-        names = self.items.names
-        return [
-            Recommendation(names[code], score, self.name, reasons)
-            for code, score, reasons in zip(found.tolist(), scores[0].tolist(), because, strict=False)
-        ]
+        found = [code for code in codes.tolist()[0] if code >= 0]
+        because = self.reasons(history, codes[0, : len(found)], most) if most and found else repeat(())
+        fields = zip(map(self.items.names.__getitem__, found), scores.tolist()[0], repeat(self.name), because)
+        return list(map(tuple.__new__, repeat(Recommendation), fields))  # spares a Python call for each
 
     @one_blas_thread()
     def top(self, histories: Histories, n: int, allowed: Array) -> tuple[Array, Array]:
@@ -214,6 +214,10 @@ class Model(ABC, Generic[O]):
     def block(self) -> int:
         """How many histories a thread scores at a time."""
         return max(1, min(2**20 // len(self.items), max(64, len(self.users) // (4 * CORES))))
+
+    @cached_property
+    def _everything(self) -> Array:
+        return np.ones(len(self.items), bool)
 
     @cached_property
     def teachers(self) -> Array:
@@ -257,8 +261,14 @@ def whole_number(name: str, count: object) -> int:
 
 
 def _ratings(history: Mapping[Any, Any]) -> Array:
+    ratings = list(history.values())
+    if set(map(type, ratings)) <= {int, float} and sum(map(abs, ratings)) <= MOST_RATING:
+        return np.array(ratings, np.float32)
     for item, rating in history.items():
-        if not isinstance(rating, (float, int, Real)) or not abs(float(rating)) <= MOST_RATING:
+        if (
+            not isinstance(rating, (float, int, Real))
+            or not -MOST_RATING <= cast(float, rating) <= MOST_RATING
+        ):
             cause = f"the rating of {quote(item)} must be a number or null, not {quote(rating)}"
             raise InputError(cause, "history")
-    return np.fromiter(history.values(), np.float32, len(history))
+    return np.fromiter(ratings, np.float32)

@@ -14,6 +14,13 @@ def empty_lists(*shape: int) -> tuple[Array, Array]:
 
 
 @helper
+def clear(codes: Array, scores: Array) -> None:
+    """Make a list an empty one."""
+    for place in range(len(codes)):
+        codes[place], scores[place] = -1, -np.inf
+
+
+@helper
 def _sink(codes: Array, scores: Array, size: int, code: int, score: float) -> None:
     """Put a newcomer in place of the root of a heap whose root is its worst."""
     place, child = 0, 1
@@ -112,7 +119,7 @@ def keep_strongest(codes: Array, weights: Array, size: int, k: int) -> int:
         codes[kept], bits[kept] = codes[place], value
         kept = u32(kept + (value >= bar))
     if surplus <= 0:
-        return kept
+        return int(kept)
     ties = -surplus
     for place in range(kept):
         ties += bits[place] == bar
@@ -122,4 +129,4 @@ def keep_strongest(codes: Array, weights: Array, size: int, k: int) -> int:
         codes[kept], bits[kept] = codes[place], value
         ties -= value == bar
         kept = u32(kept + ((value > bar) | (ties >= 0)))
-    return kept
+    return int(kept)

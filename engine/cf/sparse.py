@@ -57,6 +57,20 @@ class Rows(NamedTuple):
             np.zeros(height + 1, np.int64), np.empty(entries, np.uint32), np.empty(entries, np.float32)
         )
 
+    @classmethod
+    def of_entries(cls, rows: Array, columns: Array, values: Array, height: int) -> "Rows":
+        """From entries in any order, which they keep within a row. Rows and columns are uint32."""
+        found = cls.with_room(height + 1, len(rows))
+        _distribute(rows, columns, values, *found)
+        return found._replace(starts=found.starts[:-1])
+
+    def ascending(self) -> bool:
+        """Whether each row's columns rise, with none repeated."""
+        rises = np.ones(len(self.columns) + 1, bool)
+        np.greater(self.columns[1:], self.columns[:-1], out=rises[1:-1])
+        rises[self.starts] = True
+        return bool(rises.all())
+
     def trimmed(self) -> "Rows":
         """Without the room that a kernel left unused."""
         return Rows(
@@ -97,7 +111,7 @@ class Rows(NamedTuple):
 
     def take(self, rows: Array) -> "Rows":
         starts, places = self.places(rows)
-        return Rows(starts, self.columns[places], self.values[places])
+        return Rows(starts, self.columns.take(places), self.values.take(places))
 
     def ones(self) -> "Rows":
         return self.holding(np.ones_like(self.values))
@@ -117,9 +131,7 @@ class Rows(NamedTuple):
         return Rows(np.searchsorted(places, self.starts), self.columns[places], self.values[places])
 
     def transposed(self, width: int) -> "Rows":
-        turned = Rows.with_room(width + 1, len(self.columns))
-        _transpose(self, turned)
-        return turned._replace(starts=turned.starts[:-1])
+        return Rows.of_entries(self.columns, self.owners(), self.values, width)
 
     def matrix(self, width: int) -> "csr_array":
         from scipy.sparse import csr_array
@@ -148,20 +160,18 @@ def stacked(blocks: Sequence[Rows]) -> Rows:
 
 def group(keys: Array, count: int) -> tuple[Array, Array]:
     """A stable sort of uint32 keys below `count`: where each key starts, and the sorting order."""
-    one_each = Rows(np.arange(len(keys) + 1), keys, keys.view(np.float32))
-    return one_each.transposed(count)[:2]
+    return Rows.of_entries(keys, np.arange(len(keys), dtype=np.uint32), keys.view(np.float32), count)[:2]
 
 
 @lean_kernel
-def _transpose(rows: Rows, turned: Rows) -> None:
-    starts = turned.starts
-    for column in rows.columns:
-        starts[column + u32(2)] += 1
-    for column in range(2, len(starts)):
-        starts[column] += starts[column - 1]
-    for row in range(len(rows.starts) - 1):
-        for place in span(rows, row):
-            column = rows.columns[place] + u32(1)
-            to = u64(starts[column])
-            turned.columns[to], turned.values[to] = row, rows.values[place]
-            starts[column] += 1
+def _distribute(
+    rows: Array, columns: Array, values: Array, starts: Array, to: Array, to_values: Array
+) -> None:
+    for row in rows:
+        starts[row + u32(2)] += 1
+    for row in range(2, len(starts)):
+        starts[row] += starts[row - 1]
+    for at in range(len(rows)):
+        place = u64(starts[rows[at] + u32(1)])
+        to[place], to_values[place] = columns[at], values[at]
+        starts[rows[at] + u32(1)] += 1

@@ -55,14 +55,14 @@ class Stored:
         require(array.dtype.kind != "f" or np.isfinite(array).all(), name)
         return np.require(array, requirements=["C", "A", "W"])
 
-    def rows(self, name: str, height: int, width: int, ascending: bool = True) -> Rows:
+    def rows(self, name: str, height: int, width: int) -> Rows:
         starts = self.array(f"{name}.starts", height + 1, dtype=np.int64)
         columns = self.array(f"{name}.columns", None, dtype=np.uint32)
         require(starts[0] == 0 and starts[-1] == len(columns) and (starts[:-1] <= starts[1:]).all(), name)
-        require((columns < width).all() and (np.diff(starts) <= width).all(), name)
-        if ascending:
-            require(np.isin(np.flatnonzero(columns[1:] <= columns[:-1]) + 1, starts).all(), name)
-        return Rows(starts, columns, self.array(f"{name}.values", len(columns)))
+        require((columns < width).all(), name)
+        rows = Rows(starts, columns, self.array(f"{name}.values", len(columns)))
+        require(rows.ascending(), name)
+        return rows
 
     def unpacked(self, name: str, kind: type) -> Any:
         try:
