@@ -1,0 +1,1 @@
+"""How a knowledge base treats a population."""

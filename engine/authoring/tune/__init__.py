@@ -1,0 +1,1 @@
+"""Comparing beliefs with feedback, and proposing changes to the YAML."""

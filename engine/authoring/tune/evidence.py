@@ -1,0 +1,149 @@
+"""What the answers say of each rating and probability, and of the values that a stereotype leaves out."""
+
+import math
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from .answers import Floats, Indices, Tally
+from .fitting import EXPERT, Priors, Slopes, noise
+from .limits import Limits
+from .numbers import Key, RatingKey, TriggerKey
+from .rules import LEAST_GAP, SOLID_ANSWERS
+from .trial import Trial
+
+
+class Finding(NamedTuple):
+    """`facts` are for the rules. The answers behind them are in `cells`."""
+
+    key: Key
+    cells: Indices
+    facts: dict[str, Any]
+    detail: Any = None
+
+
+def inherited(trial: Trial, numbers: Mapping[Key, float], key: RatingKey) -> float | None:
+    """The rating that holds for a stereotype's people if it has none of its own."""
+    lineage = trial.compilation.derived.lineage
+    found = [name for name in lineage[key.stereotype][1:] if key._replace(stereotype=name) in numbers]
+    nearest = max(found, key=lambda name: (len(lineage[name]), name), default=None)
+    return None if nearest is None else numbers[key._replace(stereotype=nearest)]
+
+
+def rating_findings(slopes: Slopes, written: Mapping[Key, float], free: set[Key]) -> Iterator[Finding]:
+    """`slopes` are those of the best fit. A rating that was not free in it is judged by its next step."""
+    trial = slopes.trial
+    variances = noise(trial, slopes.tally)
+    for row, key in enumerate(trial.ratings):
+        if not len(cells := slopes.cells(row)):
+            continue
+        answers, certainty = slopes.answers[row], slopes.information[row] + slopes.restraint[row]
+        fitted = slopes.numbers[row] + (0 if key in free else slopes.gradient[row] / certainty)
+        fitted = float(np.clip(fitted, -1, 1))
+        above = inherited(trial, trial.numbers, key)
+        change = abs(fitted - written.get(key, above or 0.0)) if answers else 0.0
+        facts = {
+            "answers": int(answers + slopes.earlier[row]),
+            "fitted": fitted,
+            "shift": change * math.sqrt(slopes.information[row] / max(answers, 1)),
+            "z": change * math.sqrt(certainty / variances[cells[0]]),
+            "overrides": above is not None,
+        }
+        yield Finding(key, cells, facts)
+
+
+def outweighs_earlier(slopes: Slopes) -> dict[str, bool]:
+    """For each stereotype: whether the answers at hand are far more than those that only the record has."""
+    balance = dict.fromkeys(slopes.trial.knowledge.stereotypes, 0.0)
+    for row, key in enumerate(slopes.trial.ratings):
+        balance[key.stereotype] += slopes.answers[row] - 4 * slopes.earlier[row]
+    return {name: bool(surplus >= 0) for name, surplus in balance.items()}
+
+
+def probability_findings(
+    trial: Trial, tally: Tally, priors: Priors, free: set[Key], triggers: list[TriggerKey]
+) -> Iterator[Finding]:
+    """What freeing each probability would gain, beyond what the free numbers can do without it."""
+    slopes = Slopes(trial, tally, priors, triggers)
+    variances, outweighs, loose = noise(trial, tally), outweighs_earlier(slopes), slopes.loose(free)
+    solve, links = slopes.solver(loose), slopes.curvature[len(trial.ratings) :][:, loose]
+    drift = solve(slopes.gradient[loose])
+    for at, key in enumerate(triggers):
+        row = len(trial.ratings) + at
+        if key in free or not (answers := slopes.answers[row]):
+            continue
+        link, cells = links[[at]].toarray()[0], slopes.cells(row)
+        curvature = slopes.information[row] + slopes.restraint[row] - link @ solve(link)
+        gradient, now = slopes.gradient[row] - link @ drift, slopes.numbers[row]
+        step = np.clip(gradient / curvature, slopes.lowest[row] - now, 1 - now)
+        gain = max(step * (2 * gradient - step * curvature), 0)
+        z = math.sqrt(gain / tally.mean(variances, cells))
+        facts = {"answers": int(answers), "z": z, "rank": z, "rivals": key.stereotype}
+        shift = float(abs(step) * math.sqrt(slopes.information[row] / answers))
+        yield Finding(key, cells, facts | {"shift": shift, "outweighs": outweighs[key.stereotype]})
+
+
+def unlocked_cells(trial: Trial) -> NDArray[np.bool_]:
+    """Errors elsewhere come from a lock or a stated preference, and are not to be worked around."""
+    stereotypes, credit = trial.knowledge.stereotypes, trial.outcome.credit
+    locked = np.array([stereotypes[key.stereotype].locks(*key[1:]) for key in trial.ratings], bool)
+    cells = trial.inferred.copy()
+    cells[credit.cells[locked[credit.ratings]]] = False
+    return cells
+
+
+class Gaps:
+    """Finds, for each value, the stereotype whose people lean most clearly away from the present belief."""
+
+    def __init__(self, trial: Trial, tally: Tally, limits: Limits) -> None:
+        self.trial, self.limits, usable = trial, limits, unlocked_cells(trial)
+        self.answers, self.residuals = tally.answers * usable, tally.residuals(trial.beliefs) * usable
+        self.variances = np.ones(len(trial.knowledge.values))
+        self.variances[trial.answers.values] = noise(trial, tally)
+        self.active = trial.outcome.active
+        weights = self._by_cohort(self.answers)
+        self.counts = ((self.active > 0).astype(float) @ weights).toarray()
+        self.information = (self.active.power(2) @ weights).toarray()
+        self.order = {name: at for at, name in enumerate(trial.compilation.order)}
+        self.open = self.counts >= SOLID_ANSWERS
+        for key in trial.ratings:
+            self.open[self._place(key)] = False
+
+    def _place(self, key: RatingKey) -> tuple[int, int]:
+        return self.order[key.stereotype], self.trial.knowledge.value_index[key[1:]]
+
+    def _by_cohort(self, cells: Floats) -> Any:
+        answers = self.trial.answers
+        starts = np.searchsorted(answers.cohorts, np.arange(len(answers.people) + 1))
+        return sparse.csr_array((cells, answers.values, starts), (len(answers.people), len(self.variances)))
+
+    def findings(self) -> Iterator[Finding]:
+        """The detail of each is the step from the present rating."""
+        pulls = (self.active @ self._by_cohort(self.residuals)).toarray()
+        typical = self.information / np.maximum(self.counts, 1)
+        steps = pulls / (self.information + EXPERT * typical + 1e-12)
+        shifts, gains = np.abs(steps) * np.sqrt(typical), steps * pulls
+        worthy, names = self.open & (shifts >= LEAST_GAP), self.trial.compilation.order
+        lineage = self.trial.compilation.derived.lineage
+        # Of equals the most specific wins, as the answers say nothing of its ancestors' other people.
+        gains *= 1 + 1e-6 * np.array([len(lineage[name]) for name in names])[:, None]
+        for value in np.flatnonzero(worthy.any(axis=0)):
+            for at in sorted(np.flatnonzero(worthy[:, value]), key=lambda at: -gains[at, value]):
+                key = RatingKey(names[at], *self.trial.knowledge.values[value])
+                if not self.limits.of_addition(key):
+                    facts = {"answers": int(self.counts[at, value]), "shift": float(shifts[at, value])}
+                    facts["z"] = math.sqrt(gains[at, value] / self.variances[value])
+                    yield Finding(key, np.zeros(0, np.int64), facts, float(steps[at, value]))
+                    break
+
+    def fill(self, findings: list[Finding]) -> None:
+        """Take what these additions would explain out of the residuals."""
+        steps = np.zeros(self.open.shape)
+        for key, _, _, step in findings:
+            assert isinstance(key, RatingKey)
+            steps[self._place(key)], self.open[self._place(key)] = step, False
+        explained = (self.active.T @ sparse.csr_array(steps)).tocsr()
+        self.residuals -= self.answers * explained[self.trial.answers.cohorts, self.trial.answers.values]

@@ -1,0 +1,267 @@
+"""A file of feedback: who said what of which item or facet value."""
+
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from hashlib import blake2b
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from ...api.knowledge_base import KnowledgeBase
+from ...errors import InputError
+from ...frames.knowledge import Knowledge
+from ...inference.people import People
+from ...tables import Table, TableSource, read_table
+from ...tables.ratings import HEADERS, ratings_in
+from ...tables.scale import Scale, rating_scale
+from ...text import counted, fold, listing, quote, suggest
+from ..verdicts import ItemValues, Verdicts, coded_verdicts, rows_of
+from .collecting import VERDICTS
+
+_SPELLINGS = VERDICTS | {"likes": 1, "liked": 1, "dislikes": -1, "disliked": -1, "yes": 1, "no": -1}
+_SPELLINGS |= {"1": 1, "+1": 1, "1.0": 1, "0": 0, "0.0": 0, "-1": -1, "−1": -1, "-1.0": -1}
+_IN_WORDS = Scale(-1, 1, like=1, dislike=-1)
+
+Hashes = NDArray[np.uint64]
+
+
+@dataclass(frozen=True)
+class Feedback:
+    """Row k: person `users[k]` gave `ratings[k]` to `subjects[k]`, which is numbered as in `items`."""
+
+    people: People
+    items: ItemValues
+    users: NDArray[np.int32]
+    subjects: NDArray[np.int32]
+    ratings: NDArray[np.float64]
+    scale: Scale
+    in_words: bool = False
+    notes: list[str] = field(default_factory=list)
+
+    def __len__(self) -> int:
+        return len(self.users)
+
+    def where(self, kept: NDArray[Any]) -> "Feedback":
+        return replace(self, users=self.users[kept], subjects=self.subjects[kept], ratings=self.ratings[kept])
+
+    @cached_property
+    def person_hashes(self) -> Hashes:
+        assert self.people.ids is not None
+        return _hashes(self.people.ids)
+
+    def fingerprints(self) -> Hashes:
+        """For each row, a number that depends on neither the file's layout nor its order."""
+        rating_bits = (self.ratings + 0.0).view(np.uint64)  # adding 0 turns −0 into 0
+        said = _stirred(_hashes(self.items.ids)[self.subjects] ^ rating_bits)
+        return _stirred(self.person_hashes[self.users] + said)
+
+    def verdicts(self) -> Verdicts:
+        """One for each person and value. Their last word on a value outweighs their ratings of items."""
+        rows = self._last_words() if self.in_words else self
+        found = coded_verdicts(
+            rows.users, rows.subjects, rows.ratings, self.scale, len(self.people), self.items
+        )
+        if not self.in_words:
+            return found
+        values = rows.subjects - (len(self.items.ids) - self.items.count)
+        cells = rows.users[values >= 0].astype(np.int64) * self.items.count + values[values >= 0]
+        places = np.searchsorted(found.users * self.items.count + found.values, cells)
+        found.verdicts[places] = rows.ratings[values >= 0]
+        return found
+
+    def _last_words(self) -> "Feedback":
+        pairs = pl.Series(self.users.astype(np.int64) * len(self.items.ids) + self.subjects)
+        return self.where(pairs.is_last_distinct().to_numpy())
+
+
+def _hashes(texts: Iterable[str]) -> Hashes:
+    return np.frombuffer(b"".join([blake2b(text.encode(), digest_size=8).digest() for text in texts]), "<u8")
+
+
+def _stirred(numbers: Hashes) -> Hashes:
+    """The finaliser of SplitMix64."""
+    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1)):
+        numbers ^= numbers >> np.uint64(shift)
+        numbers *= np.uint64(factor)
+    return numbers
+
+
+def read_feedback(
+    kb: KnowledgeBase, source: TableSource, span: tuple[float, float] | None = None
+) -> Feedback:
+    """`span` holds the ends of the rating scale, where the ratings do not show them."""
+    layout, is_file = kb.data.layout("ratings"), isinstance(source, str | os.PathLike)
+    table = read_table(
+        source,
+        columns=layout.columns if is_file else None,
+        rename=layout.rename,
+        expect=["facet", "verdict", *HEADERS],
+        encoding=kb.data.encoding or layout.encoding,
+        name="the feedback",
+    )
+    in_words = bool(table.find("verdict", "facet"))
+    rows = _verdict_rows(table, kb.knowledge) if in_words else ratings_in(table)
+    people = _people(kb, table, rows) if len(rows) else People(0, {}, pl.Series([], dtype=pl.String))
+    assert people.ids is not None
+    items = _items(kb, rows["item"].drop_nulls(), table.name)
+    users, subjects = rows_of(rows["user"], people.ids), rows_of(rows["item"], items.ids)
+    if in_words:
+        values = rows["value"].fill_null(-1).to_numpy()
+        subjects = np.where(values >= 0, len(items.ids) + values, subjects).astype(np.int32)
+        items = _with_values(items, kb.knowledge)
+    ratings = rows["rating"].cast(pl.Float64).to_numpy() if "rating" in rows.columns else np.ones(len(rows))
+    scale = _IN_WORDS if in_words else _scale(rows, span, table.name)
+    notes = [] if in_words or rows.is_empty() else [_reading(scale)]
+    notes += _strays(table, rows["user"].filter(users < 0), len(rows), "user", "the users table")
+    lost = rows["item"].filter(subjects < 0)
+    notes += _strays(table, lost, len(rows), "item", "the catalogue" if kb.catalogue else "the facets")
+    feedback = Feedback(people, items, users, subjects, ratings, scale, in_words, notes)
+    kept = (users >= 0) & (subjects >= 0)
+    return feedback if kept.all() else feedback.where(kept)
+
+
+def _verdict_rows(table: Table, knowledge: Knowledge) -> pl.DataFrame:
+    """Columns user, rating, and either item or value (its number). A row without a verdict is left out."""
+    column = table.need("verdict")
+    words = table.texts(column)
+    meanings = {word: _SPELLINGS.get(fold(word).replace(",", ".")) for word in words.drop_nulls().unique()}
+    ratings = words.replace_strict(meanings, default=None, return_dtype=pl.Float64)
+    if (wrong := ratings.is_null() & words.is_not_null()).any():
+        row = wrong.arg_true()[0]
+        raise table.error(
+            column, row, f"{quote(words[row])} is not a verdict; write {listing(VERDICTS, 'or')}"
+        )
+    item = table.find("item") or (None if table.find("facet") else table.id_column("item"))
+    rows = pl.DataFrame(
+        {"user": table.ids(table.id_column("user") or table.need("user")), "rating": ratings}
+    ).with_columns(
+        item=_undisarmed(table.texts(item, ["na", "none"])) if item else pl.lit(None, pl.String),
+        value=_values(table, knowledge) if table.find("facet") or not item else pl.lit(None, pl.Int64),
+        row=pl.int_range(len(table)),
+    )
+    rows = rows.drop_nulls("rating")
+    if len(blank := rows.filter(pl.col("item").is_null(), pl.col("value").is_null())):
+        raise table.error(item or table.need("value"), blank["row"][0], "the verdict is on nothing")
+    return rows
+
+
+def _undisarmed(cells: pl.Series) -> pl.Series:
+    return cells.str.replace(r"^'([-=+@])", "$1")
+
+
+def _values(table: Table, knowledge: Knowledge) -> pl.Series:
+    columns = table.need("facet"), table.need("value")
+    spellings = [each for facet in knowledge.facets.values() for each in facet.spellings]
+    pairs = pl.DataFrame(
+        {"facet": table.texts(columns[0], knowledge.facets), "value": table.texts(columns[1], spellings)}
+    ).select(pl.all().map_batches(_undisarmed, pl.String))
+    distinct = pairs.with_row_index().unique(["facet", "value"], keep="first", maintain_order=True)
+    numbers: list[int | None] = []
+    for row, written, value in distinct.iter_rows():
+        if value is None:
+            numbers.append(None)
+            continue
+        if (facet := knowledge.facet_names.find(written or "")) is None:
+            cause = f"{quote(written or '')} is not a facet; {suggest(written or '', knowledge.facets)}"
+            raise table.error(columns[0], row, cause)
+        try:
+            numbers.append(knowledge.value_index[facet, knowledge.facets[facet].value(value)])
+        except ValueError as error:
+            mend = ", or give the catalogue that has it" if knowledge.facets[facet].open else ""
+            raise table.error(
+                columns[1], row, str(error).rstrip("?") + mend if mend else str(error)
+            ) from None
+    distinct = distinct.with_columns(number=pl.Series(numbers, dtype=pl.Int64))
+    return pairs.join(distinct, on=["facet", "value"], how="left", maintain_order="left")["number"]
+
+
+def _people(kb: KnowledgeBase, table: Table, rows: pl.DataFrame) -> People:
+    """The users table; or, where the feedback has profiles, each user's latest, over that table."""
+    everyone = kb.users.everyone
+    if "row" not in rows.columns or (column := table.find("profile")) is None:
+        if everyone is None:
+            raise InputError(
+                f"{table.name}: it does not say who these people are; name their table with --users"
+            )
+        return everyone
+    told = rows.filter(table.texts(column).is_not_null().gather(rows["row"])).unique("user", keep="last")
+    others = rows["user"].filter(~rows["user"].is_in(told["user"].implode())).unique(maintain_order=True)
+    profiles = {user: kb.reader.read(known) for user in others if (known := kb.users.find(user))}
+    cells = table.mappings(column)
+    for user, row in told.sort("row").select("user", "row").iter_rows():
+        # An attribute that has since left the knowledge base is like an unused column.
+        raw = cells[row]
+        raw = {key: raw[key] for key in raw if kb.reader.keys.find(key)} if isinstance(raw, dict) else raw
+        try:
+            profiles[user] = kb.reader.read(raw)
+        except InputError as error:
+            raise table.error(column, row, str(error)) from None
+    return replace(kb.people(profiles.values()), ids=pl.Series("user", list(profiles), pl.String))
+
+
+def _items(kb: KnowledgeBase, rated: pl.Series, name: str) -> ItemValues:
+    """Without a catalogue, an item stands for the facet value of its name."""
+    if kb.catalogue is not None:
+        return ItemValues.of(kb.catalogue)
+    knowledge = kb.knowledge
+    named = [
+        (item, knowledge.value_index[facet.name, value])
+        for item in rated.unique().sort()
+        for facet in knowledge.facets.values()
+        if (value := facet.find(item))
+    ]
+    if len(rated) and not named:
+        raise InputError(
+            f"{name}: it rates items, but their facets are unknown; name a catalogue with --items"
+        )
+    ids = {item: row for row, item in enumerate(dict(named))}
+    rows, values = np.array([(ids[item], value) for item, value in named], np.int64).reshape(-1, 2).T
+    return ItemValues(list(ids), rows, values, len(knowledge.values))
+
+
+def _with_values(items: ItemValues, knowledge: Knowledge) -> ItemValues:
+    """Each value follows the items as a subject that has only itself."""
+    own = np.arange(items.count)
+    names = [f"\0{fold(facet)}\0{fold(value)}" for facet, value in knowledge.values]
+    rows = np.concatenate([items.rows, len(items.ids) + own])
+    return ItemValues([*items.ids, *names], rows, np.concatenate([items.values, own]), items.count)
+
+
+def _scale(rows: pl.DataFrame, span: tuple[float, float] | None, name: str) -> Scale:
+    scale = rating_scale(rows)
+    if "rating" not in rows.columns or rows.is_empty():
+        return scale
+    if span:
+        if scale.low < span[0] or scale.high > span[1]:
+            raise InputError(
+                f"{name}: its ratings run from {scale.low:g} to {scale.high:g}, beyond that scale"
+            )
+        quarter = (span[1] - span[0]) / 4
+        return Scale(*span, like=span[1] - quarter, dislike=span[0] + quarter)
+    if scale.low == scale.high and 0 < scale.high < 4:
+        raise InputError(
+            f"{name}: every rating is {scale.high:g}, which may be a like or a dislike; "
+            "give the ends of the scale, as in --scale 1 5"
+        )
+    return replace(scale, like=scale.high, dislike=0) if scale.low == scale.high > 0 else scale
+
+
+def _reading(scale: Scale) -> str:
+    if scale.dislike is None:
+        return (
+            "the feedback holds no dislikes, so a value counts as liked by those who pick it more than others"
+        )
+    return f"ratings from {scale.like:g} up are likes, and from {scale.dislike:g} down dislikes (see --scale)"
+
+
+def _strays(table: Table, ids: pl.Series, rows: int, kind: str, where: str) -> list[str]:
+    if ids.is_empty():
+        return []
+    examples = listing(map(quote, ids.unique(maintain_order=True)), most=4)
+    if len(ids) == rows:
+        raise InputError(f"{table.name}: none of its {kind}s ({examples}) is in {where}", kind)
+    return [f"{table.name}: left out {counted(len(ids), 'row')} whose {kind} is not in {where}: {examples}"]

@@ -1,0 +1,149 @@
+"""The numbers under which the beliefs best match the verdicts, each held back by what the expert wrote.
+
+Gauss-Newton steps minimise  Σ (verdict − belief)²  +  Σ weight × (number − prior)².
+"""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.linalg import splu
+
+from .answers import Floats, Indices, Tally
+from .numbers import Key, TriggerKey
+from .trial import Trial
+
+EXPERT = 25  # the expert's number weighs as much as so many answers
+FAINT = 1e-3  # a rating of exactly 0 would leave the kernel's tables
+LEAST_PROBABILITY = 0.05
+MOST_STEPS = 12
+CLOSE_ENOUGH = 0.004
+
+
+class Prior(NamedTuple):
+    """The expert's number, and the gist of earlier feedback whose rows are not at hand."""
+
+    stated: float
+    answers: int = 0
+    weight: float = 0
+    pull: float = 0  # the weight times the number that this feedback alone would give
+
+
+Priors = Callable[[Key], Prior]
+
+
+class Slopes:
+    """The fit near the present numbers, on one tally. Rows are the `keys`: ratings, then triggers."""
+
+    def __init__(
+        self, trial: Trial, tally: Tally, priors: Priors, triggers: Sequence[TriggerKey] = ()
+    ) -> None:
+        self.trial, self.tally, self.keys = trial, tally, [*trial.ratings, *triggers]
+        self.numbers = np.array([trial.numbers[key] for key in self.keys])
+        self.matrix = _rating_slopes(trial)
+        if triggers:
+            rows = [sparse.csr_array(_denoised(trial.slope(key))[None]) for key in triggers]
+            self.matrix = sparse.vstack([self.matrix, *rows], format="csr")
+        self.weighted = self._like(self.matrix.data * tally.answers[self.matrix.indices])
+        #: How many answers each number has a part in, how much they tell about it, and where they pull it.
+        self.answers = self._like(np.ones(self.matrix.nnz)) @ tally.answers
+        self.information = self._like(self.matrix.data**2) @ tally.answers
+        self.pull = self.matrix @ tally.residuals(trial.beliefs)
+        stated, self.earlier, weight, pull = np.array(list(map(priors, self.keys))).reshape(-1, 4).T
+        expert = EXPERT * np.concatenate([_typical_squares(trial), np.ones(len(triggers))])
+        self.restraint = expert + weight
+        self.gradient = self.pull + expert * stated + pull - self.restraint * self.numbers
+        self.lowest = np.array([-1.0] * len(trial.ratings) + [LEAST_PROBABILITY] * len(triggers))
+        self.lowest = np.minimum(self.lowest, self.numbers)
+
+    def _like(self, data: Floats) -> Any:
+        return sparse.csr_array((data, self.matrix.indices, self.matrix.indptr), shape=self.matrix.shape)
+
+    def cells(self, row: int) -> Indices:
+        cells: Indices = self.matrix.indices[self.matrix.indptr[row] : self.matrix.indptr[row + 1]]
+        return cells
+
+    @cached_property
+    def curvature(self) -> Any:
+        return (self.weighted @ self.matrix.T + sparse.diags_array(self.restraint)).tocsr()
+
+    def loose(self, wanted: set[Key]) -> Indices:
+        """The rows of those of the wanted numbers that have answers, and are not pressed against a bound."""
+        pressed = np.where(self.gradient > 0, self.numbers >= 1, self.numbers <= self.lowest)
+        return np.flatnonzero(
+            np.array([key in wanted for key in self.keys], bool) & (self.answers > 0) & ~pressed
+        )
+
+    def solver(self, rows: Indices) -> Callable[[Floats], Floats]:
+        return splu(self.curvature[rows][:, rows].tocsc()).solve if len(rows) else np.asarray  # type: ignore[no-any-return]
+
+    def step(self, rows: Indices) -> Floats:
+        """The best change of these numbers, within their bounds."""
+        step, inner = np.zeros(len(self.keys)), rows
+        while len(inner):
+            step[inner] = 0
+            step[inner] = self.solver(inner)((self.gradient - self.curvature @ step)[inner])
+            bounded = np.clip(step, self.lowest - self.numbers, 1 - self.numbers)
+            within, step = (bounded == step)[inner], bounded
+            inner = inner[within] if not within.all() else inner[:0]
+        return step
+
+
+def _denoised(slope: Floats) -> Floats:
+    return np.where(np.abs(slope) > 1e-6, slope, 0)
+
+
+def _rating_slopes(trial: Trial) -> Any:
+    """[rating, cell]. In a union, a weight adds its share of what the others on its side leave."""
+    ratings, cells, probabilities = trial.outcome.credit
+    signed = trial.signed()[ratings]
+    # With no floor, two certain ratings would each hide the other's fault.
+    left = np.log(np.maximum(1 - probabilities * np.abs(signed), 0.01))
+    sides = 2 * cells + (signed < 0)
+    slopes = probabilities * np.exp(np.bincount(sides, left)[sides] - left)
+    starts = np.searchsorted(ratings, np.arange(len(trial.ratings) + 1)).astype(np.int32)
+    return sparse.csr_array((slopes, cells, starts), shape=(len(trial.ratings), len(trial.answers)))
+
+
+def _typical_squares(trial: Trial) -> Floats:
+    """The mean square of each rating's probability, so that the expert's weight is in answers at any."""
+    ratings, _, probabilities = trial.outcome.credit
+    squares, count = (np.bincount(ratings, each, len(trial.ratings)) for each in (probabilities**2, None))
+    return np.where(count > 0, squares / np.maximum(count, 1), 1.0)
+
+
+def fit(trial: Trial, tally: Tally, priors: Priors, free: set[Key]) -> Trial:
+    """The trial with the `free` numbers at their best."""
+    triggers = sorted(key for key in free if isinstance(key, TriggerKey))
+    last: dict[Key, float] = {}
+    reach = dict.fromkeys(free, 0.7)
+    for _ in range(MOST_STEPS):
+        slopes = Slopes(trial, tally, priors, triggers)
+        rows = slopes.loose(free)
+        steps = slopes.step(rows)
+        numbers: dict[Key, float | None] = {}
+        largest = 0.0
+        for key, step in zip(map(slopes.keys.__getitem__, rows), steps[rows].tolist(), strict=True):
+            # The slopes change as a rating crosses 0, so it could jump back and forth for ever.
+            if step * last.get(key, 0) < 0:
+                reach[key] = min(reach[key], max(abs(last[key]) / 2, 0.02) if reach[key] > 0.02 else 0.0)
+            last[key] = step = min(max(step, -reach[key]), reach[key])
+            numbers[key], largest = off_zero(trial.numbers[key] + step), max(largest, abs(step))
+        if largest < CLOSE_ENOUGH:
+            break
+        trial = trial.with_numbers(numbers)
+    return trial
+
+
+def off_zero(number: float) -> float:
+    return min(max(number, -1.0), 1.0) if abs(number) >= FAINT else FAINT
+
+
+def noise(trial: Trial, tally: Tally) -> Floats:
+    """For each cell, the variance of verdicts around the beliefs about its value."""
+    values = trial.answers.values
+    losses, answers = (np.bincount(values, each) for each in (tally.losses(trial.beliefs), tally.answers))
+    variances: Floats = (losses + 0.6 * EXPERT) / (answers + EXPERT)  # a few answers may agree by chance
+    return variances[values]

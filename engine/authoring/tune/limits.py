@@ -1,0 +1,63 @@
+"""What tuning must keep away from, and why."""
+
+from collections.abc import Mapping, Sequence
+
+from ...frames.conditions import Condition, Fits
+from ...frames.knowledge import Knowledge
+from ...frames.nodes import Path
+from ..yaml_edits import Aliased
+from .numbers import Key, RatingKey, TriggerKey, path_of
+
+LOCKED, BANNED, ALIASED = "it is locked", "a ban rests on it", "a YAML anchor shares it with other places"
+
+
+class Limits:
+    """Each method gives the reason, or "" where tuning is free."""
+
+    def __init__(self, knowledge: Knowledge, lineage: Mapping[str, Sequence[str]]) -> None:
+        self.knowledge, self.lineage = knowledge, lineage
+        self.aliased = Aliased(knowledge.source.root)
+        stereotypes = knowledge.stereotypes
+        banning = [name for name in stereotypes if any(stereotypes[each].forbids for each in lineage[name])]
+        required = [name for each in knowledge.requirements for name in _fitted(each.condition)]
+        self._guards = self._relied_on([*banning, *required])
+        self._held = self._relied_on([name for name in stereotypes if stereotypes[name].locked])
+
+    def _relied_on(self, names: list[str]) -> set[str]:
+        """These stereotypes, and those whose triggers theirs use through fits(…)."""
+        found: set[str] = set()
+        while names:
+            if (name := names.pop()) not in found:
+                found.add(name)
+                names += [
+                    used for each in self.knowledge.stereotypes[name].triggers for used in _fitted(each.when)
+                ]
+        return found
+
+    def of_number(self, key: Key) -> str:
+        stereotype = self.knowledge.stereotypes[key.stereotype]
+        locked = stereotype.locked if isinstance(key, TriggerKey) else stereotype.locks(key.facet, key.value)
+        return LOCKED if locked else self._shared(path_of(self.knowledge, key))
+
+    def of_addition(self, key: RatingKey) -> str:
+        """A new rating would override a locked ancestor's, and would make no sense beside a ban."""
+        for ancestor in map(self.knowledge.stereotypes.__getitem__, self.lineage[key.stereotype]):
+            if any(ban[:2] == key[1:] for ban in ancestor.forbids):
+                return BANNED
+            exclusive = self.knowledge.facets[key.facet].exclusive
+            rivals = (each for each in ancestor.ratings if each.facet == key.facet)
+            if any(ancestor.locks(*each[:2]) for each in rivals if exclusive or each.value == key.value):
+                return LOCKED
+        return self.of_number(key)
+
+    def of_condition(self, key: TriggerKey) -> str:
+        if key.stereotype in self._guards or key.stereotype in self._held:
+            return BANNED if key.stereotype in self._guards else LOCKED
+        return self._shared((*self.knowledge.stereotypes[key.stereotype].triggers[key.trigger].path, "when"))
+
+    def _shared(self, path: Path) -> str:
+        return ALIASED if self.knowledge.source.root.at(path) in self.aliased else ""
+
+
+def _fitted(condition: Condition) -> list[str]:
+    return [part.stereotype for part in condition.walk() if isinstance(part, Fits)]

@@ -1,0 +1,140 @@
+from collections import Counter
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from ..text import counted, listing
+from . import inputs, options
+from .terminal import harmless, interactive, say, show, show_json, show_table
+
+if TYPE_CHECKING:
+    from ..authoring.tune.proposals import Proposal, Shift
+    from ..authoring.tune.tuning import Tuning
+
+FEEDBACK = "Verdicts (user, facet, value, verdict) or ratings of items (user, item, rating)."
+
+
+def _rising(_: click.Context, __: click.Parameter, ends: tuple[float, float] | None) -> Any:
+    if ends and not -1e9 < ends[0] < ends[1] < 1e9:
+        raise click.BadParameter("give the lowest rating and then the highest, as in --scale 1 5")
+    return ends
+
+
+scale_option = click.option(
+    "--scale",
+    type=(float, float),
+    metavar="LOW HIGH",
+    callback=_rising,
+    help="The ends of the rating scale, if the ratings do not reach them.",
+)
+
+
+@click.command()
+@click.argument("kb")
+@click.option("--feedback", type=options.FILE, metavar="FILE", required=True, help=FEEDBACK)
+@inputs.tables("users", "items", "events")
+@scale_option
+@click.option("--write", is_flag=True, help="Write every proposal into the YAML.")
+@click.option(
+    "--ask/--no-ask",
+    default=None,
+    help="Whether to ask which proposals to write. By default yes in a terminal, without --write or --json.",
+)
+@options.as_json
+def command(
+    kb: str,
+    feedback: Path,
+    tables: dict[str, Any],
+    scale: tuple[float, float] | None,
+    write: bool,
+    ask: bool | None,
+    as_json: bool,
+) -> None:
+    """Compare beliefs with feedback, and propose changes to the YAML.
+
+    Nothing is written unless you accept it, or pass --write.
+    """
+    from ..authoring.tune.draft import is_bundled, refuse_bundled
+    from ..authoring.tune.tuning import Tuning
+    from ..frames.source import locate
+
+    if ask and not interactive():
+        raise click.UsageError("--ask needs a terminal; --write accepts every proposal")
+    if write or ask:
+        refuse_bundled(locate(kb))
+    tuning = Tuning(kb, feedback, scale, **tables)
+    inputs.mention_catalogue(tuning.kb)
+    for note in tuning.notes:
+        say(f"note: {note}")
+    if not as_json:
+        _show(tuning)
+    if ask is None:
+        ask = interactive() and not (write or as_json or is_bundled(locate(kb)))
+    accepted = _choose(tuning.proposals) if ask else tuning.proposals if write else []
+    written = _write(tuning, accepted) if (write or accepted) and not tuning.settled else []
+    if as_json:
+        show_json(tuning.to_dict() | {"written": [each.to_dict() for each in written]})
+    elif tuning.proposals and not (write or accepted):
+        say("Nothing was written." + ("" if ask else " Pass --write to apply these proposals."))
+
+
+def _shift(shift: "Shift", digits: int) -> str:
+    return "-" if shift.before is None else f"{shift.before:.{digits}f} → {shift.after:.{digits}f}"
+
+
+def _evidence(proposal: "Proposal") -> str:
+    earlier = f" (+{proposal.earlier:,} earlier)" if proposal.earlier else ""
+    return "/".join(f"{count:,}" for count in proposal.heard) + earlier
+
+
+def _show(tuning: "Tuning") -> None:
+    if tuning.settled:
+        show("This feedback has been counted already." if tuning.rows else "There is no feedback yet.")
+        return
+    show(
+        f"{counted(tuning.rows, 'row')} of feedback ({tuning.new_rows:,} new): "
+        f"{counted(tuning.answers, 'answer')} on facet values.\n"
+    )
+    headers = ["stereotype", "change", "like/neutral/dislike", "belief", "held-out error"]
+    rows = [
+        (each.change.key.stereotype, each, _evidence(each), _shift(each.belief, 2), _shift(each.error, 3))
+        for each in tuning.proposals
+    ]
+    if rows:
+        show_table(headers, rows)
+        show(f"\n{counted(len(rows), 'proposal')}. Held-out error on all answers: {_shift(tuning.error, 4)}")
+    else:
+        show("Nothing to propose.")
+    for each in tuning.withheld:
+        show(_refusal(each))
+    reasons = Counter(each.reason for each in tuning.unchanged).most_common()
+    if reasons:
+        show(f"Ratings that stay: {listing(f'{count:,} ({reason})' for reason, count in reasons)}.")
+
+
+def _refusal(proposal: "Proposal") -> str:
+    return f"Withheld: {proposal.change.key.stereotype}: {proposal}, as {proposal.withheld}."
+
+
+def _choose(proposals: list["Proposal"]) -> list["Proposal"]:
+    accepted = []
+    if proposals:
+        say("\nWrite which? y: yes, n: no, a: this and all the rest, d: done. Ctrl-C writes nothing.")
+    for at, each in enumerate(proposals):
+        question = harmless(f"{at + 1}/{len(proposals)} {each.change.key.stereotype}: {each}")
+        reply = click.prompt(question, "n", type=click.Choice("ynad", case_sensitive=False), err=True)
+        accepted += {"y": [each], "a": proposals[at:]}.get(reply, [])
+        if reply in "ad":
+            break
+    return accepted
+
+
+def _write(tuning: "Tuning", accepted: list["Proposal"]) -> list["Proposal"]:
+    known = len(tuning.withheld)
+    written = tuning.write(accepted)
+    for each in tuning.withheld[known:]:
+        say(_refusal(each))
+    changes = f"Wrote {counted(len(written), 'change')} to {tuning.draft.home}. " if written else ""
+    say(f"{changes}The feedback is noted in {tuning.record_path}.")
+    return written
