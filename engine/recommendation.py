@@ -31,8 +31,11 @@ def in_words(because: Sequence[Reason], title: Callable[[str], str] = str) -> st
 
 def _phrase(kind: str, favours: bool, reasons: list[Reason], title: Callable[[str], str]) -> str:
     _, name, weight = reasons[0]
-    names = listing(title(reason.name) if kind == "item" else reason.name for reason in reasons)
+    called = [title(reason.name) if kind in ("item", "subset") else reason.name for reason in reasons]
+    names = listing(called)
     match kind:
+        case "subset":
+            return f"for whoever liked {listing(called, most=4)}"
         case "popularity":
             return f"liked by {counted(round(weight), 'person', 'people')}"
         case "mean":

@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from ..recommendation import Recommendation, in_words
-from ..text import counted
+from ..text import counted, listing
 from . import models, options
-from .terminal import say, show_json, show_table
+from .terminal import console, say, show_json, show_table
 
 if TYPE_CHECKING:
+    from ..cf.accounts.household import Shelf
     from ..cf.titles import Titles
 
 
@@ -42,6 +43,8 @@ def command(
     SOURCE is a model that `grundy fit` saved, or a file of ratings. With --items, an item may be
     given by its name.
     """
+    from ..cf.accounts.household import Household
+
     if bool(liked or rated) + (user is not None) + (output is not None) > 1:
         raise click.UsageError("give only one of these: liked or rated items, --user, --output")
     options.refuse_to_overwrite(output, force)
@@ -72,7 +75,29 @@ def command(
         raise click.UsageError("say for whom: some liked items, --user ID, or --output FILE for everybody")
     if not found:
         say(f"{model.name} has nothing to offer here; it needs a like of an item that others like too.")
-    show_recommendations(found, titles, as_json)
+    if isinstance(model, Household):
+        shelves = model.shelves(history, **wanted) if user is None else model.shelves_of(user, **wanted)
+        show_shelves(found, shelves, titles, as_json)
+    else:
+        show_recommendations(found, titles, as_json)
+
+
+def show_shelves(
+    found: Sequence[Recommendation], shelves: Sequence["Shelf"], titles: "Titles", as_json: bool
+) -> None:
+    """A table for each taste. JSON keeps the one list, and names each item's shelf."""
+    if as_json:
+        places = {
+            each.item: {"shelf": number, "taste": shelf.heading}
+            for number, shelf in enumerate(shelves, 1)
+            for each in shelf.recommendations
+        }
+        show_json([_as_json(each, titles) | places[each.item] for each in found])
+        return
+    for number, shelf in enumerate(shelves, 1):
+        typical, size = listing(titles[item] for item in shelf.heading), counted(len(shelf.taste), "like")
+        console().print("\n" * (number > 1) + f"Taste {number}: {typical} ({size})", style="bold")
+        show_recommendations(shelf.recommendations, titles, as_json)
 
 
 def show_recommendations(found: Sequence[Recommendation], titles: "Titles", as_json: bool) -> None:

@@ -1,0 +1,1 @@
+"""Recommending to an account that several people share."""

@@ -1,0 +1,127 @@
+"""`damib`, `damib-cover` and `ib-cover`, after Verstrepen and Goethals."""
+
+from collections.abc import Iterable
+from functools import cached_property
+from typing import Annotated
+
+import numpy as np
+from pydantic import Field
+
+from ...recommendation import Reason, Recommendation
+from ...threads import in_parallel
+from ..feedback import Histories
+from ..ib import ItemBased, ItemBasedOptions
+from ..model import History, Reasons
+from ..sparse import Array, Rows, stacked
+from .candidates import Bound
+from .cover import ranked_lists
+from .subsets import Links, Picks, explain
+
+WHOLE = 2**31  # more reasons than any subset holds
+Ids = Iterable[object] | None
+Exponent = Annotated[float, Field(ge=0, le=1)]
+
+
+class DamibOptions(ItemBasedOptions):
+    p: Exponent = 0.75
+
+
+class ForAccounts(ItemBased):
+    """A method on `ib`'s neighbours that explains each item by a subset of the account's likes."""
+
+    covers = True
+
+    @property
+    def p(self) -> float:
+        """Only `ib-cover` lacks the option: its subset is every like that contributes."""
+        return getattr(self.options, "p", 0.0)
+
+    @cached_property
+    def links(self) -> Links:
+        return Links.of(self.neighbours)
+
+    @cached_property
+    def bound(self) -> Bound:
+        return Bound.of(self.neighbours, self.p)
+
+    def recommend(
+        self, history: History, n: int = 10, among: Ids = None, exclude: Ids = None, reasons: int = WHOLE
+    ) -> list[Recommendation]:
+        """As for every method, but `because` is the whole explaining subset unless `reasons` cuts it."""
+        return super().recommend(history, n, among, exclude, reasons)
+
+    def recommend_to(
+        self, user: object, n: int = 10, among: Ids = None, exclude: Ids = None, reasons: int = WHOLE
+    ) -> list[Recommendation]:
+        return super().recommend_to(user, n, among, exclude, reasons)
+
+    def picks(self, histories: Histories, n: int, allowed: Array) -> Picks:
+        """What `top` gives, with the subsets."""
+
+        def work(start: int, stop: int) -> Picks:
+            picks = self.picks_block(histories.between(start, stop), n, allowed)
+            return picks._replace(subsets=picks.subsets.trimmed())
+
+        codes, scores, subsets = zip(*in_parallel(work, histories.height, self.block), strict=True)
+        return Picks(np.concatenate(codes), np.concatenate(scores), stacked(subsets))
+
+    def picks_block(self, histories: Histories, n: int, allowed: Array) -> Picks:
+        likes, seen = histories.liked(self.like), histories.rated()
+        return ranked_lists(self.links, self.bound, likes, seen, allowed, n, self.p, self.covers)
+
+    def top_block(self, histories: Histories, n: int, allowed: Array) -> tuple[Array, Array]:
+        return self.picks_block(histories, n, allowed)[:2]
+
+    def explained(self, history: Histories, n: int, allowed: Array, most: int) -> list[Recommendation]:
+        return self.offered(self.picks_block(history, n, allowed), most)
+
+    def reasons(self, history: Histories, codes: Array, most: int) -> Reasons:
+        distinct, ranks = np.unique(codes, return_inverse=True)
+        subsets = explain(self.links, history.liked(self.like), distinct[None], self.p).subsets
+        return [self._because(subsets, rank, most) for rank in ranks]
+
+    def offered(self, picks: Picks, most: int) -> list[Recommendation]:
+        """The list of a single account."""
+        return [
+            Recommendation(self.items.names[code], score, self.name, self._because(picks.subsets, rank, most))
+            for rank, (code, score) in enumerate(
+                zip(picks.codes[0].tolist(), picks.scores[0].tolist(), strict=True)
+            )
+            if code >= 0
+        ]
+
+    def _because(self, subsets: Rows, rank: int, most: int) -> tuple[Reason, ...]:
+        names, (causes, shares) = self.items.names, subsets.row(rank)
+        pairs = zip(causes[:most].tolist(), shares[:most].tolist(), strict=True)
+        return tuple([Reason("subset", names[cause], share) for cause, share in pairs])
+
+    @property
+    def block(self) -> int:
+        return 128
+
+
+class ItemBasedCover(ForAccounts):
+    """COVER on `ib`'s score."""
+
+    name = "ib-cover"
+
+
+class DamibCover(ForAccounts):
+    """COVER on score(i) = the maximum over subsets S of the likes of Σ over j in S of sim(j, i) / |S|^p."""
+
+    name = "damib-cover"
+    options_type = DamibOptions
+
+    def scores(self, histories: Histories) -> Array:
+        scores = super().scores(histories)
+        for account, row in enumerate(scores):
+            likes, reached = histories.between(account, account + 1).liked(self.like), np.flatnonzero(row > 0)
+            row[reached] = explain(self.links, likes, reached[None], self.p).scores[0]
+        return scores
+
+
+class Damib(DamibCover):
+    """The same score, in its plain order."""
+
+    name = "damib"
+    covers = False

@@ -1,0 +1,91 @@
+"""`household`: a list shared among the tastes that an account holds."""
+
+from typing import Annotated, NamedTuple
+
+from pydantic import Field
+
+from ...recommendation import Recommendation
+from ..feedback import Histories
+from ..ib import ItemBasedOptions
+from ..model import History, whole_number
+from ..sparse import Array
+from ..stored import Parts, Stored, require
+from .damib import WHOLE, Exponent, ForAccounts, Ids
+from .subsets import Picks
+from .tastes import Split, bonds_of, ranked_likes, split
+from .turns import shared_lists
+
+
+class HouseholdOptions(ItemBasedOptions):
+    p: Exponent = 0.85  # only shapes the explanations
+    resolution: Annotated[float, Field(ge=0, le=1)] = 0.4  # the higher, the more shelves
+
+
+class Shelf(NamedTuple):
+    taste: tuple[str, ...]  # the account's likes that make up the taste, the most typical first
+    recommendations: list[Recommendation]
+
+    @property
+    def heading(self) -> tuple[str, ...]:
+        return self.taste[:3]
+
+
+class Household(ForAccounts):
+    """The likes fall into strands (see `tastes`), which take turns at the list (see `turns`).
+
+    An item's score is `ib`'s. Its explanation is DAMIB's subset of the strand that chose it.
+    """
+
+    name = "household"
+    options_type = HouseholdOptions
+    options: HouseholdOptions
+
+    def learn(self) -> None:
+        super().learn()
+        self.bonds = bonds_of(self.training.liked(self.like), len(self.items))
+
+    def tastes(self, history: History) -> list[tuple[str, ...]]:
+        """The likes of each taste, the most typical first, and the largest taste first."""
+        person = self.history(history)
+        return sorted(filter(None, self._named(person, self._split(person))), key=len, reverse=True)
+
+    def shelves(self, history: History, n: int = 10, among: Ids = None, exclude: Ids = None) -> list[Shelf]:
+        """The items of `recommend`, on one shelf for each taste that chose any."""
+        return self.shelved(self.history(history), n, self.allowed(among, exclude))
+
+    def shelves_of(self, user: object, n: int = 10, among: Ids = None, exclude: Ids = None) -> list[Shelf]:
+        """The same for an account of the ratings."""
+        code = self.users.code(user)
+        return self.shelved(self.known.between(code, code + 1), n, self.allowed(among, exclude))
+
+    def shelved(self, history: Histories, n: int, allowed: Array) -> list[Shelf]:
+        parts = self._split(history)
+        picks, choosers = self._share(history, parts, min(whole_number("n", n), len(allowed)), allowed)
+        tastes, shelves = self._named(history, parts), dict[int, Shelf]()
+        for recommendation, strand in zip(self.offered(picks, WHOLE), choosers[0], strict=False):
+            taste = parts.tastes[strand]
+            shelves.setdefault(taste, Shelf(tastes[taste], [])).recommendations.append(recommendation)
+        return list(shelves.values())
+
+    def picks_block(self, histories: Histories, n: int, allowed: Array) -> Picks:
+        return self._share(histories, self._split(histories), n, allowed)[0]
+
+    def _split(self, histories: Histories) -> Split:
+        return split(self.bonds, histories.liked(self.like), self.options.resolution)
+
+    def _share(self, histories: Histories, parts: Split, n: int, allowed: Array) -> tuple[Picks, Array]:
+        return shared_lists(
+            self.links, parts, histories.liked(self.like), histories.rated(), allowed, n, self.p
+        )
+
+    def _named(self, history: Histories, parts: Split) -> list[tuple[str, ...]]:
+        tastes = ranked_likes(self.bonds, history.liked(self.like), parts)
+        return [tuple(self.items.names[code] for code in taste.tolist()) for taste in tastes]
+
+    def parts(self) -> Parts:
+        return super().parts() | {"bonds": self.bonds}
+
+    def adopt(self, stored: Stored) -> None:
+        super().adopt(stored)
+        self.bonds = stored.rows("bonds", len(self.items), len(self.items))
+        require((self.bonds.values > 0).all(), "bonds")
