@@ -26,7 +26,7 @@ from .hierarchy import settle_fits, settle_hierarchy
 from .knowledge import Ban, Knowledge, Rating, Requirement, Stereotype, Trigger
 from .nodes import Path
 from .scalars import Names
-from .shape import stray_mend, typed_document
+from .shape import typed_document
 from .source import Source, locate, read_source
 from .syntax import parse_condition
 from .vocabulary import Valued

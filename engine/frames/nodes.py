@@ -16,6 +16,7 @@ from ..text import quote
 
 LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 MOST_DEPTH = 32
+TOO_DEEP = f"this is nested more than {MOST_DEPTH} levels deep"
 MOST_REPEATED = 200_000  # entries that aliases may add
 
 Step = str | int
@@ -109,7 +110,7 @@ class _Composer:
             node = Node(text, self.file, event.start_mark, event.end_mark)
         else:
             node = self.collection(event, depth)
-        if event.tag and event.tag.startswith("!"):
+        if event.tag and event.tag != "tag:yaml.org,2002:str":
             raise self.refusal(
                 event, "syntax", 'text cannot start with "!"', 'put it in quotes, or write "not"'
             )
@@ -159,7 +160,7 @@ class _Composer:
 
     def check_depth(self, event: Any, depth: int) -> None:
         if depth > MOST_DEPTH:
-            raise self.refusal(event, "limit", f"this is nested more than {MOST_DEPTH} levels deep")
+            raise self.refusal(event, "limit", TOO_DEEP)
 
     def refusal(self, event: Any, code: str, message: str, mend: str = "") -> KnowledgeError:
         place = self.file.place(event.start_mark.line, event.start_mark.column)
@@ -209,6 +210,8 @@ def _syntax_problem(file: File, error: yaml.MarkedYAMLError) -> Problem:
     marks = [mark for mark in (error.problem_mark, error.context_mark) if mark]
     places = [file.place(mark.line, mark.column) for mark in marks] or [Place(file.name)]
     context = error.context or ""
+    if "nesting" in str(error.problem):  # the scanner looks ahead, so it can meet its own limit before ours
+        return Problem("limit", places[0], TOO_DEEP)
     for pattern, cause, mend in _SLIPS:
         for place in places[:1] if "block" in context else places:
             if re.search(pattern, place.text[:2000]):

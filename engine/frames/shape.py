@@ -65,6 +65,8 @@ def _typed(source: Source, node: Node, schema: Schema, path: Path) -> Any:
         if "properties" in schema:
             node.value = _known_keys(source, node.value, schema["properties"], path)
         rest = schema.get("additionalProperties") or {}
+        if "number" in _kinds(rest):
+            node.value = _without_strays(source, node.value, path)
         return {
             key: _typed(source, part, schema.get("properties", {}).get(key, rest), (*path, key))
             for key, part in node.value.items()
@@ -105,6 +107,13 @@ def _known_keys(source: Source, entries: dict[str, Node], keys: Schema, path: Pa
         if key is not None and known.setdefault(key, node) is not node:
             source.problems.append(written_twice(key, known[key], node))
     return known
+
+
+def _without_strays(source: Source, entries: dict[str, Node], path: Path) -> dict[str, Node]:
+    strays = {key: mend for key, node in entries.items() if (mend := stray_mend(node))}
+    for key, mend in strays.items():
+        source.report("syntax", (*path, key), f"{quote(key)} has no number", mend, key=True)
+    return {key: node for key, node in entries.items() if key not in strays}
 
 
 def stray_mend(node: Node) -> str:

@@ -66,6 +66,8 @@ class Attribute(Valued):
     @property
     def bounds(self) -> str:
         """The range in words, or "" without one."""
+        if math.isfinite(self.min) and math.isfinite(self.max):
+            return f"from {show_number(self.min)} to {show_number(self.max)}"
         limits = (("at least", self.min), ("at most", self.max))
         return " and ".join(f"{word} {show_number(limit)}" for word, limit in limits if math.isfinite(limit))
 

@@ -24,7 +24,7 @@ from .facts import (
     Verdict,
 )  # fmt: skip
 from .live import Run
-from .model import union_of
+from .model import tidy, union_of
 
 NOBODY_FITS = "No stereotype fits what is known so far."
 
@@ -214,7 +214,7 @@ def why_value(run: Run, facet: str, value: str) -> Explanation:
 def _rating(run: Run, rated: Rated) -> dict[str, Any]:
     name, rating, probability = rated["stereotype"], rated["rating"], rated["probability"]
     about = {"stereotype": name, "facet": rated["facet"], "value": rated["value"]}
-    fate, by, weight = "counts", None, probability * rating
+    fate, by, weight = "counts", None, tidy(probability * rating)
     text = f"{name} rates it {figure(rating)}"
     if run.find(Counts, **about):
         product = f"{figure(probability)} × {figure(abs(rating))} = {figure(abs(weight))}"
@@ -246,7 +246,7 @@ def _arithmetic(weights: list[float]) -> Iterator[str]:
             yield f"The {side} together: {_union(own)} = {figure(union_of(own))}."
     if likes and dislikes:
         like, dislike = union_of(likes), union_of(dislikes)
-        left = round(like - dislike, 12)
+        left = tidy(like - dislike)
         yield f"Likes less dislikes: {figure(like)} − {figure(dislike)} = {figure(left)}."
 
 

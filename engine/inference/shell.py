@@ -77,8 +77,23 @@ class TotalOrder(Strategy):
         return rule.salience, rank, ages, rule.__name__, _Bindings(activation.context)
 
 
+class _Token(token.Token):
+    """Every node copies its token; this copy skips checking again what is checked already."""
+
+    def copy(self) -> "_Token":
+        return tuple.__new__(_Token, (self[0], self[1], self[2].copy()))
+
+
 class IndexedMatcher(ReteMatcher):
     """Gives each join one memory per value of its shared variables, so that joins take linear time."""
+
+    @staticmethod
+    def prepare_ruleset(engine: Any) -> Any:
+        """Once per class: each preparation makes new patterns, which Experta remembers for ever."""
+        kind = type(engine)
+        if "_prepared" not in vars(kind):
+            kind._prepared = ReteMatcher.prepare_ruleset(engine)
+        return kind._prepared
 
     def build_network(self) -> None:
         super().build_network()
@@ -105,7 +120,7 @@ class IndexedMatcher(ReteMatcher):
                 self._index(child, left if isinstance(child, nodes.NotNode) else left | right, inputs)
 
     def changes(self, adding: Any = None, deleting: Any = None) -> tuple[list[Any], list[Any]]:
-        for facts, wrap in ((deleting, token.Token.invalid), (adding, token.Token.valid)):
+        for facts, wrap in ((deleting, _Token.invalid), (adding, _Token.valid)):
             for fact in facts or ():
                 if enter := self.entries.get(type(fact)):
                     enter(wrap(fact))
