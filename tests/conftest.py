@@ -1,10 +1,12 @@
 import os
+import textwrap
 from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
 from hypothesis import HealthCheck, settings
 
+import grundy
 from grundy.commands.main import main
 
 settings.register_profile(
@@ -34,3 +36,21 @@ def public():
         return Path(folder).resolve() / name
 
     return find
+
+
+@pytest.fixture
+def write(tmp_path):
+    """Write a text file, without the indentation that it has in the test."""
+
+    def put(name, text, encoding="utf-8"):
+        path = tmp_path / name
+        path.parent.mkdir(exist_ok=True)
+        path.write_bytes(textwrap.dedent(text).lstrip("\n").encode(encoding))
+        return path
+
+    return put
+
+
+@pytest.fixture(scope="session")
+def travel():
+    return grundy.load("travel")

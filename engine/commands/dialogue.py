@@ -110,14 +110,14 @@ class Dialogue:
         return places.get(words, words) or None
 
     def _change(self, line: str, question: Question | None) -> None:
-        # "not sure" may be somebody's job, so at a question only a correction that makes sense counts as one.
+        attribute = question.attribute if question else None
         try:
-            if not (question and question.attribute and question.attribute.find(line)) and self._correct(
-                line
-            ):
+            if not (attribute and attribute.find(line)) and self._correct(line):
+                self.out.print("  Noted.", style="dim")
                 return
         except InputError:
-            if question is None or "=" in line:
+            # "not sure" may be somebody's job: where any text will do, it is the answer.
+            if not (attribute and attribute.open) or "=" in line:
                 raise
         if question is None:
             raise ValueError(f'{quote(line)} is not something I can do; "help" lists what is')
@@ -151,7 +151,7 @@ def _hint(question: Question) -> str:
         return "  they tie; Enter keeps both"
     if attribute.type == "set":
         return '  several, with commas between; or "none"'
-    return f"  a number, {attribute.bounds}".removesuffix(", ") if attribute.numeric else ""
+    return f"  a number {attribute.bounds}".replace("number at", "number, at") if attribute.numeric else ""
 
 
 def _reply(line: str, question: Question) -> Any:

@@ -121,9 +121,10 @@ def _bar(out: Console, share: float, width: int, colour: str) -> Text:
 
 def _grid(out: Console, rows: list[list[str | Text]], loose: tuple[int, ...]) -> None:
     """Only the `loose` columns wrap in a narrow terminal."""
-    if rows:
-        columns = (Column(no_wrap=at not in loose, overflow="fold") for at in range(len(rows[0])))
+    # Rich squeezes the other columns to make room for an empty one.
+    if used := [at for at, cells in enumerate(zip(*rows, strict=True)) if any(cells)]:
+        columns = (Column(no_wrap=at not in loose, overflow="fold") for at in used)
         grid = Table.grid(*columns, padding=(0, 1 if out.width < NARROW else 2))
         for row in rows:
-            grid.add_row(*row)
+            grid.add_row(*(row[at] for at in used))
         _indented(out, grid)

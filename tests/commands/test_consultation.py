@@ -1,0 +1,195 @@
+import json
+import os
+import select
+import subprocess
+import sys
+import time
+
+import polars as pl
+import pytest
+import yaml
+from prompt_toolkit.application import create_app_session
+from prompt_toolkit.input import create_pipe_input
+
+from grundy.api import knowledge_base
+from grundy.commands import consult
+
+CHARLIE = ["--set", "age=27", "--set", "gender=male", "--set", "job=IT consultant"]
+
+
+@pytest.fixture
+def talk(run, monkeypatch):
+    """Consult as if in a terminal, typing these lines."""
+    monkeypatch.setattr(consult, "interactive", lambda: True)
+
+    def typing(lines, *args):
+        with create_pipe_input() as keys, create_app_session(input=keys):
+            keys.send_text("".join(f"{line}\r" for line in lines) + "\x04")
+            return run("consult", *args)
+
+    return typing
+
+
+def test_a_one_liner_shows_stereotypes_beliefs_and_items(run):
+    result = run("consult", "travel", *CHARLIE, "--top", 2)
+    assert result.exit_code == 0
+    for words in ("professional", "+0.74", "█", "Suggestions", "2.", "distance: long"):
+        assert words in result.stdout
+    assert "\x1b" not in result.output
+
+
+def test_json(run):
+    report = json.loads(run("consult", "travel", *CHARLIE, "--set", "prefers.price.low=1", "--json").stdout)
+    assert report["beliefs"]["distance"] == {"long": 0.736}
+    assert report["beliefs"]["price"] == {"low": 1}
+    assert (report["stereotypes"]["man"], report["forbidden"], len(report["recommendations"])) == (0.5, {}, 5)
+    why = json.loads(run("why", "travel", "distance.long", *CHARLIE, "--json").stdout)
+    assert why in report["explanations"]["beliefs"]
+
+
+def test_it_says_when_nothing_fits(run):
+    assert "No stereotype fits" in run("consult", "travel").stdout
+
+
+@pytest.mark.parametrize(
+    ("args", "code", "words"),
+    [
+        (["consult", "travel", "--set", "age=old"], 1, "not a number"),
+        (["consult", "travel", "--set", "age"], 2, "KEY=VALUE"),
+        (["consult", "travel", "--profile", "nowhere.json"], 1, "nowhere.json: cannot be read"),
+        (["consult", "travel", "--items", "nowhere.csv"], 1, "nowhere.csv"),
+        (["consult", "dining", "--data", "nowhere"], 1, "no such file"),
+        (["consult", "travel", "--ask"], 2, "needs a terminal"),
+        (["consult", "travle"], 1, 'did you mean "travel"'),
+        (["cnosult"], 2, 'did you mean "consult"'),
+    ],
+)
+def test_faults_and_wrong_calls(run, args, code, words):
+    result = run(*args)
+    assert (result.exit_code, result.stdout) == (code, "")
+    assert words in result.stderr
+
+
+def test_a_dialogue(talk, tmp_path):
+    lines = [
+        "why",
+        "back",
+        "old",
+        "15",
+        "back",
+        "27",
+        "skip",
+        "lawyer",
+        "99",
+        "1 4",
+        "not hiker",
+        "like beach",
+        "done",
+    ]
+    result = talk(lines, "travel", "--save", tmp_path / "me.yaml")
+    for words in (
+        "must be withheld",
+        "nothing to undo",
+        '"old" is not a number',
+        "choose a number from 1 to 11",
+    ):
+        assert words in result.stderr
+    assert "Suggestions" in result.stdout
+    assert yaml.safe_load((tmp_path / "me.yaml").read_text()) == {
+        "age": 27, "max_price": None, "job": "lawyer", "hobbies": ["diving", "hiking"],
+        "is_not": ["hiker"], "prefers": {"activity": {"beach": 1}},
+    }  # fmt: skip
+    resumed = talk(
+        ["2", "no", "", "", "done"],
+        "travel",
+        "--profile",
+        tmp_path / "me.yaml",
+        "--save",
+        tmp_path / "me.yaml",
+    )
+    assert "How old" not in resumed.stderr
+    assert "optional" in resumed.stderr
+    assert yaml.safe_load((tmp_path / "me.yaml").read_text())["company"] == "partner"
+
+
+def test_a_tie_and_the_review(talk, write):
+    path = write(
+        "kb.yaml",
+        "stereotypes: {a: {triggers: [{when: always}], contradicts: b}, b: {triggers: [{when: always}]}}",
+    )
+    result = talk(["2", "why a", "nonsense", ""], path)
+    assert "Which describes you better?" in result.stderr
+    assert "a is not active: b excluded it" in result.stderr
+    assert '"help" lists' in result.stderr
+
+
+def test_nothing_is_overwritten_unasked(run, write):
+    path = write("me.json", "precious")
+    assert run("consult", "travel", "--save", path).exit_code == 1
+    assert path.read_text() == "precious"
+
+
+def test_experts_text_is_neither_markup_nor_control(run, write):
+    path = write(
+        "kb.yaml",
+        'stereotypes: {"[red]x[/b]": {description: "\\e[2J:smile: etc", triggers: [{when: always}]}}',
+    )
+    shown = run("consult", path).stdout + run("why", path).stdout
+    assert "[red]x[/b]" in shown and ":smile:" in shown and "\x1b" not in shown
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs a pseudo-terminal")
+def test_ctrl_c_saves_the_answers(tmp_path):
+    ours, theirs = os.openpty()
+    command = [sys.executable, "cli.py", "consult", "travel", "--save", tmp_path / "me.json"]
+    process = subprocess.Popen(
+        command, stdin=theirs, stdout=theirs, stderr=theirs, env=os.environ | {"TERM": "xterm"}
+    )
+    try:
+        for question, keys in ((b"How old", b"27\r"), (b"would spend", b"\x03"), (b"Stopped", b"")):
+            seen, deadline = b"", time.monotonic() + 60
+            while question not in seen or (keys and b">" not in seen.partition(question)[2]):
+                assert time.monotonic() < deadline, seen
+                seen += os.read(ours, 4096) if select.select([ours], [], [], 1)[0] else b""
+            os.write(ours, keys)
+        assert process.wait(30) == 130
+    finally:
+        process.kill()
+        os.close(ours)
+        os.close(theirs)
+    assert json.loads((tmp_path / "me.json").read_text()) == {"age": 27}
+
+
+@pytest.mark.parametrize("ending", ["csv", "parquet", "jsonl"])
+def test_batch_streams_row_for_row(run, travel, write, tmp_path, monkeypatch, ending):
+    monkeypatch.setattr(knowledge_base, "CELLS_PER_PART", 1)
+    people = write(
+        "people.csv", "Customer ID;Age;other\n" + "".join(f"{n:04};{n % 90};x\n" for n in range(700))
+    )
+    result = run("batch", "travel", people, "-o", out := tmp_path / f"out.{ending}")
+    assert "Wrote 700 profiles" in result.stderr
+    assert "no column for gender" in result.stderr
+    read = {
+        "csv": lambda path: pl.read_csv(path, schema_overrides={"Customer ID": pl.String}),
+        "parquet": pl.read_parquet,
+    }
+    written = read.get(ending, pl.read_ndjson)(out)
+    assert written["Customer ID"][7] == "0007"
+    assert "drinks.alcohol" in written["forbidden"][7]
+    expected = travel.infer_many(people)
+    assert written.select(expected.columns).equals(expected)
+
+
+def test_a_failed_batch_leaves_the_old_file(run, write):
+    out = write("out.csv", "old")
+    result = run("batch", "travel", write("people.csv", "age\n20\n200\n"), "-o", out, "--force")
+    assert (result.exit_code, out.read_text()) == (1, "old")
+    assert sorted(path.name for path in out.parent.iterdir()) == ["out.csv", "people.csv"]
+
+
+def test_the_starter_checks_and_passes_its_tests(run, tmp_path):
+    assert run("init", tmp_path / "shop").exit_code == 0
+    assert run("check", tmp_path / "shop", "--strict").exit_code == 0
+    assert run("test", tmp_path / "shop").exit_code == 0
+    assert run("init", tmp_path / "shop").exit_code == 1
+    assert (tmp_path / "shop" / "grundy.schema.json").read_text(encoding="utf-8") == run("schema").stdout

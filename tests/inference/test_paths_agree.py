@@ -1,0 +1,116 @@
+"""Live Experta, the kernel and the semantics as written give one answer."""
+
+import json
+import pickle
+import random
+from concurrent.futures import ThreadPoolExecutor
+
+import polars as pl
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import grundy
+from grundy.inference import batch
+from tests import random_knowledge
+from tests.inference.by_the_book import conclude
+
+seeds = st.integers(0, 2**32).map(random.Random)
+
+
+def flat(model):
+    beliefs = {(facet, value): each for facet, held in model.beliefs.items() for value, each in held.items()}
+    return (
+        model.stereotypes,
+        beliefs,
+        {(facet, value) for facet, values in model.forbidden.items() for value in values},
+    )
+
+
+def same(one, other):
+    return (
+        one[0] == pytest.approx(other[0], abs=1e-12)
+        and one[1] == pytest.approx(other[1], abs=1e-12)
+        and one[2] == other[2]
+    )
+
+
+def made(rng, folder, size=8):
+    document = random_knowledge.knowledge(rng, size)
+    return document, grundy.load(random_knowledge.written(document, folder / "random.yaml"))
+
+
+@settings(max_examples=40)
+@given(seeds)
+def test_live_equals_compiled(tmp_path_factory, rng):
+    document, kb = made(rng, tmp_path_factory.getbasetemp())
+    session = kb.session()
+    for _ in range(5):
+        session.restart(profile := random_knowledge.profile(rng, document["stereotypes"]))
+        assert same(flat(session.model), flat(kb.infer(profile))), profile
+        assert json.dumps(session.report(), allow_nan=False)
+
+
+@settings(max_examples=30)
+@given(seeds, st.sampled_from([5, 12, 40]))
+def test_compiled_equals_the_book_for_one_and_many(tmp_path_factory, rng, size):
+    folder = tmp_path_factory.getbasetemp()
+    document, kb = made(rng, folder, size)
+    profiles = [random_knowledge.profile(rng, document["stereotypes"]) for _ in range(70)]
+    (folder / "profiles.jsonl").write_text("".join(json.dumps(each) + "\n" for each in profiles))
+    frame = kb.infer_many(profiles, details=True)
+    assert frame.equals(kb.infer_many(folder / "profiles.jsonl", details=True))
+    for at, (profile, row) in enumerate(zip(profiles, frame.iter_rows(named=True), strict=True)):
+        active, beliefs, bans = one = flat(kb.infer(profile))
+        assert at % (size // 4) or same(one, conclude(kb, profile)), profile
+        assert set(row.pop("stereotypes")) == set(active)
+        assert set(row.pop("forbidden")) == set(map(".".join, bans))
+        assert {tuple(key.split(".")): belief for key, belief in row.items() if belief} == beliefs
+
+
+def shuffled(value, rng):
+    if isinstance(value, dict):
+        return {key: shuffled(value[key], rng) for key in rng.sample(list(value), len(value))}
+    return (
+        [shuffled(each, rng) for each in rng.sample(value, len(value))] if isinstance(value, list) else value
+    )
+
+
+@settings(max_examples=15)
+@given(seeds)
+def test_no_result_depends_on_order(tmp_path_factory, rng):
+    folder = tmp_path_factory.getbasetemp()
+    document, kb = made(rng, folder)
+    other = grundy.load(random_knowledge.written(shuffled(document, rng), folder / "shuffled.yaml"))
+    for _ in range(20):
+        profile = random_knowledge.profile(rng, document["stereotypes"])
+        assert kb.infer(profile) == other.infer(shuffled(profile, rng))
+    assert kb.session(profile).model == other.session(shuffled(profile, rng)).model
+
+
+def test_threads_stretches_and_other_processes_change_nothing(tmp_path, monkeypatch):
+    rng = random.Random(1)
+    document, kb = made(rng, tmp_path, 20)
+    profiles = [random_knowledge.profile(rng, document["stereotypes"]) for _ in range(500)]
+    alone, whole = [kb.infer(each).to_dict() for each in profiles], kb.infer_many(profiles)
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(lambda each: kb.infer(each).to_dict(), profiles)) == alone
+        assert list(pool.map(lambda each: kb.session(each).model, profiles[:12])) == list(
+            map(kb.infer, profiles[:12])
+        )
+    monkeypatch.setattr(batch, "STRETCH", 128)
+    assert kb.infer_many(profiles).equals(whole)
+    sent = pickle.loads(pickle.dumps(kb.compiled))
+    assert [sent.infer(each, sent.reader.read).to_dict() for each in profiles] == alone
+
+
+def test_frames_of_any_kind_serve(travel):
+    profiles = [{"age": 15, "hobbies": ["opera"]}, {"job": "Lawyer", "has_children": True, "age": 40}, {}]
+    expected, frame = travel.infer_many(profiles), pl.DataFrame(profiles)
+    assert expected.shape == (3, len(travel.knowledge.values))
+    assert travel.infer_many(frame).equals(expected)
+    assert travel.infer_many(frame.to_pandas()).equals(expected)
+    assert travel.infer_many(iter(profiles)).equals(expected)
+    assert travel.infer_many([]).equals(expected.clear())
+    assert travel.infer_many(frame.clear()).equals(expected.clear())
+    assert travel.infer_many([{}, {}]).equals(expected[[2, 2]])
