@@ -20,6 +20,12 @@ INTERRUPTED = 130
     help="Whether to ask questions. By default yes in a terminal, unless --set or --json is given.",
 )
 @click.option("--save", type=options.FILE, metavar="FILE", help="Write the profile here, also on Ctrl-C.")
+@click.option(
+    "--feedback",
+    type=options.FILE,
+    metavar="FILE",
+    help="Ask for a verdict on each suggestion, and add it to this file for grundy tune.",
+)
 @options.force
 @options.as_json
 def command(
@@ -29,6 +35,7 @@ def command(
     top: int,
     ask: bool | None,
     save: Path | None,
+    feedback: Path | None,
     force: bool,
     as_json: bool,
 ) -> None:
@@ -42,6 +49,8 @@ def command(
 
     if ask and not interactive():
         raise click.UsageError("--ask needs a terminal; give the answers with --set or --profile")
+    if feedback and not interactive():
+        raise click.UsageError("--feedback needs a terminal, in which to ask for verdicts")
     if not (save and person.file and save.resolve() == person.file.resolve()):
         options.refuse_to_overwrite(save, force)
     base = load(kb, **tables)
@@ -53,6 +62,10 @@ def command(
             write_profile_file(save, session.profile)
 
     keep()  # now, so that a path that cannot be written shows before the first answer
+    if feedback:
+        from .verdict import verdict_taker
+
+        take_verdicts = verdict_taker(feedback)
     shown = False
     if ask or (ask is None and interactive() and not person.settings and not as_json):
         from .dialogue import Dialogue
@@ -69,3 +82,5 @@ def command(
         show_report(console(), session, top)
     if save:
         say(f"Saved the profile to {save}.")
+    if feedback:
+        take_verdicts(session, top)

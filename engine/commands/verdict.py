@@ -1,5 +1,9 @@
 """The end of a consultation: what the person thinks of its suggestions."""
 
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
 from rich.text import Text
 
 from ..api.session import Session
@@ -11,7 +15,12 @@ from .terminal import console, say
 _MENU = Menu(list(VERDICTS))
 
 
-def ask_for_verdicts(session: Session, top: int, file: FeedbackFile) -> None:
+def verdict_taker(path: Path) -> Callable[[Session, int], None]:
+    """The file is checked now, before anybody has answered."""
+    return partial(_ask, file=FeedbackFile(path))
+
+
+def _ask(session: Session, top: int, file: FeedbackFile) -> None:
     if not (offered := suggestions(session, top)):
         return
     out, prompt = console(stderr=True), Prompt()
