@@ -12,9 +12,16 @@ TRUTHS = dict.fromkeys(("true", "t", "yes", "y", "1", "1.0"), True) | dict.fromk
 )
 
 
+_TYPOGRAPHY = str.maketrans("‘’“”‐‑–", "''\"\"---", "\u00ad\u200b\ufeff")
+
+
 def fold(text: str) -> str:
-    """The form in which values match: regardless of case, outer spaces and Unicode normal form."""
-    return unicodedata.normalize("NFC", unicodedata.normalize("NFD", text.strip()).casefold())
+    """The form in which values match: regardless of case, spaces, curly quotes and Unicode normal form."""
+    if not text.isascii():
+        text = unicodedata.normalize("NFKC", unicodedata.normalize("NFKD", text).casefold()).translate(
+            _TYPOGRAPHY
+        )
+    return " ".join(text.lower().split())
 
 
 def fold_name(name: str) -> str:

@@ -1,5 +1,6 @@
 """The `grundy` command. Each subcommand is the `command` of the module of its name."""
 
+import io
 import sys
 from importlib import import_module
 from typing import Any
@@ -45,3 +46,5 @@ def main() -> None:
 
     KB is a YAML file, a folder of them, or a bundled name. Try: grundy consult travel
     """
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # an old code page lacks signs such as × and −

@@ -46,7 +46,8 @@ def show(result: str) -> None:
 
 
 def show_json(result: object) -> None:
-    click.echo(json.dumps(result, indent=2, ensure_ascii=False, allow_nan=False))
+    narrow = not (sys.stdout.encoding or "").lower().startswith("utf")
+    click.echo(json.dumps(result, indent=2, ensure_ascii=narrow, allow_nan=False))
 
 
 def show_table(headers: Sequence[str], rows: Iterable[Sequence[object]], title: str | None = None) -> None:

@@ -185,6 +185,8 @@ def written_twice(name: str, first: Node, again: Node) -> Problem:
 
 # What the line looks like, the cause, and the mend; the first that fits is told.
 _SLIPS = [
+    (r"^\s*(```|//)", "this line is not YAML", 'remove it; a comment starts with "#"'),
+    (r"^ *\xa0|[:-]\xa0", "a no-break space stands where a plain one is needed", "type the space again"),
     (r"^ *\t", "this line is indented with a tab", "indent with spaces"),
     (
         r"""(when:|^\s*-)\s+("[^"]*"|'[^']*'|`[^`]*`)\s*[^\s,}\]:#]|(when:|^\s*-)\s+`""",

@@ -1,8 +1,9 @@
 """What is known about one person."""
 
 import datetime
+import re
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -164,14 +165,30 @@ def years_since(raw: object, attribute: Attribute) -> float:
     try:
         years = today.year - read_number(raw)
     except ValueError:
-        try:
-            then = datetime.datetime.fromisoformat(str(raw).strip())
-        except ValueError:
-            raise ValueError(f"{quote(raw)} is neither a year nor a date such as 1989-12-31") from None
-        years = today.year - then.year - ((today.month, today.day) < (then.month, then.day))
+        ages = {
+            today.year - then.year - (today.timetuple()[1:3] < then.timetuple()[1:3]) for then in _dates(raw)
+        }
+        if len(ages) > 1:
+            raise ValueError(
+                f"in {quote(raw)}, day and month could be swapped; write it as 1989-12-31"
+            ) from None
+        years = ages.pop()
     if not 0 <= years < today.year - 999:
         raise ValueError(f"{quote(raw)} is not a past year with four digits")
     try:
         return attribute.amount(float(years))
     except ValueError as error:
         raise ValueError(f"it gives {attribute.name}, and {error}") from None
+
+
+def _dates(raw: object) -> list[datetime.date]:
+    """The date read with the month first and with the day first, unless it starts with the year."""
+    from dateutil.parser import parse
+
+    if isinstance(raw, datetime.date):
+        return [raw]
+    text = read_word(raw)
+    with suppress(ValueError, OverflowError):
+        if year := re.search(r"\d{4}", text):
+            return [parse(text, dayfirst=first, ignoretz=True) for first in (False, year.start() > 0)]
+    raise ValueError(f"{quote(raw)} is neither a year nor a date such as 1989-12-31")

@@ -29,13 +29,15 @@ def read_profile_file(path: pathlib.Path, reader: ProfileReader) -> dict[str, An
         raise InputError(
             "\n".join(f"{each.place}: {each.message}\n{each.place.excerpt(each.mend)}" for each in problems)
         )
-    told: dict[str, Any] = {} if root is None else root.plain()
+    if root is None:
+        raise InputError(f"{path}: the file is empty; a profile with nothing known is written {{}}")
+    told: dict[str, Any] = root.plain()
     try:
         reader.read(told)
     except InputError as error:
         keys = [key for key in told if error.field in (key, reader.keys.find(key))] if error.field else []
-        node = root.at((*keys[:1],)) if root else None
-        raise InputError(f"{(node.key or node).place if node else path}: {error}", error.field) from None
+        node = root.at((*keys[:1],))
+        raise InputError(f"{(node.key or node).place}: {error}", error.field) from None
     return {reader.key(key): value for key, value in told.items()}
 
 

@@ -58,6 +58,7 @@ def knowledge(folder, when, require=()):
         ("known(age) and age < 18", {}, "false"),
         ("not known(age)", {"age": None}, "true"),
         ("job in jobs", {"job": "  CAFE\u0301 OWNER "}, "true"),
+        ('job == "doctor\'s aide"', {"job": "Ｄoctor’s\u00a0 aide"}, "true"),
         ("job not in ['a', 'b',]", {"job": "c"}, "true"),
         ("job NOT IN ('a', 'b')", {}, "unknown"),
         ("job is not nurse", {"job": "Nurse"}, "false"),

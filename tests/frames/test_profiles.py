@@ -60,8 +60,9 @@ def test_spellings_give_the_clean_result(travel):
 
 def test_a_date_of_birth_gives_full_years(travel):
     soon = datetime.date.today() + datetime.timedelta(days=40)
-    born = datetime.date(soon.year - 18, soon.month, min(soon.day, 28))
-    assert travel.profile({"birth_year": born.isoformat()}).attributes["age"] == 17
+    born = datetime.date(soon.year - 18, soon.month, 28)
+    for spelling in ("%Y-%m-%d", "%d.%m.%Y", "%m/%d/%Y", "%d %b %Y", "%Y/%m/%d"):
+        assert travel.profile({"birth_year": born.strftime(spelling)}).attributes["age"] == 17
     assert travel.profile({"birth_year": datetime.date.today().year - 30}).attributes["age"] == 30
     assert travel.profile({"birth_year": 1950, "age": 20}).attributes["age"] == 20
 
@@ -82,6 +83,7 @@ def test_a_saved_profile_reads_back(travel, tmp_path, name):
         ('{\n\t"job": "\\ud83d\\ude00",\n\t"age": "old"\n}', 'me.json:3:2: age: "old" is not a number'),
         ('{"age": 1, "age": 2}', "written twice"),
         ('{"age": 1', "not closed"),
+        ("", "the file is empty"),
         ("[1]", "name: value pairs"),
     ],
 )
