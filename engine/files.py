@@ -1,5 +1,6 @@
 """Reading users' text, and writing files whole or not at all."""
 
+import codecs
 import os
 import secrets
 import shutil
@@ -8,6 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from .errors import InputError
+from .text import quote
 
 
 def decode(data: bytes, name: str, encoding: str | None = None) -> str:
@@ -25,6 +27,20 @@ def encoding_of(data: bytes, name: str, encoding: str | None = None) -> str:
         expected = encoding or "UTF-8, UTF-16 or Windows-1252"
         raise InputError(f"{name}: this is not text in {expected}; save it as UTF-8")
     return match.encoding
+
+
+def encoded_like(text: str, path: Path) -> bytes:
+    """In the file's own encoding, with its byte order mark."""
+    data = path.read_bytes()
+    marks = {codecs.BOM_UTF8: "utf_8", codecs.BOM_UTF16_LE: "utf_16_le", codecs.BOM_UTF16_BE: "utf_16_be"}
+    mark = next(filter(data.startswith, marks), b"")
+    try:
+        return mark + text.encode(
+            marks.get(mark) or ("utf_8" if data.isascii() else encoding_of(data, str(path)))
+        )
+    except UnicodeEncodeError as error:
+        letter = quote(text[error.start : error.end])
+        raise InputError(f"{path}: its encoding has no {letter}; save it as UTF-8, and try again") from None
 
 
 def read_text(path: Path, most_bytes: int, encoding: str | None = None) -> str:

@@ -26,6 +26,7 @@ INTERRUPTED = 130
     metavar="FILE",
     help="Ask for a verdict on each suggestion, and add it to this file for grundy tune.",
 )
+@click.option("--save-test", "test_name", metavar="NAME", help="Add the outcome to the tests in the YAML.")
 @options.force
 @options.as_json
 def command(
@@ -36,6 +37,7 @@ def command(
     ask: bool | None,
     save: Path | None,
     feedback: Path | None,
+    test_name: str | None,
     force: bool,
     as_json: bool,
 ) -> None:
@@ -44,6 +46,7 @@ def command(
     At any question, type why, skip, back, done or help.
     """
     from ..api.knowledge_base import load
+    from ..authoring.saving import file_for_test, save_test
     from ..frames.profile_file import write_profile_file
     from .report import show_report
 
@@ -54,6 +57,8 @@ def command(
     if not (save and person.file and save.resolve() == person.file.resolve()):
         options.refuse_to_overwrite(save, force)
     base = load(kb, **tables)
+    if test_name is not None:
+        file_for_test(base.knowledge, test_name)  # so that a refusal comes before the first question
     inputs.mention_catalogue(base)
     session = base.session(person.profile(base))
 
@@ -82,5 +87,7 @@ def command(
         show_report(console(), session, top)
     if save:
         say(f"Saved the profile to {save}.")
+    if test_name is not None:
+        say(f"Added the test to {save_test(session, kb, test_name, top)}.")
     if feedback:
         take_verdicts(session, top)

@@ -55,9 +55,9 @@ def command(
 
     Nothing is written unless you accept it, or pass --write.
     """
-    from ..authoring.tune.draft import is_bundled, refuse_bundled
+    from ..authoring.tune.draft import refuse_bundled
     from ..authoring.tune.tuning import Tuning
-    from ..frames.source import locate
+    from ..frames.source import is_bundled, locate
 
     if ask and not interactive():
         raise click.UsageError("--ask needs a terminal; --write accepts every proposal")

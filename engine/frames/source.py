@@ -47,6 +47,10 @@ def bundled_names() -> list[str]:
     )
 
 
+def is_bundled(home: pathlib.Path) -> bool:
+    return home.resolve().is_relative_to(BUNDLED.resolve())
+
+
 def locate(name: str | os.PathLike[str]) -> pathlib.Path:
     """The file or folder meant by a path or a bundled name. A user's own files come first."""
     path = pathlib.Path(name)

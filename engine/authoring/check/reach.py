@@ -7,6 +7,7 @@ from ...frames.conditions import Known
 from ...inference.derived import Stated
 from ...text import listing
 from ..logic.simulation import Example
+from ..logic.space import SILENCE
 from .inquiry import Inquiry, finding
 from .rivalry import rating_words, winners
 from .twins import same_triggers
@@ -94,17 +95,20 @@ def nobody_fits(inquiry: Inquiry) -> Iterator[Problem]:
 
 
 def bans_until_known(inquiry: Inquiry) -> Iterator[Problem]:
-    knowledge, stranger = inquiry.knowledge, inquiry.search.stranger
+    """Events are never unknown, so a ban that only they lift is no such ban."""
+    knowledge, space, stranger = inquiry.knowledge, inquiry.space, inquiry.search.stranger
+    events = (space.slots[name] for name, each in knowledge.attributes.items() if each.type == "event")
+    uneventful = space.all(space.among(slot, SILENCE) for slot in events)
     lifted = {
-        name: (in_force ^ 1, ("stereotypes", name, "forbids"))
+        name: (space.both(uneventful, in_force ^ 1), ("stereotypes", name, "forbids"))
         for name, in_force in inquiry.logic.in_force.items()
         if stranger[in_force]
     }
     for name, example in inquiry.shown("ban-until-known", lifted).items():
-        if needed := [each for each in example.profile if knowledge.attributes[each].type != "event"]:
-            banned = listing(f"{ban.facet}.{ban.value}" for ban in knowledge.stereotypes[name].forbids)
-            message = (
-                f"{name}'s ban on {banned} holds for everyone until more is known, such as {listing(needed)}"
-            )
-            mend = f'if that is too cautious, start the triggers with "known({needed[0]}) and"'
-            yield finding(knowledge, "ban-until-known", lifted[name][1], message, mend, example={})
+        banned = listing(f"{ban.facet}.{ban.value}" for ban in knowledge.stereotypes[name].forbids)
+        needed = list(example.profile)
+        message = (
+            f"{name}'s ban on {banned} holds for everyone until more is known, such as {listing(needed)}"
+        )
+        mend = f'if that is too cautious, start the triggers with "known({needed[0]}) and"'
+        yield finding(knowledge, "ban-until-known", lifted[name][1], message, mend, example={})

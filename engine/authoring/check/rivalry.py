@@ -10,6 +10,7 @@ from ...errors import Problem
 from ...frames.nodes import Path
 from ...inference.circuit import NEVER
 from ...inference.derived import Stated
+from ..graph import contradictions
 from ..logic.conclusions import Conclusions
 from ..logic.simulation import Example
 from .inquiry import Inquiry, finding
@@ -39,16 +40,12 @@ def ties(inquiry: Inquiry) -> Iterator[Problem]:
     knowledge, logic = inquiry.knowledge, inquiry.logic
     if knowledge.policy != "priority":
         return
-    pairs: dict[frozenset[str], tuple[str, str]] = {}
-    for name, stereotype in knowledge.stereotypes.items():
-        for other in stereotype.contradicts:
-            pairs.setdefault(frozenset([name, other]), (name, other))
     questions = {
         (one, other): (
             inquiry.space.both(logic.active[one], logic.active[other]),
             ("stereotypes", one, "contradicts"),
         )
-        for one, other in pairs.values()
+        for one, other in contradictions(knowledge)
     }
     for pair, example in inquiry.shown("tie", questions).items():
         kept = [next(heir for heir in logic.heirs[name] if example[logic.kept[heir]]) for name in pair]

@@ -27,9 +27,16 @@ class Ladder:
         return self._at_least[bisect_right(self.levels, chance + NEGLIGIBLE)]
 
     def level(self, example: Example) -> float:
-        """Its probability for one person; 0 if it is not active."""
-        reached = bisect_left(self._at_least, True, key=lambda literal: not example[literal])
-        return self.levels[reached - 1] if reached else 0.0
+        """Its probability for a person for whom it is active."""
+        return self.levels[self._reached(example) - 1]
+
+    def around(self, example: Example) -> list[int]:
+        """The two literals that pin that probability down."""
+        reached = self._reached(example)
+        return self._at_least[reached - 1 : reached + 1]
+
+    def _reached(self, example: Example) -> int:
+        return bisect_left(self._at_least, True, key=lambda literal: not example[literal])
 
 
 class Chances:
@@ -51,13 +58,16 @@ class Chances:
             self._ladders[name] = Ladder(levels, list(at_least)[::-1])
         return self._ladders[name]
 
+    def triggers(self, name: str) -> list[tuple[float, int]]:
+        """The probability and the literal of each."""
+        chances = (trigger.probability for trigger in self.conclusions.knowledge.stereotypes[name].triggers)
+        return sorted(zip(chances, self.conclusions.fired[name], strict=True))
+
     def _own(self, name: str) -> dict[float, int]:
         """For each probability, the literal of "it is kept, and its true triggers give at least this"."""
         if name not in self._owns:
-            space, triggers = self.space, self.conclusions.knowledge.stereotypes[name].triggers
-            chances = (trigger.probability for trigger in triggers)
-            reached = {0.0: EVER}
-            for chance, fired in sorted(zip(chances, self.conclusions.fired[name], strict=True)):
+            space, reached = self.space, {0.0: EVER}
+            for chance, fired in self.triggers(name):
                 for level, literal in list(reached.items()):
                     joint = tidy(union(level, chance))
                     reached[joint] = space.any([reached.get(joint, NEVER), space.both(literal, fired)])

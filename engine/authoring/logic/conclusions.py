@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable
-from functools import cached_property
 from itertools import groupby
 
 from ...frames.knowledge import Knowledge
@@ -55,13 +54,6 @@ class Conclusions(Wiring):
     def rivals(self, stated: Stated) -> list[Hashable]:
         """The sides with which a rating conflicts."""
         return [other for side in self.derived.sides[stated] for other in self.derived.against[side]]
-
-    @cached_property
-    def raters(self) -> dict[tuple[str, str], list[Stated]]:
-        raters = defaultdict(list)
-        for name, rating in self.counts:
-            raters[rating.facet, rating.value].append((name, rating))
-        return dict(raters)
 
     def _exclude_and_inherit(self) -> None:
         for names in self.levels.values():

@@ -4,7 +4,7 @@ import random
 from collections.abc import Sequence
 
 from ...frames.conditions import And, Atom, Condition, Fits, Known, Not, Or
-from .space import Mask, Person, Space, Triggers
+from .space import ANSWERED, SILENCE, Mask, Person, Space, Triggers
 
 Sketch = dict[str, Mask]  # the answers that each attribute may still have
 MOST_STEPS = 200  # per sketch, since fits(…) can unfold without bound
@@ -45,7 +45,7 @@ class Sampler:
             self._person(
                 {
                     slot.name: self.whole[slot.name]
-                    & (self.random.getrandbits(64) | 2 if slot.several else -1)
+                    & (self.random.getrandbits(64) | ANSWERED if slot.several else -1)
                     for slot in slots
                 }
             )
@@ -84,6 +84,6 @@ class Sampler:
                 wires = self._wires[name, mask] = [
                     slot.base + at for at, on in enumerate(digits) if on == "1"
                 ]
-            if wires and not mask & 1:
+            if wires and not mask & SILENCE:
                 person += {slot.wires[0], *wires} if slot.several else [self.random.choice(wires)]
         return tuple(sorted(person))

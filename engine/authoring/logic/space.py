@@ -20,6 +20,7 @@ from .answers import REFUSED, reading, telling_answers
 
 Person = tuple[int, ...]  # the wires that are on, in order
 Mask = int  # some of an attribute's answers, one bit each
+SILENCE, ANSWERED = 0b01, 0b10  # no answer; a set that is known
 
 
 class Slot:
@@ -80,7 +81,8 @@ class Space(Gates):
     def among(self, slot: Slot, mask: Mask) -> int:
         """The literal of "one of these answers is given"."""
         if slot.several:
-            return self.any(2 * wire for wire in slot.wires if mask >> wire - slot.base & 1)
+            given = (2 * wire for wire in slot.wires if mask >> wire - slot.base & 1)
+            return self.any([2 * slot.wires[0] ^ 1 if mask & SILENCE else NEVER, *given])
         ladder = self._from[slot.name]
         return self.any(
             2 * (slot.base + start) if start == stop - 1 > 0 else self.both(ladder[start], ladder[stop] ^ 1)
@@ -141,10 +143,10 @@ class Triggers(Logic):
         """The answers that give a test this truth; of a set, those that help to."""
         meanings, slot = self.meanings[test.attribute], self.space.slots[test.attribute]
         if isinstance(test, Known):
-            known = 0b10 if slot.several else meanings.known
-            return known if truth else 1 if slot.several else known ^ (1 << len(slot.answers)) - 1
+            known = ANSWERED if slot.several else meanings.known
+            return known if truth else SILENCE if slot.several else known ^ (1 << len(slot.answers)) - 1
         holding = meanings.holding(test)
-        return holding if truth else 0b10 if slot.several else meanings.known ^ holding
+        return holding if truth else ANSWERED if slot.several else meanings.known ^ holding
 
     def tested(self, test: Atom | Known, truth: bool) -> int:
         if (literal := self._tested.get((test, truth))) is None:

@@ -1,6 +1,5 @@
 """The YAML files of a knowledge base: tried with changes, and written all together or not at all."""
 
-import codecs
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import replace
@@ -10,11 +9,11 @@ from pathlib import Path
 
 from ...api.knowledge_base import KnowledgeBase
 from ...errors import InputError, KnowledgeError
-from ...files import encoding_of, read_text, replacing
+from ...files import encoded_like, read_text, replacing
 from ...frames.knowledge import Knowledge
 from ...frames.loading import load_knowledge
-from ...frames.source import BUNDLED, MOST_BYTES
-from ...text import listing, quote
+from ...frames.source import MOST_BYTES, is_bundled
+from ...text import listing
 from ..testing import run_tests
 from .numbers import numbers_of
 from .rewriting import Change, Texts, rewritten
@@ -85,14 +84,12 @@ class Draft:
             raise InputError(
                 f"{listing(changed)} changed while it was tuned, so nothing was written; tune again"
             )
-        contents = {path: _encoded(text, path) for path, text in texts.items() if text != self.texts[path]}
+        contents = {
+            path: encoded_like(text, path) for path, text in texts.items() if text != self.texts[path]
+        }
         with ExitStack() as drafts:
             for path, content in (*contents.items(), (record, recorded.encode())):
                 drafts.enter_context(replacing(path)).write_bytes(content)
-
-
-def is_bundled(home: Path) -> bool:
-    return home.resolve().is_relative_to(BUNDLED.resolve())
 
 
 def refuse_bundled(home: Path) -> None:
@@ -100,17 +97,3 @@ def refuse_bundled(home: Path) -> None:
         raise InputError(
             f"{home.stem} comes with Grundy, and is never written to; copy {home}, and tune that"
         )
-
-
-def _encoded(text: str, path: Path) -> bytes:
-    """In the file's own encoding, with its byte order mark."""
-    data = path.read_bytes()
-    marks = {codecs.BOM_UTF8: "utf_8", codecs.BOM_UTF16_LE: "utf_16_le", codecs.BOM_UTF16_BE: "utf_16_be"}
-    mark = next(filter(data.startswith, marks), b"")
-    try:
-        return mark + text.encode(
-            marks.get(mark) or ("utf_8" if data.isascii() else encoding_of(data, str(path)))
-        )
-    except UnicodeEncodeError as error:
-        letter = quote(text[error.start : error.end])
-        raise InputError(f"{path}: its encoding has no {letter}; save it as UTF-8, and tune again") from None

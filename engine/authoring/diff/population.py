@@ -1,0 +1,115 @@
+"""What an edit does to real people."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...api.advisor import Advisor
+from ...api.knowledge_base import CELLS_PER_PART, KnowledgeBase
+from ...errors import InputError
+from ...inference.batch import Models, infer_all
+from ...inference.people import People
+from .changes import NOTICEABLE, Versions
+
+MOST_SHIFTS = 10
+MOST_ADVISED = 20_000  # top items are found one person at a time
+
+
+@dataclass(frozen=True)
+class Shift:
+    user: str
+    value: str
+    old: float
+    new: float
+
+
+@dataclass
+class Impact:
+    """How many people get different stereotypes, beliefs, bans and top items."""
+
+    people: int
+    stereotypes: int = 0
+    beliefs: int = 0
+    forbidden: int = 0
+    top_items: int | None = None  # None without a catalogue
+    advised: int = 0  # the people whose top items were compared
+    gained: dict[str, int] = field(default_factory=dict)  # people, by stereotype
+    lost: dict[str, int] = field(default_factory=dict)
+    shifts: list[Shift] = field(default_factory=list)  # the largest, one per person
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+
+def impact(versions: Versions, top: int) -> Impact | None:
+    """On the people of the users table, if there is one."""
+    old, new = versions.old, versions.new
+    if (after := new.users.everyone) is None:
+        return None
+    if (before := old.users.everyone) is None or len(before) != len(after):
+        raise InputError('the two versions find different people in the users table; compare their "data:"')
+    found = Impact(len(after))
+    cells = sum(len(kb.knowledge.values) + len(kb.knowledge.stereotypes) for kb in (old, new))
+    step = max(256, CELLS_PER_PART // (cells + 1))
+    for start in range(0, len(after), step):
+        parts = [people.slice(start, min(start + step, len(after))) for people in (before, after)]
+        models = [
+            infer_all(kb.compiled, part, details=True) for kb, part in zip((old, new), parts, strict=True)
+        ]
+        _count_stereotypes(found, models, versions.renames)
+        _count_values(found, models, parts[1])
+    if old.catalogue is not None and new.catalogue is not None:
+        rows = np.linspace(0, len(after) - 1, min(len(after), MOST_ADVISED)).astype(int).tolist()
+        offers = zip(_top_items(old, before, rows, top), _top_items(new, after, rows, top), strict=True)
+        found.advised, found.top_items = len(rows), sum(was != now for was, now in offers)
+    return found
+
+
+def _aligned(names: Sequence[Sequence[str]], matrices: Sequence[NDArray[Any]]) -> tuple[list[str], Any, Any]:
+    """Both matrices with the same rows; one that a version lacks is zero."""
+    rows = {name: at for at, name in enumerate(dict.fromkeys(name for own in names for name in own))}
+    both = np.zeros((2, len(rows), matrices[0].shape[1]), matrices[0].dtype)
+    for side, own, matrix in zip(both, names, matrices, strict=True):
+        side[[rows[name] for name in own]] = matrix
+    return list(rows), both[0], both[1]
+
+
+def _count_stereotypes(found: Impact, models: list[Models], renames: Mapping[str, str]) -> None:
+    before, after = (each.compiled.stereotypes for each in models)
+    renamed = [renames.get(name, name) for name in before]
+    names, was, now = _aligned([renamed, after], [each.probabilities > 0 for each in models])
+    found.stereotypes += int((was != now).any(axis=0).sum())
+
+    def tally(so_far: dict[str, int], people: NDArray[np.bool_]) -> dict[str, int]:
+        counts = Counter(dict(zip(names, people.sum(axis=1).tolist(), strict=True)))
+        return dict((Counter(so_far) + counts).most_common())
+
+    found.gained, found.lost = tally(found.gained, now & ~was), tally(found.lost, was & ~now)
+
+
+def _count_values(found: Impact, models: list[Models], people: People) -> None:
+    bans = [list(map(".".join, each.compiled.bans)) for each in models]
+    _, was, now = _aligned(bans, [each.banned for each in models])
+    found.forbidden += int((was != now).any(axis=0).sum())
+    values = [list(map(".".join, each.compiled.knowledge.values)) for each in models]
+    names, was, now = _aligned(values, [each.beliefs for each in models])
+    gaps = np.abs(now - was)
+    largest = gaps.max(axis=0, initial=0)
+    found.beliefs += int((largest > NOTICEABLE).sum())
+    assert people.ids is not None
+    for person in np.argsort(-largest, kind="stable")[:MOST_SHIFTS].tolist():
+        if largest[person] > NOTICEABLE:
+            at = gaps[:, person].argmax()
+            found.shifts.append(
+                Shift(people.ids[person], names[at], float(was[at, person]), float(now[at, person]))
+            )
+    found.shifts = sorted(found.shifts, key=lambda each: -abs(each.new - each.old))[:MOST_SHIFTS]
+
+
+def _top_items(kb: KnowledgeBase, people: People, rows: list[int], top: int) -> list[set[str]]:
+    advisor = Advisor(kb)
+    return [{offer.item for offer in advisor.recommend(people.profile(row), top)} for row in rows]
