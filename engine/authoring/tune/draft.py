@@ -13,7 +13,7 @@ from ...files import encoded_like, read_text, replacing
 from ...frames.knowledge import Knowledge
 from ...frames.loading import load_knowledge
 from ...frames.source import MOST_BYTES, is_bundled
-from ...text import listing
+from ...text import listing, quote
 from ..testing import run_tests
 from .numbers import numbers_of
 from .rewriting import Change, Texts, rewritten
