@@ -1,0 +1,42 @@
+"""Predicting ratings: the speed of the neighbourhood methods beside LensKit, Cornac and Surprise."""
+
+import time
+import warnings
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+import grundy
+
+from . import cf_peers as peers
+from .cf_data import folds, ratings, rmse, verdict
+from .timing import duration, side_by_side, table
+
+PEERS = {"LensKit": peers.lenskit_job, "Cornac": peers.cornac_job, "Surprise": peers.surprise_job}
+
+
+def race(
+    kind: str, train: pl.DataFrame, test: pl.DataFrame, warm: tuple[pl.DataFrame, pl.DataFrame]
+) -> list[str]:
+    def ours() -> np.ndarray:
+        return grundy.fit(f"{kind}-knn", train).predict(test["user"], test["item"])
+
+    errors = {"Grundy": rmse(ours(), train, test)}
+    times = side_by_side({"Grundy": ours}, 3)
+    for name, prepare in PEERS.items():
+        prepare(kind, *warm)()
+        job, start = prepare(kind, train, test), time.perf_counter()
+        predictions = job()
+        times[name], errors[name] = time.perf_counter() - start, rmse(predictions, train, test)
+    cells = [f"{duration(times[name])}, RMSE {errors[name]:.3f}" for name in times]
+    return [f"`{kind}-knn`", *cells, verdict(min(times[name] for name in PEERS) / times["Grundy"], 10)]
+
+
+def measure(data: Path) -> Iterator[tuple[str, str]]:
+    warnings.simplefilter("ignore")  # a few test items are not in the training ratings
+    train, test = folds(ratings(data, "ml-1m"), "ml-1m")[0]
+    warm = train.head(5000), test.head(1000)
+    rows = [race(kind, train, test, warm) for kind in ("item", "user")]
+    yield "speed", table(["method", "Grundy", *PEERS, "target 10×"], rows)
