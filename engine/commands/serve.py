@@ -1,0 +1,93 @@
+"""grundy serve"""
+
+import os
+import re
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ..files import read_text
+from ..service.settings import Settings
+from ..text import counted, quote
+from . import inputs, options
+from .terminal import say
+
+SHORTEST_TOKEN = 16
+_MAKE_ONE = 'make one with: python -c "import secrets; print(secrets.token_urlsafe())"'
+
+
+@click.command()
+@click.argument("kb")
+@click.option(
+    "--port", type=click.IntRange(0, 65535), default=8000, show_default=True, help="0 picks a free one."
+)
+@click.option("--host", default="127.0.0.1", show_default=True, help="Any other than loopback needs a token.")
+@click.option(
+    "--workers", type=click.IntRange(1, 256), default=1, show_default=True, help="How many processes."
+)
+@click.option(
+    "--token-file",
+    type=options.FILE,
+    metavar="FILE",
+    help="Holds the token that callers must send. Or set GRUNDY_TOKEN.",
+)
+@click.option("--allow-host", multiple=True, metavar="NAME", help="A name by which this server is reached.")
+@click.option("--allow-origin", multiple=True, metavar="URL", help="Another site whose pages may call.")
+@inputs.tables("items", "users", "ratings", "events")
+def command(
+    kb: str,
+    port: int,
+    host: str,
+    workers: int,
+    token_file: Path | None,
+    allow_host: tuple[str, ...],
+    allow_origin: tuple[str, ...],
+    tables: dict[str, Any],
+) -> None:
+    """Serve an HTTP API for programs, and a live page for experts.
+
+    Saving the YAML reloads it. A broken edit leaves the last good knowledge in service.
+    """
+    names, origins = tuple(map(_name, allow_host)), tuple(map(_origin, allow_origin))
+    settings = Settings(kb, tables, host, _token(token_file), names, origins)
+    if not settings.local and settings.token is None:
+        raise click.UsageError(
+            f"other machines can reach {quote(host)}, so it needs a token in GRUNDY_TOKEN or --token-file; {_MAKE_ONE}"
+        )
+    options.need_extra("serve", "fastapi", "uvicorn", "orjson")
+    from ..service import server
+    from ..service.editions import Shelf
+
+    shelf = Shelf(settings)
+    inputs.mention_catalogue(base := shelf.edition.kb)
+    url = server.address(listener := server.listen(host, port))
+    say(f"Serving {base.name} ({counted(len(base.knowledge.stereotypes), 'stereotype')}) at {url}")
+    say(f"Open that in a browser. Programs POST to /v1/infer. Saving {shelf.home} reloads; Ctrl-C stops.")
+    server.serve(shelf, listener, workers)
+
+
+def _token(file: Path | None) -> str | None:
+    written = read_text(file, 2**20) if file else os.environ.get("GRUNDY_TOKEN")
+    if written is not None and not re.fullmatch(rf"[!-~]{{{SHORTEST_TOKEN},1000}}", written.strip()):
+        raise click.UsageError(
+            f"the token in {file or 'GRUNDY_TOKEN'} must be {SHORTEST_TOKEN} or more ASCII characters "
+            f"without spaces; {_MAKE_ONE}"
+        )
+    return written and written.strip()
+
+
+def _name(written: str) -> str:
+    if not (match := re.fullmatch(r"([\w.-]+)(:\d+)?", written)):
+        raise click.BadParameter(
+            f"{quote(written)} is not a name such as api.example.org", param_hint="--allow-host"
+        )
+    return match[1]
+
+
+def _origin(written: str) -> str:
+    if not re.fullmatch(r"https?://[\w.:\[\]-]+/?", written.lower()):
+        raise click.BadParameter(
+            f"{quote(written)} is not a site such as https://shop.example.org", param_hint="--allow-origin"
+        )
+    return written.lower().rstrip("/")

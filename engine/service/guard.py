@@ -1,0 +1,93 @@
+"""Who may ask. Every request passes here first."""
+
+import hmac
+import socket
+from functools import lru_cache
+from urllib.parse import urlsplit
+
+from fastapi import Response
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from ..text import quote
+from .editions import log_bug
+from .messages import fault
+from .settings import Settings, as_address, is_loopback
+
+_POLICY = (
+    b"default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
+    b"base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'"
+)
+_HEADERS = [(b"cache-control", b"no-store"), (b"x-content-type-options", b"nosniff")]
+_PAGE_HEADERS = [
+    *_HEADERS,
+    (b"content-security-policy", _POLICY),
+    (b"cross-origin-resource-policy", b"same-origin"),
+    (b"referrer-policy", b"same-origin"),
+]
+
+
+def is_public(path: str) -> bool:
+    """These tell nothing of the knowledge or of people to somebody without the token."""
+    return path in ("/", "/health") or path.startswith("/page/")
+
+
+class Guard:
+    """Sets `trusted` in the scope: the token was shown, or none is needed."""
+
+    def __init__(self, app: ASGIApp, settings: Settings) -> None:
+        self.app, self.settings = app, settings
+        self.token = settings.token.encode() if settings.token else None
+        own = () if settings.local else (settings.host, socket.gethostname())
+        self.names = {name.lower() for name in (*own, *settings.hosts)}
+        self.answers_to = lru_cache(64)(self._answers_to)
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return await self.app(scope, receive, send)
+        started = False
+
+        async def send_marked(message: Message) -> None:
+            nonlocal started
+            if not started:
+                started = True
+                marks = _HEADERS if scope["method"] == "POST" else _PAGE_HEADERS
+                message["headers"] = [*message["headers"], *marks]
+            await send(message)
+
+        try:
+            await (self._refusal(scope) or self.app)(scope, receive, send_marked)
+        except Exception as error:
+            log_bug(error, "answering a request")
+            if not started:
+                await fault(500, "this is a bug in Grundy; see its log", None)(scope, receive, send_marked)
+        return None
+
+    def _refusal(self, scope: Scope) -> Response | None:
+        headers = dict(scope["headers"])
+        host, origin = (
+            headers.get(b"host", b"").decode("latin-1"),
+            headers.get(b"origin", b"").decode("latin-1"),
+        )
+        if not self.answers_to(host):
+            return fault(400, f"Host: this server is not {quote(host)}; see --allow-host", "Host")
+        if origin and origin.partition("://")[2] != host and origin not in self.settings.origins:
+            return fault(403, f"Origin: pages of {quote(origin)} may not call; see --allow-origin", "Origin")
+        scope["trusted"] = self.token is None or self._is_token(headers.get(b"authorization", b""))
+        if scope["trusted"] or is_public(scope["path"]):
+            return None
+        message = 'Authorization: send the server\'s token, as "Bearer TOKEN"'
+        return fault(401, message, "Authorization", {"www-authenticate": "Bearer"})
+
+    def _answers_to(self, host: str) -> bool:
+        """Another site can point its own name at this machine, so only known names count."""
+        try:
+            name = urlsplit(f"//{host}").hostname or ""
+        except ValueError:
+            return False
+        return (
+            is_loopback(name) or name in self.names or not (self.settings.local or as_address(name) is None)
+        )
+
+    def _is_token(self, shown: bytes) -> bool:
+        scheme, _, token = shown.partition(b" ")
+        return scheme.lower() == b"bearer" and hmac.compare_digest(token.strip(), self.token or b"")

@@ -1,0 +1,71 @@
+"""Running the app on uvicorn."""
+
+import logging
+import socket
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+
+import uvicorn
+from fastapi import FastAPI
+from uvicorn.supervisors import Multiprocess
+
+from ..errors import GrundyError, InputError
+from .app import create_app
+from .editions import Shelf, log
+from .settings import Settings
+
+
+def listen(host: str, port: int) -> socket.socket:
+    try:
+        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except OSError as error:
+        cause = str(error.strerror).partition(" (")[0]
+        raise InputError(f"cannot listen on {host}, port {port}: {cause}; see --host and --port") from None
+
+
+def address(listener: socket.socket) -> str:
+    host, port, *_ = listener.getsockname()
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
+def serve(shelf: Shelf, listener: socket.socket, workers: int) -> None:
+    """Until Ctrl-C. Each of several workers loads and watches the files for itself."""
+    run(partial(_worker_app, shelf.settings) if workers > 1 else partial(_app, shelf), listener, workers)
+
+
+def run(factory: Callable[[], FastAPI], listener: socket.socket, workers: int) -> None:
+    config = uvicorn.Config(
+        factory,
+        factory=True,
+        workers=workers,
+        ws="none",
+        log_level="warning",
+        access_log=False,
+        proxy_headers=False,
+        server_header=False,
+        timeout_graceful_shutdown=5,
+        timeout_worker_healthcheck=60,  # a first start compiles the kernel
+    )
+    with listener, suppress(KeyboardInterrupt):
+        if workers > 1:
+            Multiprocess(config, sockets=[listener]).run()
+        else:
+            uvicorn.Server(config).run([listener])
+
+
+def _app(shelf: Shelf) -> FastAPI:
+    log.addHandler(logging.StreamHandler())
+    log.setLevel(logging.INFO)
+    # The event loop waits this long for the interpreter at every turn while a thread explains or reloads.
+    sys.setswitchinterval(0.0005)
+    return create_app(shelf)
+
+
+def _worker_app(settings: Settings) -> FastAPI:
+    try:
+        return _app(Shelf(settings))
+    except GrundyError as error:
+        log.error("%s", error)
+        sys.exit(1)  # it is started again, and joins the others once the files are mended

@@ -1,0 +1,39 @@
+"""What a server is started with, and the limits that it keeps."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from ipaddress import IPv4Address, IPv6Address, ip_address
+from typing import Any
+
+MOST_BYTES = 2**20
+MOST_BATCH_BYTES = 16 * 2**20
+MOST_PROFILES = 10_000
+MOST_ITEMS = 1_000  # recommended to one person
+MOST_BATCH_ITEMS = 100_000  # recommended in one batch
+
+
+@dataclass(frozen=True)
+class Settings:
+    source: str
+    tables: Mapping[str, Any] = field(default_factory=dict)  # keywords of `load`
+    host: str = "127.0.0.1"
+    token: str | None = field(default=None, repr=False)
+    hosts: tuple[str, ...] = ()  # further names that the Host header may give
+    origins: tuple[str, ...] = ()  # other sites whose pages may call
+
+    @property
+    def local(self) -> bool:
+        """Whether only this machine can connect."""
+        return is_loopback(self.host)
+
+
+def as_address(host: str) -> IPv4Address | IPv6Address | None:
+    try:
+        return ip_address(host)
+    except ValueError:
+        return None
+
+
+def is_loopback(host: str) -> bool:
+    address = as_address(host)
+    return address.is_loopback if address else host.lower() == "localhost"
