@@ -19,7 +19,7 @@ class ItemKnnOptions(NeighbourOptions):
 
 
 class ItemNeighbourhood(Neighbourhood):
-    mean_dampings = 0, np.inf
+    kind = "item"
 
     def learn(self) -> None:
         super().learn()

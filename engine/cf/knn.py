@@ -5,14 +5,13 @@ rated i, or the k most similar items that u rated. With likes only: Σ w. Here w
 ρ is the amplification, and only positive similarities count.
 """
 
-from abc import abstractmethod
-from typing import Annotated, Literal
+from typing import Annotated, ClassVar
 
 import numpy as np
 from pydantic import Field
 
 from .attributes import Attributes
-from .averages import ITEM_DAMPING, USER_DAMPING, Biases
+from .averages import Biases
 from .feedback import Feedback, Histories
 from .forms import FormOptions
 from .model import Model
@@ -27,7 +26,6 @@ Power = Annotated[float, Field(gt=0, le=10)]
 class NeighbourOptions(FormOptions, SimilarityOptions):
     k: Count = 40
     keep: Count = 1000  # neighbours are sought among so many of the most similar
-    center: Literal["baseline", "mean"] = "baseline"
     amplification: Power = 1
     damping: Amount = 0.1
     items: Table = None  # attributes, to fill gaps with
@@ -35,21 +33,14 @@ class NeighbourOptions(FormOptions, SimilarityOptions):
 
 
 class Neighbourhood(Model[NeighbourOptions]):
+    kind: ClassVar[str]  # who the neighbours are
     attributes: Attributes | None = None
 
     def __init__(self, feedback: Feedback, options: NeighbourOptions) -> None:
         super().__init__(feedback, options)
         self.predicts_ratings = options.form == "ratings"
+        self.dampings = options.dampings(self.kind)
         self.damping = options.damping**options.amplification if self.predicts_ratings else None
-
-    @property
-    @abstractmethod
-    def mean_dampings(self) -> tuple[float, float]:
-        """The dampings of items' and of users' biases under which the baseline is a plain mean."""
-
-    @property
-    def dampings(self) -> tuple[float, float]:
-        return self.mean_dampings if self.options.center == "mean" else (ITEM_DAMPING, USER_DAMPING)
 
     def learn(self) -> None:
         self.biases = Biases.learn(self.evidence(self.training).rated(), len(self.items), *self.dampings)

@@ -15,7 +15,7 @@ from .stored import Parts, Stored, require
 from .svd import item_vectors
 
 _VARIANCE = 0.5  # of standardised ratings within one taste
-_PRIOR = 0.5  # ratings that each taste is credited with in every mix
+_PRIOR = 8  # ratings, shared evenly among the tastes, that every mix is credited with
 _DAMPING = 2  # ratings of 0 that each taste's mean for an item is credited with
 _SPREAD_DAMPING = 10  # ratings of the usual spread that each person is credited with
 
@@ -80,7 +80,7 @@ class PlsaOfRatings(OverBaseline[PlsaOptions]):
 
     @property
     def tastes(self) -> Tastes:
-        return Tastes(self.vectors, _VARIANCE, _PRIOR)
+        return Tastes(self.vectors, _VARIANCE, _PRIOR / self.options.factors)
 
     def _standardised(self, opinions: Histories) -> tuple[Rows, Array]:
         """The standardised ratings, and each person's spread."""

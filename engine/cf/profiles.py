@@ -34,7 +34,8 @@ def similar(
 def compare(
     feedback: Feedback, ids: Ids, first: object, to: object, n: int, options: dict[str, Any]
 ) -> pl.DataFrame:
-    usual = {"similarity": "cosine"} if ids.kind == "item" else {}  # centring favours obscure items
+    # Among items, centring favours the obscure.
+    usual = {"center": "mean", "similarity": "cosine" if ids.kind == "item" else "centered"}
     settings, own = SimilarityOptions.parse("similar", usual | options), ids.code(first)
     profiles = _Profiles(feedback, settings, ids.kind)
     lasting = feedback.histories._replace(weights=np.ones_like(feedback.histories.weights))
@@ -61,13 +62,14 @@ class _Profiles:
         self.feedback, self.options, self.by_item = feedback, options, kind == "item"
         self.graded = feedback.graded and options.like is None
         self.like = feedback.like if options.like is None or not feedback.rated else options.like
+        self.dampings = options.dampings(kind)
         self.width = len(feedback.users if self.by_item else feedback.items)
 
     def _rows(self, histories: Histories) -> Rows:
         evidence = self.feedback.opinions(histories) if self.graded else histories.only_likes(self.like)
         rows = evidence.rated()
         if self.graded and self.options.on_deviations:
-            rows = Biases.learn(rows, len(self.feedback.items)).deviations(evidence)[0]
+            rows = Biases.learn(rows, len(self.feedback.items), *self.dampings).deviations(evidence)[0]
         rows = self.options.faded(rows, evidence.weights)
         return rows.transposed(len(self.feedback.items)) if self.by_item else rows
 

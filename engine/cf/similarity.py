@@ -6,6 +6,7 @@ import numpy as np
 from pydantic import Field
 
 from ..threads import in_parallel
+from .averages import ITEM_DAMPING, USER_DAMPING
 from .options import Amount, Rating, ReadingOptions
 from .products import add_row, reached, room_to_reach
 from .ranking import keep_strongest
@@ -14,6 +15,7 @@ from .sparse import Array, Rows, helper, lean_kernel, span, stacked
 
 class SimilarityOptions(ReadingOptions):
     similarity: Literal["centered", "cosine", "pearson"] = "centered"
+    center: Literal["baseline", "mean"] = "baseline"  # what deviations are measured from
     overlap: Annotated[int, Field(ge=0, le=10**9)] = 0  # full confidence from so many shared ratings
     shrinkage: Amount = 0
     iuf: bool = False  # inverse user frequency
@@ -23,6 +25,12 @@ class SimilarityOptions(ReadingOptions):
     def on_deviations(self) -> bool:
         """Whether profiles are to hold deviations, or else the ratings themselves."""
         return self.similarity != "cosine" and self.default_rating is None
+
+    def dampings(self, kind: str) -> tuple[float, float]:
+        """Of items' and of users' biases. Endless damping on one side leaves the other's plain means."""
+        if self.center == "baseline":
+            return ITEM_DAMPING, USER_DAMPING
+        return (np.inf, 0) if kind == "user" else (0, np.inf)
 
     def faded(self, profiles: Rows, weights: Array) -> Rows:
         """With age, a rating fades into what a gap holds."""

@@ -23,7 +23,7 @@ class UserKnnOptions(NeighbourOptions):
 class UserNeighbourhood(Neighbourhood):
     """Stores no similarities: a history is compared with everybody when it is asked about."""
 
-    mean_dampings = np.inf, 0
+    kind = "user"
 
     def learn(self) -> None:
         super().learn()

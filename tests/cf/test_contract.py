@@ -71,7 +71,9 @@ def test_items_are_filtered_before_the_list_is_cut(model):
     rest = items_of(model.recommend(HISTORY, n=3, exclude=everything[:3]))
     assert len(set(rest) - set(everything[:3])) == 3
     assert model.recommend(HISTORY, among=[]) == model.recommend(HISTORY, n=0) == []
-    assert set(model.recommend_many(among=["i04", "i05"], exclude=["i05"])["item"]) == {"i04"}
+    assert set(
+        model.recommend_many(["u01", "u02", "u03", "u04"], among=["i04", "i05"], exclude=["i05"])["item"]
+    ) == {"i04"}
 
 
 def test_no_result_depends_on_the_order_of_rows(fit, model, ratings):
