@@ -18,6 +18,21 @@ def ranked_lists(
 
 
 @helper
+def _useful(neighbours: Rows, likes: Rows, seen: Rows, account: int, allowed: Array, spare: Array) -> int:
+    """How many likes have a candidate as a neighbour. Once C holds so many, no candidate qualifies."""
+    for place in span(seen, account):
+        spare[seen.columns[place]] = 1
+    count = 0
+    for place in span(likes, account):
+        for near in span(neighbours, likes.columns[place]):
+            if allowed[neighbours.columns[near]] and not spare[neighbours.columns[near]]:
+                count += 1
+                break
+    mark(spare, seen, account, 0.0)
+    return count
+
+
+@helper
 def _cover(subsets: Rows, row: int, covered: Array, lap: int) -> int:
     """Add a subset to C, and return how many of its likes were outside."""
     fresh = 0
@@ -48,8 +63,9 @@ def _ranked_lists(
     for account in range(len(picks.codes)):
         mark(scan.weights, likes, account, 1.0)
         candidates, known, taken = line_up(bound, likes, seen, account, allowed, waiting), 0, np.int64(0)
+        useful = _useful(links.neighbours, likes, seen, account, allowed, waiting.sums)
         while taken < min(n, candidates):
-            lap, outside = lap + 1, len(span(likes, account))
+            lap, outside = lap + 1, useful
             for rank in range(candidates):
                 if rank == known:
                     ranked[rank] = next_best(links, bound, likes, account, scan, waiting)

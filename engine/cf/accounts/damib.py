@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from functools import cached_property
-from typing import Annotated
+from typing import Annotated, Any, Self, cast
 
 import numpy as np
 from pydantic import Field
@@ -30,6 +30,18 @@ class ForAccounts(ItemBased):
     """A method on `ib`'s neighbours that explains each item by a subset of the account's likes."""
 
     covers = True
+
+    @classmethod
+    def beside(cls, fitted: ItemBased, **options: Any) -> Self:
+        """This method on the neighbours of a fitted `ib` or of its kin, so that they are not found again."""
+        shared = fitted.options.model_dump(include=set(ItemBasedOptions.model_fields))
+        model = cls(
+            fitted.feedback, cast(ItemBasedOptions, cls.options_type.parse(cls.name, options | shared))
+        )
+        model.neighbours = fitted.neighbours
+        if isinstance(fitted, ForAccounts):
+            model.links = fitted.links
+        return model
 
     @property
     def p(self) -> float:

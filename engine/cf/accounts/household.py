@@ -1,5 +1,6 @@
 """`household`: a list shared among the tastes that an account holds."""
 
+from functools import cached_property
 from typing import Annotated, NamedTuple
 
 from pydantic import Field
@@ -8,7 +9,7 @@ from ...recommendation import Recommendation
 from ..feedback import Histories
 from ..ib import ItemBasedOptions
 from ..model import History, whole_number
-from ..sparse import Array
+from ..sparse import Array, Rows
 from ..stored import Parts, Stored, require
 from .damib import WHOLE, Exponent, ForAccounts, Ids
 from .subsets import Picks
@@ -40,9 +41,9 @@ class Household(ForAccounts):
     options_type = HouseholdOptions
     options: HouseholdOptions
 
-    def learn(self) -> None:
-        super().learn()
-        self.bonds = bonds_of(self.training.liked(self.like), len(self.items))
+    @cached_property
+    def bonds(self) -> Rows:
+        return bonds_of(self.training.liked(self.like), len(self.items))
 
     def tastes(self, history: History) -> list[tuple[str, ...]]:
         """The likes of each taste, the most typical first, and the largest taste first."""

@@ -13,6 +13,7 @@ from .subsets import Links, Picks, Scan, best_subset, keep_subset, leave_empty, 
 from .tastes import Split
 
 OPENING = 5  # over so many places, the say of the account's other likes fades from full to none
+FAIR = 0.5  # even then, a strand takes no item that it scores below this share of its best
 HUSH = 0.75  # the share of its weight that a like loses when it has led an item's explanation
 
 
@@ -86,10 +87,11 @@ def _next_turn(table: Table, first: int, stop: int) -> int:
 def _favourite(table: Table, strand: int, others: float) -> int:
     """The strand's best item, or -1. The account's other likes count `others` times as much as its own."""
     wishes, best, bar = table.wishes, -1, -1.0
+    least = FAIR * _keenest(table, strand) if others else -1.0
     for place in span(wishes, strand):
         item, own = wishes.columns[place], wishes.values[place]
         score = own + others * (table.totals[item] - own)
-        if score >= bar and table.totals[item] > 0 and (score > bar or item < best):
+        if score >= bar and own >= least and table.totals[item] > 0 and (score > bar or item < best):
             best, bar = np.int64(item), score
     return best
 
