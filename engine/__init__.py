@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from .api.session import Session
     from .cf.methods import fit, load_model
     from .cf.profiles import similar
+    from .evaluation.protocols import evaluate
     from .inference.explanations import Explanation
     from .inference.model import Model
     from .inference.questions import Question
@@ -32,6 +33,7 @@ _HOMES = {
     "fit": ".cf.methods",
     "load_model": ".cf.methods",
     "similar": ".cf.profiles",
+    "evaluate": ".evaluation.protocols",
 }
 
 __all__ = [
@@ -47,6 +49,7 @@ __all__ = [
     "Reason",
     "Recommendation",
     "Session",
+    "evaluate",
     "fit",
     "load",
     "load_model",

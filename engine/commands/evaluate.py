@@ -1,0 +1,132 @@
+"""`grundy evaluate`."""
+
+from itertools import count
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from ..evaluation.protocols import PROTOCOLS, evaluate, protocol_named
+from ..text import quote
+from . import models, options
+from .terminal import console, progress, say, show, show_json, show_table
+
+if TYPE_CHECKING:
+    from ..evaluation.report import Report
+
+# An option that only one protocol has, and that chooses it.
+_IMPLIED = {"sizes": "accounts", "members": "accounts"}
+
+
+def _sizes(_context: click.Context, _option: click.Parameter, written: str | None) -> list[int] | None:
+    try:
+        return None if written is None else [int(size) for size in written.split(",")]
+    except ValueError:
+        raise click.BadParameter(
+            f"write {quote(written)} as whole numbers with commas, such as 2,3"
+        ) from None
+
+
+@click.command("evaluate")
+@click.argument("source", metavar="RATINGS", type=options.FILE)
+@click.option(
+    "-m", "--method", "methods", multiple=True, help="Such as ib or item-knn:k=40; repeat it to compare."
+)
+@click.option("--protocol", type=click.Choice(list(PROTOCOLS)), help="The experiment.  [default: holdout]")
+@click.option(
+    "--runs",
+    "--folds",
+    "--seeds",
+    type=click.IntRange(1, 1000),
+    help="How many folds, periods or seeds.  [default: 5]",
+)
+@click.option("--seed", type=click.IntRange(0), help="The first seed.  [default: 0]")
+@click.option(
+    "--split",
+    type=click.Choice(["folds", "leave-one-out", "time"]),
+    help="holdout: what is hidden.  [default: folds]",
+)
+@click.option(
+    "-n", "--top", "n", type=click.IntRange(1, 1000), help="holdout: the length of a list.  [default: 10]"
+)
+@click.option("--test-users", type=click.IntRange(1), help="holdout: judge only so many users a run.")
+@click.option(
+    "--sizes", callback=_sizes, metavar="N,…", help="accounts: members of synthetic ones.  [default: 1,2,3,4]"
+)
+@click.option("--members", type=options.FILE, help="accounts: real ones, from the columns account and user.")
+@click.option("--min-fans", type=click.IntRange(1), help="accounts: leave out items that fewer users like.")
+@models.with_data
+@click.option("--plot", type=options.FILE, help="Draw the results to a PNG, SVG or PDF file.")
+@options.force
+@options.as_json
+def command(
+    data: models.Data, methods: tuple[str, ...], protocol: str | None, plot: Path | None,
+    force: bool, as_json: bool, **given: Any,
+) -> None:  # fmt: skip
+    """Compare methods of collaborative filtering on your ratings.
+
+    The protocol holdout hides some ratings and measures how well each method finds them again.
+    The protocol accounts merges users into shared accounts and measures whom the lists serve.
+    """
+    given = {name: value for name, value in given.items() if value is not None}
+    protocol = _protocol(protocol, given)
+    if plot is not None:
+        from ..evaluation.plots import check_name, save_plot
+
+        options.refuse_to_overwrite(plot, force)
+        check_name(plot)
+    report = _run(data, methods, protocol, given)
+    report.title = f"{data.source.name}. {report.title}"
+    if as_json:
+        show_json(report.to_dict())
+    else:
+        _show(report)
+    if plot is not None:
+        save_plot(report, plot)
+        say(f"Drew {plot}.")
+
+
+def _protocol(named: str | None, given: dict[str, Any]) -> str:
+    protocol = named or next((_IMPLIED[name] for name in given if name in _IMPLIED), "holdout")
+    for name in given.keys() - protocol_named(protocol).SETTINGS.model_fields.keys():
+        flag = "--top" if name == "n" else f"--{name.replace('_', '-')}"
+        raise click.UsageError(f"{flag} is not an option of --protocol {protocol}")
+    if {"sizes", "members"} <= given.keys():
+        raise click.UsageError("give --sizes for synthetic accounts or --members for real ones, not both")
+    return protocol
+
+
+def _run(data: models.Data, methods: tuple[str, ...], protocol: str, given: dict[str, Any]) -> "Report":
+    common = data.options
+    given |= {name: common.pop(name) for name in ("like", "half_life") if name in common}
+    with progress() as bars:
+        bar, started = bars.add_task("Reading", total=None), count()
+
+        def step(label: str, steps: int) -> None:
+            bars.update(bar, description=label, total=steps, completed=next(started))
+
+        return evaluate(
+            data.ratings,
+            methods or None,
+            protocol,
+            options=common,
+            items=data.catalogue,
+            progress=step,
+            **given,
+        )
+
+
+def _show(report: "Report") -> None:
+    """In a narrow terminal the measures go into several tables, so that no figure is broken."""
+    headers, rows = report.table()
+    widths = [max(map(len, column)) + 3 for column in zip(headers, *rows, strict=True)]
+    names = list(range(headers.index("method") + 1))
+    tables = [names.copy()]
+    for column in range(len(names), len(headers)):
+        if tables[-1] != names and sum(widths[at] for at in [*tables[-1], column]) - 3 > console().width:
+            tables.append(names.copy())
+        tables[-1].append(column)
+    show("\n".join([report.title, *report.notes]))
+    for columns in tables:
+        show("")
+        show_table([headers[at] for at in columns], [[row[at] for at in columns] for row in rows])

@@ -1,0 +1,145 @@
+"""Verstrepen and Goethals' experiment: merge users into accounts, and see whom the account's list serves."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import Annotated, Any
+
+import numpy as np
+from pydantic import Field
+
+from ..cf.accounts.damib import ForAccounts
+from ..cf.accounts.subsets import Links, explain
+from ..cf.feedback import Feedback
+from ..cf.ib import ItemBased
+from ..cf.methods import fit
+from ..cf.model import Model
+from ..cf.options import Count, Table
+from ..cf.sparse import Array, Rows
+from ..errors import InputError
+from ..metrics.accounts import identifiability, member_recall
+from ..metrics.errors import mean
+from ..metrics.sets import Sets
+from ..text import counted
+from .contenders import Contender, lists_for
+from .experiment import Experiment, Settings, described
+from .holdout import Trial
+from .members import MOST_MEMBERS, Grouping, at_random, from_table, merged
+from .report import Measure, Report
+from .splits import is_like, leave_one_out, restricted
+
+EACH = 5  # items for each member
+METHODS = ["popular", "ib", "ib-cover", "damib-cover:p=0.5", "damib-cover:p=0.75", "household"]
+MEASURES = [
+    Measure("recall", "recall"),
+    Measure("rec0", "rec0", "lower"),
+    Measure("ident", "ident"),
+    Measure("ident1", "ident = 1"),
+    Measure("length", "likes named", None, 1),
+    Measure("hit_rate", f"HR@{EACH}"),
+]
+
+
+class AccountsSettings(Settings):
+    sizes: Annotated[tuple[Annotated[int, Field(ge=1, le=MOST_MEMBERS)], ...], Field(min_length=1)] = (
+        1,
+        2,
+        3,
+        4,
+    )
+    members: Table = None  # real accounts, in place of the sizes
+    min_fans: Count = 1  # leave out the items that fewer users like
+
+
+SETTINGS = AccountsSettings
+
+
+def usual_methods(feedback: Feedback) -> list[str]:
+    return METHODS
+
+
+def run(experiment: Experiment, settings: AccountsSettings) -> Report:
+    if settings.half_life is not None:
+        raise InputError("the experiment on accounts has likes without times, so no half-life", "half_life")
+    likes, report = likes_of(experiment.feedback, settings.min_fans), _empty_report(settings)
+    report.notes.append(described(likes))
+    groupings = _groupings(likes, settings, report.notes.append)
+    own_lists = _own_lists(likes, experiment.common, report.notes.append)
+    unshared = 1 in settings.sizes and np.diff(likes.histories.starts).max() > 1
+    rounds = len(groupings) + settings.runs * int(unshared)
+    for grouping in groupings:
+        accounts, account_of = merged(likes, grouping)
+        for label, model in experiment.models(accounts, rounds):
+            for size, members in grouping.items():
+                report.add(label, _judged(model, account_of[members[:, 0]], members, likes, own_lists), size)
+    for split in leave_one_out(likes, settings.runs, settings.seed) if unshared else ():
+        trial = Trial(likes, split)
+        for label, model in experiment.models(trial.training, rounds):
+            report.add(label, {"hit_rate": trial.ranking(model, EACH)["hit_rate"]}, 1)
+    return report
+
+
+def _empty_report(settings: AccountsSettings) -> Report:
+    real, seeds = settings.members is not None, counted(settings.runs, "seed")
+    title = f"{'Real' if real else 'Synthetic'} shared accounts: mean ± standard deviation over {seeds}"
+    return Report(
+        "accounts", title, settings.model_dump(exclude={"sizes"} if real else None), MEASURES, "members"
+    )
+
+
+def _own_lists(likes: Feedback, common: Mapping[str, Any], note: Callable[[str], None]) -> Array:
+    """top5(u): what `ib` gives each user before any are merged."""
+    alone = fit("ib", likes, **Contender.parse("ib", common).options)
+    lists = lists_for(alone, np.arange(len(likes.users)), EACH, likes.items)
+    if unserved := int((lists[:, 0] < 0).sum()):
+        note(f"Even alone, ib has nothing for {counted(unserved, 'user')}: they count in every rec0.")
+    return lists
+
+
+def likes_of(feedback: Feedback, min_fans: int = 1) -> Feedback:
+    """Only the likes, and only of the items that have so many."""
+    liked, items = is_like(feedback), feedback.histories.items
+    kept = liked & (np.bincount(items[liked], minlength=len(feedback.items)) >= min_fans)[items]
+    if not kept.any():
+        raise InputError(f"no item is liked by {counted(min_fans, 'user')}", "min_fans")
+    likes = restricted(feedback, kept)
+    plain = likes.histories._replace(ratings=np.ones_like(likes.histories.ratings))
+    return replace(likes, histories=plain, like=1, rated=False, graded=False, unrated=None, days=None)
+
+
+def _groupings(likes: Feedback, settings: AccountsSettings, note: Callable[[str], None]) -> list[Grouping]:
+    """Real accounts and accounts of one are the same under every seed, so they are run once."""
+    if settings.members is None:
+        return [
+            at_random(len(likes.users), size, settings.seed + run)
+            for size in sorted(set(settings.sizes))
+            for run in range(settings.runs if size > 1 else 1)
+        ]
+    grouping, unknown = from_table(settings.members, likes.users)
+    if unknown:
+        note(f"Left out for lack of likes: {counted(unknown, 'member')}.")
+    return [grouping]
+
+
+def _judged(
+    model: Model[Any], accounts: Array, members: Array, likes: Feedback, own_lists: Array
+) -> dict[str, float]:
+    lists, subsets = _explained(model, accounts, EACH * members.shape[1], likes)
+    recalls = member_recall(lists, members, own_lists)
+    found = {"recall": mean(recalls), "rec0": mean(recalls == 0)}
+    if subsets is None:
+        return found
+    pooled, lengths = Sets(*model.known.take(accounts)[:2]), subsets.lengths[subsets.lengths > 0]
+    idents = identifiability(Sets(*subsets[:2]), members, pooled, Sets(*likes.histories[:2]))
+    return found | {"ident": mean(idents), "ident1": mean(idents[lengths > 1] == 1), "length": mean(lengths)}
+
+
+def _explained(model: Model[Any], accounts: Array, n: int, likes: Feedback) -> tuple[Array, Rows | None]:
+    """The lists and, from a method on `ib`'s neighbours, the likes that explain each place."""
+    histories = model.known.take(accounts)
+    if isinstance(model, ForAccounts):
+        picks = model.picks(histories, n, model.allowed(None, None))
+        return picks.codes, picks.subsets
+    lists = lists_for(model, accounts, n, likes.items)
+    if isinstance(model, ItemBased):
+        return lists, explain(Links.of(model.neighbours), histories.liked(model.like), lists, 0).subsets
+    return lists, None

@@ -1,0 +1,80 @@
+"""The methods under test, each with its options."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..cf.accounts.damib import ForAccounts
+from ..cf.feedback import Feedback
+from ..cf.ib import ItemBased, ItemBasedOptions
+from ..cf.ids import Ids
+from ..cf.methods import fit, method_named, options_for
+from ..cf.model import Model
+from ..cf.options import Options
+from ..cf.sparse import Array
+from ..errors import InputError
+from ..text import listing, quote
+
+
+class Contender(NamedTuple):
+    label: str
+    method: str
+    options: dict[str, Any]
+
+    @classmethod
+    def parse(cls, label: str, common: Mapping[str, Any], items: Any = None) -> "Contender":
+        """From `item-knn:k=40,similarity=cosine`. It takes those `common` options that its method has."""
+        method, _, written = label.partition(":")
+        fields = method_named(method).options_type.model_fields
+        options = {name: value for name, value in common.items() if name in fields}
+        for setting in filter(None, written.split(",")):
+            name, equals, value = setting.partition("=")
+            if not equals:
+                raise InputError(f"write {quote(label)} as METHOD:NAME=VALUE, such as ib:k=40", "methods")
+            options[name.replace("-", "_")] = value
+        if items is not None and (method == "content" or "fill" in options):
+            options["items"] = items
+        options_for(method, options)
+        return cls(label, method, options)
+
+
+def contenders(written: Iterable[str], common: Mapping[str, Any], items: Any = None) -> list[Contender]:
+    """Each text names one method, or several with commas between them."""
+    tight = (re.sub(r"\s*([:,=])\s*", r"\1", text.strip()) for text in written)
+    labels = [label for text in tight for label in re.split(r",(?![^:,=]+=)", text) if label]
+    found = [Contender.parse(label, common, items) for label in dict.fromkeys(labels)]
+    if not found:
+        raise InputError("name at least one method", "methods")
+    if unused := [name for name in common if not any(name in each.options for each in found)]:
+        methods = listing(dict.fromkeys(each.method for each in found))
+        raise InputError(f"none of the methods {methods} has an option {quote(unused[0])}", unused[0])
+    return found
+
+
+def fitted(tested: list[Contender], feedback: Feedback) -> Iterator[tuple[str, Model[Any]]]:
+    """Each label and model in turn. A method for accounts borrows its neighbours where it can."""
+    lender: ItemBased | None = None
+    for label, method, options in tested:
+        kind, wanted = method_named(method), options_for(method, options)
+        if (
+            lender
+            and issubclass(kind, ForAccounts)
+            and _neighbourhood(wanted) == _neighbourhood(lender.options)
+        ):
+            model: Model[Any] = kind.beside(lender, **options)
+        else:
+            model = fit(method, feedback, **options)
+        lender = model if isinstance(model, ItemBased) else lender
+        yield label, model
+
+
+def _neighbourhood(options: Options) -> dict[str, Any]:
+    return options.model_dump(include=set(ItemBasedOptions.model_fields))
+
+
+def lists_for(model: Model[Any], people: Array, n: int, items: Ids) -> Array:
+    """The top `n` for some of a model's users, in the codes of `items`, with -1 for a gap or another item."""
+    codes = model.top(model.known.take(people), n, model.allowed(None, None))[0]
+    return np.append(items.find(model.items.series), -1)[codes]  # type: ignore[no-any-return]

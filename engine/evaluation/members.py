@@ -1,0 +1,63 @@
+"""Who shares an account with whom. A grouping holds, for each size, a row of users for each account."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from ..cf.feedback import Feedback, Histories
+from ..cf.ids import Ids
+from ..cf.sparse import Array
+from ..errors import InputError
+from ..tables.header import ID_NAMES
+from ..tables.reading import read_table
+from ..text import counted, quote
+
+MOST_MEMBERS = 50
+_ACCOUNT = [f"{noun}{end}" for noun in ("account", "household", "family", "group") for end in ("", " id")]
+_MEMBER = [*ID_NAMES["user"], "member", "member id"]
+
+Grouping = dict[int, Array]
+
+
+def at_random(users: int, size: int, seed: int) -> Grouping:
+    """Those who are left over are in no account."""
+    if size > users:
+        raise InputError(f"{counted(users, 'user')} with likes cannot fill an account of {size}", "sizes")
+    return {size: np.random.default_rng(seed).permutation(users)[: users - users % size].reshape(-1, size)}
+
+
+def from_table(source: Any, users: Ids) -> tuple[Grouping, int]:
+    """From the columns account and user. Also says how many of its users are not among `users`."""
+    table = read_table(source, expect=[*_ACCOUNT, *_MEMBER], name="the members")
+    if not table.named:
+        raise InputError(f'{table.name}: the file needs a header with "account" and "user"', "members")
+    account, user = table.need(*_ACCOUNT), table.find("user") or table.need("user", *_MEMBER)
+    pairs = pl.DataFrame({"account": table.ids(account), "user": table.ids(user)}).with_row_index()
+    pairs = pairs.unique(["account", "user"], keep="first", maintain_order=True)
+    for row, _, name in pairs.filter(~pl.col("user").is_first_distinct()).head(1).rows():
+        raise table.error(user, row, f"{quote(name)} is a member of another account already")
+    known = pairs.with_columns(code=users.find(pairs["user"])).filter(pl.col("code") >= 0).sort("code")
+    if known.is_empty():
+        raise InputError(f"{table.name}: none of its users has a like in the ratings", "members")
+    grouping: dict[int, list[list[int]]] = {}
+    for name, codes in known.group_by("account", maintain_order=True).agg("code").rows():
+        if len(codes) > MOST_MEMBERS:
+            raise InputError(f"{table.name}: the account {quote(name)} has over {MOST_MEMBERS} members")
+        grouping.setdefault(len(codes), []).append(codes)
+    return {size: np.array(rows) for size, rows in grouping.items()}, len(pairs) - len(known)
+
+
+def merged(likes: Feedback, grouping: Grouping) -> tuple[Feedback, Array]:
+    """The likes by account, and each user's account. A user in none keeps one of their own."""
+    heads = np.arange(len(likes.users))
+    for members in grouping.values():
+        heads[members] = members[:, :1]
+    heads, account_of = np.unique(heads, return_inverse=True)
+    rows = likes.histories.rated()
+    keys = np.sort(account_of[rows.owners()] << 32 | rows.columns)
+    keys = keys[np.diff(keys, prepend=-1) > 0]
+    starts = np.searchsorted(keys, np.arange(len(heads) + 1) << 32)
+    pooled = Histories.of(starts, keys & 0xFFFFFFFF, np.ones(len(keys)))
+    return replace(likes, users=Ids("user", likes.users.series.gather(heads)), histories=pooled), account_of

@@ -1,0 +1,50 @@
+"""The experiments by name.
+
+A protocol is a module with `SETTINGS`, `usual_methods(feedback)` and `run(experiment, settings)`.
+"""
+
+from collections.abc import Iterable, Mapping
+from importlib import import_module
+from types import ModuleType
+from typing import TYPE_CHECKING, Any
+
+from ..errors import InputError
+from ..text import quote, suggest
+
+if TYPE_CHECKING:
+    from .experiment import Progress
+    from .report import Report
+
+PROTOCOLS = {"holdout": ".holdout", "accounts": ".accounts"}
+
+
+def protocol_named(name: str) -> ModuleType:
+    if name not in PROTOCOLS:
+        raise InputError(f"there is no protocol {quote(name)}; {suggest(str(name), PROTOCOLS)}", "protocol")
+    return import_module(PROTOCOLS[name], __package__)
+
+
+def evaluate(
+    ratings: Any,
+    methods: Iterable[str] | None = None,
+    protocol: str = "holdout",
+    *,
+    options: Mapping[str, Any] | None = None,
+    items: Any = None,
+    progress: "Progress" = lambda step, steps: None,
+    **settings: Any,
+) -> "Report":
+    """Compare methods, such as "ib" and "item-knn:k=40". Each takes those of `options` that it has."""
+    from ..cf.feedback import Feedback
+    from .contenders import contenders
+    from .experiment import Experiment
+
+    module = protocol_named(protocol)
+    chosen, feedback = module.SETTINGS.parse(f"the protocol {protocol}", settings), Feedback.read(ratings)
+    common = dict(options or {}) | ({"half_life": chosen.half_life} if chosen.half_life else {})
+    if (like := chosen.like) is not None and feedback.rated:
+        feedback = feedback.liking(like)
+    written = module.usual_methods(feedback) if methods is None else methods
+    tested = contenders([written] if isinstance(written, str) else written, common, items)
+    report: Report = module.run(Experiment(feedback, tested, common, progress), chosen)
+    return report

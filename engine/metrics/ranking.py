@@ -1,0 +1,36 @@
+"""How good some top-N lists are. Each measure is a mean over the people who have something relevant."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .errors import mean
+from .sets import Sets
+
+
+class Hits(NamedTuple):
+    found: NDArray[Any]  # for each person and place: whether the item is relevant
+    relevant: NDArray[Any]  # for each person: how many items are
+
+    @classmethod
+    def of(cls, lists: NDArray[Any], truth: Sets) -> "Hits":
+        """`lists` has a row of item codes for each row of `truth`; a negative code is an empty place."""
+        judged = np.flatnonzero(truth.sizes)
+        return cls(truth.find(judged[:, None], lists[judged]) >= 0, truth.sizes[judged])
+
+    def ndcg(self) -> float:
+        """Σ over hits of 1 / log2(rank + 1), over the same sum for the best list there could be."""
+        gains = 1 / np.log2(np.arange(self.found.shape[1]) + 2)
+        return mean(self.found @ gains / np.cumsum(gains)[np.minimum(self.relevant, len(gains)) - 1])
+
+    def recall(self) -> float:
+        return mean(self.found.sum(axis=1) / self.relevant)
+
+    def hit_rate(self) -> float:
+        return mean(self.found.any(axis=1))
+
+
+def catalogue_coverage(lists: NDArray[Any], items: int) -> float:
+    """The share of all items that are on somebody's list."""
+    return len(np.unique(lists[lists >= 0])) / items
