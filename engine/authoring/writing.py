@@ -1,5 +1,7 @@
 """A knowledge document as YAML that people can read and edit, with comments."""
 
+import os
+import pathlib
 import re
 import textwrap
 from collections.abc import Iterator, Mapping
@@ -8,6 +10,7 @@ from typing import Any
 
 from ..frames.nodes import Path
 from ..frames.scalars import show_number
+from ..frames.syntax import KEYWORDS
 
 WIDTH = 100
 
@@ -20,6 +23,25 @@ def yaml_text(document: Mapping[str, Any], comments: Mapping[Path, str]) -> str:
     """Each comment stands above the entry at its path; the one at `()` heads the file."""
     lines = [*_comment(comments.get((), ""), ""), *_Writer(comments).entries(document, (), "")]
     return "\n".join(lines) + "\n"
+
+
+def way_to(file: str | os.PathLike[str], folder: pathlib.Path) -> str:
+    """How a knowledge base in `folder` names a file: relatively where the two lie in one project."""
+    path, folder = pathlib.Path(file).expanduser().absolute(), folder.resolve()
+    path = path.parent.resolve() / path.name
+    near = any(path.is_relative_to(home) for home in (folder, *folder.parents[:-1][:2]))
+    return pathlib.Path(os.path.relpath(path, folder) if near else path).as_posix()
+
+
+def in_quotes(value: str) -> str:
+    """A value as a condition spells it."""
+    return f"'{value}'" if '"' in value else f'"{value}"'
+
+
+def in_backticks(name: str) -> str:
+    """A name as a condition spells it."""
+    is_plain = re.fullmatch(r"[^\W\d]\w*", name) and name.lower() not in KEYWORDS
+    return name if is_plain else f"`{name}`"
 
 
 @dataclass(frozen=True)

@@ -9,9 +9,10 @@ from ..errors import InputError
 from ..files import write_text
 from ..text import counted, listing, quote
 from . import options
-from .terminal import harmless, interactive, say, show, show_json, show_table
+from .terminal import interactive, say, show, show_json, show_table
 
 if TYPE_CHECKING:
+    from ..authoring.learn.groups import Group
     from ..authoring.learn.proposal import Proposal
     from ..authoring.learn.validation import Validation
 
@@ -125,29 +126,28 @@ def _show(proposal: "Proposal", held_out: "Validation | None") -> None:
     if held_out:
         show(
             f"\nSquared error on held-out users: {held_out.error:.4f}, against {held_out.average_error:.4f} "
-            f"for the population's average: a gain of {held_out.gain:.2%} ± {held_out.gain_standard_error:.2%}."
+            f"for the population's average.\nGain: {held_out.gain:.2%} ± {held_out.gain_standard_error:.2%}."
         )
 
 
 def _reviewed(proposal: "Proposal") -> "Proposal":
-    say(
-        '\nFor each stereotype: Enter keeps it, a new name renames it, "drop" drops it, "done" keeps the rest.'
-    )
+    say('\nEnter keeps a stereotype, a new name renames it, "drop" drops it, and "done" keeps the rest.')
     _, *found = proposal.drafts.items()
     for number, (name, draft) in enumerate(found, 1):
         say(f"\n{number}/{len(found)}  when {draft.group.region.trigger}")
         for line in (proposal.description(draft), *proposal.support(draft).splitlines()):
             say(f"  {line}")
-        while (answer := click.prompt("  name", harmless(name), err=True).strip()).lower() != "done":
-            try:
-                proposal = (
-                    proposal.without(draft.group)
-                    if answer.lower() == "drop"
-                    else proposal.renamed(draft.group, answer or name)
-                )
-                break
-            except InputError as error:
-                say(f"  {error}")
-        else:
+        if (decided := _decided(proposal, draft.group, name)) is None:
             break
+        proposal = decided
     return proposal
+
+
+def _decided(proposal: "Proposal", group: "Group", name: str) -> "Proposal | None":
+    """None once the expert is done."""
+    while (answer := click.prompt("  name", name, err=True).strip() or name).lower() != "done":
+        try:
+            return proposal.without(group) if answer.lower() == "drop" else proposal.renamed(group, answer)
+        except InputError as error:
+            say(f"  {error}")
+    return None

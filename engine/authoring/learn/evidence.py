@@ -67,8 +67,8 @@ class Evidence:
 
 
 def gather(users: Source, rated: Source, items: Source | None, choices: Choices) -> Evidence:
-    users, items = users.with_header(), items and items.with_header()
-    people, goods = users.read(), items and items.read()
+    users, people = users.opened()
+    items, goods = items.opened() if items else (None, None)
     ratings = read_ratings(rated.source, columns=rated.columns or None, encoding=rated.encoding)
     sources = {users: people.frame, rated: ratings} | ({items: goods.frame} if items and goods else {})
     barred = _barred(people, goods, choices.without)
@@ -128,8 +128,8 @@ def _rows_in(table: Table, ids: pl.Series, known: Sequence[str] | pl.Series, kin
             listing(map(quote, list(each[:3]))) or "none" for each in (ids.unique(maintain_order=True), known)
         )
         raise InputError(
-            f"{table.name}: no {kind} in the ratings is in this table: they have ids such as {theirs}, and it has "
-            f"{own}; its column of ids should be called {quote(kind)}"
+            f"{table.name}: no {kind} in the ratings is in this table: they have ids such as {theirs}, "
+            f"and it has {own}; its column of ids should be called {quote(kind)}"
         )
     return rows
 
@@ -207,7 +207,8 @@ def _remarks(table: Table, left_out: Mapping[str, str], option: str) -> list[str
 def _codes_noticed(people: Table, attributes: Attributes, choices: Choices) -> list[str]:
     told = set(map(people.need, choices.types or ()))
     return [
-        f"{people.name}: {quote(name)} is read as codes, not as quantities; --type {quote(f'{name}=number')} changes that"
+        f"{people.name}: {quote(name)} is read as codes, not as quantities; "
+        f"--type {quote(f'{name}=number')} changes that"
         for trait in attributes.traits
         if trait.kind == "choice"
         and (name := trait.attribute) not in told

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -111,6 +112,6 @@ def _bands(numbers: pl.Series) -> dict[str, list[float | None]]:
     starts = np.unique(np.searchsorted(distinct, known[np.arange(1, BANDS) * len(known) // BANDS]).clip(1))
     cuts = [columns.roundest(distinct[at - 1], distinct[at]) for at in starts]
     shown = list(map(show_number, cuts))
-    middle = (f"{low} to {high}" for low, high in zip(shown, shown[1:], strict=False))
+    middle = (f"{low} to {high}" for low, high in pairwise(shown))
     names = [f"under {shown[0]}", *middle, f"from {shown[-1]}"]
     return {name: [low, high] for name, low, high in zip(names, [None, *cuts], [*cuts, None], strict=True)}

@@ -38,7 +38,7 @@ class Group:
         #: The sum of its members' tastes, and their number, less what the chosen groups explain of each.
         self.taste, self.novelty = taste, novelty
         self.beliefs: dict[int, float] = {}
-        values = len(self.tally.count)
+        values = len(self.tally.voters)
         self.free = np.ones(values, bool)  # what it may still rate
         self.inherited = np.zeros(values)  # what is believed of its members so far,
         self.wider = np.full(values, np.inf)  # and on how many verdicts that rests
@@ -50,7 +50,7 @@ class Group:
         A gap is shrunk as by James and Stein: by how far chance explains the group's gaps as a whole,
         unless it stands out by itself.
         """
-        count = self.tally.count
+        count = self.tally.voters
         gap, own_noise = self.tally.mean - self.inherited, self.tally.variance / count.clip(1e-9)
         outside = (1 - count / self.wider.clip(1)).clip(0.2)  # the wider group's mean holds this group's
         squares = gap**2 / (own_noise * outside)
@@ -76,7 +76,7 @@ class Group:
             return
         vars(self).pop("departures", None)
         if self is not other and self.region.within(other.region):
-            self.wider[values] = other.tally.count[values]
+            self.wider[values] = other.tally.voters[values]
             self.inherited[values] = [other.beliefs[value] for value in values]
         else:
             self.free[values] = False
@@ -109,8 +109,8 @@ class _Search:
     def run(self, most: int) -> list[Group]:
         tally = self.splitter.tally(self.splitter.rows.sum(0, dtype=np.float64))
         everyone = self.consider(Side(Region(), tally))
-        overall = tally.total.sum() / max(1, tally.count.sum())
-        self.claim(everyone, tally.count > 0, (tally.total + DOUBT * overall) / (tally.count + DOUBT))
+        overall = tally.total.sum() / max(1, tally.voters.sum())
+        self.claim(everyone, tally.voters > 0, (tally.total + DOUBT * overall) / (tally.voters + DOUBT))
         self.choose(everyone)
         while step := self.next_step(room=len(self.chosen) < most):
             group, values = step

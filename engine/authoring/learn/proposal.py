@@ -129,7 +129,9 @@ class Proposal:
         size, users = len(draft.group.members), self.evidence.user_count
         if not draft.parents:
             return f"Support: {counted(size, 'user')}."
-        support = f"Support: {counted(size, 'user')} ({size / users:.0%}); {draft.typical:.0%} of them behave typically."
+        support = (
+            f"Support: {counted(size, 'user')} ({size / users:.0%}), {draft.typical:.0%} of them typical."
+        )
         favourites = self._favourites(draft.group)
         return support + (f"\nLiked more than usual: {'; '.join(favourites)}." if favourites else "")
 

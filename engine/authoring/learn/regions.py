@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 
 from ...frames.scalars import show_number
 from ...text import fold
-from .traits import Trait, in_backticks, in_quotes
+from ..writing import in_backticks, in_quotes
+from .traits import Trait
 
 
 @dataclass(frozen=True)

@@ -25,17 +25,17 @@ Numbers = NDArray[np.float64]
 class Tally(NamedTuple):
     """The verdicts of some people. The last axis of each part runs over the values."""
 
-    count: Numbers
+    voters: Numbers
     total: Numbers
     decided: Numbers  # likes and dislikes
 
     @property
     def mean(self) -> Numbers:
-        return self.total / self.count.clip(1)
+        return self.total / self.voters.clip(1)
 
     @property
     def variance(self) -> Numbers:
-        return (self.decided - self.total * self.mean + DOUBT) / (self.count + DOUBT)
+        return (self.decided - self.total * self.mean + DOUBT) / (self.voters + DOUBT)
 
 
 class Side(NamedTuple):
@@ -125,7 +125,7 @@ class Splitter:
         """The bins along the axis on which they differ most, the rare ones drawn towards the middle."""
         tally, people, tastes = self.tally(by_bin), by_bin[:, -1:], by_bin[:, 3 * self.values : -1]
         overall = self.tally(by_bin.sum(0))
-        leanings = (tally.total - tally.count * overall.mean) / np.sqrt(overall.variance)
+        leanings = (tally.total - tally.voters * overall.mean) / np.sqrt(overall.variance)
         excess = np.hstack([leanings, tastes - people * tastes.sum(0) / people.sum()])
         axis = np.linalg.svd(excess / np.sqrt(people), full_matrices=False)[2][0]
         return np.argsort(excess @ axis / (people[:, 0] + self.fewest))
@@ -133,7 +133,9 @@ class Splitter:
     def _compare(self, inside: Numbers, outside: Numbers, spread: Numbers) -> tuple[Numbers, Numbers]:
         """How far the sides differ, as a sum of squared z-scores, and −log of the chance of that by luck."""
         one, other, both = self.tally(inside), self.tally(outside), self.tally(inside + outside)
-        noise = sum(np.maximum(side.variance, both.variance) / side.count.clip(1e-9) for side in (one, other))
+        noise = sum(
+            np.maximum(side.variance, both.variance) / side.voters.clip(1e-9) for side in (one, other)
+        )
         verdicts = (one.mean - other.mean) ** 2 / noise
         few, rest = inside[:, -1:], outside[:, -1:]
         gap = inside[:, 3 * self.values : -1] / few - outside[:, 3 * self.values : -1] / rest

@@ -1,6 +1,5 @@
 """The users' attributes, cut into the bins that triggers can tell apart."""
 
-import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Literal
@@ -12,7 +11,6 @@ from numpy.typing import NDArray
 from ...errors import InputError
 from ...frames.declarations import RESERVED
 from ...frames.scalars import MOST_LETTERS
-from ...frames.syntax import KEYWORDS
 from ...tables import Table
 from ...text import fold_name, listing, quote
 from . import columns
@@ -151,12 +149,3 @@ def _set(column: str, lists: pl.Series) -> tuple[dict[str, Any], list[Trait]]:
 
 def _is_quotable(value: str) -> bool:
     return not ('"' in value and "'" in value) and value.isprintable() and len(value) <= MOST_LETTERS
-
-
-def in_quotes(value: str) -> str:
-    return f"'{value}'" if '"' in value else f'"{value}"'
-
-
-def in_backticks(name: str) -> str:
-    is_plain = re.fullmatch(r"[^\W\d]\w*", name) and name.lower() not in KEYWORDS
-    return name if is_plain else f"`{name}`"

@@ -1,0 +1,1 @@
+"""Several experts' knowledge joined into one. `merging.merge` is the way in."""
