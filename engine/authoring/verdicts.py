@@ -30,7 +30,7 @@ class ItemValues(NamedTuple):
     ids: Sequence[str] | pl.Series
     rows: Codes
     values: Codes
-    count: int
+    count: int  # type: ignore[assignment]
 
     @classmethod
     def of(cls, catalogue: Catalogue) -> "ItemValues":

@@ -93,6 +93,7 @@ class YamlText:
             places.append(opening + at)
             at += 0 if letter.isspace() else len(letter)
         end = places[stop - 1] + len(spelt[stop - 1].strip()) if stop else places[0]
+        end = places[stop] if value[start:stop][-1:].isspace() and stop < len(value) else end
         return Edit(places[start] if start < stop else end, end, _escaped(new, style))
 
     def append(self, collection: Node, entry: str) -> Edit:

@@ -16,6 +16,7 @@ from .feedback import Feedback
 
 HELD_OUT = 5  # one person in so many has no say in what is proposed
 
+Flags = NDArray[np.bool_]
 Floats = NDArray[np.float64]
 Indices = NDArray[np.integer[Any]]
 EVERY = slice(None)
@@ -39,7 +40,8 @@ class Tally(NamedTuple):
     def losses(self, beliefs: Floats, cells: Any = EVERY) -> Floats:
         """Summed squared errors."""
         held = beliefs[cells]
-        return self.squares[cells] + held * (self.answers[cells] * held - 2 * self.total[cells])
+        losses: Floats = self.squares[cells] + held * (self.answers[cells] * held - 2 * self.total[cells])
+        return losses
 
     def error(self, beliefs: Floats, cells: Any = EVERY) -> float | None:
         answers = self.answers[cells].sum()

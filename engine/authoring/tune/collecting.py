@@ -56,7 +56,7 @@ def suggestions(session: "Session", top: int) -> list[Suggestion]:
 
 
 class FeedbackFile:
-    """Opening it makes or checks it, so that a fault shows before anybody has answered."""
+    """It is made if it is not there, and otherwise checked."""
 
     def __init__(self, path: Path) -> None:
         self.path = path

@@ -1,7 +1,9 @@
 """What the answers say of each rating and probability, and of the values that a stereotype leaves out."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -67,23 +69,42 @@ def probability_findings(
     trial: Trial, tally: Tally, priors: Priors, free: set[Key], triggers: list[TriggerKey]
 ) -> Iterator[Finding]:
     """What freeing each probability would gain, beyond what the free numbers can do without it."""
-    slopes = Slopes(trial, tally, priors, triggers)
+    freed_before = sorted(key for key in free if isinstance(key, TriggerKey))
+    slopes = Slopes(trial, tally, priors, [*triggers, *freed_before])
     variances, outweighs, loose = noise(trial, tally), outweighs_earlier(slopes), slopes.loose(free)
-    solve, links = slopes.solver(loose), slopes.curvature[len(trial.ratings) :][:, loose]
-    drift = solve(slopes.gradient[loose])
-    for at, key in enumerate(triggers):
-        row = len(trial.ratings) + at
-        if key in free or not (answers := slopes.answers[row]):
+    heard = defaultdict(list)
+    for rating, answers in zip(trial.ratings, slopes.answers.tolist(), strict=False):
+        heard[rating.stereotype].append(int(answers))
+    freed = zip(triggers, _freed(slopes.unrestrained(), loose), _freed(slopes, loose), strict=False)
+    for row, (key, (needed, gain), (step, saving)) in enumerate(freed, len(trial.ratings)):
+        if not (answers := slopes.answers[row]):
             continue
-        link, cells = links[[at]].toarray()[0], slopes.cells(row)
-        curvature = slopes.information[row] + slopes.restraint[row] - link @ solve(link)
+        variance, slope = (
+            tally.mean(variances, slopes.cells(row)),
+            math.sqrt(slopes.information[row] / answers),
+        )
+        facts = {
+            "answers": int(answers),
+            "z": math.sqrt(gain / variance),
+            "shift": abs(needed) * slope,
+            "overstates": math.sqrt(saving / variance) if step * slope <= -LEAST_GAP else 0.0,
+            "heard": tuple(heard[key.stereotype]),
+            "outweighs": outweighs[key.stereotype],
+        }
+        yield Finding(key, slopes.cells(row), facts | {"rivals": key.stereotype, "rank": saving + gain})
+
+
+def _freed(slopes: Slopes, loose: Indices) -> Iterator[tuple[float, float]]:
+    """For each trigger: the best step of its probability while the loose numbers follow, and its gain."""
+    first = len(slopes.trial.ratings)
+    solve, links = slopes.solver(loose), slopes.curvature[first:][:, loose].tocsr()
+    drift = solve(slopes.gradient[loose])
+    for row, (start, stop) in enumerate(pairwise(links.indptr), first):
+        link = np.bincount(links.indices[start:stop], links.data[start:stop], len(loose)).astype(float)
+        curvature = max(slopes.information[row] + slopes.restraint[row] - link @ solve(link), 1e-9)
         gradient, now = slopes.gradient[row] - link @ drift, slopes.numbers[row]
-        step = np.clip(gradient / curvature, slopes.lowest[row] - now, 1 - now)
-        gain = max(step * (2 * gradient - step * curvature), 0)
-        z = math.sqrt(gain / tally.mean(variances, cells))
-        facts = {"answers": int(answers), "z": z, "rank": z, "rivals": key.stereotype}
-        shift = float(abs(step) * math.sqrt(slopes.information[row] / answers))
-        yield Finding(key, cells, facts | {"shift": shift, "outweighs": outweighs[key.stereotype]})
+        step = float(min(max(gradient / curvature, slopes.lowest[row] - now), 1 - now))
+        yield step, float(max(step * (2 * gradient - step * curvature), 0))
 
 
 def unlocked_cells(trial: Trial) -> NDArray[np.bool_]:

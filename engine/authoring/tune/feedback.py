@@ -232,22 +232,22 @@ def _with_values(items: ItemValues, knowledge: Knowledge) -> ItemValues:
 
 
 def _scale(rows: pl.DataFrame, span: tuple[float, float] | None, name: str) -> Scale:
+    """Feedback may well be all bad or all good, which a table of ratings never is."""
     scale = rating_scale(rows)
     if "rating" not in rows.columns or rows.is_empty():
         return scale
-    if span:
-        if scale.low < span[0] or scale.high > span[1]:
-            raise InputError(
-                f"{name}: its ratings run from {scale.low:g} to {scale.high:g}, beyond that scale"
-            )
-        quarter = (span[1] - span[0]) / 4
-        return Scale(*span, like=span[1] - quarter, dislike=span[0] + quarter)
-    if scale.low == scale.high and 0 < scale.high < 4:
+    low, high = scale.low, scale.high
+    if span and (low < span[0] or high > span[1]):
+        raise InputError(f"{name}: its ratings run from {low:g} to {high:g}, which is beyond that scale")
+    if not span and ((low == high and 0 < high < 4) or (low, high) == (1, 2)):
         raise InputError(
-            f"{name}: every rating is {scale.high:g}, which may be a like or a dislike; "
+            f"{name}: no rating is above {high:g}, which may be a like or a dislike; "
             "give the ends of the scale, as in --scale 1 5"
         )
-    return replace(scale, like=scale.high, dislike=0) if scale.low == scale.high > 0 else scale
+    if span or (scale.counts and high <= 10) or low == high > 0:
+        low, high = span or (min(low, 1), high)
+        return Scale(low, high, like=high - (high - low) / 4, dislike=low + (high - low) / 4)
+    return scale
 
 
 def _reading(scale: Scale) -> str:

@@ -4,6 +4,7 @@ Gauss-Newton steps minimise  Σ (verdict − belief)²  +  Σ weight × (number 
 """
 
 from collections.abc import Callable, Sequence
+from copy import copy
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -40,7 +41,8 @@ class Slopes:
     def __init__(
         self, trial: Trial, tally: Tally, priors: Priors, triggers: Sequence[TriggerKey] = ()
     ) -> None:
-        self.trial, self.tally, self.keys = trial, tally, [*trial.ratings, *triggers]
+        self.trial, self.tally = trial, tally
+        self.keys: list[Key] = [*trial.ratings, *triggers]
         self.numbers = np.array([trial.numbers[key] for key in self.keys])
         self.matrix = _rating_slopes(trial)
         if triggers:
@@ -57,6 +59,14 @@ class Slopes:
         self.gradient = self.pull + expert * stated + pull - self.restraint * self.numbers
         self.lowest = np.array([-1.0] * len(trial.ratings) + [LEAST_PROBABILITY] * len(triggers))
         self.lowest = np.minimum(self.lowest, self.numbers)
+
+    def unrestrained(self) -> "Slopes":
+        """The same, as if the ratings could move at no cost."""
+        other, ratings = copy(self), np.arange(len(self.keys)) < len(self.trial.ratings)
+        other.restraint = np.where(ratings, 1e-3, self.restraint)
+        other.gradient = np.where(ratings, self.pull, self.gradient)
+        other.curvature = self.curvature + sparse.diags_array(other.restraint - self.restraint)
+        return other
 
     def _like(self, data: Floats) -> Any:
         return sparse.csr_array((data, self.matrix.indices, self.matrix.indptr), shape=self.matrix.shape)
@@ -77,7 +87,7 @@ class Slopes:
         )
 
     def solver(self, rows: Indices) -> Callable[[Floats], Floats]:
-        return splu(self.curvature[rows][:, rows].tocsc()).solve if len(rows) else np.asarray  # type: ignore[no-any-return]
+        return splu(self.curvature[rows][:, rows].tocsc()).solve if len(rows) else np.asarray
 
     def step(self, rows: Indices) -> Floats:
         """The best change of these numbers, within their bounds."""

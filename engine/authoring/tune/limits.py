@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from ...frames.conditions import Condition, Fits
-from ...frames.knowledge import Knowledge
+from ...frames.knowledge import Knowledge, Stereotype
 from ...frames.nodes import Path
 from ..yaml_edits import Aliased
 from .numbers import Key, RatingKey, TriggerKey, path_of
@@ -19,25 +19,23 @@ class Limits:
         self.aliased = Aliased(knowledge.source.root)
         stereotypes = knowledge.stereotypes
         banning = [name for name in stereotypes if any(stereotypes[each].forbids for each in lineage[name])]
-        required = [name for each in knowledge.requirements for name in _fitted(each.condition)]
-        self._guards = self._relied_on([*banning, *required])
-        self._held = self._relied_on([name for name in stereotypes if stereotypes[name].locked])
-
-    def _relied_on(self, names: list[str]) -> set[str]:
-        """These stereotypes, and those whose triggers theirs use through fits(…)."""
-        found: set[str] = set()
-        while names:
-            if (name := names.pop()) not in found:
-                found.add(name)
-                names += [
-                    used for each in self.knowledge.stereotypes[name].triggers for used in _fitted(each.when)
-                ]
-        return found
+        required = [name for each in knowledge.requirements for name in fitted_in(each.condition)]
+        self._guards = relied_on(knowledge, [*banning, *required])
+        self._held = relied_on(knowledge, [name for name in stereotypes if stereotypes[name].locked])
 
     def of_number(self, key: Key) -> str:
         stereotype = self.knowledge.stereotypes[key.stereotype]
-        locked = stereotype.locked if isinstance(key, TriggerKey) else stereotype.locks(key.facet, key.value)
-        return LOCKED if locked else self._shared(path_of(self.knowledge, key))
+        if isinstance(key, RatingKey):
+            return LOCKED if stereotype.locks(*key[1:]) else self._shared(path_of(self.knowledge, key))
+        # A probability scales the ratings of the stereotype and of all its ancestors.
+        lineage = map(self.knowledge.stereotypes.__getitem__, self.lineage[key.stereotype])
+        return next(filter(None, map(self._of_any_rating, lineage)), "") or self._shared(
+            path_of(self.knowledge, key)
+        )
+
+    def _of_any_rating(self, stereotype: Stereotype) -> str:
+        shared = (self._shared(rating.path) for rating in stereotype.ratings)
+        return LOCKED if stereotype.locked else next(filter(None, shared), "")
 
     def of_addition(self, key: RatingKey) -> str:
         """A new rating would override a locked ancestor's, and would make no sense beside a ban."""
@@ -59,5 +57,15 @@ class Limits:
         return ALIASED if self.knowledge.source.root.at(path) in self.aliased else ""
 
 
-def _fitted(condition: Condition) -> list[str]:
+def fitted_in(condition: Condition) -> list[str]:
     return [part.stereotype for part in condition.walk() if isinstance(part, Fits)]
+
+
+def relied_on(knowledge: Knowledge, names: list[str]) -> set[str]:
+    """These stereotypes, and those whose triggers theirs use through fits(…)."""
+    found: set[str] = set()
+    while names:
+        if (name := names.pop()) not in found:
+            found.add(name)
+            names += [used for each in knowledge.stereotypes[name].triggers for used in fitted_in(each.when)]
+    return found

@@ -52,10 +52,11 @@ def _changed(stereotype: Stereotype, numbers: Mapping[Key, float | None]) -> Ste
     triggers = list(stereotype.triggers)
     ratings = {rating[:2]: rating for rating in stereotype.ratings}
     for key, number in numbers.items():
-        if number is None:
-            ratings.pop(key[1:], None)
-        elif isinstance(key, TriggerKey):
+        if isinstance(key, TriggerKey):
+            assert number is not None
             triggers[key.trigger] = triggers[key.trigger]._replace(probability=number)
+        elif number is None:
+            ratings.pop(key[1:], None)
         else:
             path = ratings[key[1:]].path if key[1:] in ratings else stereotype.path
             ratings[key[1:]] = Rating(key.facet, key.value, number, path)

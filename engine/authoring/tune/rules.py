@@ -1,7 +1,6 @@
 """What to do about the evidence, as Experta rules. Facts are sums over many answers, never one person's.
 
-Every piece of evidence has `id`, `answers` (on which the decision rests), `z` (how many standard errors
-the feedback lies from the present knowledge) and `fixed` (why tuning must keep away, or "").
+`answers` is how many a decision rests on, and `z` by how many standard errors they differ from the knowledge.
 """
 
 from collections.abc import Iterable, Mapping
@@ -24,16 +23,16 @@ GUARD, SPECIAL, USUAL, OTHERWISE = 4, 3, 2, 1
 class Evidence(Fact):
     """kind, and by kind:
 
-    "rating": fitted, shift (of the belief), overrides (an ancestor's rating)
+    "rating": fitted, shift (of the belief), overrides (an ancestor's rating), fixed (why it stays)
     "gap": a value that a stereotype does not rate; shift
-    "probability": shift, outweighs (the earlier feedback that is not at hand), rivals, rank
-    "move": of a threshold or a list member; holds_up (on held-out people), outweighs, rivals, rank
+    "probability": shift, overstates (z for lowering it, not each rating), heard (answers by rating)
+    "move": of a threshold or a list member; holds_up (on held-out people)
     "result": of a proposal; harm (standard errors by which the held-out error rose), helps (everybody)
     """
 
 
 class Decision(Fact):
-    """id, action: keep, wait, fixed, amend, drop, add, reweigh, move or withdraw."""
+    """id, action: keep, wait, fixed, amend, drop, add, reweigh, lower, move or withdraw."""
 
 
 class Taken(Fact):
@@ -41,11 +40,16 @@ class Taken(Fact):
 
 
 id_, rivals = MATCH.id, MATCH.rivals
-UNDECIDED = NOT(Decision(id=id_))
+UNDECIDED, UNRIVALLED = NOT(Decision(id=id_)), NOT(Taken(rivals=rivals))
 
 
 def about(kind: str) -> Any:
     return AS.it << Evidence(id=id_, kind=kind)
+
+
+def best_of_rivals(kind: str) -> Any:
+    """Facts of higher rank fire first. Triggers change only if the answers at hand outweigh earlier ones."""
+    return AS.it << Evidence(id=id_, kind=kind, rivals=rivals, outweighs=True)
 
 
 def _contested(it: Evidence) -> bool:
@@ -59,6 +63,10 @@ def _solid(it: Evidence, z: float) -> bool:
 class TuningRules(Engine):
     def decide(self, it: Evidence, action: str) -> None:
         self.declare(Decision(id=it["id"], action=action))
+
+    def choose(self, it: Evidence, action: str) -> None:
+        self.declare(Taken(rivals=it["rivals"]))
+        self.decide(it, action)
 
     @Rule(AS.it << Evidence(id=id_, fixed=MATCH.fixed), TEST(lambda fixed: bool(fixed)), salience=GUARD)
     def locks_and_bans_stay(self, it: Evidence) -> None:
@@ -87,24 +95,32 @@ class TuningRules(Engine):
         self.decide(it, "add")
 
     @Rule(
-        AS.it << Evidence(id=id_, kind="probability", rivals=rivals, outweighs=True),
+        best_of_rivals("probability"),
         TEST(lambda it: _solid(it, SIGNIFICANT) and it["shift"] >= LEAST_SHIFT),
-        NOT(Taken(rivals=rivals)),
+        UNRIVALLED,
         UNDECIDED,
     )
-    def a_probability_changes_where_ratings_cannot_do_as_well(self, it: Evidence) -> None:
-        self.declare(Taken(rivals=it["rivals"]))
-        self.decide(it, "reweigh")
+    def a_probability_changes_where_no_rating_can_mend_the_error(self, it: Evidence) -> None:
+        self.choose(it, "reweigh")
 
     @Rule(
-        AS.it << Evidence(id=id_, kind="move", rivals=rivals, outweighs=True, holds_up=True),
-        TEST(lambda it: _solid(it, STRIKING)),
-        NOT(Taken(rivals=rivals)),
+        best_of_rivals("probability"),
+        TEST(lambda it: it["overstates"] >= SIGNIFICANT),
+        TEST(lambda it: len(it["heard"]) > 1 and min(it["heard"]) >= SOLID_ANSWERS),
+        UNRIVALLED,
         UNDECIDED,
     )
-    def the_best_move_that_sorts_people_better_is_made(self, it: Evidence) -> None:
-        self.declare(Taken(rivals=it["rivals"]))
-        self.decide(it, "move")
+    def a_probability_falls_where_all_ratings_are_too_strong_alike(self, it: Evidence) -> None:
+        self.choose(it, "lower")
+
+    @Rule(
+        best_of_rivals("move"),
+        TEST(lambda it: _solid(it, STRIKING) and it["holds_up"]),
+        UNRIVALLED,
+        UNDECIDED,
+    )
+    def a_move_that_sorts_people_better_is_made(self, it: Evidence) -> None:
+        self.choose(it, "move")
 
     @Rule(about("result"), TEST(lambda it: it["harm"] > 1 or not it["helps"]))
     def what_does_harm_is_withdrawn(self, it: Evidence) -> None:

@@ -106,14 +106,31 @@ class Search:
         leads: list[Lead] = []
         keys = [key for key in self.start.entries if not self.limits.of_number(key)]
         for _ in range(ROUNDS):
-            findings = probability_findings(self.trial, self.answers.training, self.prior, self.free, keys)
-            if not (chosen := self._decided("probability", findings)):
+            findings = list(
+                probability_findings(self.trial, self.answers.training, self.prior, self.free, keys)
+            )
+            actions = self.rules.actions("probability", (each.facts for each in findings))
+            if not (
+                chosen := {each.key: action for each, action in zip(findings, actions, strict=True) if action}
+            ):
                 break
-            leads += [Lead("reweigh", Change(each.key), each.cells) for each in chosen]
-            self.free |= {each.key for each in chosen}
-            keys = [key for key in keys if key.stereotype in {lead.change.key.stereotype for lead in leads}]
+            leads += [
+                Lead("reweigh", Change(each.key), each.cells) for each in findings if each.key in chosen
+            ]
+            self.free |= {key for key, action in chosen.items() if action == "reweigh"}
+            if lowered := {key for key, action in chosen.items() if action == "lower"}:
+                self._lower(lowered)
             self._refit()
+            names = {key.stereotype for key in chosen}
+            keys = [key for key in keys if key.stereotype in names and key not in chosen]
         return leads
+
+    def _lower(self, keys: set[Key]) -> None:
+        """These probabilities take all the change that they can, with the ratings back at the expert's."""
+        names = {key.stereotype for key in keys}
+        ratings = {key: off_zero(self.stated[key]) for key in self.start.ratings if key.stereotype in names}
+        trial = self.trial.with_numbers(dict[Key, float](ratings))
+        self.trial = fit(trial, self.answers.training, self.prior, (self.free - ratings.keys()) | keys)
 
     def _add(self) -> None:
         gaps, added = Gaps(self.trial, self.answers.training, self.limits), dict[Key, float]()

@@ -97,7 +97,7 @@ class Trial:
         credit = Credit(*map(np.concatenate, zip(*credits, strict=True)))
         if len(credits) > 1:
             order = np.argsort(credit.ratings, kind="stable")
-            credit = Credit(*(each[order] for each in credit))
+            credit = Credit._make(each[order] for each in credit)
         return Outcome(beliefs, credit, sparse.hstack(actives, format="csr"))
 
     @cached_property

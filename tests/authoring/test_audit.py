@@ -1,0 +1,125 @@
+import json
+import random
+
+import polars as pl
+import pytest
+import yaml
+
+import grundy
+from grundy.authoring.audit.auditing import audit
+from tests import random_knowledge
+
+KB = """\
+attributes:
+  age: {type: number}
+  gender: {type: choice, values: [female, male], sensitive: true}
+  job: {type: text}
+  faith: {type: text, sensitive: true}
+facets:
+  trip: {values: [spa, hike, bar]}
+stereotypes:
+  woman:
+    locked: true
+    triggers: [{when: gender == female, probability: 0.5}]
+    ratings: {trip: {spa: 1, hike: -0.8}}
+  nurse:
+    triggers: [{when: job == nurse}]
+  girl:
+    triggers: [{when: fits(woman) and age < 18}]
+    forbids: {trip: [bar]}
+"""
+# Synthetic: 100 women, 80 of them nurses and 10 under 18; 100 men, 10 of them nurses; 4 who do not say.
+USERS = pl.DataFrame(
+    {
+        "user": [f"u{at}" for at in range(204)],
+        "gender": ["female"] * 100 + ["male"] * 100 + [None] * 4,
+        "job": ["nurse"] * 80 + ["cook"] * 20 + ["nurse"] * 10 + ["cook"] * 94,
+        "age": [15] * 10 + list(range(20, 117)) * 2,
+    }
+)
+FEEDBACK = pl.concat(
+    [
+        USERS.select("user", facet=pl.lit("trip"), value=pl.lit("hike"), verdict=pl.lit("like")),
+        USERS[:100].select(
+            "user", facet=pl.lit("trip"), value=pl.lit("spa"), verdict=pl.Series(["like", "neutral"] * 50)
+        ),
+    ]
+)
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("audit")
+    (folder / "kb.yaml").write_text(KB)
+    USERS.write_csv(folder / "users.csv")
+    FEEDBACK.write_csv(folder / "said.csv")
+    return folder
+
+
+@pytest.fixture(scope="module")
+def found(folder):
+    return audit(grundy.load(folder / "kb.yaml", users=USERS), FEEDBACK)
+
+
+def test_who_fits_nothing_and_which_stereotypes_are_thin(found):
+    assert found.unfit == [f"u{at}" for at in range(110, 204)]
+    support = [(each.stereotype, each.people, each.probability, each.thin) for each in found.support]
+    assert support == [("woman", 100, 0.5, False), ("nurse", 90, 1, False), ("girl", 10, 1, True)]
+
+
+def test_a_refuted_rating_is_told_though_it_is_locked(found):
+    assert [(each.value, each.how, each.like, each.line) for each in found.refuted] == [
+        ("hike", "opposite", 100, 12)
+    ]
+
+
+def test_coverage_and_accuracy_by_group(found):
+    groups = {each.group: each for each in found.groups if each.attribute == "gender"}
+    assert {name: each.coverage for name, each in groups.items()} == {
+        "female": 1,
+        "male": 0.1,
+        "(unknown)": 0,
+    }
+    women, men = groups["female"].accuracy, groups["male"].accuracy
+    assert (women.error, women.bias, women.agreement) == pytest.approx(((1.4**2 + 0.25) / 2, -0.7, 1 / 3))
+    assert (men.error, men.baseline, men.agreement) == (1, 0, None)
+
+
+def test_what_hinges_on_an_attribute_directly_through_fits_or_by_proxy(found):
+    gender, faith = found.hinges
+    assert gender.stereotypes == {"woman": 204, "girl": 10} and gender.bans[0].people == 10
+    assert [(each.value, each.largest) for each in gender.beliefs] == [("spa", 0.5), ("hike", 0.4)]
+    assert [(each.stereotype, each.group, each.share) for each in gender.proxies] == [
+        ("nurse", "female", 0.8)
+    ]
+    assert faith.people == 0 and "nobody's faith is known" in found.notes
+
+
+def test_numbers_are_divided_into_quarters(folder):
+    groups = audit(grundy.load(folder / "kb.yaml", users=USERS), by=["Age"]).groups
+    ages = [(each.group, each.people) for each in groups if each.attribute == "age"]
+    assert ages == [("up to 40", 52), ("over 40, up to 65", 50), ("over 65, up to 91", 52), ("over 91", 50)]
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_support_agrees_with_inference_on_any_knowledge(tmp_path, seed):
+    rng = random.Random(seed)
+    (tmp_path / "kb.yaml").write_text(yaml.safe_dump(random_knowledge.knowledge(rng)))
+    profiles = [random_knowledge.profile(rng, [f"s{at}" for at in range(8)]) for _ in range(60)]
+    (tmp_path / "users.jsonl").write_text("\n".join(map(json.dumps, profiles)))
+    kb = grundy.load(tmp_path / "kb.yaml", users=tmp_path / "users.jsonl")
+    active = [name for profile in profiles for name in kb.infer(profile).stereotypes]
+    support = audit(kb, by=list(kb.knowledge.attributes)).support
+    assert {each.stereotype: each.people for each in support} == {
+        name: active.count(name) for name in kb.knowledge.stereotypes
+    }
+
+
+def test_a_table_json_and_a_plot(run, folder):
+    call = ("audit", folder / "kb.yaml", "--users", folder / "users.csv", "--feedback", folder / "said.csv")
+    assert "Fit no stereotype: 94 (46%)" in run(*call, "--plot", folder / "audit.svg").stdout
+    assert "gender: female (100)" in (folder / "audit.svg").read_text()
+    assert "already exists" in run(*call, "--plot", folder / "audit.svg").stderr
+    assert json.loads(run(*call, "--json").stdout)["refuted"][0]["how"] == "opposite"
+    assert 'did you mean "job"?' in run(*call, "--by", "jobs").stderr
+    assert "--users" in run(*call[:2]).stderr
