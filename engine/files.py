@@ -77,3 +77,21 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
 def write_text(path: str | os.PathLike[str], text: str) -> None:
     with replacing(path) as draft:
         draft.write_text(text, encoding="utf-8", newline="")
+
+
+@contextmanager
+def new_folder(path: Path) -> Iterator[Path]:
+    """Yield a draft folder to fill by `replacing`. It becomes `path` only if the block ends well."""
+    if path.exists():
+        raise InputError(f"{path} already exists, and a folder is never overwritten; choose another name")
+    draft = path.absolute().with_name(f".{path.name}.{secrets.token_hex(4)}")
+    try:
+        draft.mkdir()
+        yield draft
+        for abandoned in draft.glob(".*"):  # by a process that died while writing
+            abandoned.unlink()
+        draft.rename(path)
+    except OSError as error:
+        raise InputError(f"{path}: cannot be written: {error.strerror or error}") from None
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)

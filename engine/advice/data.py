@@ -53,14 +53,12 @@ class Data:
             return None
         from ..tables import read_table
 
-        return self.joined(
-            role, read_table(source, **self._options(role, source)), self._sides(role, source)
-        )
+        return self.joined(role, read_table(source, **self._options(role, source)), self.sides(role, source))
 
     def scan(self, role: Role, source: "TableSource", rows: int) -> Iterator["Table"]:
         from ..tables import scan_table
 
-        sides = self._sides(role, source)
+        sides = self.sides(role, source)
         for part in scan_table(source, rows=rows, **self._options(role, source)):
             yield self.joined(role, part, sides)
 
@@ -82,7 +80,7 @@ class Data:
             "name": None if isinstance(source, str | os.PathLike) else role,
         }
 
-    def _sides(self, role: Role, source: "TableSource") -> list["Table"]:
+    def sides(self, role: Role, source: "TableSource") -> list["Table"]:
         """The joined tables. Where the main file is replaced, they are sought beside it first."""
         from ..tables import read_table
 

@@ -161,15 +161,14 @@ class KnowledgeBase:
         columns = [*ids, *(models.detail_columns() if details else ()), *models.belief_columns()]
         return pl.DataFrame(columns, height=len(people))
 
+    @property
+    def rows_per_part(self) -> int:
+        width = len(self.knowledge.values) + len(self.knowledge.stereotypes) + 1
+        return max(256, min(200_000, CELLS_PER_PART // width))
+
     def scan_people(self, profiles: "TableSource") -> Iterator[tuple["People", float]]:
         """A table of profiles in parts of bounded size, each with the share that is read so far."""
-        rows = max(
-            256,
-            min(
-                200_000, CELLS_PER_PART // (len(self.knowledge.values) + len(self.knowledge.stereotypes) + 1)
-            ),
-        )
-        for table in self.data.replacing(users=profiles).scan("users", profiles, rows):
+        for table in self.data.replacing(users=profiles).scan("users", profiles, self.rows_per_part):
             yield self.users.read(table), table.progress
 
     def session(

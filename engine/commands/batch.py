@@ -18,38 +18,56 @@ if TYPE_CHECKING:
 @click.option(
     "-o", "--output", type=options.FILE, required=True, metavar="OUT", help="A .csv, .parquet or .jsonl file."
 )
+@click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster, such as tcp://HOST:8786.")
 @inputs.tables("items", "ratings", "events")
 @options.force
 @options.as_json
 def command(
-    kb: str, profiles: Path, output: Path, tables: dict[str, Any], force: bool, as_json: bool
+    kb: str,
+    profiles: Path,
+    output: Path,
+    scheduler: str | None,
+    tables: dict[str, Any],
+    force: bool,
+    as_json: bool,
 ) -> None:
     """Infer the stereotypes, bans and beliefs of everybody in a table.
 
     OUT has a row for each profile, in order: its id, the lists stereotypes and forbidden, and a column
-    facet.value for each belief.
+    facet.value for each belief. With --scheduler, an OUT without an ending is a new folder, in which the
+    workers write Parquet files.
     """
+    from ..api.batches import Job
     from ..api.knowledge_base import load
+    from ..files import new_folder
     from ..tables import write_table
-    from ..threads import ahead
 
-    options.refuse_to_overwrite(output, force)
+    if scheduler:
+        options.need_extra("dask", "distributed")
+        from ..api.cluster import run_on_cluster
+    in_parts = scheduler and not output.suffix
+    options.refuse_to_overwrite(None if in_parts else output, force)
     base = load(kb, **tables)
     absent = [name for name, each in base.knowledge.attributes.items() if each.type != "event"]
     counts = {"profiles": 0, "without_stereotype": 0}
 
-    def parts() -> Iterator["pl.DataFrame"]:
+    def parts(folder: Path | None = None) -> Iterator["pl.DataFrame"]:
+        job = Job(base)
+        done = run_on_cluster(job, profiles, scheduler, folder) if scheduler else job.run(profiles)
         with progress() as bars:
             bar = bars.add_task("Inferring", total=1)
-            for people, share in ahead(base.scan_people(profiles)):
-                frame = base.frame(people, details=True)
-                absent[:] = [name for name in absent if name not in people.columns]
-                counts["profiles"] += len(people)
-                counts["without_stereotype"] += int((frame["stereotypes"].list.len() == 0).sum())
-                yield frame
+            for part, share in done:
+                absent[:] = [name for name in absent if name not in part.attributes]
+                counts["profiles"] += part.profiles
+                counts["without_stereotype"] += part.without_stereotype
+                yield part.frame
                 bars.update(bar, completed=share)
 
-    write_table(parts(), output)
+    if in_parts:
+        with new_folder(output) as draft:
+            list(parts(draft))
+    else:
+        write_table(parts(), output)
     if as_json:
         show_json({"output": str(output), **counts, "absent_attributes": absent})
         return

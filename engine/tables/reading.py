@@ -5,6 +5,7 @@ import re
 import shutil
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -98,7 +99,7 @@ def _parts(
 ) -> Iterator[Table]:
     """At least one part. With `rows`, none is much larger than that, or than a block of text."""
     name = os.fspath(source) if isinstance(source, str | os.PathLike) else name or "the table"
-    try:
+    with faults_of(name):
         if isinstance(source, str | os.PathLike):
             yield from _file_parts(Path(source).expanduser(), name, wanted, encoding, rows)
         else:
@@ -107,6 +108,12 @@ def _parts(
             if wanted.columns and numbered:
                 frame = frame.rename(dict(zip(frame.columns, distinct(wanted.columns), strict=False)))
             yield Table(name, frame, range(1, frame.height + 1), named=bool(wanted.columns) or not numbered)
+
+
+@contextmanager
+def faults_of(name: str) -> Iterator[None]:
+    try:
+        yield
     except OSError as error:
         raise InputError(f"{name}: cannot be read: {error.strerror or error}") from None
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
@@ -151,12 +158,15 @@ def _text_parts(
         yield from read_delimited(blocks(path, name, encoding), name, wanted)
 
 
-def _parquet_parts(path: Path, name: str, rows: int | None) -> Iterator[Table]:
+def parquet_scans(path: Path, name: str) -> list[pl.LazyFrame]:
     files = sorted(path.rglob("[!._]*.parquet"), key=_part_order) if path.is_dir() else [path]
     if not files:
         raise InputError(f"{name}: this is a folder, and it holds no .parquet files")
-    scans = [pl.scan_parquet(file.absolute(), glob=False, hive_partitioning=path.is_dir()) for file in files]
-    whole = pl.concat(scans, how="diagonal_relaxed")
+    return [pl.scan_parquet(file.absolute(), glob=False, hive_partitioning=path.is_dir()) for file in files]
+
+
+def _parquet_parts(path: Path, name: str, rows: int | None) -> Iterator[Table]:
+    whole = pl.concat(parquet_scans(path, name), how="diagonal_relaxed")
     total = whole.select(pl.len()).collect().item()
     step = max(rows or total, 250_000)
     for at in range(0, total or 1, step):
