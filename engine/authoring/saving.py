@@ -25,9 +25,7 @@ def file_for_test(knowledge: Knowledge, name: str) -> Path:
     tests = read_tests(knowledge)
     path = Path(knowledge.source.root.at(tests[-1].path if tests else ("tests",)).file.name)
     if is_bundled(path):
-        raise InputError(
-            f"{knowledge.name} comes with Grundy; to add tests, work on a copy of its files in {path.parent}"
-        )
+        raise InputError(f"{knowledge.name} comes with Grundy; to add tests, copy it from {path.parent}")
     if not name.strip():
         raise InputError("a test needs a name", "name")
     if taken := next((test for test in tests if fold(test.name) == fold(name)), None):
@@ -37,7 +35,7 @@ def file_for_test(knowledge: Knowledge, name: str) -> Path:
 
 
 def save_test(session: Session, source: str | os.PathLike[str], name: str, top: int = 5) -> Path:
-    """Appends a test that expects all that the session concludes to the knowledge at `source`. Gives the file."""
+    """Adds a test to the knowledge at `source`, expecting all that the session concludes. Gives the file."""
     knowledge = load_knowledge(source)  # as it is now: it may have been edited during the consultation
     path, test = file_for_test(knowledge, name), as_test(session, name, top)
     text = _appended(read_text(path, MOST_BYTES), test)

@@ -119,7 +119,8 @@ def _reached(run: Run) -> Iterator[Path]:
     stereotypes = run.knowledge.stereotypes
     for verdict in run.find(Verdict, truth="true"):
         yield stereotypes[verdict["stereotype"]].triggers[verdict["index"]].path
-    for fact in [*run.find(Counts), *run.find(Rated, rating=0.0)]:
+    facts: list[Rated | Counts] = [*run.find(Counts), *run.find(Rated, rating=0.0)]
+    for fact in facts:
         ratings = stereotypes[fact["stereotype"]].ratings
         yield next(each.path for each in ratings if each[:2] == (fact["facet"], fact["value"]))
 

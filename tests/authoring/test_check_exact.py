@@ -24,7 +24,7 @@ EXACT = {
     "weaker-override",
     "nobody-fits",
 }
-SEEDS = [0, 1, 2, 4, 5, 12, 15, 73]  # between them, they give every kind of finding
+SEEDS = [0, 1, 2, 4, 5, 11, 12, 15, 73]  # between them, they give every kind of finding
 
 
 class Oracle:

@@ -53,7 +53,8 @@ def _idle_bans(catalogue: "Catalogue", stocked: dict[str, list[str]]) -> Iterato
 
 
 def _unstocked_likes(catalogue: "Catalogue", stocked: dict[str, list[str]]) -> Iterator[Problem]:
-    knowledge, fans = catalogue.knowledge, defaultdict(dict)
+    knowledge = catalogue.knowledge
+    fans: dict[tuple[str, str], dict[str, Path]] = defaultdict(dict)
     for name, stereotype in knowledge.stereotypes.items():
         for facet, value, rating, path in stereotype.ratings:
             if rating > 0 and facet in stocked:

@@ -20,7 +20,8 @@ def unused(inquiry: Inquiry) -> Iterator[Problem]:
     columns = (term.value for condition in required for term in terms_in(condition) if term.origin == "item")
     facets = {
         *liking.values(),
-        *(part.facet for each in stereotypes for part in (*each.ratings, *each.forbids)),
+        *(rating.facet for each in stereotypes for rating in each.ratings),
+        *(ban.facet for each in stereotypes for ban in each.forbids),
         *map(knowledge.facet_names.find, columns),
     }
     yield from _unused(knowledge, "attribute", knowledge.attributes.keys() - attributes, "no condition tests")

@@ -66,8 +66,8 @@ def _weaker(inquiry: Inquiry, specific: Stated, generic: Stated, example: Exampl
 
     (heir, rating), (parent, lower) = specific, generic
     message = (
-        f"{heir} rates {rating.facet}.{rating.value} higher than {parent} does, yet lowers the belief, since it "
-        f"is less probable: {weight(heir, rating.rating)} replaces {weight(parent, lower.rating)}"
+        f"{heir} rates {rating.facet}.{rating.value} higher than {parent} does, yet lowers the belief, "
+        f"since it is less probable: {weight(heir, rating.rating)} replaces {weight(parent, lower.rating)}"
     )
     mend = f"raise the rating, or the probability of {heir}'s triggers"
     return finding(

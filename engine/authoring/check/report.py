@@ -64,17 +64,18 @@ def _report(knowledge: Knowledge, about_items: Iterable[Problem]) -> Report:
     inquiry = Inquiry(knowledge)
     found = [*about_items, *(problem for each in CHECKS for problem in each(inquiry)), *inquiry.given_up]
     reasons = _acceptances(knowledge)
-    standing, accepted, used = [], [], set()
+    report, used = Report([]), set[Path]()
     for problem in found:
         own = [path for path in _may_accept(problem) if path in reasons]
-        (accepted if own else standing).append(problem)
+        (report.accepted if own else report.findings).append(problem)
         used.update(own)
     for path in reasons - used:
         # Whether those about items are needed depends on which catalogue is at hand.
         if path[-1] not in _ABOUT_ITEMS and "unused" not in knowledge.document.get("accept", ()):
             message = f'there is no finding "{path[-1]}" to accept here'
-            standing.append(finding(knowledge, "unused", path, message, "remove this line"))
-    return Report(sorted(standing, key=_order), accepted)
+            report.findings.append(finding(knowledge, "unused", path, message, "remove this line"))
+    report.findings.sort(key=_order)
+    return report
 
 
 def _acceptances(knowledge: Knowledge) -> set[Path]:

@@ -145,8 +145,8 @@ class _Stereotypes:
             self.now(self.old.opponents.get(before.name, ())),
             self.new.opponents.get(after.name, ()),
         )
-        own = ([name for name in each if name in declared] for each in opponents)
-        yield from _members("", *own, ("contradicts", "no longer contradicts"))
+        ended, begun = ([name for name in each if name in declared] for each in opponents)
+        yield from _members("", ended, begun, ("contradicts", "no longer contradicts"))
         yield from _triggers(before.triggers, after.triggers)
         for value, was, now in _paired(_ratings(before), _ratings(after)):
             if was is None or now is None:

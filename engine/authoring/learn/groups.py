@@ -32,7 +32,7 @@ _MEDIAN_SQUARE = 0.455  # of z-scores by chance alone
 class Group:
     """A candidate, or once it is chosen a stereotype."""
 
-    def __init__(self, side: Side, members: NDArray[np.int64], taste: Numbers, novelty: float) -> None:
+    def __init__(self, side: Side, members: NDArray[np.int32], taste: Numbers, novelty: float) -> None:
         self.region, self.tally = side
         self.members = members
         #: The sum of its members' tastes, and their number, less what the chosen groups explain of each.
@@ -43,24 +43,28 @@ class Group:
         self.inherited = np.zeros(values)  # what is believed of its members so far,
         self.wider = np.full(values, np.inf)  # and on how many verdicts that rests
 
-    @cached_property
-    def departures(self) -> tuple[Numbers, Numbers]:
-        """For each value that distinguishes it, the shrunk shift in belief and what that gains; else 0.
+    @property
+    def shifts(self) -> Numbers:
+        """From the inherited belief, for each value that distinguishes it and is free; else 0."""
+        return self._departures[0] * self.free
 
-        A gap is shrunk as by James and Stein: by how far chance explains the group's gaps as a whole,
-        unless it stands out by itself.
-        """
-        count = self.tally.voters
-        gap, own_noise = self.tally.mean - self.inherited, self.tally.variance / count.clip(1e-9)
-        outside = (1 - count / self.wider.clip(1)).clip(0.2)  # the wider group's mean holds this group's
-        squares = gap**2 / (own_noise * outside)
+    @property
+    def gains(self) -> Numbers:
+        """What each of those shifts would gain, in squared z-scores."""
+        return self._departures[1] * self.free
+
+    @cached_property
+    def _departures(self) -> tuple[Numbers, Numbers]:
+        """A gap is shrunk as by James and Stein: by how far chance explains the group's gaps as a whole,
+        unless it stands out by itself."""
+        voters = self.tally.voters
+        gap, own_noise = self.tally.mean - self.inherited, self.tally.variance / np.maximum(voters, 1e-9)
+        outside = np.maximum(1 - voters / self.wider, 0.2)  # the wider group's mean holds this group's
         noise = own_noise * outside
-        usual = np.median(squares[count > 0]) / _MEDIAN_SQUARE if count.any() else 0.0
-        real = max(0.0, usual - 1) * np.median(noise)  # the variance of true gaps
-        shifts = gap * np.maximum(real / (real + noise), 1 - ALONE / squares.clip(ALONE))
-        shifts *= (
-            self.free & (squares > max(1, LEAST_SHARE**2 * squares.max())) & (np.abs(shifts) >= LEAST_SHIFT)
-        )
+        squares = gap**2 / noise
+        real = max(0, _median(squares[voters > 0]) / _MEDIAN_SQUARE - 1) * _median(noise[voters > 0])
+        shifts = gap * np.maximum(real / (real + noise), 1 - ALONE / np.maximum(squares, ALONE))
+        shifts *= (squares > max(1, LEAST_SHARE**2 * squares.max())) & (np.abs(shifts) >= LEAST_SHIFT)
         # The two sides of a split have one z-score; a power just below 1 lets the smaller go first.
         return shifts, shifts**2 / (own_noise * outside**0.9)
 
@@ -74,12 +78,17 @@ class Group:
     def make_way_for(self, other: "Group", values: list[int]) -> None:
         if not values or self.region.apart_from(other.region):
             return
-        vars(self).pop("departures", None)
         if self is not other and self.region.within(other.region):
+            vars(self).pop("_departures", None)
             self.wider[values] = other.tally.voters[values]
             self.inherited[values] = [other.beliefs[value] for value in values]
         else:
             self.free[values] = False
+
+
+def _median(numbers: Numbers) -> float:
+    """The lower of two middle ones. NumPy's own takes ten times as long on so few."""
+    return float(np.sort(numbers)[(len(numbers) - 1) // 2]) if len(numbers) else 0.0
 
 
 class Limits(NamedTuple):
@@ -114,7 +123,7 @@ class _Search:
         self.choose(everyone)
         while step := self.next_step(room=len(self.chosen) < most):
             group, values = step
-            self.claim(group, values, group.inherited + group.departures[0])
+            self.claim(group, values, group.inherited + group.shifts)
             if group not in self.chosen:
                 self.choose(group)
         return self.chosen
@@ -122,7 +131,7 @@ class _Search:
     def next_step(self, room: bool) -> tuple[Group, NDArray[np.bool_]] | None:
         """The group that gains most, and the values for which no rival would do far better."""
         groups = list(self.known.values()) if room else self.chosen
-        gains = np.array([group.departures[1] for group in groups])
+        gains = np.array([group.gains for group in groups])
         extra = np.array([0.0 if group in self.chosen else group.head_start for group in groups])
         gains *= (gains.sum(1) + extra > 0)[:, None]
         totals = gains.sum(1) + extra
@@ -168,7 +177,7 @@ class _Search:
     def consider(self, side: Side) -> Group:
         if side.region not in self.known:
             inside = side.region.holds(len(self.tastes))
-            marks, members = inside.astype(np.float32), np.flatnonzero(inside)
+            marks, members = inside.astype(np.float32), np.flatnonzero(inside).astype(np.int32)
             overlaps = self.basis @ marks
             taste = marks @ self.tastes - overlaps @ self.explained
             group = Group(side, members, taste, float(len(members) - overlaps @ overlaps))

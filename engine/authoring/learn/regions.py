@@ -51,7 +51,7 @@ class Region:
     def holds(self, users: int) -> NDArray[np.bool_]:
         inside = np.ones(users, bool)
         for trait, bins in self.bins.items():
-            inside &= as_flags(bins, trait.size + 1)[trait.bins]
+            inside &= as_flags(bins, trait.size + 1).take(trait.bins)
         return inside
 
     @property

@@ -31,7 +31,7 @@ class Tally(NamedTuple):
 
     @property
     def mean(self) -> Numbers:
-        return self.total / self.voters.clip(1)
+        return self.total / np.maximum(self.voters, 1.0)
 
     @property
     def variance(self) -> Numbers:

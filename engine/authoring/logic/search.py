@@ -1,7 +1,9 @@
 """Finding a person for whom a literal is on: among samples first, and then with the solver."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
+from itertools import islice, product
 
 from ...inference.circuit import NEVER
 from .conclusions import Conclusions
@@ -11,6 +13,7 @@ from .solver import Solver, Verdict
 from .space import Person
 
 FULLY_KNOWN = 128
+HALVES = 6  # people kept for each half of a question that no sample answers
 
 
 class Search:
@@ -41,13 +44,45 @@ class Search:
     def people(self, literals: Iterable[int]) -> dict[int, Person | Verdict]:
         found: dict[int, Person | Verdict] = {NEVER: Verdict.NOBODY}
         pending = sorted(set(literals) - {NEVER})
-        for crowd in self.crowds():
-            found |= {each: person for each in pending if (person := crowd.first(each)) is not None}
+        halves: dict[int, list[Person]] = {half: [] for each in pending for half in self._halves(each)}
+        for crowd in self.crowds() if pending else ():
+            found |= {
+                each: person for each in pending if (person := next(crowd.fitting(each), None)) is not None
+            }
             if not (pending := [each for each in pending if each not in found]):
-                break
-        solved = {literal: self.solver.person([literal]) for literal in pending}
-        self.sample += dict.fromkeys(each for each in solved.values() if isinstance(each, tuple))
-        return found | solved
+                return found
+            for half in {half for each in pending for half in self._halves(each)}:
+                halves[half] += islice(crowd.fitting(half), HALVES - len(halves[half]))
+        found |= {each: Verdict.NOBODY for each in pending if self.solver.refutes(each)}
+        rare = self._bred([each for each in pending if each not in found], halves)
+        rare |= {
+            each: self.solver.person([each]) for each in pending if each not in found and each not in rare
+        }
+        self.sample += dict.fromkeys(each for each in rare.values() if isinstance(each, tuple))
+        return found | rare
+
+    def _halves(self, literal: int) -> tuple[int, ...]:
+        """The two literals that must both be on, if it is of that form."""
+        return () if literal & 1 or literal >> 1 < self.space.width else self.space.operands(literal >> 1)
+
+    def _bred(self, literals: list[int], halves: Mapping[int, list[Person]]) -> dict[int, Person | Verdict]:
+        """A blend of somebody who meets one half and somebody who meets the other often meets both."""
+        blends = (
+            (literal, self.sampler.blend(*parents))
+            for literal in literals
+            if self._halves(literal)
+            for parents in product(*map(halves.__getitem__, self._halves(literal)))
+        )
+        return {**self._holding(blends)}
+
+    def _holding(self, trials: Iterable[tuple[int, Person]]) -> dict[int, Person]:
+        """For each literal, the least known of the people tried on it, of those for whom it is on."""
+        askers = defaultdict(list)
+        for literal, person in trials:
+            askers[person].append(literal)
+        people = sorted(askers, key=len, reverse=True)
+        examples = examples_of(self.space, people)
+        return {literal: each.person for each in examples for literal in askers[each.person] if each[literal]}
 
     def examples(self, literals: Iterable[int]) -> dict[int, Example | Verdict]:
         """Like `people`, but with whole numbers where they will do, and with no needless answer."""
@@ -72,24 +107,19 @@ class Search:
         rounder = self.solver.person([literal, *(2 * wire ^ 1 for wire in self.space.fractions)])
         return person if isinstance(rounder, Verdict) else rounder
 
-    def _shrunk(self, people: Mapping[int, Person]) -> dict[int, Person]:
-        settled, pending = dict(people), list(people)
-        while pending:
-            askers: dict[Person, list[int]] = {}
-            for literal in pending:
-                for lesser in self._lessers(settled[literal]):
-                    askers.setdefault(lesser, []).append(literal)
-            smaller: dict[int, Person] = {}
-            for example in examples_of(self.space, list(askers)):
-                smaller |= {literal: example.person for literal in askers[example.person] if example[literal]}
-            settled |= smaller
-            pending = list(smaller)
-        return settled
+    def _shrunk(self, people: dict[int, Person]) -> dict[int, Person]:
+        smaller = people
+        while smaller := self._holding(
+            (literal, lesser) for literal, person in smaller.items() for lesser in self._lessers(person)
+        ):
+            people = people | smaller
+        return people
 
     def _lessers(self, person: Person) -> Iterator[Person]:
-        """The person, less one attribute or one member of a set."""
+        """The person, less one attribute or one member of a set; and, to save rounds, less all after one."""
         slot_of = self.space.slot_of
-        for wire in person:
+        for at, wire in enumerate(person):
+            yield person[:at]
             slot = slot_of[wire]
             gone = (wire,) if slot.is_member(wire) else slot.wires
             yield tuple(each for each in person if each not in gone)

@@ -33,9 +33,11 @@ class Simulation:
                 & (wires[other >> 1] ^ everyone if other & 1 else wires[other >> 1])
             )
 
-    def first(self, literal: int) -> Person | None:
+    def fitting(self, literal: int) -> Iterator[Person]:
         bits = self[literal]
-        return self.people[(bits & -bits).bit_length() - 1] if bits else None
+        while bits:
+            yield self.people[(bits & -bits).bit_length() - 1]
+            bits &= bits - 1
 
 
 class Example:

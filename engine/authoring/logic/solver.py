@@ -1,10 +1,11 @@
 """The exact part: a SAT solver over the gates that a question needs."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from enum import Enum
 
 from pysat.solvers import Minisat22
 
+from .simulation import Simulation
 from .space import Person, Space
 
 CONFLICTS = 50_000  # per question; halved each time it runs out, so that many hard ones cannot add up
@@ -20,15 +21,14 @@ class Solver:
     def __init__(self, space: Space) -> None:
         self.space, self.solver, self.budget = space, Minisat22(), CONFLICTS
         self.variables = {wire: wire + 1 for wire in range(space.width)}
-        self.operands: list[tuple[int, int]] = []
+        self.stranger = Simulation(space, [()])
         self.solver.add_clause([-1])
         self.solver.add_clause([self._term(space.sound)])
-        self.silence = [-variable for variable in self.variables.values()][: space.width]
+        self._lean(range(space.width))
 
     def person(self, literals: Sequence[int]) -> Person | Verdict:
         """Somebody for whom all the literals are on."""
         terms = [self._term(literal) for literal in literals]
-        self.solver.set_phases(self.silence)
         self.solver.conf_budget(self.budget)
         if (solved := self.solver.solve_limited(terms)) is None:
             self.budget = max(self.budget // 2, FEWEST_CONFLICTS)
@@ -37,23 +37,30 @@ class Solver:
             return Verdict.NOBODY
         return tuple(term - 1 for term in self.solver.get_model()[: self.space.width] if term > 0)
 
+    def refutes(self, literal: int) -> bool:
+        """Whether it is plain, without any search, that the literal is on for nobody."""
+        return not self.solver.propagate([self._term(literal)])[0]
+
     def _term(self, literal: int) -> int:
         if literal >> 1 not in self.variables:
             self._encode(literal >> 1)
         return -self.variables[literal >> 1] if literal & 1 else self.variables[literal >> 1]
 
     def _encode(self, top: int) -> None:
-        width, variables, add = self.space.width, self.variables, self.solver.add_clause
-        if top - width >= len(self.operands):
-            self.operands = list(self.space.gates)
+        operands, variables, add = self.space.operands, self.variables, self.solver.add_clause
         fresh, pending = [], [top]
         while pending:
             if (wire := pending.pop()) not in variables:
                 variables[wire] = len(variables) + 1
                 fresh.append(wire)
-                pending += (operand >> 1 for operand in self.operands[wire - width])
+                pending += (operand >> 1 for operand in operands(wire))
         for wire in fresh:
-            gate, (one, other) = variables[wire], map(self._term, self.operands[wire - width])
+            gate, (one, other) = variables[wire], map(self._term, operands(wire))
             add([-gate, one])
             add([-gate, other])
             add([gate, -one, -other])
+        self._lean(fresh)
+
+    def _lean(self, wires: Iterable[int]) -> None:
+        """Have the solver guess that nothing is known, so that it finds people with few answers."""
+        self.solver.set_phases([self.variables[wire] * (2 * self.stranger[2 * wire] - 1) for wire in wires])

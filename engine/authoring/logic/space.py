@@ -32,7 +32,7 @@ class Slot:
     def __init__(self, declared: Sequence[Attribute], atoms: Sequence[Atom], base: int) -> None:
         self.name, self.base = declared[0].name, base
         self.several = all(each.type == "set" for each in declared)
-        self.answers = [None, *([[]] if self.several else []), *telling_answers(declared, atoms)]
+        self.answers: list[Any] = [None, *([[]] if self.several else []), *telling_answers(declared, atoms)]
         self.wires = range(base + 1, base + len(self.answers))
 
     def answer(self, wire: int) -> Any:
@@ -54,6 +54,7 @@ class Space(Gates):
                 for atom in (part for part in trigger.when.walk() if isinstance(part, Atom)):
                     atoms[atom.attribute].append(atom)
         self.width, self.gates = 1, {}
+        self._listed: list[tuple[int, int]] = []
         self.slots: dict[str, Slot] = {}
         for name in declared:
             self.slots[name] = Slot(declared[name], atoms[name], self.width - 1)
@@ -74,6 +75,12 @@ class Space(Gates):
         if slot.several:
             return [self.both(2 * slot.wires[0] ^ 1, later[0])]
         return [self.both(2 * wire, rest) for wire, rest in zip(slot.wires, later, strict=True)]
+
+    def operands(self, wire: int) -> tuple[int, int]:
+        """Of a gate."""
+        if wire - self.width >= len(self._listed):
+            self._listed = list(self.gates)
+        return self._listed[wire - self.width]
 
     def differ(self, one: int, other: int) -> int:
         return self.any([self.both(one, other ^ 1), self.both(one ^ 1, other)])

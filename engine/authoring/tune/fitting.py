@@ -19,7 +19,7 @@ from .trial import Trial
 EXPERT = 25  # the expert's number weighs as much as so many answers
 FAINT = 1e-3  # a rating of exactly 0 would leave the kernel's tables
 LEAST_PROBABILITY = 0.05
-MOST_STEPS = 12
+MOST_DESCENTS, MOST_STEPS = 4, 12
 CLOSE_ENOUGH = 0.004
 
 
@@ -125,25 +125,32 @@ def _typical_squares(trial: Trial) -> Floats:
 
 
 def fit(trial: Trial, tally: Tally, priors: Priors, free: set[Key]) -> Trial:
-    """The trial with the `free` numbers at their best."""
+    """The trial with the `free` numbers at their best.
+
+    Deriving the relations between ratings takes far longer than a step, so it is done between descents.
+    """
+    for _ in range(MOST_DESCENTS):
+        rough = _descend(trial, tally, priors, free)
+        trial = rough.exactly()
+        if np.allclose(trial.beliefs, rough.beliefs):
+            break
+    return trial
+
+
+def _descend(trial: Trial, tally: Tally, priors: Priors, free: set[Key]) -> Trial:
     triggers = sorted(key for key in free if isinstance(key, TriggerKey))
-    last: dict[Key, float] = {}
-    reach = dict.fromkeys(free, 0.7)
+    last = np.zeros(len(trial.ratings) + len(triggers))
+    reach = np.full_like(last, 0.7)
     for _ in range(MOST_STEPS):
         slopes = Slopes(trial, tally, priors, triggers)
-        rows = slopes.loose(free)
-        steps = slopes.step(rows)
-        numbers: dict[Key, float | None] = {}
-        largest = 0.0
-        for key, step in zip(map(slopes.keys.__getitem__, rows), steps[rows].tolist(), strict=True):
-            # The slopes change as a rating crosses 0, so it could jump back and forth for ever.
-            if step * last.get(key, 0) < 0:
-                reach[key] = min(reach[key], max(abs(last[key]) / 2, 0.02) if reach[key] > 0.02 else 0.0)
-            last[key] = step = min(max(step, -reach[key]), reach[key])
-            numbers[key], largest = off_zero(trial.numbers[key] + step), max(largest, abs(step))
-        if largest < CLOSE_ENOUGH:
+        step = slopes.step(slopes.loose(free))
+        # The slopes change as a rating crosses 0, so it could jump back and forth for ever.
+        reach = np.where(step * last < 0, np.minimum(reach / 2, np.maximum(np.abs(last), 0.05)), reach)
+        last = np.clip(step, -reach, reach)
+        if np.abs(last).max(initial=0) < CLOSE_ENOUGH:
             break
-        trial = trial.with_numbers(numbers)
+        numbers = (slopes.numbers + last).tolist()
+        trial = trial.roughly({slopes.keys[row]: off_zero(numbers[row]) for row in np.flatnonzero(last)})
     return trial
 
 

@@ -128,8 +128,10 @@ class Search:
     def _lower(self, keys: set[Key]) -> None:
         """These probabilities take all the change that they can, with the ratings back at the expert's."""
         names = {key.stereotype for key in keys}
-        ratings = {key: off_zero(self.stated[key]) for key in self.start.ratings if key.stereotype in names}
-        trial = self.trial.with_numbers(dict[Key, float](ratings))
+        ratings: dict[Key, float] = {
+            key: off_zero(self.stated[key]) for key in self.start.ratings if key.stereotype in names
+        }
+        trial = self.trial.with_numbers(ratings)
         self.trial = fit(trial, self.answers.training, self.prior, (self.free - ratings.keys()) | keys)
 
     def _add(self) -> None:

@@ -49,28 +49,35 @@ class Trial:
         self._inputs, self._stated = wiring(self.compiled, answers.people)(0, len(answers.people))
 
     def with_numbers(self, numbers: Mapping[Key, float | None]) -> "Trial":
-        """The rules run again only if a change could alter what overrides or conflicts with what."""
+        """A rating that is not there is added, and None drops one."""
         changes = {key: number for key, number in numbers.items() if number != self.numbers.get(key)}
-        if not changes:
+        kept = {key: number for key, number in changes.items() if number and self.numbers.get(key)}
+        if len(kept) < len(changes):
+            return Trial(with_numbers(self.knowledge, changes), self.answers)
+        return self.roughly(kept).exactly()
+
+    def roughly(self, numbers: Mapping[Key, float]) -> "Trial":
+        """With other numbers in the tables, but as before in what overrides and conflicts with what."""
+        if not numbers:
             return self
-        knowledge = with_numbers(self.knowledge, changes)
-        if any(self._reshapes(key, number, knowledge) for key, number in changes.items()):
-            return Trial(knowledge, self.answers)
         other = copy(self)
         vars(other).pop("outcome", None)
-        other.knowledge, other.numbers = knowledge, numbers_of(knowledge)
-        chances = self.tables.chances.copy()
+        other.knowledge, other.numbers = with_numbers(self.knowledge, numbers), {**self.numbers, **numbers}
+        chances, ratings, signed = self.tables.chances.copy(), self.tables.ratings.copy(), other.signed()
         chances[list(self.entries.values())] = [other.numbers[key] for key in self.entries]
-        other.tables = self.tables._replace(chances=chances, strengths=np.abs(other.signed()))
+        ratings[:, 1] = ratings[:, 1] // 2 * 2 + (signed < 0)
+        other.tables = self.tables._replace(chances=chances, ratings=ratings, strengths=np.abs(signed))
         return other
 
-    def _reshapes(self, key: Key, number: float | None, new: Knowledge) -> bool:
-        if isinstance(key, TriggerKey):
-            return False
-        before, after = (each.stereotypes[key.stereotype] for each in (self.knowledge, new))
-        return (number or 0) * self.numbers.get(key, 0) <= 0 or (
-            new.facets[key.facet].exclusive and before.favourites(key.facet) != after.favourites(key.facet)
-        )
+    def exactly(self) -> "Trial":
+        """The rules derive those relations again if a sign or a favourite value has changed."""
+        exclusive = {key[:2] for key in self.ratings if self.knowledge.facets[key.facet].exclusive}
+        now, then = self.knowledge.stereotypes, self.compilation.knowledge.stereotypes
+        if np.array_equal(self.tables.ratings, self.compiled.tables.ratings) and all(
+            now[name].favourites(facet) == then[name].favourites(facet) for name, facet in exclusive
+        ):
+            return self
+        return Trial(self.knowledge, self.answers)
 
     def signed(self) -> Floats:
         return np.array([self.numbers[key] for key in self.ratings])
