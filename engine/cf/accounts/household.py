@@ -12,14 +12,15 @@ from ..model import History, whole_number
 from ..sparse import Array, Rows
 from ..stored import Parts, Stored, require
 from .damib import WHOLE, Exponent, ForAccounts, Ids
+from .strands import Split, bonds_of, split
 from .subsets import Picks
-from .tastes import Split, bonds_of, ranked_likes, split
+from .tastes import ranked_likes, tastes_of
 from .turns import shared_lists
 
 
 class HouseholdOptions(ItemBasedOptions):
     p: Exponent = 0.85  # only shapes the explanations
-    resolution: Annotated[float, Field(ge=0, le=1)] = 0.4  # the higher, the more shelves
+    alike: Annotated[float, Field(gt=0, le=1)] = 0.35  # the higher, the more shelves
 
 
 class Shelf(NamedTuple):
@@ -32,7 +33,7 @@ class Shelf(NamedTuple):
 
 
 class Household(ForAccounts):
-    """The likes fall into strands (see `tastes`), which take turns at the list (see `turns`).
+    """The likes fall into strands (see `strands`), which take turns at the list (see `turns`).
 
     An item's score is `ib`'s. Its explanation is DAMIB's subset of the strand that chose it.
     """
@@ -48,7 +49,7 @@ class Household(ForAccounts):
     def tastes(self, history: History) -> list[tuple[str, ...]]:
         """The likes of each taste, the most typical first, and the largest taste first."""
         person = self.history(history)
-        return sorted(filter(None, self._named(person, self._split(person))), key=len, reverse=True)
+        return sorted(filter(None, self._tastes(person, self._split(person))[1]), key=len, reverse=True)
 
     def shelves(self, history: History, n: int = 10, among: Ids = None, exclude: Ids = None) -> list[Shelf]:
         """The items of `recommend`, on one shelf for each taste that chose any."""
@@ -62,9 +63,9 @@ class Household(ForAccounts):
     def shelved(self, history: Histories, n: int, allowed: Array) -> list[Shelf]:
         parts = self._split(history)
         picks, choosers = self._share(history, parts, min(whole_number("n", n), len(allowed)), allowed)
-        tastes, shelves = self._named(history, parts), dict[int, Shelf]()
+        (taste_of, tastes), shelves = self._tastes(history, parts), dict[int, Shelf]()
         for recommendation, strand in zip(self.offered(picks, WHOLE), choosers[0], strict=False):
-            taste = parts.tastes[strand]
+            taste = taste_of[strand]
             shelves.setdefault(taste, Shelf(tastes[taste], [])).recommendations.append(recommendation)
         return list(shelves.values())
 
@@ -72,16 +73,18 @@ class Household(ForAccounts):
         return self._share(histories, self._split(histories), n, allowed)[0]
 
     def _split(self, histories: Histories) -> Split:
-        return split(self.bonds, histories.liked(self.like), self.options.resolution)
+        return split(self.bonds, histories.liked(self.like))
 
     def _share(self, histories: Histories, parts: Split, n: int, allowed: Array) -> tuple[Picks, Array]:
         return shared_lists(
             self.links, parts, histories.liked(self.like), histories.rated(), allowed, n, self.p
         )
 
-    def _named(self, history: Histories, parts: Split) -> list[tuple[str, ...]]:
-        tastes = ranked_likes(self.bonds, history.liked(self.like), parts)
-        return [tuple(self.items.names[code] for code in taste.tolist()) for taste in tastes]
+    def _tastes(self, history: Histories, parts: Split) -> tuple[Array, list[tuple[str, ...]]]:
+        """Each strand's taste, and each taste's likes."""
+        taste_of = tastes_of(self.neighbours, parts.strands, self.options.alike)
+        tastes = ranked_likes(self.bonds, history.liked(self.like), parts.strands, taste_of)
+        return taste_of, [tuple(self.items.names[code] for code in taste.tolist()) for taste in tastes]
 
     def parts(self) -> Parts:
         return super().parts() | {"bonds": self.bonds}

@@ -1,159 +1,36 @@
-"""Splitting an account's likes into strands, and joining the strands into tastes.
-
-Both are communities of the graph in which each like points to the other likes it has a bond with.
-They are found by the Louvain method: each node joins the group to which it gives most weight beyond
-resolution × what chance would give; then the groups become the nodes, until none moves.
-Many accounts are split at once, as one graph with no edge between them.
-"""
-
-from typing import NamedTuple
+"""Joining the strands of one account into the tastes that head its shelves."""
 
 import numpy as np
 
-from ..cooccurrence import cosine_neighbours
-from ..sparse import Array, Rows, group, helper, lean_kernel, span
-from .subsets import reach
+from ..sparse import Array, Rows
+from .strands import graph_of
 
-BONDS = 30  # for each item, at most
+_BLOCK = 256  # strands compared with all others at a time
 
 
-def bonds_of(likes: Rows, width: int) -> Rows:
-    """Each item's nearest by cosine, leaving one common fan out, as shares of the item's whole.
+def tastes_of(neighbours: Rows, strands: Rows, alike: float) -> Array:
+    """Each strand's taste. Two are one taste if they would be recommended much the same.
 
-    A shared account is itself a common fan of all its likes, which would tie its members together.
+    From the largest down, a strand joins the taste whose `ib` scores have the highest cosine with
+    its own, if that is at least `alike`, and otherwise starts a taste.
     """
-    nearest = cosine_neighbours(likes, width, BONDS)
-    roots = np.sqrt(np.bincount(likes.columns, minlength=width))
-    common = np.rint(nearest.values * nearest.spread(roots) * roots[nearest.columns])
-    shares = nearest.values / nearest.spread(nearest.totals(nearest.values))
-    return nearest.holding(shares * (common - 1) / common).where(common > 1)
+    order, width = np.argsort(-strands.lengths, kind="stable"), neighbours.height
+    scores = (strands.take(order).matrix(width) @ neighbours.matrix(width)).astype(np.float64)
+    turned, tastes, squares = scores.T.tocsr(), np.zeros(len(order), np.int64), np.zeros(len(order))
+    for first in range(0, len(order), _BLOCK):
+        for strand, products in enumerate((scores[first : first + _BLOCK] @ turned).toarray(), first):
+            dots = np.bincount(tastes[:strand], products[:strand], strand + 1)
+            cosines = dots / np.sqrt(np.maximum(squares[: strand + 1] * products[strand], 1e-300))
+            taste = tastes[strand] = cosines.argmax() if cosines.max() >= alike else strand
+            squares[taste] += 2 * dots[taste] + products[strand]
+    return np.unique(tastes, return_inverse=True)[1][np.argsort(order)]
 
 
-class Graph(NamedTuple):
-    edges: Rows
-    accounts: Array  # of each node, ascending
-
-
-class Split(NamedTuple):
-    """Strands and tastes are numbered on through the accounts."""
-
-    strands: Rows  # a row of likes for each
-    accounts: Array  # of each strand
-    tastes: Array  # of each strand
-
-
-def split(bonds: Rows, likes: Rows, resolution: float) -> Split:
-    """Strands are the communities at resolution 1, and tastes those of the strands at `resolution`."""
-    strand_of, strands = _communities(_graph_of(bonds, likes), 1.0)
-    starts, order = group(strand_of, len(strands.accounts))
-    members = Rows(starts, likes.columns[order], likes.values[order])
-    return Split(members, strands.accounts, _communities(strands, resolution)[0])
-
-
-def _graph_of(bonds: Rows, likes: Rows) -> Graph:
-    edges = Rows.with_room(len(likes.columns), int(reach(bonds, likes).sum()) + 1)
-    _connect(bonds, likes, np.zeros(bonds.height, np.uint32), edges)
-    return Graph(edges, likes.owners())
-
-
-def _communities(graph: Graph, resolution: float) -> tuple[Array, Graph]:
-    """Each node's community, and the graph of the communities."""
-    labels = np.arange(len(graph.accounts), dtype=np.uint32)
-    while True:
-        size = len(graph.accounts)
-        groups, (met, numbers) = np.arange(size, dtype=np.uint32), np.zeros((2, size + 2), np.uint32)
-        totals, room = np.zeros(graph.accounts.max(initial=0) + 1), np.zeros((4, size + 1))
-        count = _regroup(graph, resolution, totals, room, met, groups, numbers)
-        if count == size:
-            return labels, graph
-        starts, order = group(groups, count)
-        edges = Rows.with_room(count, graph.edges.starts[-1] + 1)
-        _contract(graph.edges, groups, starts, order, np.zeros(count), edges)
-        labels, graph = groups[labels], Graph(edges, graph.accounts[order[starts[:-1]]])
-
-
-@lean_kernel
-def _connect(bonds: Rows, likes: Rows, nodes: Array, edges: Rows) -> None:
-    size = np.uint64(0)
-    for account in range(len(likes.starts) - 1):
-        for node in span(likes, account):
-            nodes[likes.columns[node]] = node + np.uint64(1)
-        for node in span(likes, account):
-            for place in span(bonds, likes.columns[node]):
-                other = nodes[bonds.columns[place]]
-                edges.columns[size], edges.values[size] = other - 1, bonds.values[place]
-                size += np.uint64(other > 0)
-            edges.starts[node + np.uint64(1)] = size
-        for node in span(likes, account):
-            nodes[likes.columns[node]] = 0
-
-
-@helper
-def _tally(edges: Rows, node: int, groups: Array, given: Array, met: Array, size: int) -> int:
-    """Add a node's weight towards each group to `given`, and list the groups new to it in `met`."""
-    end = np.uint64(size)
-    for edge in span(edges, node):
-        met[end] = other = groups[edges.columns[edge]]
-        weight = given[other]
-        given[other] = weight + edges.values[edge]
-        end += np.uint64(weight == 0)
-    return np.int64(end)  # type: ignore[return-value]
-
-
-@lean_kernel
-def _regroup(
-    graph: Graph, resolution: float, totals: Array, room: Array, met: Array, groups: Array, numbers: Array
-) -> int:
-    """Move each node once. Returns how many groups are left, numbered in order of appearance."""
-    edges, size = graph.edges, len(groups)
-    sent, received, held, given = room[0], room[1], room[2], room[3]
-    for node in range(size):
-        weight = 0.0
-        for edge in span(edges, node):
-            weight += edges.values[edge]
-            received[edges.columns[edge]] += edges.values[edge]
-        sent[node] = weight
-        totals[graph.accounts[node]] += weight
-    for node in range(size):
-        held[node] = received[node]
-    for node in range(size):
-        best = groups[node]
-        held[best] -= received[node]
-        groups[node] = size  # in no group, so that its weight to itself counts for none
-        choices = met[: _tally(edges, node, groups, given, met, np.int64(0))]
-        chance = resolution * sent[node] / totals[graph.accounts[node]]
-        gain = given[best] - chance * held[best]
-        for other in choices:
-            if other < size and given[other] - chance * held[other] > gain:
-                best, gain = other, given[other] - chance * held[other]
-            given[other] = 0
-        groups[node] = best
-        held[best] += received[node]
-    count = 0
-    for node in range(size):
-        if numbers[groups[node]] == 0:
-            count += 1
-            numbers[groups[node]] = count
-        groups[node] = numbers[groups[node]] - 1
-    return count
-
-
-@lean_kernel
-def _contract(edges: Rows, groups: Array, starts: Array, order: Array, given: Array, merged: Rows) -> None:
-    for label in range(len(given)):
-        size = merged.starts[label]
-        for place in range(starts[label], starts[label + 1]):
-            size = _tally(edges, np.int64(order[place]), groups, given, merged.columns, size)
-        merged.starts[label + 1] = size
-        for edge in span(merged, label):
-            merged.values[edge], given[merged.columns[edge]] = given[merged.columns[edge]], 0
-
-
-def ranked_likes(bonds: Rows, likes: Rows, parts: Split) -> list[Array]:
-    """The likes of each taste of one account; first those that the taste's other likes point to most."""
-    tastes = np.empty(len(likes.columns), np.int64)
-    tastes[np.searchsorted(likes.columns, parts.strands.columns)] = parts.tastes[parts.strands.owners()]
-    edges = _graph_of(bonds, likes).edges.trimmed()
-    inside = tastes[edges.owners()] == tastes[edges.columns]
-    received = np.bincount(edges.columns[inside], edges.values[inside], len(tastes))
-    return np.split(likes.columns[np.lexsort((-received, tastes))], np.cumsum(np.bincount(tastes))[:-1])
+def ranked_likes(bonds: Rows, likes: Rows, strands: Rows, tastes: Array) -> list[Array]:
+    """The likes of each taste; first those that the taste's other likes point to most."""
+    taste_of = np.empty(len(likes.columns), np.int64)
+    taste_of[np.searchsorted(likes.columns, strands.columns)] = tastes[strands.owners()]
+    edges = graph_of(bonds, likes).edges.trimmed()
+    inside = taste_of[edges.owners()] == taste_of[edges.columns]
+    received = np.bincount(edges.columns[inside], edges.values[inside], len(taste_of))
+    return np.split(likes.columns[np.lexsort((-received, taste_of))], np.cumsum(np.bincount(taste_of))[:-1])

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ..sparse import Array, Rows, helper, lean_kernel, span
+from .strands import Split
 from .subsets import Links, Picks, Scan, best_subset, keep_subset, leave_empty, mark, widest_reach
-from .tastes import Split
 
 OPENING = 5  # over so many places, the say of the account's other likes fades from full to none
 FAIR = 0.5  # even then, a strand takes no item that it scores below this share of its best

@@ -1,6 +1,7 @@
 import json
 
 import numpy as np
+import polars as pl
 import pytest
 
 import grundy
@@ -85,3 +86,17 @@ def test_the_command_shows_shelves(run, genres, tmp_path):
     assert {(each["shelf"], *genres_of(each["taste"])) for each in found} == {(1, "pop"), (2, "jazz")}
     assert "for whoever liked" in run(*asked, "damib-cover").stdout
     assert run(*asked[:2], "--user", "u1", "-m", "household").stdout.startswith("Taste 1: metal")
+
+
+def test_one_broad_taste_stays_one_though_its_likes_are_no_close_neighbours():
+    rng = np.random.default_rng(0)
+    rows = [
+        (user, f"{user % 2}-{item}") for user in range(600) for item in rng.choice(150, 15, replace=False)
+    ]
+    model = grundy.fit("household", pl.DataFrame(rows, ["user", "item"], orient="row"))
+    for size in (4, 15, 40):
+        one, other = (
+            [f"{taste}-{item}" for item in rng.choice(150, size, replace=False)] for taste in (0, 1)
+        )
+        assert len(model.shelves(one)) == 1
+        assert sorted(map(sorted, model.tastes(one + other))) == [sorted(one), sorted(other)]

@@ -1,0 +1,81 @@
+"""The time of `damib-cover` and `household`, beside plain NumPy and implicit."""
+
+import time
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from scipy.sparse import csr_matrix
+
+import grundy
+from grundy.cf.feedback import Feedback
+from grundy.evaluation.accounts import likes_of
+from grundy.evaluation.members import at_random, merged
+
+from .accounts_numpy import damib_cover
+from .cf_peers import implicit_model
+from .timing import duration, side_by_side, table
+
+OURS = "damib-cover", "household"
+
+
+def pairs(path: Path) -> Feedback:
+    likes = likes_of(Feedback.read(path))
+    return merged(likes, at_random(len(likes.users), 2, seed=0))[0]
+
+
+def by_numpy(model) -> tuple[float, float]:
+    """Its time for all accounts, and the share of them for which it gives the same list."""
+    similarities, likes = model.neighbours.matrix(len(model.items)).toarray(), model.known.rated()
+    start = time.perf_counter()
+    lists = [damib_cover(similarities, likes.row(row)[0], 10, model.p) for row in range(likes.height)]
+    seconds = time.perf_counter() - start
+    ours = model.top(model.known, 10, model.allowed(None, None))[0].tolist()
+    return seconds, np.mean(
+        [[item for item, _ in theirs] == own for theirs, own in zip(lists, ours, strict=True)]
+    )
+
+
+def verdict(met: bool) -> str:
+    return "met" if met else "**missed**"
+
+
+def all_accounts(accounts: Feedback) -> str:
+    models = {name: grundy.fit(name, accounts) for name in OURS}
+    matrix = csr_matrix(accounts.histories.rated().matrix(len(accounts.items)), dtype=np.float64)
+    jobs = {
+        name: partial(each.picks, each.known, 10, each.allowed(None, None)) for name, each in models.items()
+    }
+    theirs = partial(implicit_model(matrix).recommend, np.arange(matrix.shape[0]), matrix, N=10)
+    times = side_by_side(jobs | {"implicit": theirs})
+    times["NumPy"], agreement = by_numpy(models["damib-cover"])
+    rows = []
+    for slower, faster, sign, bar in [
+        ("NumPy", "damib-cover", "≥", 20),
+        ("damib-cover", "implicit", "≤", 2),
+        ("household", "damib-cover", "≤", 5),
+    ]:
+        ratio = times[slower] / times[faster]
+        sides = [f"{name}: {duration(times[name])}" for name in (slower, faster)]
+        rows.append(
+            [*sides, f"{ratio:.2f}", f"{sign} {bar}", verdict(ratio >= bar if sign == "≥" else ratio <= bar)]
+        )
+    same = (
+        f"NumPy and `damib-cover` give the same list for {agreement:.2%} of the {matrix.shape[0]:,} accounts."
+    )
+    return f"{table(['time of', 'over time of', 'ratio', 'target', ''], rows)}\n\n{same}"
+
+
+def one_account(accounts: Feedback) -> str:
+    models, rng, rows = {name: grundy.fit(name, accounts) for name in OURS}, np.random.default_rng(0), []
+    for size in (5, 100, 5000):
+        history = rng.choice(accounts.items.names, size, replace=False).tolist()
+        times = side_by_side({name: partial(each.recommend, history) for name, each in models.items()}, 20)
+        rows.append([f"{size:,}", *map(duration, times.values())])
+    return table(["likes", *(f"`{name}`" for name in OURS)], rows)
+
+
+def measure(data: Path) -> Iterator[tuple[str, str]]:
+    yield "all", all_accounts(pairs(data / "ml-1m" / "ratings.dat"))
+    yield "one", one_account(pairs(data / "lastfm" / "user_artists.dat"))
