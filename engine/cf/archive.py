@@ -1,16 +1,20 @@
 """Named arrays in a file: NumPy's .npz, uncompressed and without pickle."""
 
+import json
 import os
 from collections.abc import Mapping
 from pathlib import Path
 from tokenize import TokenError
+from typing import Any, Self
 from zipfile import ZIP_STORED, BadZipFile, ZipFile
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..errors import InputError
 from ..files import replacing
-from .sparse import Array
+
+Array = NDArray[Any]
 
 _DAMAGE = BadZipFile, ValueError, EOFError, MemoryError, OverflowError, RuntimeError, SyntaxError, TokenError
 
@@ -44,3 +48,44 @@ def read_arrays(path: str | os.PathLike[str]) -> dict[str, Array]:
         raise InputError(f"{path}: cannot be read: {error.strerror}") from None
     except _DAMAGE:
         raise InputError(f"{path}: this is not a saved model, or it is damaged or cut short") from None
+
+
+def packed(value: object) -> Array:
+    """Anything that JSON can hold, as bytes."""
+    return np.frombuffer(json.dumps(value).encode(), np.uint8)
+
+
+def require(holds: object, name: str) -> None:
+    if not holds:
+        raise InputError(f"the model is damaged: its part {name} is missing or does not fit the rest")
+
+
+class Arrays:
+    """Hands out the parts of a state, each only if it has the type and shape asked for."""
+
+    def __init__(self, arrays: Mapping[str, Array], prefix: str = "") -> None:
+        self._arrays, self._prefix = arrays, prefix
+
+    def within(self, prefix: str) -> Self:
+        return type(self)(self._arrays, f"{self._prefix}{prefix}.")
+
+    def has(self, name: str) -> bool:
+        return self._prefix + name in self._arrays
+
+    def array(self, name: str, *shape: int | None, dtype: type = np.float32) -> Array:
+        """A finite array; None in the shape stands for any length."""
+        require(self._prefix + name in self._arrays, name)
+        array = self._arrays[self._prefix + name]
+        require(array.dtype == dtype and array.ndim == len(shape), name)
+        require(all(wanted in (None, found) for wanted, found in zip(shape, array.shape, strict=True)), name)
+        require(array.dtype.kind != "f" or np.isfinite(array).all(), name)
+        return np.require(array, requirements=["C", "A", "W"])
+
+    def unpacked(self, name: str, kind: type) -> Any:
+        try:
+            value = json.loads(self.array(name, None, dtype=np.uint8).tobytes())
+            json.dumps(value, ensure_ascii=False, allow_nan=False).encode()  # no NaN, no lone surrogate
+        except (ValueError, RecursionError):
+            value = None
+        require(isinstance(value, kind), name)
+        return value

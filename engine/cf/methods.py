@@ -69,6 +69,8 @@ def restore(arrays: Mapping[str, "Array"]) -> "Model[Any]":
 
     stored = Stored(arrays)
     header = stored.unpacked("header", dict)
+    if header.get("method") == "advisor":
+        raise InputError("this was fitted for a knowledge base; name that, and give this file as --fitted")
     if header.get("format") != FORMAT:
         found = quote(header.get("format"))
         raise InputError(f"the model has format {found}, but this Grundy reads {FORMAT}; fit it again")

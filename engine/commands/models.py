@@ -17,8 +17,8 @@ if TYPE_CHECKING:
     import polars as pl
 
     from ..cf.model import Model
-    from ..cf.titles import Titles
     from ..tables.table import Table
+    from ..tables.titles import Titles
 
 DEFAULT_METHOD = "ib"
 
@@ -92,9 +92,9 @@ class Data:
 
     @cached_property
     def titles(self) -> "Titles":
-        from ..cf.titles import Titles
+        from ..cf.titles import read_titles
 
-        return Titles(self.catalogue)
+        return read_titles(self.catalogue)
 
     def fit(self, name: str | None) -> "Model[Any]":
         from ..cf.methods import fit, options_for

@@ -13,7 +13,7 @@ from .terminal import console, say, show_json, show_table
 
 if TYPE_CHECKING:
     from ..cf.accounts.household import Shelf
-    from ..cf.titles import Titles
+    from ..tables.titles import Titles
 
 
 @click.command("recommend")
@@ -51,7 +51,7 @@ def command(
     model, titles = data.model(method), data.titles
 
     def item(typed: str) -> str:
-        return titles.item(typed, model.items.codes)
+        return titles.item(typed.strip(), model.items.codes)
 
     wanted: dict[str, Any] = {
         "n": n,

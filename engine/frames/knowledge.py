@@ -13,6 +13,7 @@ from .conditions import Case, Condition, Value
 from .nodes import Path
 from .scalars import Names
 from .source import Source
+from .sources import Weighing
 from .vocabulary import Attribute, Facet
 
 
@@ -98,6 +99,7 @@ class Knowledge:
     facets: Mapping[str, Facet]
     stereotypes: Mapping[str, Stereotype]
     requirements: tuple[Requirement, ...]
+    sources: tuple[Weighing, ...]
     data: Mapping[str, DataFile]
     fitted: Mapping[str, Condition]  # what each fits(…) stands for, with those it relies on before it
     used_lists: frozenset[str]

@@ -28,6 +28,7 @@ from .nodes import Path
 from .scalars import Names
 from .shape import typed_document
 from .source import Source, locate, read_source
+from .sources import FACTS, Weighing
 from .syntax import parse_condition
 from .vocabulary import Valued
 
@@ -92,6 +93,9 @@ class _Loader:
             },
             stereotypes=settle_hierarchy(self.source, stereotypes, ranked),
             requirements=requirements,
+            sources=tuple(
+                self.weighing(*each) for each in entries(self.document.get("sources"), ("sources",))
+            ),
             data={
                 role: read_data_file(self.source, spec, ("data", role))
                 for role, spec in given(self.document.get("data")).items()
@@ -138,17 +142,23 @@ class _Loader:
         when = self.condition(spec["when"], (*path, "when")) if "when" in spec else Always()
         return Trigger(when, spec.get("probability", 1.0), path)
 
-    def condition(self, text: str, path: Path) -> Condition:
+    def weighing(self, written: Any, path: Path) -> Weighing:
+        weights, scope = given(written), Scope(FACTS, {}, Names((), "a stereotype that the policy can name"))
+        when = weights.pop("when", None)
+        return Weighing(when and self.condition(when, (*path, "when"), scope), weights)
+
+    def condition(self, text: str, path: Path, scope: Scope | None = None) -> Condition:
         condition: Condition = Always()
+        scope = scope or self.scope
         try:
-            condition = parse_condition(text, self.scope)
+            condition = parse_condition(text, scope)
         except ConditionError as error:
-            self.scope.errors.append(error)
-        for fault in self.scope.errors:
+            scope.errors.append(error)
+        for fault in scope.errors:
             self.source.report_at(
                 fault.code, path, self.place_within(path, text, fault), fault.message, fault.mend
             )
-        self.scope.errors.clear()
+        scope.errors.clear()
         return condition
 
     def place_within(self, path: Path, text: str, fault: ConditionError) -> Place:

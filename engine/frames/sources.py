@@ -1,0 +1,23 @@
+"""The expert's policy on knowledge sources: the `sources:` section."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from .conditions import Condition
+from .vocabulary import Attribute
+
+SOURCES = ("stereotypes", "peers", "cf", "household", "damib-cover", "content", "popular")
+
+#: What a condition of the policy may speak of.
+FACTS = {
+    **{
+        name: Attribute(name=name, type="number", min=0)
+        for name in ("likes", "history", "stereotypes", "peers")
+    },
+    "shared": Attribute(name="shared", type="boolean"),
+}
+
+
+class Weighing(NamedTuple):
+    when: Condition | None
+    weights: Mapping[str, float]  # by source

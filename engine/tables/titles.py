@@ -1,0 +1,54 @@
+"""What people call the items."""
+
+from collections import defaultdict
+from collections.abc import Container, Mapping
+from functools import cached_property
+
+from ..errors import InputError
+from ..text import fold, listing, quote, suggest
+
+
+class Titles:
+    def __init__(self, titles: Mapping[str, str]) -> None:
+        """`titles` is by id."""
+        self._titles = titles
+
+    def __bool__(self) -> bool:
+        return bool(self._titles)
+
+    def __getitem__(self, item: str) -> str:
+        return self._titles.get(item, item)
+
+    @cached_property
+    def _called(self) -> list[dict[str, list[str]]]:
+        """The items by id, by title, and by title less a year or the like in brackets."""
+        indexes: list[dict[str, list[str]]] = [defaultdict(list) for _ in range(3)]
+        for item, title in self._titles.items():
+            for index, word in zip(indexes, (item, title, title.rsplit(" (", 1)[0]), strict=True):
+                index[fold(word)].append(item)
+        return indexes
+
+    def find(self, typed: str) -> str | None:
+        """The id that somebody means by an id or a whole title. It is an error if it could be several."""
+        if typed in self._titles:
+            return typed
+        wanted = fold(typed)
+        return self._only(typed, next((index[wanted] for index in self._called if wanted in index), []))
+
+    def item(self, typed: str, known: Container[str]) -> str:
+        """The same, where a piece that only one title has serves too."""
+        if typed in known or not self:
+            return typed
+        if (found := self.find(typed)) or typed.isdigit():
+            return found or typed
+        wanted = fold(typed)
+        pieces = [item for title, items in self._called[1].items() if wanted in title for item in items]
+        if found := self._only(typed, pieces):
+            return found
+        raise InputError(f"no item is called {quote(typed)}; {suggest(typed, self._titles.values())}", "item")
+
+    def _only(self, typed: str, found: list[str]) -> str | None:
+        if len(found) > 1:
+            choices = listing((f"{quote(self[item])} (id {item})" for item in found), "or", most=6)
+            raise InputError(f"{quote(typed)} could be {choices}", "item")
+        return next(iter(found), None)
