@@ -44,9 +44,9 @@ def read_arrays(path: str | os.PathLike[str]) -> dict[str, Array]:
                 member.filename.removesuffix(".npy"): np.lib.format.read_array(archive.open(member))
                 for member in members
             }
-    except OSError as error:
-        raise InputError(f"{path}: cannot be read: {error.strerror}") from None
-    except _DAMAGE:
+    except (OSError, *_DAMAGE) as error:
+        if isinstance(error, OSError) and error.filename:  # without one, it was a seek to a false offset
+            raise InputError(f"{path}: cannot be read: {error.strerror}") from None
         raise InputError(f"{path}: this is not a saved model, or it is damaged or cut short") from None
 
 
@@ -89,3 +89,14 @@ class Arrays:
             value = None
         require(isinstance(value, kind), name)
         return value
+
+    def starts(self, name: str, height: int) -> Array:
+        """Where each of some compressed rows begins."""
+        starts = self.array(f"{name}.starts", height + 1, dtype=np.int64)
+        require(starts[0] == 0 and (starts[:-1] <= starts[1:]).all(), name)
+        return starts
+
+    def names(self, name: str) -> list[str]:
+        names: list[str] = self.unpacked(name, list)
+        require(all(isinstance(each, str) for each in names) and len(set(names)) == len(names), name)
+        return names

@@ -17,7 +17,7 @@ from .ids import Ids
 from .products import times_sparse
 from .ranking import best
 from .sparse import Array, Rows, group, starts_of
-from .stored import Parts, Stored, require
+from .stored import SHARES, Parts, Stored, require
 
 _BANDS = 5  # of a number with many values
 _WORDY = 4  # values with more words than this, on average, are read word by word
@@ -112,7 +112,7 @@ class Attributes:
     @classmethod
     def adopt(cls, stored: Stored) -> "Attributes":
         items, features = stored.ids("catalogue", "item"), stored.ids("features", "feature")
-        return cls(items, features, stored.rows("vectors", len(items), len(features)))
+        return cls(items, features, stored.rows("vectors", len(items), len(features), SHARES))
 
 
 _NO_PAIRS = pl.DataFrame(schema={"code": pl.Int64, "feature": pl.String})

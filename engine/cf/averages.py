@@ -13,7 +13,7 @@ from .model import Model
 from .options import Amount, Options
 from .reasons import Reasons
 from .sparse import Array, Rows
-from .stored import Parts, Stored
+from .stored import COUNTS, RATINGS, Parts, Stored
 
 ITEM_DAMPING, USER_DAMPING = 3.0, 5.0
 
@@ -59,7 +59,11 @@ class Biases:
 
     @classmethod
     def adopt(cls, stored: Stored, width: int, damping: float = USER_DAMPING) -> "Biases":
-        return cls(stored.array("levels", width), stored.array("counts", width), damping)
+        return cls(
+            stored.numbers("levels", width, within=RATINGS),
+            stored.numbers("counts", width, within=COUNTS),
+            damping,
+        )
 
 
 def need_ratings(feedback: Feedback, what: str) -> None:

@@ -166,7 +166,7 @@ class Classifier(Model[ClassifierOptions]):
         return {"features": self.features}
 
     def adopt(self, stored: Stored) -> None:
-        self.features = stored.array("features", len(self.items), None)
+        self.features = stored.numbers("features", len(self.items), None)
 
 
 def _classes(ratings: Array) -> tuple[Array, Array]:

@@ -21,8 +21,10 @@ class EaseOptions(Options):
 class Ease(Model[EaseOptions]):
     """score = x · B, with B = I − P / diag(P) and P = (XᵀX + λI)⁻¹, for the likes X and a history x.
 
-    With far fewer users than items it inverts the smaller K = (XXᵀ + λI)⁻¹, as λP = I − XᵀKX.
-    Either way B(j, i) = links(j, i) · scales(i) off the diagonal, where the links are P or XᵀKX.
+    With far fewer users than items it inverts on their side. A user with a single like only adds 1 to
+    the diagonal, so let X hold the others, and R be the diagonal of λ / (λ + an item's lone fans). Then
+    λP = R − RXᵀKXR, with the smaller K = (XRXᵀ + λI)⁻¹.
+    Either way B(j, i) = links(j, i) · scales(i) off the diagonal, where the links are P or RXᵀKXR.
     """
 
     name = "ease"
@@ -30,10 +32,15 @@ class Ease(Model[EaseOptions]):
 
     def _prepare(self) -> int:
         """Returns the side of the matrix to invert."""
-        self.likes = self.training.liked(self.like).ones()
-        self.fans = self.likes.transposed(len(self.items))
-        self.by_users = self.likes.height < 0.7 * len(self.items)
-        return self.likes.height if self.by_users else len(self.items)
+        likes, width = self.training.liked(self.like).ones(), len(self.items)
+        lone, penalty = likes.lengths == 1, self.options.regularization
+        self.penalties = penalty + np.bincount(likes.columns[likes.starts[:-1][lone]], minlength=width)
+        self.likes = likes.take(np.flatnonzero(likes.lengths > 1))
+        self.fans = self.likes.transposed(width)
+        self.by_users = 0 < self.likes.height < 0.7 * width
+        if self.by_users:
+            self.fans = self.fans.holding(self.fans.spread(penalty / self.penalties))
+        return self.likes.height if self.by_users else width
 
     def learn(self) -> None:
         side = self._prepare()
@@ -43,21 +50,28 @@ class Ease(Model[EaseOptions]):
                 f"{self.options.max_memory:g}; raise that, learn from a sample of the users, or use ib",
                 "max_memory",
             )
-        factors = (self.likes, self.fans) if self.by_users else (self.fans, self.likes)
-        self.inverse = _inverted(times_sparse(*factors, side), self.options.regularization)
+        if self.by_users:
+            self.inverse = _inverted(times_sparse(self.likes, self.fans, side), self.options.regularization)
+        else:
+            self.inverse = _inverted(times_sparse(self.fans, self.likes, side), self.penalties)
         self.own = self._leverages() if self.by_users else self.inverse.diagonal().copy()
         self._scale()
 
     def _leverages(self) -> Array:
-        """The diagonal of XᵀKX."""
+        """The diagonal of RXᵀKXR."""
         step, found = max(1, 2**21 // len(self.inverse)), []
         for start in range(0, self.fans.height, step):
             fans = self.fans.between(start, min(start + step, self.fans.height))
-            found.append(fans.totals(times_dense(fans, self.inverse)[fans.owners(), fans.columns]))
+            found.append(
+                fans.totals(fans.values * times_dense(fans, self.inverse)[fans.owners(), fans.columns])
+            )
         return np.concatenate(found).astype(np.float32)
 
     def _scale(self) -> None:
-        scales = 1 / np.maximum(1 - self.own, 1e-7) if self.by_users else -1 / np.maximum(self.own, 1e-30)
+        if self.by_users:
+            scales = 1 / np.maximum(self.options.regularization / self.penalties - self.own, 1e-12)
+        else:
+            scales = -1 / np.maximum(self.own, 1e-12)
         self.scales = np.where(self.fans.lengths > 0, scales, np.nan).astype(np.float32)
 
     def _links(self, likes: Rows) -> Array:
@@ -82,7 +96,7 @@ class Ease(Model[EaseOptions]):
         scores = self._links(likes)
         scores[likes.owners(), likes.columns] -= likes.values * self.own[likes.columns]
         scores *= self.scales
-        scores[likes.lengths == 0] = np.nan
+        np.copyto(scores, np.nan, where=scores == 0)  # no chain of likes leads there
         return scores
 
     def reasons(self, history: Histories, codes: Array, most: int) -> Reasons:
@@ -99,13 +113,13 @@ class Ease(Model[EaseOptions]):
 
     def adopt(self, stored: Stored) -> None:
         side = self._prepare()
-        self.inverse, self.own = stored.array("inverse", side, side), stored.array("own", len(self.items))
+        self.inverse, self.own = stored.numbers("inverse", side, side), stored.numbers("own", len(self.items))
         self._scale()
 
 
-def _inverted(gram: Array, regularization: float) -> Array:
-    """(gram + λI)⁻¹, in place, by Cholesky: a third of the work of a general inverse."""
-    gram.flat[:: len(gram) + 1] += regularization
+def _inverted(gram: Array, penalties: Array | float) -> Array:
+    """(gram + a diagonal)⁻¹, in place, by Cholesky: a third of the work of a general inverse."""
+    gram.flat[:: len(gram) + 1] += penalties
     factor, failed = lapack.spotrf(gram.T, lower=True, overwrite_a=True, clean=True)
     if failed:
         raise InputError("ease cannot be fitted with so little regularization; raise it", "regularization")

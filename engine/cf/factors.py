@@ -58,7 +58,7 @@ class Factorised(Model[Settings]):
         return {"vectors": self.vectors}
 
     def adopt(self, stored: Stored) -> None:
-        self.vectors = stored.array("vectors", len(self.items), None)
+        self.vectors = stored.numbers("vectors", len(self.items), None)
 
 
 class OverBaseline(Factorised[Settings]):

@@ -15,6 +15,7 @@ from .ids import Ids
 from .sparse import Array, Rows, lean_kernel
 
 MOST_RATING = 1e12  # so that sums of squares fit in single precision
+FAINTEST = 2.0**-40  # the weight of a rating that is old, but never nothing
 
 
 class Histories(NamedTuple):
@@ -145,7 +146,7 @@ class Feedback:
             )
         starts, days = self.histories.starts, self.days
         ages = np.repeat(np.fmax.reduceat(days, starts[:-1]), np.diff(starts)) - days
-        weights = np.exp2(-np.minimum(np.nan_to_num(ages) / half_life, 40))  # old, but never nothing
+        weights = np.maximum(np.exp2(-np.nan_to_num(ages) / half_life), FAINTEST)
         return self.histories._replace(weights=weights.astype(np.float32))
 
 

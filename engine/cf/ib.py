@@ -12,7 +12,7 @@ from .products import add_row, times_sparse
 from .ranking import clear, offer, offer_all, settle
 from .reasons import split
 from .sparse import Array, Rows, f32, i64, lean_kernel, span, u64
-from .stored import Parts, Stored, require
+from .stored import SHARES, Parts, Stored
 
 
 class ItemBasedOptions(Options):
@@ -72,8 +72,7 @@ class ItemBased(Model[ItemBasedOptions]):
         return {"neighbours": self.neighbours}
 
     def adopt(self, stored: Stored) -> None:
-        self.neighbours = stored.rows("neighbours", len(self.items), len(self.items))
-        require((self.neighbours.values > 0).all(), "neighbours")
+        self.neighbours = stored.rows("neighbours", len(self.items), len(self.items), SHARES)
 
 
 # These take arrays, since Numba needs microseconds to tell the type of a named tuple.

@@ -9,12 +9,9 @@ import numpy as np
 import polars as pl
 
 from ..errors import InputError
+from ..errors import UnknownIdWarning as UnknownIdWarning
 from ..text import listing, quote
 from .sparse import Array, lean_kernel, u64
-
-
-class UnknownIdWarning(UserWarning):
-    """Some of the ids in a question are not in the model's data."""
 
 
 def as_id(value: object) -> str:

@@ -1,5 +1,7 @@
 """`item-knn`: what a user made of the most similar items."""
 
+from functools import cached_property
+
 import numpy as np
 
 from .feedback import Histories
@@ -10,7 +12,10 @@ from .reasons import Reasons, largest
 from .similarity import Comparer
 from .sparse import Array, Rows, group
 from .stored import Parts, Stored
-from .voting import vote
+from .voting import vote, vote_on_all
+
+# A rating is predicted for any item, however far from the user's, whereas a list needs only the near ones.
+KEEP_FOR_RATINGS, KEEP_FOR_LIKES = 1000, 200
 
 
 class ItemKnnOptions(NeighbourOptions):
@@ -25,23 +30,29 @@ class ItemNeighbourhood(Neighbourhood):
         super().learn()
         profiles = self.profiles(self.evidence(self.training)).transposed(len(self.items))
         comparer = Comparer(profiles, len(self.teachers), self.options)
-        self.similar = self.amplified(comparer.nearest(profiles, self.options.keep, own=True))
+        keep = self.options.keep or (KEEP_FOR_RATINGS if self.predicts_ratings else KEEP_FOR_LIKES)
+        self.similar = self.amplified(comparer.nearest(profiles, keep, own=True))
 
-    def _verdicts(self, similar: Rows, histories: Histories, pairs: Rows | None) -> tuple[Array, Array]:
+    @cached_property
+    def _says(self) -> Rows:
+        """Row j holds the items that have j as a neighbour."""
+        return self.similar.transposed(len(self.items))
+
+    def scores(self, histories: Histories) -> Array:
+        evidence = self.evidence(histories)
+        votes, own = self.votes(evidence)
+        verdicts = vote_on_all(self._says, votes, evidence.weights, self.options.k, self.damping)
+        return self.rating(verdicts, own[:, None], slice(None))
+
+    def pair_scores(self, histories: Histories, pairs: Rows) -> Array:
         evidence = self.evidence(histories)
         votes, own = self.votes(evidence)
         weights = None if (evidence.weights == 1).all() else evidence.weights
-        return vote(similar, votes, weights, pairs, len(self.items), self.options.k, self.damping), own
-
-    def scores(self, histories: Histories) -> Array:
-        verdicts, own = self._verdicts(self.similar, histories, None)
-        return self.rating(verdicts.reshape(len(self.items), -1).T.copy(), own[:, None], slice(None))
-
-    def pair_scores(self, histories: Histories, pairs: Rows) -> Array:
         starts, order = group(pairs.columns, len(self.items))
         people, scores = pairs.owners(), np.empty(len(order), np.float32)
-        scores[order], own = self._verdicts(
-            self.similar, histories, Rows(starts, people[order], pairs.values)
+        asked = Rows(starts, people[order], pairs.values)
+        scores[order] = vote(
+            self.similar, votes, weights, asked, len(self.items), self.options.k, self.damping
         )
         return self.rating(scores, own[people], pairs.columns)
 
@@ -56,7 +67,7 @@ class ItemNeighbourhood(Neighbourhood):
 
     def adopt(self, stored: Stored) -> None:
         super().adopt(stored)
-        self.similar = stored.rows("similar", len(self.items), len(self.items))
+        self.similar = stored.rows("similar", len(self.items), len(self.items), (0, 2))
 
 
 class ItemKnn(TwoForms[ItemKnnOptions]):

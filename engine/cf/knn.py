@@ -25,7 +25,7 @@ Power = Annotated[float, Field(gt=0, le=10)]
 
 class NeighbourOptions(FormOptions, SimilarityOptions):
     k: Count = 40
-    keep: Count = 1000  # neighbours are sought among so many of the most similar
+    keep: Count | None = None  # neighbours are sought among so many of the most similar
     amplification: Power = 1
     damping: Amount = 0.1
     items: Table = None  # attributes, to fill gaps with
@@ -64,8 +64,10 @@ class Neighbourhood(Model[NeighbourOptions]):
         return self.options.faded(rows, evidence.weights)
 
     def amplified(self, similar: Rows) -> Rows:
-        power = self.options.amplification
-        return similar if power == 1 else similar.holding(similar.values**power)
+        """In place, since the similarities can be the largest array of all."""
+        if self.options.amplification != 1:
+            np.power(similar.values, self.options.amplification, out=similar.values)
+        return similar
 
     def rating(self, verdicts: Array, own: Array, items: Array | slice) -> Array:
         return verdicts + own + self.biases.levels[items] if self.predicts_ratings else verdicts

@@ -63,9 +63,9 @@ def fit(method: str, ratings: Any, **options: Any) -> "Model[Any]":
 
 def restore(arrays: Mapping[str, "Array"]) -> "Model[Any]":
     """The model whose `state()` these arrays are."""
-    from .feedback import Feedback, Histories
+    from .feedback import FAINTEST, MOST_RATING, Feedback, Histories
     from .model import FORMAT, MEANINGS
-    from .stored import Stored, require
+    from .stored import RATINGS, Stored, require
 
     stored = Stored(arrays)
     header = stored.unpacked("header", dict)
@@ -80,9 +80,9 @@ def restore(arrays: Mapping[str, "Array"]) -> "Model[Any]":
     )
     method = method_named(header["method"])
     users, items = stored.ids("users", "user"), stored.ids("items", "item")
-    rated = stored.rows("known", len(users), len(items))
-    known = Histories(*rated, stored.array("weights", len(rated.columns)))
-    require((known.weights > 0).all(), "weights")
+    rated = stored.rows("known", len(users), len(items), RATINGS)
+    known = Histories(*rated, stored.numbers("weights", len(rated.columns), within=(FAINTEST, 1)))
+    require(all(abs(header[field] or 0) <= MOST_RATING for field in ("like", "unrated")), "header")
     feedback = Feedback(users, items, known, **{field: header[field] for field in MEANINGS})
     require(len(feedback.opinions(known).items), "known")
     model = method(feedback, options_for(method.name, header["options"]))

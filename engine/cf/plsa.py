@@ -11,7 +11,7 @@ from .factors import Factorised, Factors, OverBaseline, Rounds
 from .feedback import Histories
 from .forms import FormOptions, TwoForms
 from .sparse import Array, Rows
-from .stored import Parts, Stored, require
+from .stored import Parts, Stored
 from .svd import item_vectors
 
 _VARIANCE = 0.5  # of standardised ratings within one taste
@@ -102,8 +102,7 @@ class PlsaOfRatings(OverBaseline[PlsaOptions]):
 
     def adopt(self, stored: Stored) -> None:
         super().adopt(stored)
-        self.variance = stored.array("variance", 1, dtype=np.float64)
-        require(self.variance[0] > 0, "variance")
+        self.variance = stored.numbers("variance", 1, dtype=np.float64, within=(1e-100, 1e30))
 
 
 class Plsa(TwoForms[PlsaOptions]):

@@ -7,7 +7,7 @@ from .feedback import Histories
 from .model import Model, Reasons
 from .options import Options
 from .sparse import Array
-from .stored import Parts, Stored
+from .stored import COUNTS, Parts, Stored
 
 
 class Popular(Model[Options]):
@@ -29,4 +29,4 @@ class Popular(Model[Options]):
         return {"likes": self.likes}
 
     def adopt(self, stored: Stored) -> None:
-        self.likes = stored.array("likes", len(self.items))
+        self.likes = stored.numbers("likes", len(self.items), within=COUNTS)

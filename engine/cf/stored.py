@@ -10,6 +10,13 @@ from .ids import Ids
 from .sparse import Array, Rows
 
 Parts = dict[str, Array | Rows | Ids]
+Range = tuple[float, float]
+
+# What a fit can produce, with room to spare. Past these, products overflow or vanish.
+SCALED: Range = -1e7, 1e7
+RATINGS: Range = -1e13, 1e13
+COUNTS: Range = 0, 1e10
+SHARES: Range = 1e-20, 2
 
 
 def flattened(parts: Parts) -> dict[str, Array]:
@@ -23,16 +30,20 @@ def flattened(parts: Parts) -> dict[str, Array]:
 
 
 class Stored(Arrays):
-    def rows(self, name: str, height: int, width: int) -> Rows:
-        starts = self.array(f"{name}.starts", height + 1, dtype=np.int64)
-        columns = self.array(f"{name}.columns", None, dtype=np.uint32)
-        require(starts[0] == 0 and starts[-1] == len(columns) and (starts[:-1] <= starts[1:]).all(), name)
+    def numbers(
+        self, name: str, *shape: int | None, within: Range = SCALED, dtype: type = np.float32
+    ) -> Array:
+        array, (low, high) = self.array(name, *shape, dtype=dtype), within
+        require(not array.size or low <= array.min() <= array.max() <= high, name)
+        return array
+
+    def rows(self, name: str, height: int, width: int, within: Range) -> Rows:
+        starts = self.starts(name, height)
+        columns = self.array(f"{name}.columns", starts[-1], dtype=np.uint32)
         require((columns < width).all(), name)
-        rows = Rows(starts, columns, self.array(f"{name}.values", len(columns)))
+        rows = Rows(starts, columns, self.numbers(f"{name}.values", len(columns), within=within))
         require(rows.ascending(), name)
         return rows
 
     def ids(self, name: str, kind: str) -> Ids:
-        names = self.unpacked(name, list)
-        require(all(isinstance(each, str) for each in names) and len(set(names)) == len(names), name)
-        return Ids(kind, pl.Series(names, dtype=pl.String))
+        return Ids(kind, pl.Series(self.names(name), dtype=pl.String))

@@ -14,10 +14,11 @@ from .sparse import Array, Rows
 from .stored import Parts, Stored
 from .voting import vote
 
+KEEP = 5000
+
 
 class UserKnnOptions(NeighbourOptions):
     k: Count = 50
-    keep: Count = 5000
 
 
 class UserNeighbourhood(Neighbourhood):
@@ -35,7 +36,7 @@ class UserNeighbourhood(Neighbourhood):
         self.raters = self.votes(evidence)[0].transposed(len(self.items))
 
     def _similar(self, evidence: Histories) -> Rows:
-        return self.amplified(self.comparer.nearest(self.profiles(evidence), self.options.keep))
+        return self.amplified(self.comparer.nearest(self.profiles(evidence), self.options.keep or KEEP))
 
     def _verdicts(self, histories: Histories, pairs: Rows | None) -> tuple[Array, Array]:
         evidence = self.evidence(histories)

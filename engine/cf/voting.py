@@ -4,7 +4,7 @@ import numpy as np
 
 from ..threads import CORES, in_parallel
 from .ranking import keep_strongest
-from .sparse import Array, Rows, f32, i64, lean_kernel, span, u32
+from .sparse import Array, Rows, f32, helper, i64, lean_kernel, span, u32, u64
 
 
 def vote(
@@ -54,10 +54,55 @@ def _vote(
                 strength = closeness[ballots.columns[place]] * (weights[place] if len(weights) else f32(1))
                 places[size], strengths[size] = place, strength
                 size = u32(size + (strength > 0))
-            total = weighted = f32(0)
-            for at in range(keep_strongest(places, strengths, i64(size), k) if size > k else size):
-                total += strengths[at]
-                weighted += strengths[at] * ballots.values[places[at]]
-            verdicts[pair] = np.nan if not size else total if damping < 0 else weighted / (total + damping)
+            verdicts[pair] = _verdict(places, strengths, i64(size), ballots.values, k, damping)
         for at in span(similar, row):
             closeness[similar.columns[at]] = 0
+
+
+def vote_on_all(says: Rows, ballots: Rows, weights: Array, k: int, damping: float | None) -> Array:
+    """Each ballot's verdict on every subject. A voter's row of `says` holds its similarity to the subjects.
+
+    The same as `vote`, at a cost that follows the ballot's voters and not all the similarities.
+    """
+    verdicts = np.empty((ballots.height, says.height), np.float32)
+    room = int(ballots.totals(says.lengths[ballots.columns]).max(initial=0))
+    spare = np.empty(says.height, np.int64), np.empty(room, np.uint32), np.empty(room, np.float32)
+    _vote_on_all(says, ballots, weights, k, -1.0 if damping is None else float(damping), verdicts, *spare)
+    return verdicts
+
+
+@lean_kernel
+def _vote_on_all(
+    says: Rows, ballots: Rows, weights: Array, k: int, damping: float,
+    verdicts: Array, ends: Array, places: Array, strengths: Array,
+) -> None:  # fmt: skip
+    for row in range(len(verdicts)):
+        ends[:] = 0
+        for place in span(ballots, row):
+            for at in span(says, ballots.columns[place]):
+                ends[says.columns[at]] += 1
+        start = 0
+        for subject in range(len(ends)):
+            ends[subject], start = start, start + ends[subject]
+        for place in span(ballots, row):
+            for at in span(says, ballots.columns[place]):
+                end = u64(ends[says.columns[at]])
+                places[end], strengths[end] = place, says.values[at] * weights[place]
+                ends[says.columns[at]] += 1
+        start = 0
+        for subject in range(len(ends)):
+            size, verdicts[row, subject] = ends[subject] - start, np.nan
+            if size:
+                verdicts[row, subject] = _verdict(
+                    places[start:], strengths[start:], size, ballots.values, k, damping
+                )
+            start += size
+
+
+@helper
+def _verdict(places: Array, strengths: Array, size: int, votes: Array, k: int, damping: float) -> float:
+    total = weighted = f32(0)
+    for at in range(keep_strongest(places, strengths, size, k) if size > k else size):
+        total += strengths[at]
+        weighted += strengths[at] * votes[places[at]]
+    return np.nan if not total else total if damping < 0 else weighted / (total + damping)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..cf.accounts.damib import ForAccounts
-from ..cf.feedback import Feedback
+from ..cf.feedback import Feedback, Histories
 from ..cf.ib import ItemBased, ItemBasedOptions
 from ..cf.ids import Ids
 from ..cf.methods import fit, method_named, options_for
@@ -76,5 +76,10 @@ def _neighbourhood(options: Options) -> dict[str, Any]:
 
 def lists_for(model: Model[Any], people: Array, n: int, items: Ids) -> Array:
     """The top `n` for some of a model's users, in the codes of `items`, with -1 for a gap or another item."""
-    codes = model.top(model.known.take(people), n, model.allowed(None, None))[0]
-    return np.append(items.find(model.items.series), -1)[codes]  # type: ignore[no-any-return]
+    return lists_from(model, model.known.take(people), n, items)
+
+
+def lists_from(model: Model[Any], histories: Histories, n: int, items: Ids) -> Array:
+    """The same for any histories."""
+    codes = model.top(histories, n, model.allowed(None, None))[0]
+    return np.append(items.find(model.items.series), -1)[codes]

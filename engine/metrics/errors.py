@@ -24,5 +24,5 @@ def mae(predicted: NDArray[Any], actual: NDArray[Any]) -> float:
 
 
 def _errors(predicted: NDArray[Any], actual: NDArray[Any]) -> NDArray[Any]:
-    errors: NDArray[Any] = np.subtract(predicted, actual, dtype=np.float64)
-    return errors[~np.isnan(errors)]
+    errors = np.subtract(predicted, actual, dtype=np.float64)
+    return np.asarray(errors[~np.isnan(errors)])

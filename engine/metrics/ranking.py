@@ -28,7 +28,7 @@ class Hits(NamedTuple):
         return mean(self.found.sum(axis=1) / self.relevant)
 
     def hit_rate(self) -> float:
-        return mean(self.found.any(axis=1))
+        return mean(self.found.sum(axis=1) > 0)
 
 
 def catalogue_coverage(lists: NDArray[Any], items: int) -> float:

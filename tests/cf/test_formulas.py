@@ -96,10 +96,9 @@ def test_ease(ratings, matrix, users):
     inverse = np.linalg.inv(likes.T @ likes + 5 * np.eye(30))
     scores = likes @ (np.eye(30) - inverse / inverse.diagonal())
     model = grundy.fit("ease", ratings.filter(pl.col("user") < f"u{users}"), regularization=5)
-    close(
-        predictions(model, (users, 30)),
-        np.where(likes.any(axis=0) & likes.any(axis=1)[:, None], scores, np.nan),
-    )
+    found = predictions(model, (users, 30))
+    close(np.nan_to_num(found), scores)
+    assert np.isnan(found[:, ~likes.any(axis=0)]).all() and np.isnan(found[~likes.any(axis=1)]).all()
     best = model.recommend(["i00", "i03", "i04"], n=1)[0]
     assert sum(reason.weight for reason in best.because) == pytest.approx(best.score, abs=1e-5)
 
@@ -109,7 +108,21 @@ def test_ease_on_many_sparse_likes():
     likes = 1.0 * likes[likes.any(axis=1)][:, likes.any(axis=0)]
     inverse = np.linalg.inv(likes.T @ likes + 2 * np.eye(likes.shape[1]))
     model = grundy.fit("ease", as_frame(likes), regularization=2)
-    close(model.scores(model.known), likes - likes @ inverse / inverse.diagonal())
+    expected, found = likes - likes @ inverse / inverse.diagonal(), model.scores(model.known)
+    close(np.nan_to_num(found), expected)
+    assert np.isnan(found[(expected == 0) & (likes == 0)]).all()
+
+
+@pytest.mark.parametrize("items", [10, 200], ids=["by items", "by users"])
+def test_ease_counts_users_with_a_single_like(items):
+    rng = np.random.default_rng(0)
+    likes = np.vstack([rng.random((40, items)) < 0.4, np.eye(items)[rng.integers(10, size=100)]])
+    likes = likes[likes.any(axis=1)]
+    inverse = np.linalg.inv(likes.T @ likes + 3 * np.eye(items))
+    model = grundy.fit("ease", as_frame(likes), regularization=3)
+    close(np.nan_to_num(model.scores(model.known)), likes - likes @ inverse / inverse.diagonal())
+    best = model.recommend(["i000", "i003"], n=1)[0]
+    assert sum(reason.weight for reason in best.because) == pytest.approx(best.score, abs=1e-5)
 
 
 def test_ease_refuses_an_array_beyond_its_limit():

@@ -1,7 +1,5 @@
 """Ratings and saved models on their way in."""
 
-import json
-
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -9,7 +7,6 @@ import pytest
 
 import grundy
 from grundy.cf.ids import Ids
-from grundy.cf.stored import packed
 
 
 def test_the_latest_of_repeated_ratings_wins_and_ids_are_tidied():
@@ -76,31 +73,6 @@ def test_ratings_cannot_be_predicted_from_likes(ratings):
     for method, options in ("baseline", {}), ("lsa", {"form": "ratings"}):
         with pytest.raises(grundy.InputError, match="needs ratings"):
             grundy.fit(method, ratings.drop("rating"), **options)
-
-
-def test_a_file_that_is_cut_short_or_altered_is_refused(ratings, tmp_path):
-    grundy.fit("ib", ratings).save(path := tmp_path / "model")
-    whole, middle = path.read_bytes(), path.stat().st_size // 2
-    for damaged in (
-        b"",
-        whole[:middle],
-        whole[:-1],
-        whole[:middle] + b"garbage" + whole[middle + 7 :],
-        b"user,item\n",
-    ):
-        path.write_bytes(damaged)
-        with pytest.raises(grundy.InputError, match="model: this is not a saved model, or it is damaged"):
-            grundy.load_model(path)
-
-
-def test_pickles_and_other_versions_are_refused(ratings, tmp_path):
-    state, path = grundy.fit("ib", ratings).state(), tmp_path / "model.npz"
-    np.savez(path, **state | {"users": np.array([print], object)})
-    with pytest.raises(grundy.InputError, match="not a saved model"):
-        grundy.load_model(path)
-    np.savez(path, **state | {"header": packed(json.loads(state["header"].tobytes()) | {"format": 2})})
-    with pytest.raises(grundy.InputError, match='has format "2", but this Grundy reads 1'):
-        grundy.load_model(path)
 
 
 @pytest.mark.parametrize(

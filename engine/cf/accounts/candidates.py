@@ -10,10 +10,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ..products import add_row
-from ..sparse import Array, Rows, helper, span
+from ..sparse import Array, Rows, f32, helper, i64, span
 from .subsets import Links, Scan, best_subset, keep_subset, mark, widest_reach
 
-TINY = np.float32(1e-18)  # a factor of the bound may rise to this, so that no product underflows
+TINY = f32(1e-18)  # a factor of the bound may rise to this, so that no product underflows
 
 
 class Bound(NamedTuple):
@@ -75,22 +75,22 @@ def line_up(bound: Bound, likes: Rows, seen: Rows, account: int, allowed: Array,
     """Put an account's candidates in the heap, and return how many there are."""
     work = 0
     for place in span(likes, account):
-        weight = max(np.float32(likes.values[place] ** bound.q), TINY)
+        weight = max(f32(likes.values[place] ** bound.q), TINY)
         add_row(waiting.sums, bound.powers, likes.columns[place], weight)
         work += len(span(bound.powers, likes.columns[place]))
     mark(waiting.sums, seen, account, 0.0)
-    size, rounding = np.int64(0), 1.0 if bound.exact else 1 + 1e-5 + 1e-7 * len(span(likes, account))
+    size, rounding = i64(0), 1.0 if bound.exact else 1 + 1e-5 + 1e-7 * len(span(likes, account))
     if work > len(allowed):
         for item in range(len(allowed)):
             size = _enter(waiting, size, item, rounding, allowed)
     else:  # in a wide catalogue, visit only what was touched
         for place in span(likes, account):
             for near in span(bound.powers, likes.columns[place]):
-                size = _enter(waiting, size, np.int64(bound.powers.columns[near]), rounding, allowed)
+                size = _enter(waiting, size, i64(bound.powers.columns[near]), rounding, allowed)
     for place in range(size // 2 - 1, -1, -1):
         _sink(waiting.heap, waiting.keys, size, place)
     waiting.counts[0], waiting.counts[1] = size, 0
-    return size  # type: ignore[return-value]
+    return size
 
 
 @helper
@@ -110,6 +110,6 @@ def next_best(links: Links, bound: Bound, likes: Rows, account: int, scan: Scan,
             counts[1] += 1
             waiting.scores[item] = keys[0] if bound.exact else score
             keys[0] = np.float64(waiting.scores[item]) ** bound.q
-        _sink(heap, keys, counts[0], np.int64(0))
+        _sink(heap, keys, counts[0], i64(0))
         if scored:
             return item  # type: ignore[no-any-return]

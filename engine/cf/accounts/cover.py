@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..sparse import Array, Rows, helper, lean_kernel, span
+from ..sparse import Array, Rows, helper, i64, lean_kernel, span, u64
 from .candidates import Bound, Candidates, line_up, next_best
 from .subsets import Links, Picks, Scan, leave_empty, mark
 
@@ -46,10 +46,10 @@ def _cover(subsets: Rows, row: int, covered: Array, lap: int) -> int:
 def _take(waiting: Candidates, item: int, picks: Picks, account: int, rank: int) -> None:
     picks.codes[account, rank], picks.scores[account, rank] = item, waiting.scores[item]
     row, found, kept = account * picks.codes.shape[1] + rank, waiting.subsets, picks.subsets
-    end = np.uint64(kept.starts[row])
+    end = u64(kept.starts[row])
     for place in span(found, waiting.rows[item]):
         kept.columns[end], kept.values[end] = found.columns[place], found.values[place]
-        end += np.uint64(1)
+        end += u64(1)
     kept.starts[row + 1] = end
 
 
@@ -59,10 +59,10 @@ def _ranked_lists(
     scan: Scan, waiting: Candidates, ranked: Array, covered: Array, picks: Picks,
 ) -> None:  # fmt: skip
     """Go down the ranking in laps. C is what `covered` marks with this lap, so a new lap empties it."""
-    n, lap = picks.codes.shape[1], np.int64(0)
+    n, lap = picks.codes.shape[1], i64(0)
     for account in range(len(picks.codes)):
         mark(scan.weights, likes, account, 1.0)
-        candidates, known, taken = line_up(bound, likes, seen, account, allowed, waiting), 0, np.int64(0)
+        candidates, known, taken = line_up(bound, likes, seen, account, allowed, waiting), 0, i64(0)
         useful = _useful(links.neighbours, likes, seen, account, allowed, waiting.sums)
         while taken < min(n, candidates):
             lap, outside = lap + 1, useful

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from functools import cached_property
-from typing import Annotated, Any, Self, cast
+from typing import Annotated, Any, Self
 
 import numpy as np
 from pydantic import Field
@@ -35,9 +35,7 @@ class ForAccounts(ItemBased):
     def beside(cls, fitted: ItemBased, **options: Any) -> Self:
         """This method on the neighbours of a fitted `ib` or of its kin, so that they are not found again."""
         shared = fitted.options.model_dump(include=set(ItemBasedOptions.model_fields))
-        model = cls(
-            fitted.feedback, cast(ItemBasedOptions, cls.options_type.parse(cls.name, options | shared))
-        )
+        model = cls(fitted.feedback, cls.options_type.parse(cls.name, options | shared))
         model.neighbours = fitted.neighbours
         if isinstance(fitted, ForAccounts):
             model.links = fitted.links

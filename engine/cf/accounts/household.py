@@ -10,7 +10,7 @@ from ..feedback import Histories
 from ..ib import ItemBasedOptions
 from ..model import History, whole_number
 from ..sparse import Array, Rows
-from ..stored import Parts, Stored, require
+from ..stored import SHARES, Parts, Stored
 from .damib import WHOLE, Exponent, ForAccounts, Ids
 from .strands import Split, bonds_of, split
 from .subsets import Picks
@@ -91,5 +91,4 @@ class Household(ForAccounts):
 
     def adopt(self, stored: Stored) -> None:
         super().adopt(stored)
-        self.bonds = stored.rows("bonds", len(self.items), len(self.items))
-        require((self.bonds.values > 0).all(), "bonds")
+        self.bonds = stored.rows("bonds", len(self.items), len(self.items), SHARES)

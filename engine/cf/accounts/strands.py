@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..cooccurrence import cosine_neighbours
-from ..sparse import Array, Rows, group, helper, lean_kernel, span
+from ..sparse import Array, Rows, group, helper, i64, lean_kernel, span, u64
 from .subsets import reach
 
 BONDS = 30  # for each item, at most
@@ -71,16 +71,16 @@ def _communities(graph: Graph) -> tuple[Array, Array]:
 
 @lean_kernel
 def _connect(bonds: Rows, likes: Rows, nodes: Array, edges: Rows) -> None:
-    size = np.uint64(0)
+    size = u64(0)
     for account in range(len(likes.starts) - 1):
         for node in span(likes, account):
-            nodes[likes.columns[node]] = node + np.uint64(1)
+            nodes[likes.columns[node]] = node + u64(1)
         for node in span(likes, account):
             for place in span(bonds, likes.columns[node]):
                 other = nodes[bonds.columns[place]]
                 edges.columns[size], edges.values[size] = other - 1, bonds.values[place]
-                size += np.uint64(other > 0)
-            edges.starts[node + np.uint64(1)] = size
+                size += u64(other > 0)
+            edges.starts[node + u64(1)] = size
         for node in span(likes, account):
             nodes[likes.columns[node]] = 0
 
@@ -88,13 +88,13 @@ def _connect(bonds: Rows, likes: Rows, nodes: Array, edges: Rows) -> None:
 @helper
 def _tally(edges: Rows, node: int, groups: Array, given: Array, met: Array, size: int) -> int:
     """Add a node's weight towards each group to `given`, and list the groups new to it in `met`."""
-    end = np.uint64(size)
+    end = u64(size)
     for edge in span(edges, node):
         met[end] = other = groups[edges.columns[edge]]
         weight = given[other]
         given[other] = weight + edges.values[edge]
-        end += np.uint64(weight == 0)
-    return np.int64(end)  # type: ignore[return-value]
+        end += u64(weight == 0)
+    return i64(end)
 
 
 @lean_kernel
@@ -115,7 +115,7 @@ def _regroup(graph: Graph, totals: Array, room: Array, met: Array, groups: Array
         best = groups[node]
         held[best] -= received[node]
         groups[node] = size  # in no group, so that its weight to itself counts for none
-        choices = met[: _tally(edges, node, groups, given, met, np.int64(0))]
+        choices = met[: _tally(edges, node, groups, given, met, i64(0))]
         chance = sent[node] / totals[graph.accounts[node]]
         gain = given[best] - chance * held[best]
         for other in choices:
@@ -138,7 +138,7 @@ def _contract(edges: Rows, groups: Array, starts: Array, order: Array, given: Ar
     for label in range(len(given)):
         size = merged.starts[label]
         for place in range(starts[label], starts[label + 1]):
-            size = _tally(edges, np.int64(order[place]), groups, given, merged.columns, size)
+            size = _tally(edges, i64(order[place]), groups, given, merged.columns, size)
         merged.starts[label + 1] = size
         for edge in span(merged, label):
             merged.values[edge], given[merged.columns[edge]] = given[merged.columns[edge]], 0

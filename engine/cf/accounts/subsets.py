@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..ranking import empty_lists, offer, settle
-from ..sparse import Array, Rows, group, helper, lean_kernel, span
+from ..sparse import Array, Rows, group, helper, i64, lean_kernel, span, u64
 
 LOOKUP = 24  # one binary search costs as much as reading so many sources in a row
 
@@ -28,7 +28,7 @@ class Links(NamedTuple):
 
 def reach(rows: Rows, likes: Rows) -> Array:
     """For each like, the length of its row."""
-    return rows.starts[1:][likes.columns] - rows.starts[likes.columns]  # type: ignore[no-any-return]
+    return rows.starts[1:][likes.columns] - rows.starts[likes.columns]
 
 
 def widest_reach(rows: Rows, likes: Rows) -> int:
@@ -76,13 +76,13 @@ def mark(weights: Array, rows: Rows, row: int, factor: float) -> None:
 
 @helper
 def _read_sources(sources: Rows, item: int, scan: Scan) -> int:
-    size = np.uint64(0)
+    size = u64(0)
     for place in span(sources, item):
         like = sources.columns[place]
         weight = scan.weights[like]
         scan.causes[size], scan.shares[size] = like, weight * sources.values[place]
-        size += np.uint64(weight > 0)
-    return np.int64(size)  # type: ignore[return-value]
+        size += u64(weight > 0)
+    return i64(size)
 
 
 @helper
@@ -167,7 +167,7 @@ def _explain(links: Links, likes: Rows, scan: Scan, picks: Picks) -> None:
     for account in range(len(picks.codes)):
         mark(scan.weights, likes, account, 1.0)
         for rank in range(n):
-            size, item = np.int64(0), picks.codes[account, rank]
+            size, item = i64(0), picks.codes[account, rank]
             if item >= 0:
                 size, picks.scores[account, rank] = best_subset(links, likes, account, item, scan)
             keep_subset(picks.subsets, account * n + rank, scan, size)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..sparse import Array, Rows, helper, lean_kernel, span
+from ..sparse import Array, Rows, f32, helper, i64, lean_kernel, span, u64
 from .strands import Split
 from .subsets import Links, Picks, Scan, best_subset, keep_subset, leave_empty, mark, widest_reach
 
@@ -35,7 +35,8 @@ def shared_lists(
     strands, width = parts.strands, len(allowed)
     wishes = Rows.with_room(strands.height, widest_reach(links.neighbours, likes) + 1)
     claims = strands.totals(strands.values)
-    table = Table(wishes, *np.zeros((3, width), np.float32), claims, np.zeros_like(claims))
+    totals, voices, spare = np.zeros((3, width), np.float32)
+    table = Table(wishes, totals, voices, spare, claims, np.zeros_like(claims))
     picks, choosers = Picks.with_room(links, likes, n), np.full((likes.height, n), -1)
     firsts = np.searchsorted(parts.accounts, np.arange(likes.height + 1))
     _shared_lists(links, strands, firsts, seen, allowed, Scan.of(likes, width, p), table, picks, choosers)
@@ -46,14 +47,14 @@ def shared_lists(
 def _wish(neighbours: Rows, strands: Rows, strand: int, allowed: Array, table: Table) -> None:
     """Fill the strand's row of wishes with `ib`'s scores from its likes alone."""
     wishes, spare = table.wishes, table.spare
-    end = np.uint64(wishes.starts[strand])
+    end = u64(wishes.starts[strand])
     for place in span(strands, strand):
         table.voices[strands.columns[place]] = weight = strands.values[place]
         for near in span(neighbours, strands.columns[place]):
             wishes.columns[end] = item = neighbours.columns[near]
             score = spare[item]
             spare[item] = score + weight * neighbours.values[near]
-            end += np.uint64(score == 0)
+            end += u64(score == 0)
     wishes.starts[strand + 1] = end
     for place in span(wishes, strand):
         item = wishes.columns[place]
@@ -65,11 +66,11 @@ def _wish(neighbours: Rows, strands: Rows, strand: int, allowed: Array, table: T
 @helper
 def _keenest(table: Table, strand: int) -> float:
     """The strand's highest score for an item that can be offered."""
-    wishes, best = table.wishes, np.float32(0)
+    wishes, best = table.wishes, f32(0)
     for place in span(wishes, strand):
         if wishes.values[place] > best and table.totals[wishes.columns[place]] > 0:
             best = wishes.values[place]
-    return best  # type: ignore[return-value]
+    return best  # type: ignore[no-any-return]
 
 
 @helper
@@ -92,7 +93,7 @@ def _favourite(table: Table, strand: int, others: float) -> int:
         item, own = wishes.columns[place], wishes.values[place]
         score = own + others * (table.totals[item] - own)
         if score >= bar and own >= least and table.totals[item] > 0 and (score > bar or item < best):
-            best, bar = np.int64(item), score
+            best, bar = i64(item), score
     return best
 
 
