@@ -1,6 +1,7 @@
 """grundy learn: held-out error on public and synthetic data, and its time beside implicit's ALS."""
 
 from collections.abc import Iterator
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,7 @@ from threadpoolctl import threadpool_limits
 import grundy
 from grundy.authoring.check import findings
 from grundy.authoring.learn.learning import learn
+from grundy.authoring.learn.proposal import Proposal
 from grundy.authoring.learn.validation import validate
 from grundy.tables import read_table
 
@@ -25,6 +27,28 @@ def movielens_1m(data: Path) -> tuple[pl.DataFrame, ...]:
         grundy.read_ratings(folder / "ratings.dat"),
         read_table(folder / "movies.dat", columns=["item", "name", "genre"]).frame,
     )
+
+
+def ridge_gain(proposal: Proposal) -> float:
+    """What a ridge regression on every attribute gains, at the penalty that suits the held-out users best."""
+    marks = [
+        (trait.bins[:, None] == np.arange(trait.size))
+        if trait.kind != "number"
+        else (trait.bins[:, None] >= np.arange(trait.size)) * 2 / trait.size**0.5
+        for trait in proposal.evidence.attributes.traits
+    ]
+    design, answers = np.hstack(marks, dtype=float), proposal.evidence.behaviour.answers
+    fold_of = np.random.default_rng(0).permutation(len(answers)) % 5
+    penalties, errors = np.array([10, 30, 100, 300, 1000, 3000, np.inf]), np.zeros(7)
+    for verdicts, fold in product(answers.T, range(5)):
+        seen, held = (np.isfinite(verdicts) & part for part in (fold_of != fold, fold_of == fold))
+        if seen.any():
+            average, centre = verdicts[seen].mean(), design[seen].mean(0)
+            known = design[seen] - centre
+            spreads, axes = np.linalg.eigh(known.T @ known)
+            weights = axes.T @ known.T @ (verdicts[seen] - average) / (spreads + penalties[:, None])
+            errors += ((average + weights @ ((design[held] - centre) @ axes).T - verdicts[held]) ** 2).sum(1)
+    return 1 - errors.min() / errors[-1]
 
 
 def accuracy(data: Path) -> str:
@@ -56,9 +80,11 @@ def accuracy(data: Path) -> str:
             warnings,
         )
         gain = f"{held.gain:.2%} ± {held.gain_standard_error:.2%} ({verdict})"
-        rows.append((name, *sizes, f"{held.average_error:.4f}", f"{held.error:.4f}", gain))
+        with threadpool_limits(1):
+            ridge = f"{ridge_gain(proposal):.2%}"
+        rows.append((name, *sizes, f"{held.average_error:.4f}", f"{held.error:.4f}", gain, ridge))
     headers = ("data", "users", "stereotypes", "lines", "warnings", "average's error", "beliefs' error")
-    return table((*headers, "gain, target above 0"), rows)
+    return table((*headers, "gain, target above 0", "ridge's gain"), rows)
 
 
 def recovery() -> str:

@@ -185,13 +185,19 @@ class _Trial:
         return within and abs(belief - bounds.get("equal", belief)) <= TOLERANCE, f"{belief:.6g}", why
 
     def item(self, written: str, wanted: bool) -> Finding:
-        if self.kb.requirements is None:
+        if not self.kb.has_items:
             return False, "there is no catalogue; name one under data: items:, or pass --items", None
+        from ..advice.justification import why_item
         from ..advice.offers import Offers
 
-        offers = Offers(self.kb.requirements, self.run)
-        if (row := offers.catalogue.find(written)) is None:
-            mend = suggest(written, [*offers.catalogue.ids, *offers.catalogue.names])
+        offers = Offers(self.kb.counsel, self.run.profile, self.model, self.run.stated)
+        if (item := offers.stock.find(written)) is None:
+            mend = suggest(written, [*offers.stock.ids, *offers.stock.names()])
             return False, f"it is not in the catalogue; {mend}", None
-        actual = f"number {offers.ranking.index(row) + 1}" if row in offers.ranking else "not offered"
-        return (row in offers.ranking[: self.test.top]) == wanted, actual, offers.why(row)
+        place = offers.place(item)
+        offered = place is not None and place <= (self.test.top or place)
+        return (
+            offered == wanted,
+            f"number {place}" if place else "not offered",
+            why_item(offers, self.run, item),
+        )

@@ -99,7 +99,7 @@ def _show_refuted(audit: "Audit") -> None:
             each.stereotype,
             f"{each.facet}.{each.value}",
             f"{each.rating:g}",
-            f"{each.supported:.2f}",
+            f"{each.supported:z.2f}",
             f"{each.like:,}/{each.neutral:,}/{each.dislike:,}",
             each.how,
         )
@@ -123,7 +123,7 @@ def _scores(accuracy: "Accuracy | None") -> list[str]:
         f"{accuracy.answers:,}",
         f"{accuracy.error:.3f}",
         f"{accuracy.baseline:.3f}",
-        f"{accuracy.bias:+.2f}",
+        f"{accuracy.bias:+z.2f}",
         agreement,
     ]
 

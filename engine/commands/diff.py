@@ -22,7 +22,7 @@ MOST_SHOWN = 20
 @click.command("diff")
 @click.argument("old")
 @click.argument("new")
-@inputs.tables("users", "items", "events")
+@inputs.tables("users", "items", "ratings", "events")
 @click.option(
     "--top", type=click.IntRange(1), default=5, show_default=True, help="How many items to compare."
 )
@@ -80,8 +80,7 @@ def _show_impact(impact: "Impact", top: int) -> None:
     for noun, count in counts.items():
         show(f"  {count:,} get different {noun}")
     if impact.top_items is not None:
-        sample = f" (of a sample of {impact.advised:,})" if impact.advised < impact.people else ""
-        show(f"  {impact.top_items:,} get different items in their top {top}{sample}")
+        show(f"  {impact.top_items:,} get different items in their top {top}")
     for verb, tally in (("gain", impact.gained), ("lose", impact.lost)):
         if tally:
             show(f"  They {verb} {listing(f'{name} ({count:,})' for name, count in tally.items())}")

@@ -20,7 +20,7 @@ MOST_SHOWN = 5
 @click.command("test")
 @click.argument("kb")
 @click.option("--all", "everything", is_flag=True, help="List all that no test reaches.")
-@inputs.tables("items", "users", "events")
+@inputs.tables("items", "users", "ratings", "events")
 @options.as_json
 def command(kb: str, everything: bool, tables: dict[str, Any], as_json: bool) -> None:
     """Run the tests that a knowledge base carries."""

@@ -80,7 +80,7 @@ def command(
 
 
 def _shift(shift: "Shift", digits: int) -> str:
-    return "-" if shift.before is None else f"{shift.before:.{digits}f} → {shift.after:.{digits}f}"
+    return "-" if shift.before is None else f"{shift.before:z.{digits}f} → {shift.after:z.{digits}f}"
 
 
 def _evidence(proposal: "Proposal") -> str:

@@ -1,5 +1,8 @@
+import errno
 import json
 import random
+from itertools import count
+from pathlib import Path
 
 import polars as pl
 import pytest
@@ -291,6 +294,47 @@ def test_only_the_number_changes_in_the_bytes_of_a_folders_files(tmp_path, encod
     (proposal,) = Tuning(tmp_path, verdicts(-0.5), users=USERS).write()
     assert (tmp_path / "b.yaml").read_bytes() == written(proposal.change.number)
     assert sorted(path.name for path in tmp_path.iterdir()) == ["a.yaml", "b.yaml", "tuning.json"]
+
+
+def failing(monkeypatch, method, turn, error):
+    real, turns = getattr(Path, method), count()
+
+    def fail_once(*args):
+        if next(turns) == turn:
+            raise error
+        return real(*args)
+
+    monkeypatch.setattr(Path, method, fail_once)
+
+
+@pytest.mark.parametrize("turn", range(3))
+def test_a_full_disk_changes_nothing(kb, monkeypatch, tmp_path, turn):
+    kb(FAN).tune(verdicts(-1, stop=25))
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    failing(monkeypatch, "write_bytes", turn, OSError(errno.ENOSPC, "No space left on device"))
+    with pytest.raises(grundy.InputError, match="No space left"):
+        kb.tune(verdicts(-1, start=25, stop=75))
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+@pytest.mark.parametrize("turn", range(3))
+def test_a_write_that_is_cut_off_counts_nothing_twice(kb, monkeypatch, turn):
+    later = verdicts(-1, start=25, stop=75)
+    kb(FAN).tune(verdicts(-1, stop=25))
+    failing(monkeypatch, "replace", turn, KeyboardInterrupt())
+    with pytest.raises(KeyboardInterrupt):
+        kb.tune(later)
+    kb.tune(later)
+    assert kb.belief() == near((25 * 0.56 - 75) / 100, 0.02)
+
+
+def test_what_was_passed_over_is_offered_again(kb):
+    feedback = pl.concat([verdicts(-0.3), verdicts(0.2, "hike")])
+    tuning = Tuning(kb(FAN.replace("0.7}", "0.7, hike: 0.7}")).path, feedback, users=USERS)
+    first, second = tuning.proposals
+    tuning.write([first])
+    assert [each.change for each in kb.tune(feedback).proposals] == [second.change]
+    assert not kb.tune(feedback).proposals
 
 
 def test_an_edit_made_meanwhile_is_not_overwritten(kb):

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ...api.advisor import Advisor
+from ...advice.crowds import lists_for
 from ...api.knowledge_base import CELLS_PER_PART, KnowledgeBase
 from ...errors import InputError
 from ...inference.batch import Models, infer_all
@@ -16,7 +16,6 @@ from ...inference.people import People
 from .changes import NOTICEABLE, Versions
 
 MOST_SHIFTS = 10
-MOST_ADVISED = 20_000  # top items are found one person at a time
 
 
 @dataclass(frozen=True)
@@ -36,7 +35,6 @@ class Impact:
     beliefs: int = 0
     forbidden: int = 0
     top_items: int | None = None  # None without a catalogue
-    advised: int = 0  # the people whose top items were compared
     gained: dict[str, int] = field(default_factory=dict)  # people, by stereotype
     lost: dict[str, int] = field(default_factory=dict)
     shifts: list[Shift] = field(default_factory=list)  # the largest, one per person
@@ -62,10 +60,9 @@ def impact(versions: Versions, top: int) -> Impact | None:
         ]
         _count_stereotypes(found, models, versions.renames)
         _count_values(found, models, parts[1])
-    if old.catalogue is not None and new.catalogue is not None:
-        rows = np.linspace(0, len(after) - 1, min(len(after), MOST_ADVISED)).astype(int).tolist()
-        offers = zip(_top_items(old, before, rows, top), _top_items(new, after, rows, top), strict=True)
-        found.advised, found.top_items = len(rows), sum(was != now for was, now in offers)
+    if old.has_items and new.has_items:
+        offers = zip(_top_items(old, before, top), _top_items(new, after, top), strict=True)
+        found.top_items = sum(was != now for was, now in offers)
     return found
 
 
@@ -110,6 +107,7 @@ def _count_values(found: Impact, models: list[Models], people: People) -> None:
     found.shifts = sorted(found.shifts, key=lambda each: -abs(each.new - each.old))[:MOST_SHIFTS]
 
 
-def _top_items(kb: KnowledgeBase, people: People, rows: list[int], top: int) -> list[set[str]]:
-    advisor = Advisor(kb)
-    return [{offer.item for offer in advisor.recommend(people.profile(row), top)} for row in rows]
+def _top_items(kb: KnowledgeBase, people: People, top: int) -> list[set[str]]:
+    lists, _ = lists_for(kb.counsel, kb.compiled, people, top, reasons=False)
+    found = dict(lists.group_by("row").agg("item").rows())
+    return [set(found.get(row, ())) for row in range(len(people))]

@@ -22,6 +22,7 @@ MOST_LEVELS = 60  # of a column with one value an item, unless it is asked for
 BANDS = 4
 
 _PLACES = {"latitude", "longitude", "lat", "lon", "lng", "address"}
+_KINDS = {"genre", "genres", "category", "categories", "type", "kind"}  # facets even in a tiny catalogue
 _GENRES = {"action", "comedy", "drama", "thriller", "romance", "horror", "rock", "pop", "jazz"}
 
 
@@ -98,7 +99,8 @@ def _facet(table: Table, column: str, chosen: bool) -> dict[str, Any]:
     values = list(filter(_is_sayable, columns.spellings(cells)))
     if len(values) < 2:
         raise Unfit("it has one value at most")
-    if not chosen and len(values) > max(0.5 * len(cells), min(12, len(cells) - 1)):
+    near_unique = len(values) > max(0.5 * len(cells), min(12, len(cells) - 1))
+    if near_unique and not chosen and fold_name(column) not in _KINDS:
         raise Unfit("nearly every row has its own value")
     if not chosen and not several and len(values) > MOST_LEVELS:
         raise Unfit(f"it has {len(values):,} values")

@@ -42,9 +42,9 @@ def deciding_keys(knowledge: Knowledge) -> set[str]:
 
 def suggestions(session: "Session", top: int) -> list[Suggestion]:
     """The items on offer or, without a catalogue, the strongest of the beliefs that were inferred."""
-    if (catalogue := session.kb.catalogue) is not None:
-        offers = session.recommend(top)
-        return [Suggestion(catalogue.names[catalogue.index[each.item]], each.item) for each in offers]
+    if session.kb.catalogue is not None:
+        titles = session.offers.stock.titles
+        return [Suggestion(titles[each.item], each.item) for each in session.recommend(top)]
     model, stated = session.model, session.kb.reader.stated(session.run.profile)
     inferred = [
         (-abs(belief), facet, value)

@@ -77,8 +77,8 @@ class Draft:
 
         return sift(changes)
 
-    def write(self, texts: Texts, record: Path, recorded: str) -> None:
-        """The record lands first: if the YAML then does not, its numbers still count as the expert's."""
+    def write(self, texts: Texts, record: Path, interim: str, recorded: str) -> None:
+        """All is drafted before anything lands. Then `interim` is the record while the YAML files land."""
         refuse_bundled(self.home)
         if changed := [str(path) for path, text in self._read().items() if text != self.texts[path]]:
             raise InputError(
@@ -87,8 +87,9 @@ class Draft:
         contents = {
             path: encoded_like(text, path) for path, text in texts.items() if text != self.texts[path]
         }
+        landings = [(record, interim.encode()), *contents.items()] if contents else []
         with ExitStack() as drafts:
-            for path, content in (*contents.items(), (record, recorded.encode())):
+            for path, content in reversed([*landings, (record, recorded.encode())]):
                 drafts.enter_context(replacing(path)).write_bytes(content)
 
 

@@ -71,9 +71,17 @@ class Batch(_Stored):
 
 class Record(_Stored):
     version: Literal[1] = 1
-    knowledge: str = ""  # a digest of the YAML as tuning left it
+    knowledge: str = ""  # a digest of the YAML as tuning left it, with nothing more to propose
     origins: list[Origin] = []
     batches: list[Batch] = []
+
+    @property
+    def text(self) -> str:
+        return self.model_dump_json(indent=1) + "\n"
+
+    def bridging(self, earlier: "Record") -> "Record":
+        """A record that is right for the YAML both before and after it is written, should that be cut off."""
+        return self.model_copy(update={"origins": [*earlier.origins, *self.origins]})
 
     def sift(self, fingerprints: Hashes) -> tuple[list[Batch], NDArray[np.bool_], int]:
         """The batches that weigh by their gist, the rows that are in none of those, and how many are new."""

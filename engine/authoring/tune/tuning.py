@@ -115,8 +115,9 @@ class Tuning:
         self.withheld += [replace(each, withheld=objection) for each, objection in objections if objection]
         written = [each for each, objection in objections if not objection]
         texts = self.draft.edited([each.change for each in written])
-        record = self._record(written, digest(texts))
-        self.draft.write(texts, self.record_path, record.model_dump_json(indent=1) + "\n")
+        # What was passed over is offered again the next time.
+        record = self._record(written, digest(texts) if len(written) == len(self.proposals) else "")
+        self.draft.write(texts, self.record_path, record.bridging(self.record).text, record.text)
         self.settled = True
         return written
 
