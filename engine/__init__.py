@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from .errors import GrundyError, InputError, KnowledgeError, Problem
+from .errors import GrundyError, InputError, KnowledgeError, Problem, UnknownIdWarning
 
 if TYPE_CHECKING:
     from .api.advisor import Advisor
@@ -49,6 +49,7 @@ __all__ = [
     "Reason",
     "Recommendation",
     "Session",
+    "UnknownIdWarning",
     "evaluate",
     "fit",
     "load",

@@ -91,3 +91,7 @@ class KnowledgeError(GrundyError):
 
     def __str__(self) -> str:
         return "\n".join(map(str, self.problems))
+
+
+class UnknownIdWarning(UserWarning):
+    """Some of the ids in a question are not in the data."""

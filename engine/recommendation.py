@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 from .text import counted, listing
 
+_OF_ITEMS = ("item", "subset", "passed", "unfamiliar")  # the kinds of reason that name an item
+
 
 class Reason(NamedTuple):
     """One contribution to a score: its kind ("item", "belief", …), whose it is, and how much it adds."""
@@ -21,6 +23,14 @@ class Recommendation(NamedTuple):
     because: tuple[Reason, ...]
 
 
+def foremost(because: Sequence[Reason]) -> list[Reason]:
+    """For a short line: the reasons of the first kind, those in favour of the next, and what is unchecked."""
+    first = [reason for reason in because if reason.kind == because[0].kind]
+    others = [reason for reason in because if reason not in first and reason.weight > 0]
+    second = [reason for reason in others if reason.kind == others[0].kind]
+    return [*first, *second, *(reason for reason in because[len(first) :] if reason.kind == "unchecked")]
+
+
 def in_words(because: Sequence[Reason], title: Callable[[str], str] = str) -> str:
     """Reasons as a phrase, such as "because of Alien and Brazil; despite Heat". `title` names an item."""
     groups: dict[tuple[str, bool], list[Reason]] = {}
@@ -31,13 +41,15 @@ def in_words(because: Sequence[Reason], title: Callable[[str], str] = str) -> st
 
 def _phrase(kind: str, favours: bool, reasons: list[Reason], title: Callable[[str], str]) -> str:
     _, name, weight = reasons[0]
-    called = [title(reason.name) if kind in ("item", "subset") else reason.name for reason in reasons]
-    names = listing(called)
+    called = [title(reason.name) if kind in _OF_ITEMS else reason.name for reason in reasons]
+    names, few = listing(called), listing(called[:3] if favours else called[-2:])
     match kind:
         case "subset":
             return f"for whoever liked {listing(called, most=4)}"
         case "popularity":
             return f"liked by {counted(round(weight), 'person', 'people')}"
+        case "share":
+            return f"liked by {name}"
         case "mean":
             return f"averages {weight:.3g} in {name}"
         case "bias":
@@ -45,5 +57,18 @@ def _phrase(kind: str, favours: bool, reasons: list[Reason], title: Callable[[st
         case "user":
             users = f"{'users' if len(reasons) > 1 else 'user'} {names}, of similar taste"
             return f"liked by {users}" if favours else f"less liked by {users}"
+        case "belief":
+            return f"for {few}" if favours else f"despite {few}"
+        case "trait":
+            return f"{'like what was liked' if favours else 'like what was disliked'} in {few}"
+        case "peers":
+            return f"liked {'more' if favours else 'less'} among {few}"
+        case "passed" | "unfamiliar":
+            whom = f"people who {'did not like' if kind == 'passed' else 'do not know'} {few}"
+            return f"liked {'more' if favours else 'less'} by {whom}"
+        case "unchecked":
+            return f"not checked: {names}"
+        case "none":
+            return name
         case _:
             return f"because of {names}" if favours else f"despite {names}"

@@ -7,7 +7,7 @@ callers enter it at once, and does not survive a fork.
 import os
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 T = TypeVar("T")
 
@@ -29,3 +29,24 @@ def ahead(parts: Iterator[T]) -> Iterator[T]:
         while (part := coming.result()) is not None:
             coming = pool.submit(next, parts, None)
             yield part
+
+
+class _Lazy:
+    """Like functools.cached_property, which on Python 3.11 makes all threads queue for one lock."""
+
+    def __init__(self, build: Callable[[Any], Any]) -> None:
+        self.build, self.name = build, build.__name__
+
+    def __get__(self, owner: Any, kind: Any) -> Any:
+        if owner is None:
+            return self
+        setattr(owner, self.name, built := self.build(owner))
+        return built
+
+
+if TYPE_CHECKING:
+    from functools import cached_property as lazy
+else:
+    lazy = _Lazy
+
+__all__ = ["CORES", "ahead", "in_parallel", "lazy"]

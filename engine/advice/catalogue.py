@@ -1,7 +1,7 @@
 """The items on offer, and their scores under a person's beliefs."""
 
-from collections.abc import Iterable, Mapping
-from typing import Any
+from collections.abc import Iterable, Sequence
+from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from ..errors import InputError
 from ..frames.knowledge import Knowledge
 from ..frames.vocabulary import Facet
-from ..recommendation import Reason, Recommendation
+from ..recommendation import Reason
 from ..tables import Table
-from ..text import fold, listing, quote, suggest
+from ..text import listing, quote, suggest
 from .columns import Cells, read_cells
 
 
@@ -109,21 +109,6 @@ class Catalogue:
             cells.written.replace_strict(numbers, return_dtype=pl.Int64).to_numpy() if numbers else cells.rows
         )
 
-    def find(self, written: str) -> int | None:
-        """An item's row, by its id or its name."""
-        if written in self.index:
-            return self.index[written]
-        wanted = fold(written)
-        rows = (
-            row for words in (self.ids, self.names) for row, word in enumerate(words) if fold(word) == wanted
-        )
-        return next(rows, None)
-
-    def entry(self, offer: Recommendation) -> dict[str, Any]:
-        """A recommendation as plain data, with the item's name."""
-        name = self.names[self.index[offer.item]]
-        return offer._asdict() | {"name": name, "because": [reason._asdict() for reason in offer.because]}
-
     def values_of(self, row: int) -> list[tuple[str, str]]:
         return [
             self.knowledge.values[value] for value in self.values[self.starts[row] : self.starts[row + 1]]
@@ -136,23 +121,17 @@ class Catalogue:
         found[self.rows[wanted[self.values]]] = True
         return found
 
-    def vector(self, beliefs: Mapping[str, Mapping[str, float]]) -> NDArray[np.float64]:
-        vector = np.zeros(len(self.knowledge.values))
-        for facet, held in beliefs.items():
-            vector[[self.knowledge.value_index[facet, value] for value in held]] = list(held.values())
-        return vector
+    @cached_property
+    def _labels(self) -> list[str]:
+        return [f"{facet}: {value}" for facet, value in self.knowledge.values]
 
-    def scores(self, beliefs: NDArray[np.float64]) -> NDArray[np.float64]:
-        """Rounded, so that equal items tie whatever the order of the sum."""
-        return np.bincount(self.rows, self.shares * beliefs[self.values], len(self)).astype(float).round(12)
-
-    def reasons(self, row: int, beliefs: NDArray[np.float64]) -> list[Reason]:
-        """The terms of an item's score, the largest first."""
+    def terms(self, row: int) -> list[tuple[str, int, float]]:
+        """The label, the number and the share of each of an item's values."""
         own = slice(self.starts[row], self.starts[row + 1])
-        terms = zip(self.values_of(row), (self.shares[own] * beliefs[self.values[own]]).tolist(), strict=True)
-        reasons = [
-            Reason("belief", f"{facet}: {value}", round(weight, 12))
-            for (facet, value), weight in terms
-            if weight
-        ]
-        return sorted(reasons, key=lambda reason: (-reason.weight, reason.name))
+        pairs = zip(self.values[own].tolist(), self.shares[own].tolist(), strict=True)
+        return [(self._labels[value], value, share) for value, share in pairs]
+
+    def reasons(self, kind: str, row: int, beliefs: Sequence[float], bar: float) -> list[Reason]:
+        """The terms of an item's score that are larger than `bar`, the most favourable first."""
+        terms = sorted((-round(share * beliefs[value], 12), label) for label, value, share in self.terms(row))
+        return [Reason(kind, label, -weight) for weight, label in terms if abs(weight) > bar]

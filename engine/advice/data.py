@@ -22,7 +22,7 @@ _IDS: dict[str, Literal["user", "item"]] = {"items": "item", "users": "user", "e
 class Data:
     knowledge: Knowledge
     folder: Path | None = None  # stands in for the YAML's folder
-    given: Mapping[str, "TableSource"] = field(default_factory=dict)  # by role; these replace the files
+    given: Mapping[str, "TableSource"] = field(default_factory=dict)  # by role, and "fitted"
     encoding: str | None = None
 
     def replacing(self, **tables: "TableSource | None") -> "Data":

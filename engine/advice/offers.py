@@ -1,74 +1,87 @@
-"""The catalogue, ranked by one person's beliefs."""
+"""Advice for one person."""
+
+from collections.abc import Collection, Iterable
+from typing import Any
 
 import numpy as np
 
-from ..inference.explanations import Explanation, figure, why_banned
-from ..inference.facts import Counts
-from ..inference.live import Run
-from ..recommendation import Reason, Recommendation
-from ..text import listing
-from .requirements import Requirements
-from .screening import Screening
+from ..errors import InputError
+from ..frames.profile import Preferences, Profile
+from ..inference.model import Model, by_facet
+from ..recommendation import Recommendation, foremost, in_words
+from ..text import quote
+from ..threads import lazy
+from .blend import Blend, Lists
+from .clients import one_client
+from .counsel import Counsel
+from .reasons import Reasons
+
+FAINTEST = 0.005  # a corrected belief that would read 0.00 is left out
+
+
+def list_length(n: object) -> int:
+    if isinstance(n, bool) or not isinstance(n, int | np.integer) or n < 0:
+        raise InputError(f"n must be a whole number, 0 or more, not {quote(n)}", "n")
+    return int(n)
 
 
 class Offers:
-    def __init__(self, requirements: Requirements, run: Run) -> None:
-        model = run.model()
-        self.run, self.catalogue = run, requirements.catalogue
-        self.screening = Screening(requirements, run.case, model.forbidden, run.stated)
-        self.beliefs = self.catalogue.vector(model.beliefs)
-        self.scores = self.catalogue.scores(self.beliefs)
-        self.seen = {self.catalogue.index.get(item) for item in run.profile.history}
-        rows = [row for row in np.flatnonzero(self.screening.allowed).tolist() if row not in self.seen]
-        self.ranking = sorted(rows, key=lambda row: (-self.scores[row], self.catalogue.ids[row]))
-
-    def top(self, n: int) -> list[Recommendation]:
-        return [
-            Recommendation(
-                self.catalogue.ids[row],
-                float(self.scores[row]),
-                "stereotypes",
-                (*self.catalogue.reasons(row, self.beliefs), *self.screening.unchecked(row)),
-            )
-            for row in self.ranking[:n]
-        ]
-
-    def why(self, row: int) -> Explanation:
-        item, name, score = self.catalogue.ids[row], self.catalogue.names[row], float(self.scores[row])
-        title = name if name == item else f"{name} ({item})"
-        obstacles = [
-            *self.screening.obstacles(row),
-            *(["It is in the person's history."] if row in self.seen else []),
-        ]
-        if obstacles:
-            bans = [
-                sentence for ban in self.screening.bans_on(row) for sentence in why_banned(self.run, *ban)
-            ]
-            return Explanation(
-                "item", item, f"{title} is not offered.", (*obstacles, *bans), {"offered": False}
-            )
-        place = self.ranking.index(row) + 1
-        reasons = self.catalogue.reasons(row, self.beliefs)
-        terms = [self._term(row, reason) for reason in reasons] or ["No belief speaks for or against it."]
-        summary = f"{title} is number {place} of {len(self.ranking)}, with a score of {figure(score)}."
-        data = {
-            "offered": True,
-            "place": place,
-            "score": score,
-            "because": [each._asdict() for each in reasons],
-        }
-        return Explanation("item", item, summary, (*terms, *self.screening.assurances(row)), data)
-
-    def _term(self, row: int, reason: Reason) -> str:
-        facet, value = next(each for each in self.catalogue.values_of(row) if ": ".join(each) == reason.name)
-        belief = self.beliefs[self.run.knowledge.value_index[facet, value]]
-        voices = [fact["stereotype"] for fact in self.run.find(Counts, facet=facet, value=value)]
-        source = (
-            "the person says so"
-            if (facet, value) in self.run.stated
-            else f"from {listing(voices, most=5) or 'an added rule'}"
+    def __init__(self, counsel: Counsel, profile: Profile, model: Model, stated: Preferences) -> None:
+        self.counsel, self.stock, self.client = (
+            counsel,
+            counsel.stock,
+            one_client(counsel, profile, model, stated),
         )
-        arithmetic = (
-            f"belief {figure(belief)} × share {figure(reason.weight / belief)} = {figure(reason.weight)}"
+        self.blend = Blend(counsel, self.client)
+        self.reasons, self.screening = Reasons(self.blend, 0), self.client.screenings[0]
+        #: What the history names, though it is no item.
+        self.strangers = self.client.strangers
+
+    def top(self, n: int, among: Iterable[object] | None = None) -> list[Recommendation]:
+        wanted = None if among is None else self.stock.among(among)
+        return self.reasons.offers(self.blend.lists(list_length(n), wanted))
+
+    @lazy
+    def ranking(self) -> Lists:
+        """Of everything that may be offered."""
+        return self.blend.lists(len(self.stock))
+
+    def place(self, item: int) -> int | None:
+        """From 1; None if the item is withheld."""
+        return next(iter((np.flatnonzero(self.ranking.items[0] == item) + 1).tolist()), None)
+
+    def next_item(self, skipped: Collection[str] = ()) -> str | None:
+        """Of the well-known items the most telling; where none is left, the head of the list."""
+        open_ = self.blend.open[0].copy()
+        open_[[self.stock.codes[item] for item in skipped if item in self.stock.codes]] = False
+        interview = self.counsel.interview
+        item = interview.next_item(*self.client.histories.row(0), open_) if interview else None
+        if item is None:
+            item = next(iter(self.blend.lists(1, open_).items[0].tolist()), -1)
+        return self.stock.ids[item] if item >= 0 else None
+
+    @lazy
+    def corrected_beliefs(self) -> dict[str, dict[str, float]] | None:
+        """None unless the history corrects any."""
+        if self.stock.catalogue is None or not len(self.client.histories.items):
+            return None
+        corrected = self.blend.leanings.corrected[0]
+        if np.allclose(corrected, self.client.beliefs[0], rtol=0, atol=1e-9):
+            return None
+        held = zip(self.counsel.knowledge.values, corrected.round(6).tolist(), strict=True)
+        kept = by_facet(
+            (facet, (value, belief)) for (facet, value), belief in held if abs(belief) >= FAINTEST
         )
-        return f"{reason.name} adds {arithmetic} ({source})."
+        return {facet: dict(values) for facet, values in kept.items()}
+
+    def entry(self, offer: Recommendation) -> dict[str, Any]:
+        """A recommendation as plain data, with the item's name and its reasons in words."""
+        titles, because = self.stock.titles, [reason._asdict() for reason in offer.because]
+        words = in_words(foremost(offer.because), titles.__getitem__)
+        return offer._asdict() | {"name": titles[offer.item], "because": because, "why": words}
+
+    def report(self, n: int, among: Iterable[object] | None = None) -> dict[str, Any]:
+        """`recommendations` and, where there are any, `corrected_beliefs` and `unknown_items`."""
+        extras = {"corrected_beliefs": self.corrected_beliefs, "unknown_items": self.strangers}
+        listed = {"recommendations": list(map(self.entry, self.top(n, among)))}
+        return listed | {key: extra for key, extra in extras.items() if extra}

@@ -1,58 +1,99 @@
-"""Which items one person may be offered. It binds every knowledge source."""
+"""Which items a person may be offered. It binds every knowledge source."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
-from ..frames.conditions import FALSE, TRUE, UNKNOWN, Case
-from ..frames.profile import Preferences
+from ..frames.conditions import FALSE, TRUE, UNKNOWN, Case, Fits, attributes_in
+from ..frames.knowledge import Knowledge
+from ..inference.model import by_facet
 from ..recommendation import Reason
 from .requirements import Requirements
+from .stock import Stock
+
+Values = frozenset[tuple[str, str]]
+MOST_REMEMBERED = 2**24  # items, over all the screenings that are kept
+
+
+class Screen:
+    """People who agree on all that decides a screening share one."""
+
+    def __init__(self, knowledge: Knowledge, stock: Stock, requirements: Requirements | None) -> None:
+        self.knowledge, self.stock, self.requirements = knowledge, stock, requirements
+        conditions = [each.condition for each in knowledge.requirements]
+        if any(isinstance(part, Fits) for each in conditions for part in each.walk()):
+            conditions += knowledge.fitted.values()
+        #: Those that the requirements read.
+        self.attributes = sorted({name for each in conditions for name in attributes_in(each)})
+        self.of = lru_cache(min(4096, MOST_REMEMBERED // (len(stock) + 1)))(self._screening)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Screen, (self.knowledge, self.stock, self.requirements)
+
+    def _screening(self, answers: tuple[Any, ...], banned: Values, disliked: Values) -> "Screening":
+        """`answers` go with `attributes`; None is unknown."""
+        known = {name: each for name, each in zip(self.attributes, answers, strict=True) if each is not None}
+        return Screening(self, self.knowledge.case(known), banned, disliked)
 
 
 class Screening:
     """Withholds what is banned, may be banned, is disliked outright, or fails a requirement."""
 
-    def __init__(
-        self, requirements: Requirements, case: Case, forbidden: Mapping[str, list[str]], stated: Preferences
-    ) -> None:
-        self.requirements, self.case, self.forbidden = requirements, case, forbidden
-        catalogue = self.catalogue = requirements.catalogue
-        self.banned = {(facet, value) for facet, values in forbidden.items() for value in values}
-        self.disliked = {value for value, rating in stated.items() if rating < 0}
-        self.truths = [(each, requirements.truths(case, each)) for each in requirements.conditions]
-        withheld = catalogue.having(self.banned | self.disliked)
-        for facet in forbidden:
-            withheld |= catalogue.unknown.get(facet, True)
+    def __init__(self, screen: Screen, case: Case, banned: Values, disliked: Values) -> None:
+        self.stock, self.requirements, self.case = screen.stock, screen.requirements, case
+        self.banned, self.disliked, self.forbidden = banned, disliked, by_facet(sorted(banned))
+        #: Like `allowed`, by the stock's codes.
+        self.truths = [(each, self._truths(each)) for each, _ in screen.knowledge.requirements]
+        self.allowed = self._harmless()
         for _, truths in self.truths:
-            withheld |= truths == FALSE
-        #: By the catalogue's rows.
-        self.allowed = np.logical_not(withheld)
+            self.allowed &= truths != FALSE
 
-    def unchecked(self, row: int) -> list[Reason]:
-        return [Reason("unchecked", each.text, 0.0) for each, truths in self.truths if truths[row] == UNKNOWN]
+    def _truths(self, condition: Any) -> Any:
+        if self.requirements is None:
+            return np.broadcast_to(self.case.truth(condition), len(self.stock))
+        return np.append(self.requirements.truths(self.case, condition), np.int8(UNKNOWN))[self.stock.rows]
 
-    def bans_on(self, row: int) -> list[tuple[str, str]]:
-        return [value for value in self.catalogue.values_of(row) if value in self.banned]
+    def _harmless(self) -> Any:
+        if (catalogue := self.stock.catalogue) is None:
+            return np.full(len(self.stock), not self.banned)
+        withheld = catalogue.having(self.banned | self.disliked)
+        for facet in self.forbidden:
+            withheld |= catalogue.unknown.get(facet, True)
+        return ~np.append(withheld, True)[self.stock.rows]
 
-    def obstacles(self, row: int) -> Iterator[str]:
+    def unchecked(self, item: int) -> list[Reason]:
+        return [
+            Reason("unchecked", each.text, 0.0) for each, truths in self.truths if truths[item] == UNKNOWN
+        ]
+
+    def bans_on(self, item: int) -> list[tuple[str, str]]:
+        return [value for value in self.stock.values_of(item) if value in self.banned]
+
+    def obstacles(self, item: int) -> Iterator[str]:
         """Why an item is withheld, in sentences."""
-        for facet, value in self.catalogue.values_of(row):
+        catalogue, row = self.stock.catalogue, self.stock.rows[item]
+        if catalogue is not None and row < 0:
+            yield "It is in the ratings, but not in the catalogue."
+            return
+        for facet, value in self.stock.values_of(item):
             if (facet, value) in self.banned:
                 yield f"It has {facet}: {value}, which is banned."
             elif (facet, value) in self.disliked:
                 yield f"It has {facet}: {value}, which the person dislikes."
         for facet, values in self.forbidden.items():
-            if facet not in self.catalogue.unknown or self.catalogue.unknown[facet][row]:
+            if catalogue is None or facet not in catalogue.unknown or catalogue.unknown[facet][row]:
                 yield f"Its {facet} is unknown, so the ban on {', '.join(values)} cannot be checked."
-        yield from self._requirements(row, FALSE, "It fails")
+        yield from self._requirements(item, FALSE, "It fails")
 
-    def assurances(self, row: int) -> Iterator[str]:
-        yield from self._requirements(row, TRUE, "It meets")
-        yield from self._requirements(row, UNKNOWN, "Not checked:")
+    def assurances(self, item: int) -> Iterator[str]:
+        yield from self._requirements(item, TRUE, "It meets")
+        yield from self._requirements(item, UNKNOWN, "Not checked:")
 
-    def _requirements(self, row: int, truth: int, verb: str) -> Iterator[str]:
+    def _requirements(self, item: int, truth: int, verb: str) -> Iterator[str]:
+        requirements, row = self.requirements, self.stock.rows[item]
         for condition, truths in self.truths:
-            if truths[row] == truth:
-                evidence = self.requirements.evidence(self.case, condition, row)
+            if truths[item] == truth:
+                evidence = requirements and requirements.evidence(self.case, condition, row)
                 yield f"{verb} [{condition.text}]" + (f": {evidence}." if evidence else ".")

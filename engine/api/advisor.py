@@ -1,16 +1,19 @@
 """Items for a person, from all the knowledge sources."""
 
+import os
+import warnings
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
-from ..advice.screening import Screening
-from ..errors import InputError
+from ..advice.offers import Offers, list_length
+from ..errors import UnknownIdWarning
 from ..recommendation import Recommendation
 from ..text import listing, quote
 
 if TYPE_CHECKING:
+    import polars as pl
+
+    from ..inference.explanations import Explanation
     from ..tables import TableSource
     from .knowledge_base import KnowledgeBase
 
@@ -26,46 +29,60 @@ class Advisor:
         ratings: "TableSource | None" = None,
         users: "TableSource | None" = None,
         events: "TableSource | None" = None,
+        fitted: str | os.PathLike[str] | None = None,
     ) -> None:
-        self.kb = kb.with_tables(items=items, ratings=ratings, users=users, events=events)
+        """`fitted` is a file that `save` wrote. It stands in for the ratings."""
+        self.kb = kb.with_tables(items=items, ratings=ratings, users=users, events=events, fitted=fitted)
+        self.counsel = self.kb.counsel
+
+    def offers(self, profile: Mapping[str, Any]) -> Offers:
+        person = self.kb.profile(profile)
+        return Offers(self.counsel, person, self.kb.infer(person), self.kb.reader.stated(person))
 
     def recommend(
         self, profile: Mapping[str, Any], n: int = 10, among: Iterable[object] | None = None
     ) -> list[Recommendation]:
         """The best `n` items that the person may be offered. An id in `among` that is no item is an error."""
-        kb, person = self.kb, self.kb.profile(profile)
-        if kb.requirements is None:
-            return []
-        model, catalogue = kb.infer(person), kb.requirements.catalogue
-        case = kb.knowledge.case(person.attributes)
-        screening = Screening(kb.requirements, case, model.forbidden, kb.reader.stated(person))
-        wanted = set(catalogue.ids if among is None else map(str, among))
-        if unknown := sorted(wanted - catalogue.index.keys()):
-            raise InputError(f"among: there is no item {listing(map(quote, unknown), 'or')}", "among")
-        wanted -= set(person.history)
-        beliefs = catalogue.vector(model.beliefs)
-        scores = catalogue.scores(beliefs)
-        rows = [row for row in np.flatnonzero(screening.allowed).tolist() if catalogue.ids[row] in wanted]
-        return [
-            Recommendation(
-                catalogue.ids[row],
-                float(scores[row]),
-                "stereotypes",
-                (*catalogue.reasons(row, beliefs), *screening.unchecked(row)),
-            )
-            for row in sorted(rows, key=lambda row: (-scores[row], catalogue.ids[row]))[:n]
-        ]
+        offers = self.offers(profile)
+        _warn_of(offers.strangers)
+        return offers.top(n, among)
+
+    def recommend_many(
+        self, profiles: "TableSource | Iterable[Mapping[str, Any]]", n: int = 10, reasons: bool = False
+    ) -> "pl.DataFrame":
+        """The columns row (from 0), the id if there is one, item, score, source and, with `reasons`, why."""
+        from ..advice.crowds import lists_for
+
+        people = self.kb.people(profiles)
+        lists, strangers = lists_for(self.counsel, self.kb.compiled, people, list_length(n), reasons)
+        _warn_of(strangers)
+        return (
+            lists
+            if people.ids is None
+            else lists.insert_column(1, people.ids.gather(lists["row"]).alias("user"))
+        )
 
     def next_item(self, profile: Mapping[str, Any]) -> str | None:
         """The id of the item most worth asking about; None if none is left."""
-        return next((offer.item for offer in self.recommend(profile, 1)), None)
+        return self.offers(profile).next_item()
+
+    def why(self, profile: Mapping[str, Any], item: object = None) -> "Explanation":
+        """Why an item is or is not offered; without one, why these sources speak."""
+        session = self.kb.session(profile)
+        return session.why_sources() if item is None else session.why_item(str(item))
 
     def title(self, item: str) -> str:
         """An item's name, or its id if it has none."""
-        catalogue = self.kb.catalogue
-        return catalogue.names[catalogue.index[item]] if catalogue and item in catalogue.index else item
+        return self.counsel.stock.titles[item]
 
-    def entry(self, offer: Recommendation) -> dict[str, Any]:
-        """A recommendation as plain data, with the item's name."""
-        because = [reason._asdict() for reason in offer.because]
-        return offer._asdict() | {"name": self.title(offer.item), "because": because}
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write what was fitted from the ratings, for `fitted=`."""
+        from ..advice.saving import save
+
+        save(self.counsel, path)
+
+
+def _warn_of(strangers: list[str]) -> None:
+    if strangers:
+        named = listing(map(quote, dict.fromkeys(strangers)), "or", most=6)
+        warnings.warn(f"history: there is no item {named}", UnknownIdWarning, stacklevel=3)

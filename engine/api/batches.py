@@ -6,6 +6,7 @@ from pathlib import Path
 
 import polars as pl
 
+from ..advice.crowds import lists_for
 from ..inference.people import People
 from ..threads import ahead
 from .knowledge_base import KnowledgeBase
@@ -17,6 +18,7 @@ class Part:
     attributes: frozenset[str]  # those that the table has a column for
     profiles: int
     without_stereotype: int
+    strangers: frozenset[str]  # what the histories name, though it is no item
 
 
 @dataclass(frozen=True)
@@ -24,12 +26,29 @@ class Job:
     """It is pickled to the workers of a cluster, with whatever it has compiled and read."""
 
     kb: KnowledgeBase
+    top: int = 0
+    reasons: bool = False
 
     def part(self, people: People) -> Part:
         frame = self.kb.frame(people, details=True)
         unfitted = int((frame["stereotypes"].list.len() == 0).sum())
-        return Part(frame, frozenset(people.columns), len(people), unfitted)
+        strangers: list[str] = []
+        if self.top:
+            lists, strangers = lists_for(self.kb.counsel, self.kb.compiled, people, self.top, self.reasons)
+            first = frame.get_column_index("forbidden") + 1
+            frame = frame[:, :first].hstack(_by_person(lists, len(people))).hstack(frame[:, first:])
+        return Part(frame, frozenset(people.columns), len(people), unfitted, frozenset(strangers))
 
     def run(self, profiles: Path) -> Iterator[tuple[Part, float]]:
         """The parts in order, each with the share that is done."""
         return ((self.part(people), share) for people, share in ahead(self.kb.scan_people(profiles)))
+
+
+def _by_person(lists: pl.DataFrame, count: int) -> pl.DataFrame:
+    """A row for each person, with a list in each column."""
+    plurals = {"item": "items", "score": "scores", "source": "sources", "why": "reasons"}
+    gathered = lists.with_columns(pl.col("score").round(6)).group_by("row").all()
+    rows = pl.DataFrame({"row": range(count)}, {"row": pl.Int64}).join(
+        gathered, "row", "left", maintain_order="left"
+    )
+    return rows.drop("row").fill_null([]).rename(plurals, strict=False)

@@ -18,12 +18,14 @@ if TYPE_CHECKING:
     import polars as pl
 
     from ..advice.catalogue import Catalogue
+    from ..advice.counsel import Counsel
     from ..advice.requirements import Requirements
     from ..advice.users import Users
     from ..inference.compiled import Compiled
     from ..inference.people import People
     from ..inference.steps import Rules
     from ..tables import TableSource
+    from .advisor import Advisor
     from .session import Session
 
 CELLS_PER_PART = 8_000_000  # how much of a batch's result is in memory at once
@@ -37,14 +39,18 @@ def load(
     users: "TableSource | None" = None,
     ratings: "TableSource | None" = None,
     events: "TableSource | None" = None,
+    fitted: str | os.PathLike[str] | None = None,
     encoding: str | None = None,
 ) -> "KnowledgeBase":
     """Load a YAML file, a folder of them, or a bundled name. Raises KnowledgeError with every problem.
 
     `data` is the folder that holds the files named under `data:`; each table replaces one of those files.
+    `fitted` is a file that `Advisor.save` wrote; it stands in for the ratings.
     """
     tables = Data(load_knowledge(source), None if data is None else Path(data), encoding=encoding)
-    return KnowledgeBase(tables.replacing(items=items, users=users, ratings=ratings, events=events))
+    return KnowledgeBase(
+        tables.replacing(items=items, users=users, ratings=ratings, events=events, fitted=fitted)
+    )
 
 
 class KnowledgeBase:
@@ -112,19 +118,33 @@ class KnowledgeBase:
         if profile.user is None or not isinstance(raw, Mapping):
             return profile
         if (known := self.users.find(profile.user)) is None:
-            if len(raw) == 1 and not self._has_rated(profile.user):
+            if len(raw) == 1 and self.counsel.user_code(profile.user) < 0:
                 raise InputError(f"user: nobody in the data has the id {quote(profile.user)}", "user")
             return profile
         told = {self.reader.key(key): value for key, value in raw.items()}
         outdated = {each.name for key, each in self.reader.dated if key in told}
         return self.reader.read({key: value for key, value in known.items() if key not in outdated} | told)
 
-    def _has_rated(self, user: str) -> bool:
-        return self.ratings is not None and user in self.ratings["user"]
+    @cached_property
+    def has_items(self) -> bool:
+        """Whether there is a catalogue, or ratings."""
+        return (
+            self.catalogue is not None
+            or "fitted" in self.data.given
+            or self.data.source("ratings") is not None
+        )
 
     @cached_property
-    def ratings(self) -> "pl.DataFrame | None":
-        return self.data.ratings()
+    def counsel(self) -> "Counsel":
+        from ..advice.gathering import gather
+
+        return gather(self.data, self.requirements, self.users)
+
+    @cached_property
+    def advisor(self) -> "Advisor":
+        from .advisor import Advisor
+
+        return Advisor(self)
 
     def infer(self, profile: Mapping[str, Any] | Profile) -> Model:
         """The active stereotypes, beliefs and bans for one person. Raises InputError on a bad profile."""

@@ -1,6 +1,7 @@
 """A live consultation: tell it things, and ask what follows and why."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from ..errors import InputError
@@ -12,11 +13,14 @@ from ..inference.model import Model
 from ..inference.questions import Question, attribute_questions, tie_questions
 from ..inference.steps import Rules
 from ..recommendation import Recommendation
-from ..text import quote, suggest
+from ..text import fold, quote, suggest
 
 if TYPE_CHECKING:
     from ..advice.offers import Offers
     from .knowledge_base import KnowledgeBase
+
+OPINIONS = ("like", "dislike", "don't know it")
+ABOUT_ITEM = "item: "  # begins the key of a question
 
 
 class Session:
@@ -29,6 +33,7 @@ class Session:
         self.engine = (rules or Rules)(kb.knowledge)
         self.skipped: set[str] = set()  # the keys of questions that are not to be asked again
         self.run = Run(self.engine, kb.reader, kb.profile(profile))
+        self._offers: tuple[Run, Offers] | None = None
         self._note_unknowns(profile)
 
     @property
@@ -114,23 +119,59 @@ class Session:
                 raise InputError(
                     f"{quote(reply)} is not an answer; {suggest(str(reply), question.options)}", question.key
                 )
-            self.add(question.options[reply])
+            if (item := question.item) is None:
+                self.add(question.options[reply])
+            else:
+                self.rate(
+                    {item: None}, liked=[item] * (reply == "like"), disliked=[item] * (reply == "dislike")
+                )
         self.skipped.add(question.key)
 
-    def _offers(self) -> "Offers | None":
-        if self.kb.requirements is None:
-            return None
+    @property
+    def offers(self) -> "Offers":
         from ..advice.offers import Offers
 
-        return Offers(self.kb.requirements, self.run)
+        if self._offers is None or self._offers[0] is not self.run:
+            self._offers = self.run, Offers(self.kb.counsel, self.run.profile, self.model, self.run.stated)
+        return self._offers[1]
 
     def recommend(self, n: int = 10) -> list[Recommendation]:
-        """The best items of the catalogue; none without one."""
-        offers = self._offers()
-        return offers.top(n) if offers else []
+        """The best items; none without a catalogue or ratings."""
+        return self.offers.top(n) if self.kb.has_items else []
+
+    def rate(
+        self,
+        ratings: Mapping[str, float | None] | None = None,
+        liked: Iterable[str] = (),
+        disliked: Iterable[str] = (),
+    ) -> None:
+        """Add to the history. Liked and disliked items get the ends of the ratings' scale."""
+        told, added = self.run.profile.history, self.kb.reader.read({"history": ratings}).history
+        added = added if isinstance(added, Mapping) else {}
+        history = {**(told if isinstance(told, Mapping) else {}), **added}
+        marks, earlier = self.kb.counsel.marks(history), () if isinstance(told, Mapping) else told
+        ends = dict.fromkeys(liked, marks.high) | dict.fromkeys(disliked, marks.low)
+        self.tell(history=dict.fromkeys(earlier, marks.high) | history | ends)
+
+    @property
+    def items_asked(self) -> int:
+        """Those in the history, and those whose question was skipped."""
+        stock, items = self.offers.stock, self.offers.client.histories.items
+        return len({*self._skipped_items(), *(stock.ids[item] for item in items.tolist())})
+
+    def _skipped_items(self) -> list[str]:
+        return [key.removeprefix(ABOUT_ITEM) for key in self.skipped if key.startswith(ABOUT_ITEM)]
+
+    def item_question(self) -> Question | None:
+        """About the item whose answer would tell most."""
+        if not self.kb.has_items or (item := self.offers.next_item(self._skipped_items())) is None:
+            return None
+        text = f"What do you think of {self.offers.stock.titles[item]}?"
+        reason = "Given the answers so far, this one would tell most about what to offer."
+        return Question(ABOUT_ITEM + item, text, reason, item=item, options={each: {} for each in OPINIONS})
 
     def why(self, subject: str | None = None, value: str | None = None) -> Explanation:
-        """Explain a stereotype, a facet, "facet.value", or an item by id or name; without a subject, all."""
+        """Explain a stereotype, a facet, "facet.value", "sources" or an item; by default the model."""
         run, knowledge = self.run, self.kb.knowledge
         if subject is None:
             return explanations.why_everything(run)
@@ -139,41 +180,54 @@ class Session:
             return explanations.why_stereotype(run, name)
         if name := knowledge.facet_names.find(subject):
             return explanations.why_facet(run, name)
-        offers = self._offers()
-        if offers and (row := offers.catalogue.find(subject)) is not None and value is None:
-            return offers.why(row)
+        if fold(subject) in ("source", "sources"):
+            return self.why_sources()
+        stock = self.kb.counsel.stock if self.kb.has_items else None
+        if stock and value is None and stock.find(subject) is not None:
+            return self.why_item(subject)
         if knowledge.values_named(subject):
-            return explanations.why_value(run, *knowledge.value_named(subject))
+            return self._why_value(*knowledge.value_named(subject))
         values = map(".".join, knowledge.values)
-        known = [
-            *knowledge.stereotypes,
-            *knowledge.facets,
-            *values,
-            *(offers.catalogue.names if offers else ()),
-        ]
+        known = [*knowledge.stereotypes, *knowledge.facets, *values, *(stock.names() if stock else ())]
         message = f"{quote(subject)} is not a stereotype, a facet, a facet.value or an item"
         raise InputError(f"{message}; {suggest(subject, known)}", "subject")
 
-    def report(self, n: int = 10) -> dict[str, Any]:
-        """What `consult --json` prints. It has `recommendations` if there is a catalogue."""
-        report = self.model.to_dict()
-        parts = list(self.why().parts)
-        if catalogue := self.kb.catalogue:
-            offers = self.recommend(n)
-            report["recommendations"] = [catalogue.entry(offer) for offer in offers]
-            parts += [self.why_item(offer.item) for offer in offers]
-        kinds = {"stereotypes": "stereotype", "beliefs": "belief", "items": "item"}
-        explained = {
-            key: [each.to_dict() for each in parts if each.kind == kind] for key, kind in kinds.items()
-        }
-        return report | {
-            "explanations": explained | {"questions": [each.to_dict() for each in self.questions()]}
-        }
+    def _why_value(self, facet: str, value: str) -> Explanation:
+        told = explanations.why_value(self.run, facet, value)
+        if (corrected := self.corrected_beliefs) is None or (facet, value) in self.run.stated:
+            return told
+        belief = corrected.get(facet, {}).get(value, 0.0)
+        detail = f"With the items in the person's history, it comes to {explanations.figure(belief)}."
+        return replace(told, details=(*told.details, detail), data={**told.data, "corrected": belief})
+
+    @property
+    def corrected_beliefs(self) -> dict[str, dict[str, float]] | None:
+        """The beliefs in the light of the history; None if it changes none."""
+        return self.offers.corrected_beliefs if self.kb.has_items else None
 
     def why_item(self, item: str) -> Explanation:
         """For an item whose id might also name a stereotype or a facet."""
-        offers = self._offers()
-        if offers is None or (row := offers.catalogue.find(item)) is None:
-            mend = suggest(item, offers.catalogue.names) if offers else "there is no catalogue"
-            raise InputError(f"{quote(item)} is not an item; {mend}", "item")
-        return offers.why(row)
+        from ..advice.justification import why_item
+
+        return why_item(self.offers, self.run, self.offers.stock.need(item))
+
+    def why_sources(self) -> Explanation:
+        from ..advice.justification import why_sources
+
+        return why_sources(self.offers)
+
+    def report(self, n: int = 10) -> dict[str, Any]:
+        """What `consult --json` prints. It has `recommendations` if there are items."""
+        report, parts = self.model.to_dict(), self.why().parts
+        kinds = {"stereotypes": "stereotype", "beliefs": "belief"}
+        explained: dict[str, Any] = {
+            key: [each.to_dict() for each in parts if each.kind == kind] for key, kind in kinds.items()
+        }
+        report |= self.offers.report(n) if self.kb.has_items else {}
+        explained["items"] = [
+            self.why_item(each["item"]).to_dict() for each in report.get("recommendations", ())
+        ]
+        explained |= {"sources": self.why_sources().to_dict()} if self.kb.has_items else {}
+        return report | {
+            "explanations": explained | {"questions": [each.to_dict() for each in self.questions()]}
+        }

@@ -18,14 +18,18 @@ if TYPE_CHECKING:
 @click.option(
     "-o", "--output", type=options.FILE, required=True, metavar="OUT", help="A .csv, .parquet or .jsonl file."
 )
+@click.option("--top", type=click.IntRange(1), metavar="N", help="Add each person's N best items.")
+@click.option("--reasons", is_flag=True, help="With --top, add each item's reasons in words.")
 @click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster, such as tcp://HOST:8786.")
-@inputs.tables("items", "ratings", "events")
+@inputs.tables("items", "users", "ratings", "events")
 @options.force
 @options.as_json
 def command(
     kb: str,
     profiles: Path,
     output: Path,
+    top: int | None,
+    reasons: bool,
     scheduler: str | None,
     tables: dict[str, Any],
     force: bool,
@@ -34,25 +38,30 @@ def command(
     """Infer the stereotypes, bans and beliefs of everybody in a table.
 
     OUT has a row for each profile, in order: its id, the lists stereotypes and forbidden, and a column
-    facet.value for each belief. With --scheduler, an OUT without an ending is a new folder, in which the
-    workers write Parquet files.
+    facet.value for each belief. --top adds the lists items, scores and sources. With --scheduler, an OUT
+    without an ending is a new folder, in which the workers write Parquet files.
     """
     from ..api.batches import Job
     from ..api.knowledge_base import load
     from ..files import new_folder
     from ..tables import write_table
 
+    if reasons and not top:
+        raise click.UsageError("--reasons needs --top, such as --top 10")
     if scheduler:
         options.need_extra("dask", "distributed")
         from ..api.cluster import run_on_cluster
     in_parts = scheduler and not output.suffix
     options.refuse_to_overwrite(None if in_parts else output, force)
     base = load(kb, **tables)
+    if top:
+        inputs.need_items(base)
+    strangers: set[str] = set()
     absent = [name for name, each in base.knowledge.attributes.items() if each.type != "event"]
     counts = {"profiles": 0, "without_stereotype": 0}
 
     def parts(folder: Path | None = None) -> Iterator["pl.DataFrame"]:
-        job = Job(base)
+        job = Job(base, top or 0, reasons)
         done = run_on_cluster(job, profiles, scheduler, folder) if scheduler else job.run(profiles)
         with progress() as bars:
             bar = bars.add_task("Inferring", total=1)
@@ -60,6 +69,7 @@ def command(
                 absent[:] = [name for name in absent if name not in part.attributes]
                 counts["profiles"] += part.profiles
                 counts["without_stereotype"] += part.without_stereotype
+                strangers.update(part.strangers)
                 yield part.frame
                 bars.update(bar, completed=share)
 
@@ -68,6 +78,7 @@ def command(
             list(parts(draft))
     else:
         write_table(parts(), output)
+    inputs.mention_strangers(sorted(strangers))
     if as_json:
         show_json({"output": str(output), **counts, "absent_attributes": absent})
         return

@@ -7,6 +7,7 @@ from . import inputs, options
 from .terminal import console, interactive, say, show_json
 
 INTERRUPTED = 130
+USUAL_INTERVIEW = 5
 
 
 @click.command()
@@ -18,6 +19,12 @@ INTERRUPTED = 130
     "--ask/--no-ask",
     default=None,
     help="Whether to ask questions. By default yes in a terminal, unless --set or --json is given.",
+)
+@click.option(
+    "--interview",
+    type=click.IntRange(0),
+    metavar="N",
+    help="Ask about N items.  [default: 5 with ratings, else 0]",
 )
 @click.option("--save", type=options.FILE, metavar="FILE", help="Write the profile here, also on Ctrl-C.")
 @click.option(
@@ -35,6 +42,7 @@ def command(
     tables: dict[str, Any],
     top: int,
     ask: bool | None,
+    interview: int | None,
     save: Path | None,
     feedback: Path | None,
     test_name: str | None,
@@ -61,6 +69,7 @@ def command(
         file_for_test(base.knowledge, test_name)  # so that a refusal comes before the first question
     inputs.mention_catalogue(base)
     session = base.session(person.profile(base))
+    inputs.mention_strangers(session.offers.strangers if base.has_items else ())
 
     def keep() -> None:
         if save:
@@ -75,8 +84,10 @@ def command(
     if ask or (ask is None and interactive() and not person.settings and not as_json):
         from .dialogue import Dialogue
 
+        if interview is None:
+            interview = USUAL_INTERVIEW * (base.has_items and base.counsel.record is not None)
         try:
-            shown = Dialogue(session, top, on_change=keep).hold()
+            shown = Dialogue(session, top, interview, on_change=keep).hold()
         except KeyboardInterrupt:
             keep()
             say(f"Stopped. To go on: grundy consult {kb} --profile {save}" if save else "Stopped.")

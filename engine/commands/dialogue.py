@@ -18,7 +18,7 @@ from .terminal import console
 WORDS = ("why", "skip", "back", "done", "show", "help")
 HELP = """\
   why           why this is asked
-  why NAME      explain a stereotype, a value or an item
+  why NAME      explain a stereotype, a value, an item, or the sources
   skip          leave it unanswered (or press Enter)
   back          undo the last answer
   show          the result so far
@@ -26,13 +26,20 @@ HELP = """\
   is NAME       claim a stereotype
   not NAME      reject a stereotype
   like VALUE    correct a belief; also: dislike, neutral
+  like ITEM     judge an item, by its name or its place in the list; also: dislike
   KEY = VALUE   change an answer"""
+_SHORT = {
+    **dict.fromkeys(("l", "y", "yes", "like it"), "like"),
+    **dict.fromkeys(("n", "no", "dislike it"), "dislike"),
+    **dict.fromkeys(("dont know", "dont know it", "unknown", "dunno"), "don't know it"),
+}
 _RATINGS = {"like": 1, "dislike": -1, "neutral": 0}
 
 
 class Dialogue:
-    def __init__(self, session: Session, top: int, on_change: Callable[[], None]) -> None:
-        self.session, self.top, self.on_change = session, top, on_change
+    def __init__(self, session: Session, top: int, interview: int, on_change: Callable[[], None]) -> None:
+        """It asks about items until the history and the skipped ones number `interview`."""
+        self.session, self.top, self.interview, self.on_change = session, top, interview, on_change
         self.out, self.prompt = console(stderr=True), Prompt()
         self.past: list[tuple[dict[str, Any], set[str]]] = []
 
@@ -42,10 +49,21 @@ class Dialogue:
         self.out.print(Text.assemble((knowledge.name, "bold"), "  ", knowledge.description))
         self.out.print("At any prompt: why, skip, back, done, help", style="dim")
         while True:
-            question = self.session.next_question()
+            question = self.session.next_question() or self._about_an_item()
             self._pose(question)
             if not self._listen(question):
                 return question is None
+
+    def _about_an_item(self) -> Question | None:
+        """The list as it stands comes first, so that the person sees what each answer does."""
+        session = self.session
+        if not (self.interview and session.kb.has_items) or session.items_asked >= self.interview:
+            return None
+        if (question := session.item_question()) and self.top:
+            titles = session.offers.stock.titles
+            leading = " · ".join(titles[offer.item] for offer in session.recommend(min(self.top, 3)))
+            self.out.print(f"\nSo far: {leading}", style="dim")
+        return question
 
     def _pose(self, question: Question | None) -> None:
         if question is None:
@@ -112,7 +130,8 @@ class Dialogue:
     def _change(self, line: str, question: Question | None) -> None:
         attribute = question.attribute if question else None
         try:
-            if not (attribute and attribute.find(line)) and self._correct(line):
+            is_answer = attribute.find(line) if attribute else fold(line) in _SHORT
+            if not is_answer and self._correct(line):
                 self.out.print("  Noted.", style="dim")
                 return
         except InputError:
@@ -131,11 +150,20 @@ class Dialogue:
         elif fold(verb) in ("is", "not") and rest:
             self.session.add({"is" if fold(verb) == "is" else "is_not": [rest]})
         elif fold(verb) in _RATINGS and rest:
-            facet, value = self.session.kb.knowledge.value_named(rest)
-            self.session.add({"prefers": {facet: {value: _RATINGS[fold(verb)]}}})
+            self._judge(rest, _RATINGS[fold(verb)])
         else:
             return False
         return True
+
+    def _judge(self, words: str, rating: int) -> None:
+        """A facet value, or else an item."""
+        session, knowledge = self.session, self.session.kb.knowledge
+        is_item = rating and session.kb.has_items and not knowledge.values_named(words)
+        if is_item and (item := session.offers.stock.titles.find(self._subject(words) or "")):
+            session.rate(liked=[item] * (rating > 0), disliked=[item] * (rating < 0))
+            return
+        facet, value = knowledge.value_named(words)
+        session.add({"prefers": {facet: {value: rating}}})
 
 
 def _menu(question: Question) -> Menu:
@@ -148,7 +176,7 @@ def _menu(question: Question) -> Menu:
 
 def _hint(question: Question) -> str:
     if (attribute := question.attribute) is None:
-        return "  they tie; Enter keeps both"
+        return "  Enter skips it" if question.item else "  they tie; Enter keeps both"
     if attribute.type == "set":
         return '  several, with commas between; or "none"'
     return f"  a number {attribute.bounds}".replace("number at", "number, at") if attribute.numeric else ""
@@ -157,9 +185,8 @@ def _hint(question: Question) -> str:
 def _reply(line: str, question: Question) -> Any:
     menu, attribute = _menu(question), question.attribute
     if attribute is None:
-        return next((option for option in question.options if fold(option) == fold(line)), None) or menu.pick(
-            line
-        )
+        typed = _SHORT.get(fold(line).replace("'", ""), fold(line)) if question.item else fold(line)
+        return next((option for option in question.options if fold(option) == typed), None) or menu.pick(line)
     if attribute.type == "boolean" and line == "0":
         return False
     if attribute.type != "set" or attribute.find(line):

@@ -15,7 +15,9 @@ if TYPE_CHECKING:
     from ..evaluation.report import Report
 
 # An option that only one protocol has, and that chooses it.
-_IMPLIED = {"sizes": "accounts", "members": "accounts"}
+_IMPLIED = {"sizes": "accounts", "members": "accounts"} | dict.fromkeys(
+    ("users", "knowledge", "likes", "questions"), "cold-start"
+)
 
 
 def _sizes(_context: click.Context, _option: click.Parameter, written: str | None) -> list[int] | None:
@@ -55,6 +57,17 @@ def _sizes(_context: click.Context, _option: click.Parameter, written: str | Non
 )
 @click.option("--members", type=options.FILE, help="accounts: real ones, from the columns account and user.")
 @click.option("--min-fans", type=click.IntRange(1), help="accounts: leave out items that fewer users like.")
+@click.option(
+    "--users", type=options.FILE, help="cold-start: people's attributes, to learn stereotypes from."
+)
+@click.option("--knowledge", metavar="KB", help="cold-start: use these stereotypes, and learn none.")
+@click.option(
+    "--likes",
+    callback=_sizes,
+    metavar="N,…",
+    help="cold-start: lengths of history.  [default: 0,1,3,5,10,50]",
+)
+@click.option("--questions", type=click.IntRange(0, 50), help="cold-start: of the interview.  [default: 5]")
 @models.with_data
 @click.option("--plot", type=options.FILE, help="Draw the results to a PNG, SVG or PDF file.")
 @options.force
@@ -67,6 +80,7 @@ def command(
 
     The protocol holdout hides some ratings and measures how well each method finds them again.
     The protocol accounts merges users into shared accounts and measures whom the lists serve.
+    The protocol cold-start measures the advisor and each of its sources on newcomers.
     """
     given = {name: value for name, value in given.items() if value is not None}
     protocol = _protocol(protocol, given)
@@ -110,23 +124,26 @@ def _run(data: models.Data, methods: tuple[str, ...], protocol: str, given: dict
             methods or None,
             protocol,
             options=common,
-            items=data.catalogue,
+            items=data.items if protocol == "cold-start" else data.catalogue,
             progress=step,
             **given,
         )
 
 
 def _show(report: "Report") -> None:
-    """In a narrow terminal the measures go into several tables, so that no figure is broken."""
+    """Measures go into several tables where they have other conditions, or the terminal is too narrow."""
     headers, rows = report.table()
     widths = [max(map(len, column)) + 3 for column in zip(headers, *rows, strict=True)]
     names = list(range(headers.index("method") + 1))
     tables = [names.copy()]
-    for column in range(len(names), len(headers)):
-        if tables[-1] != names and sum(widths[at] for at in [*tables[-1], column]) - 3 > console().width:
+    conditions = dict(enumerate((report.conditions(each.key) for each in report.measures), len(names)))
+    for column in conditions:
+        too_wide = sum(widths[at] for at in [*tables[-1], column]) - 3 > console().width
+        if tables[-1] != names and (too_wide or conditions[column] != conditions[column - 1]):
             tables.append(names.copy())
         tables[-1].append(column)
     show("\n".join([report.title, *report.notes]))
     for columns in tables:
         show("")
-        show_table([headers[at] for at in columns], [[row[at] for at in columns] for row in rows])
+        taken = [row for row in rows if any(row[at] != "–" for at in columns[len(names) :])]
+        show_table([headers[at] for at in columns], [[row[at] for at in columns] for row in taken])

@@ -1,6 +1,6 @@
 """The knowledge base and the person, as every command takes them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import wraps
 from pathlib import Path
@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from ..errors import InputError
-from ..text import quote
+from ..text import listing, quote
 from . import options
 from .terminal import say
 
@@ -25,29 +25,37 @@ _TABLES = {
 }
 
 
-def tables(*roles: str) -> Callable[[Command], Command]:
+def tables(*roles: str, encoding: bool = True) -> Callable[[Command], Command]:
     """Adds --data, --encoding and an option per role. The command gets `tables`, the keywords of `load`."""
+    helps = {"data": "Where the files under data: are.", **{role: _TABLES[role] for role in roles}}
+    if "ratings" in roles:
+        helps["fitted"] = "What grundy fit saved; it stands in for the ratings."
 
     def decorate(command: Command) -> Command:
         @wraps(command)
-        def gathered(**given: Any) -> None:
-            command(tables={key: given.pop(key) for key in ("data", "encoding", *roles)}, **given)
+        def gathered(*first: Any, **given: Any) -> None:
+            keys = [*helps, *["encoding"] * encoding]
+            command(*first, tables={key: given.pop(key) for key in keys}, **given)
 
         added = [
             click.option(
-                "--data", type=options.FILE, metavar="FOLDER", help="Where the files under data: are."
-            ),
-            *(
-                click.option(f"--{role}", type=options.FILE, metavar="FILE", help=_TABLES[role])
-                for role in roles
-            ),
-            options.encoding,
+                f"--{key}", type=options.FILE, metavar="FOLDER" if key == "data" else "FILE", help=text
+            )
+            for key, text in helps.items()
         ]
-        for option in reversed(added):
+        for option in reversed(added + [options.encoding] * encoding):
             option(gathered)
         return gathered
 
     return decorate
+
+
+def is_knowledge(source: Path) -> bool:
+    """As opposed to ratings or a saved model."""
+    from ..frames.source import bundled_names
+
+    is_bundled = not source.is_file() and str(source) in bundled_names()
+    return is_bundled or source.is_dir() or source.suffix.lower() in (".yaml", ".yml")
 
 
 @dataclass(frozen=True)
@@ -104,6 +112,18 @@ def _set(kb: "KnowledgeBase", profile: dict[str, Any], written: str, value: str)
 
 
 def mention_catalogue(kb: "KnowledgeBase") -> None:
-    """Reads the catalogue, so that a fault in it shows before any question, and says what it left unused."""
-    for note in kb.requirements.catalogue.notes if kb.requirements else ():
+    """Reads the tables, so that a fault in them shows before any question, and says what was left unused."""
+    for note in [*(kb.catalogue.notes if kb.catalogue else ()), *(kb.counsel.notes if kb.has_items else ())]:
         say(f"note: {note}")
+
+
+def need_items(kb: "KnowledgeBase") -> None:
+    if not kb.has_items:
+        raise InputError(f"{kb.name} has no items to offer; give a catalogue with --items, or --ratings")
+    mention_catalogue(kb)
+
+
+def mention_strangers(strangers: Sequence[str]) -> None:
+    if strangers:
+        named = listing(map(quote, strangers), "or", most=6)
+        say(f"warning: history: there is no item {named}, so that is left out")

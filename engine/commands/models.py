@@ -10,12 +10,13 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from . import options
+from . import inputs, options
 from .terminal import progress, say
 
 if TYPE_CHECKING:
     import polars as pl
 
+    from ..api.knowledge_base import KnowledgeBase
     from ..cf.model import Model
     from ..tables.table import Table
     from ..tables.titles import Titles
@@ -28,11 +29,10 @@ count = click.option(
 )
 
 
-def _settings(_context: click.Context, _option: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
+def _settings(_context: click.Context, _option: click.Parameter, given: tuple[str, ...]) -> tuple[str, ...]:
     if bad := [setting for setting in given if "=" not in setting]:
         raise click.BadParameter(f'write "{bad[0]}" as NAME=VALUE, such as k=40')
-    pairs = (setting.split("=", 1) for setting in given)
-    return {name.strip().replace("-", "_"): value.strip() for name, value in pairs}
+    return given
 
 
 _DATA_OPTIONS = (
@@ -58,7 +58,7 @@ class Data:
     """A file of ratings or a saved model, and how to read it."""
 
     source: Path
-    settings: dict[str, str]
+    settings: tuple[str, ...]
     like: float | None
     half_life: float | None
     items: Path | None
@@ -68,7 +68,20 @@ class Data:
     @property
     def options(self) -> dict[str, Any]:
         named = {"like": self.like, "half_life": self.half_life}
-        return self.settings | {name: value for name, value in named.items() if value is not None}
+        pairs = (setting.split("=", 1) for setting in self.settings)
+        given = {name.strip().replace("-", "_"): value.strip() for name, value in pairs}
+        return given | {name: value for name, value in named.items() if value is not None}
+
+    def knowledge(self, tables: dict[str, Any], **of_methods: object) -> "KnowledgeBase | None":
+        """The knowledge base, if the source is one. Options of the other kind of source are refused."""
+        if not inputs.is_knowledge(self.source):
+            refuse(tables, f"needs a knowledge base, and {self.source} is none")
+            return None
+        from ..api.knowledge_base import load
+
+        own = {"like": self.like, "half-life": self.half_life, "columns": self.columns}
+        refuse(own | of_methods, "is for a file of ratings, not for a knowledge base")
+        return load(self.source, items=self.items, encoding=self.encoding, **tables)
 
     @cached_property
     def saved(self) -> "Model[Any] | None":
@@ -115,6 +128,11 @@ class Data:
                 f"{self.source} is fitted already; give the method and its options to grundy fit"
             )
         return self.saved
+
+
+def refuse(given: dict[str, Any], why: str) -> None:
+    for name in (name for name, value in given.items() if value not in (None, ())):
+        raise click.UsageError(f"--{name} {why}")
 
 
 def with_data(command: Callable[..., None]) -> Callable[..., None]:

@@ -8,7 +8,7 @@ import click
 
 from ..recommendation import Recommendation, in_words
 from ..text import counted, listing
-from . import models, options
+from . import inputs, models, options
 from .terminal import console, say, show_json, show_table
 
 if TYPE_CHECKING:
@@ -22,7 +22,8 @@ if TYPE_CHECKING:
 @click.option(
     "--rated", type=(str, float), multiple=True, metavar="ITEM RATING", help="An item that the person rated."
 )
-@click.option("--user", help="A user of the ratings.")
+@click.option("--user", metavar="ID", help="Somebody in the data.")
+@click.option("--profile", type=options.FILE, help="With a knowledge base: what is known, as JSON or YAML.")
 @click.option(
     "-o", "--output", type=options.FILE, help="Write every user's list to CSV, Parquet or JSON Lines."
 )
@@ -31,18 +32,29 @@ if TYPE_CHECKING:
 @click.option("--exclude", multiple=True, metavar="ITEM", help="Never offer this item.")
 @models.method
 @models.with_data
+@inputs.tables("users", "ratings", "events", encoding=False)
 @options.force
 @options.as_json
 def command(
     data: models.Data, liked: tuple[str, ...], rated: tuple[tuple[str, float], ...], user: str | None,
     output: Path | None, n: int, among: tuple[str, ...], exclude: tuple[str, ...], method: str | None,
-    force: bool, as_json: bool,
+    profile: Path | None, tables: dict[str, Any], force: bool, as_json: bool,
 ) -> None:  # fmt: skip
     """Recommend items, with reasons, to a known user or to somebody who LIKED some items.
 
-    SOURCE is a model that `grundy fit` saved, or a file of ratings. With --items, an item may be
-    given by its name.
+    SOURCE is a knowledge base, whose advisor then draws on all its sources; --set then tells of the
+    person, as in age=27. Or it is a file of ratings, or a model that `grundy fit` saved.
+    An item may be given by its name, if there is a table of items.
     """
+    if output is not None and inputs.is_knowledge(data.source):
+        raise click.UsageError("for many people, use: grundy batch KB PROFILES --top N -o OUT")
+    if base := data.knowledge(tables, method=method):
+        from .advising import advise
+
+        person = inputs.Person(profile, user, data.settings)
+        advise(base, person, liked, rated, n, among, exclude, as_json)
+        return
+    models.refuse({"profile": profile}, f"needs a knowledge base, and {data.source} is none")
     from ..cf.accounts.household import Household
 
     if bool(liked or rated) + (user is not None) + (output is not None) > 1:

@@ -1,5 +1,7 @@
 """A consultation's result, in the terminal."""
 
+from typing import TYPE_CHECKING
+
 from rich.console import Console
 from rich.padding import Padding
 from rich.table import Column, Table
@@ -7,8 +9,11 @@ from rich.text import Text
 
 from ..api.session import Session
 from ..inference.explanations import NOBODY_FITS, Explanation
-from ..recommendation import Recommendation
+from ..recommendation import Recommendation, foremost, in_words
 from ..text import listing
+
+if TYPE_CHECKING:
+    from ..tables.titles import Titles
 
 MOST_BELIEFS = 8  # of one facet
 NARROW = 60
@@ -33,18 +38,21 @@ def show_report(out: Console, session: Session, top: int) -> None:
         ],
         loose=(0, 3),
     )
-    if model.beliefs:
-        _heading(out, "Beliefs")
+    corrected = session.corrected_beliefs
+    if beliefs := model.beliefs if corrected is None else corrected:
+        _heading(out, "Beliefs" if corrected is None else "Beliefs, corrected by the items judged")
         _grid(
             out,
-            [row for facet, held in model.beliefs.items() for row in _beliefs(out, facet, held, width)],
+            [row for facet, held in beliefs.items() for row in _beliefs(out, facet, held, width)],
             loose=(0, 1),
         )
     if model.forbidden:
         _heading(out, "Never offered")
         for facet, values in model.forbidden.items():
             _indented(out, Text(f"{facet}: {listing(values)}"))
-    _offers(out, session, top)
+    if session.kb.has_items and top:
+        _heading(out, "Suggestions")
+        show_offers(out, session.recommend(top), session.offers.stock.titles)
     _open(out, session)
 
 
@@ -60,31 +68,17 @@ def _beliefs(out: Console, facet: str, held: dict[str, float], width: int) -> li
     return rows + [["", Text(f"and {len(held) - len(rows)} more", "dim"), "", ""]] * (len(held) > len(rows))
 
 
-def _offers(out: Console, session: Session, top: int) -> None:
-    if (catalogue := session.kb.catalogue) is None or not top:
-        return
-    _heading(out, "Suggestions")
-    offers = session.recommend(top)
+def show_offers(out: Console, offers: list[Recommendation], titles: "Titles") -> None:
     if not offers:
         _indented(
             out, Text('No item is left to offer. "grundy why" with an item\'s name tells what withholds it.')
         )
     rows: list[list[str | Text]] = []
-    for place, offer in enumerate(offers, 1):
-        name = catalogue.names[catalogue.index[offer.item]]
-        title = Text.assemble((name, "bold"), (f" ({offer.item})" if name != offer.item else "", "dim"))
-        rows.append(
-            [f"{place}.", f"{offer.score:.2f}", Text("\n").join([title, *map(Text, _reasons(offer))])]
-        )
+    for place, (item, score, source, because) in enumerate(offers, 1):
+        title = Text.assemble((titles[item], "bold"), (f" ({item})" if titles[item] != item else "", "dim"))
+        why = Text.assemble((f"{source}: ", "cyan"), in_words(foremost(because), titles.__getitem__))
+        rows.append([f"{place}.", f"{score:.2f}", Text("\n").join([title, why])])
     _grid(out, rows, loose=(2,))
-
-
-def _reasons(offer: Recommendation) -> list[str]:
-    likes = [each.name for each in offer.because if each.weight > 0][:3]
-    dislikes = [each.name for each in offer.because if each.weight < 0][-2:]
-    unchecked = [f"not checked: {each.name}" for each in offer.because if each.kind == "unchecked"]
-    parts = [f"{word} {listing(names)}" for word, names in (("for", likes), ("despite", dislikes)) if names]
-    return ["; ".join(parts) or "no belief speaks for it", *unchecked]
 
 
 def _open(out: Console, session: Session) -> None:

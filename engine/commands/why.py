@@ -17,7 +17,8 @@ def command(
 ) -> None:
     """Explain a stereotype, a belief or an item, for one person.
 
-    SUBJECT is a stereotype, a facet, facet.value, or an item's id or name. Without it, all is explained.
+    SUBJECT is a stereotype, a facet, facet.value, an item's id or name, or "sources" for the advisor's
+    choice of them. Without it, the stereotypes and beliefs are explained.
     """
     from ..api.knowledge_base import load
     from .report import show_explanation

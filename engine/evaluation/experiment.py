@@ -27,6 +27,7 @@ class Experiment(NamedTuple):
     contenders: list[Contender]
     common: Mapping[str, Any]  # the options given for all methods
     progress: Progress
+    items: Any = None  # their table
 
     def models(self, training: Feedback, rounds: int) -> Iterator[tuple[str, Model[Any]]]:
         """Each contender's label and model in turn, in one of so many rounds."""

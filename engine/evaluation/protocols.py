@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from .experiment import Progress
     from .report import Report
 
-PROTOCOLS = {"holdout": ".holdout", "accounts": ".accounts"}
+PROTOCOLS = {"holdout": ".holdout", "accounts": ".accounts", "cold-start": ".cold_start"}
 
 
 def protocol_named(name: str) -> ModuleType:
@@ -46,5 +46,5 @@ def evaluate(
         feedback = feedback.liking(like)
     written = module.usual_methods(feedback) if methods is None else methods
     tested = contenders([written] if isinstance(written, str) else written, common, items)
-    report: Report = module.run(Experiment(feedback, tested, common, progress), chosen)
+    report: Report = module.run(Experiment(feedback, tested, common, progress, items), chosen)
     return report

@@ -93,7 +93,7 @@ def wiring(
         inputs = np.zeros((-(-len(some) // BLOCK), compiled.width), np.uint64)
         for name, lookup in lookups.items():
             _wire(inputs, some.columns[name], compiled.inputs.get(name), lookup)
-        return inputs, _stated(compiled, some)
+        return inputs, stated_by(compiled, some)
 
     return wired
 
@@ -135,7 +135,8 @@ def _wire(
         switch_on(inputs, np.arange(len(column)), column.is_not_null().to_numpy() * np.uint32(own.first))
 
 
-def _stated(compiled: Compiled, people: People) -> NDArray[np.float64]:
+def stated_by(compiled: Compiled, people: People) -> NDArray[np.float64]:
+    """[person, facet value]: what they say, or NaN. Empty if nobody can have said anything."""
     liking = [
         (people.columns[each.name], facet)
         for each, facet in compiled.reader.liking

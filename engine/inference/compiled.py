@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from ..frames.profile import Profile, ProfileReader
 from ..frames.vocabulary import Attribute
 from ..text import fold
+from ..threads import lazy
 from .circuit import Inputs
 from .compiler import Compilation
 from .kernel import apply_to_one
@@ -128,22 +129,6 @@ def _shortcut(attribute: Attribute, inputs: Inputs) -> Callable[[Any], bytes]:
     return of_number if attribute.numeric else of_set if attribute.type == "set" else remembered.__getitem__
 
 
-class _Lazy:
-    """Like functools.cached_property, which on Python 3.11 makes all threads queue for one lock."""
-
-    def __init__(self, build: Callable[[Any], Any]) -> None:
-        self.build, self.name = build, build.__name__
-
-    def __get__(self, owner: Any, kind: Any) -> Any:
-        if owner is None:
-            return self
-        setattr(owner, self.name, built := self.build(owner))
-        return built
-
-
-_lazy: Any = _Lazy
-
-
 class CompiledModel(Model):
     """Builds each of its three mappings when it is first read."""
 
@@ -153,7 +138,7 @@ class CompiledModel(Model):
     def __reduce__(self) -> tuple[Any, ...]:
         return Model, (self.stereotypes, self.beliefs, self.forbidden)
 
-    @_lazy
+    @lazy
     def beliefs(self) -> dict[str, dict[str, float]]:
         beliefs: dict[str, dict[str, float]] = {}
         column: Any = self.column.data
@@ -164,12 +149,12 @@ class CompiledModel(Model):
             held[value] = column[row]
         return beliefs
 
-    @_lazy
+    @lazy
     def forbidden(self) -> dict[str, list[str]]:
         first, bans = self._compiled.values, self._compiled.bans
         return by_facet(compress(bans, self.column[first : first + len(bans)].tolist()))
 
-    @_lazy
+    @lazy
     def stereotypes(self) -> dict[str, float]:
         compiled = self._compiled
         chances = self.column[compiled.values + len(compiled.bans) :]

@@ -13,13 +13,14 @@ from .live import Run
 
 @dataclass(frozen=True)
 class Question:
-    """About an attribute, or else a tie: then `options` maps each answer to what it adds to the profile."""
+    """About an attribute, an item or a tie. `options` maps a tie's answers to what they add to a profile."""
 
     key: str  # the attribute's name, or a label for the tie
     text: str
     reason: str
     attribute: Attribute | None = None
     options: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    item: str | None = None
 
     def to_dict(self) -> dict[str, Any]:
         told: dict[str, Any] = {"key": self.key, "text": self.text, "reason": self.reason}

@@ -13,15 +13,17 @@ from typing import Any
 
 import orjson
 
-from ..api.advisor import Advisor
 from ..api.knowledge_base import KnowledgeBase, load
-from ..errors import GrundyError, KnowledgeError, Place, Problem
+from ..errors import GrundyError, InputError, KnowledgeError, Place, Problem
+from ..frames.knowledge import Knowledge
+from ..frames.loading import load_knowledge
 from ..frames.source import locate, yaml_files
 from ..text import counted
 from .rendering import Renderer
 from .settings import Settings
 
 PAUSE = 0.15  # seconds between two looks at the files
+STAMP = 8  # letters
 
 log = logging.getLogger("grundy.service")
 
@@ -37,7 +39,6 @@ class Edition:
     """One state of the knowledge. A request takes one, and uses no other."""
 
     kb: KnowledgeBase
-    advisor: Advisor
     renderer: Renderer
     revision: str  # of the files that it was loaded from
     latest: str  # the revision of the files as they were last read
@@ -45,14 +46,13 @@ class Edition:
 
     def report(self, profile: Any, top: int) -> bytes:
         """What `consult --json` prints, less the explanations."""
-        report = self.renderer.render(self.kb.compiled.infer(profile, self.kb.profile))
-        if not self.kb.catalogue:
+        kb = self.kb
+        report = self.renderer.render(kb.compiled.infer(profile, kb.profile))
+        if not kb.has_items:
             return report
-        offers = orjson.dumps(self.recommend(profile, top) if top else [])
-        return b'%s,"recommendations":%s}' % (report[:-1], offers)
-
-    def recommend(self, profile: Any, n: int, among: Any = None) -> list[dict[str, Any]]:
-        return [self.advisor.entry(offer) for offer in self.advisor.recommend(profile, n, among)]
+        needed = top or (person := kb.profile(profile)).history or person.user
+        advice = kb.advisor.offers(profile).report(top) if needed else {"recommendations": []}
+        return b"%s,%s" % (report[:-1], orjson.dumps(advice)[1:])
 
 
 class Shelf:
@@ -65,20 +65,27 @@ class Shelf:
 
     def _load(self) -> Edition:
         # Stamped before they are read, so that a save in between is not missed.
-        written, watched, listed = (
-            self._stamp(yaml_files(self.home)),
-            self.catalogue,
-            self._stamp(self.catalogue),
-        )
-        kb = load(self.home, **self.settings.tables)
-        self.catalogue = [Path(source)] if isinstance(source := kb.data.source("items"), Path | str) else []
-        revision = written + (listed if self.catalogue == watched else self._stamp(self.catalogue))
-        edition = Edition(kb, Advisor(kb), Renderer(kb.compiled), revision, revision)
+        revision, watched = self._revision(), self.catalogue
+        try:
+            kb = load(self.home, **self.settings.tables)
+        except InputError:  # the YAML is sound, and its catalogue is yet to be mended
+            self.catalogue = self._catalogue_files(load_knowledge(self.home))
+            raise
+        self.catalogue = self._catalogue_files(kb.knowledge)
+        if self.catalogue != watched:
+            revision = revision[:STAMP] + self._stamp(self.catalogue)
+        edition = Edition(kb, Renderer(kb.compiled), revision, revision)
         # Compiles and reads the tables now, so that no request waits for that or meets a fault in them.
-        edition.report({}, 0)
-        edition.recommend({}, 1)
+        edition.report({"is": list(kb.knowledge.stereotypes)[:1]}, 1)
         kb.users.find("")
         return edition
+
+    def _catalogue_files(self, knowledge: Knowledge) -> list[Path]:
+        """Also those that are not there yet."""
+        folder, given = map(self.settings.tables.get, ("data", "items"))
+        named = (main, *main.join) if (main := knowledge.data.get("items")) else ()
+        files = [Path(folder or each.folder, each.file) for each in named]
+        return [Path(given), *files[1:]] if given else files
 
     @staticmethod
     def _stamp(files: list[Path]) -> str:
@@ -88,7 +95,7 @@ class Shelf:
             with suppress(OSError):
                 status = file.stat()
                 marks.append((str(file), status.st_mtime_ns, status.st_ctime_ns, status.st_size))
-        return hashlib.blake2s(repr(marks).encode(), digest_size=4).hexdigest()
+        return hashlib.blake2s(repr(marks).encode(), digest_size=STAMP // 2).hexdigest()
 
     def _revision(self) -> str:
         try:

@@ -2,10 +2,14 @@
 
 import math
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import cache
+from itertools import islice
 from typing import Any
 
+import numpy as np
+
+from ..advice import record
 from ..api.knowledge_base import load
 from ..authoring.check import check
 from ..authoring.testing import run_tests
@@ -16,16 +20,21 @@ from ..frames.knowledge import Knowledge, Stereotype
 from ..frames.profile import Profile
 from ..frames.vocabulary import Attribute
 from ..inference.model import Model
-from ..recommendation import in_words
-from . import shapes
+from . import answers, shapes
 from .editions import Edition
 
 ITEMS_SHOWN = 8
 MOST_ITEMS_LISTED = 2_000
+_OPINIONS = {
+    record.LIKE: "likes",
+    record.NEUTRAL: "does not mind",
+    record.DISLIKE: "dislikes",
+    record.UNKNOWN: "does not know",
+}
 
 
 def outline(edition: Edition) -> dict[str, Any]:
-    knowledge, catalogue = edition.kb.knowledge, edition.kb.catalogue
+    kb, knowledge = edition.kb, edition.kb.knowledge
     return {
         "name": knowledge.name,
         "description": knowledge.description,
@@ -33,7 +42,8 @@ def outline(edition: Edition) -> dict[str, Any]:
         "attributes": [_attribute(each) for each in knowledge.attributes.values()],
         "facets": [{"name": each.name, "values": each.values} for each in knowledge.facets.values()],
         "stereotypes": [_stereotype(knowledge, each) for each in knowledge.stereotypes.values()],
-        "items": catalogue and catalogue.names[:MOST_ITEMS_LISTED],
+        "items": list(islice(kb.counsel.stock.names(), MOST_ITEMS_LISTED)) if kb.has_items else None,
+        "has_users": kb.users.everyone is not None,
         "examples": [{"name": test.name, "profile": test.profile} for test in read_tests(knowledge)],
     }
 
@@ -59,18 +69,21 @@ def _stereotype(knowledge: Knowledge, stereotype: Stereotype) -> dict[str, Any]:
 
 def view(edition: Edition, asked: shapes.AboutPerson) -> dict[str, Any]:
     """All from the compiled path, so that it keeps up with typing."""
-    kb, advisor = edition.kb, edition.advisor
-    profile = kb.profile(asked.profile)
+    kb, profile = edition.kb, edition.kb.profile(asked.profile)
     model = kb.infer(profile)
-    offers = [
-        advisor.entry(offer) | {"reason": in_words(offer.because[:3], advisor.title)}
-        for offer in advisor.recommend(asked.profile, ITEMS_SHOWN)
-    ]
-    return model.to_dict() | {
-        "profile": profile.to_dict(),
-        "statuses": statuses(kb.knowledge, profile, model),
-        "recommendations": offers,
-    }
+    seen: dict[str, Any] = {"profile": profile.to_dict(), "statuses": statuses(kb.knowledge, profile, model)}
+    if kb.has_items:
+        seen |= kb.advisor.offers(asked.profile).report(ITEMS_SHOWN)
+        seen |= {"history": list(_history(edition, profile))}
+    return model.to_dict() | seen
+
+
+def _history(edition: Edition, profile: Profile) -> Iterator[dict[str, str]]:
+    titles, marks, told = edition.kb.counsel.stock.titles, answers.marks_of(edition, profile), profile.history
+    ratings = list(told.values()) if isinstance(told, Mapping) else [marks.high] * len(told)
+    for key, opinion in zip(told, marks.opinions(np.array(ratings, float)).tolist(), strict=True):
+        name = f"{key} (no such item)" if (item := titles.find(key)) is None else titles[item]
+        yield {"key": key, "name": name, "opinion": _OPINIONS[opinion]}
 
 
 def statuses(knowledge: Knowledge, profile: Profile, model: Model) -> dict[str, str]:
@@ -84,9 +97,10 @@ def statuses(knowledge: Knowledge, profile: Profile, model: Model) -> dict[str, 
     def status(name: str) -> str:
         if name in model.stereotypes:
             return "active"
-        if profile.rejects and rejected(name):
-            return "rejected"
         truths = {case.truth(trigger.when) for trigger in knowledge.stereotypes[name].triggers}
+        could_apply = name in profile.claims or truths & {TRUE, UNKNOWN}
+        if name in profile.rejects or (could_apply and rejected(name)):
+            return "rejected"
         if TRUE in truths:
             return "excluded"
         return "undecided" if UNKNOWN in truths else "inactive"

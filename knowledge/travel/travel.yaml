@@ -1,11 +1,13 @@
 # Illustrative and model-written: these stereotypes show the format, and rest on no survey.
-# The trips are invented.
+# The trips are invented. The travellers and their ratings are synthetic: make_history.py writes them.
 version: 1
 name: travel
-description: Suggests a holiday to somebody who has just walked in.
+description: Suggests a holiday to somebody who has just walked in. Its trips and ratings are synthetic.
 
 data:
   items: trips.csv
+  users: travellers.csv
+  ratings: ratings.csv
 
 attributes:
   age: {type: number, min: 0, max: 120, years_since: birth_year, ask: "How old are you?"}

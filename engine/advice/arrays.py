@@ -1,0 +1,58 @@
+"""Array work that needs neither Numba nor, on small data, SciPy: a consultation must start at once."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+MOST_DENSE = 2**22  # cells of a sparse matrix that is simply held whole
+_STRIPES = 128
+
+
+def matrix(starts: Array, columns: Array, values: Array, width: int) -> Any:
+    """Compressed rows as something to multiply with."""
+    height = len(starts) - 1
+    if height * width > MOST_DENSE:
+        from scipy.sparse import csr_array
+
+        return csr_array((values, columns, starts.astype(np.int32)), shape=(height, width))
+    dense = np.zeros((height, width), values.dtype)
+    dense[owners(starts), columns] = values
+    return dense
+
+
+def owners(starts: Array) -> Array:
+    """The row of each entry."""
+    return np.arange(len(starts) - 1).repeat(starts[1:] - starts[:-1])
+
+
+def starts_of(lengths: Array) -> Array:
+    return np.concatenate([[0], lengths.cumsum()])
+
+
+def spans(firsts: Array, lengths: Array) -> Array:
+    """The places from each first on, one run after the other."""
+    starts = starts_of(lengths)
+    places: Array = np.arange(starts[-1]) + (firsts - starts[:-1]).repeat(lengths)
+    return places
+
+
+def best(scores: Array, n: int) -> Array:
+    """The columns of each row's `n` highest scores above −∞, then −1. Of equals the lower column wins."""
+    height, width = scores.shape
+    bars = np.full((height, 1), np.finfo(scores.dtype).min)
+    if 0 < n < width:
+        # The n-th highest of the stripes' maxima is a bar that at least n columns reach, and few more.
+        striped = width > _STRIPES >= 2 * n
+        tops = (
+            scores[:, : width - width % _STRIPES].reshape(height, -1, _STRIPES).max(1) if striped else scores
+        )
+        bars = np.maximum(bars, np.partition(tops, -n, axis=1)[:, -n, None])
+    rows, columns = np.divmod(np.flatnonzero(scores >= bars), max(width, 1))
+    columns = columns[np.lexsort((-scores[rows, columns], rows))]
+    ranks = np.arange(len(rows)) - rows.searchsorted(rows)
+    lists, kept = np.full((height, n), -1), ranks < n
+    lists[rows[kept], ranks[kept]] = columns[kept]
+    return lists

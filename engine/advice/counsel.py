@@ -1,0 +1,91 @@
+"""All that advice draws on, whoever asks. Thread-safe; each part is fitted when it is first needed."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import polars as pl
+
+from ..frames.knowledge import Knowledge
+from ..tables import read_table
+from .arrays import Array
+from .catalogue import Catalogue
+from .experience import Experience
+from .interview import Interview
+from .membership import members
+from .policy import Holdings, Policy
+from .record import Marks, Record, codes_in
+from .requirements import Requirements
+from .screening import Screen
+from .stock import Stock
+from .users import Users
+
+if TYPE_CHECKING:
+    from .accounts import Accounts
+
+
+class Counsel:
+    def __init__(
+        self, knowledge: Knowledge, requirements: Requirements | None, users: Users, record: Record | None
+    ) -> None:
+        self.knowledge, self.users, self.record = knowledge, users, record
+        catalogue = requirements.catalogue if requirements else _items_as_values(knowledge, record)
+        self.stock = Stock(record.items.to_list() if record else [], catalogue)
+        self.screen = Screen(knowledge, self.stock, requirements)
+        self.numbers = {name: number for number, name in enumerate(knowledge.stereotypes)}
+        self.experience = Experience(record, list(self.numbers), self._members) if record else None
+        self.saved_accounts: Mapping[str, Array] = {}
+        #: What is worth telling the user, though no error.
+        self.notes: list[str] = []
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: part for name, part in vars(self).items() if name not in ("policy", "interview")}
+
+    def _members(self) -> dict[str, Array]:
+        """Whom among the record's users each stereotype fits."""
+        assert self.record
+        if (everyone := self.users.everyone) is None or everyone.ids is None:
+            return {}
+        rows = codes_in(everyone.ids, self.record.users)
+        return {
+            name: np.append(fits, False)[rows] for name, fits in members(self.knowledge, everyone).items()
+        }
+
+    def user_code(self, user: str | None) -> int:
+        """Their row in the record, or −1."""
+        return self.record.user_codes.get(user, -1) if self.record and user is not None else -1
+
+    def marks(self, history: Mapping[str, float | None]) -> Marks:
+        return self.record.marks if self.record else Marks.guessed(history.values())
+
+    @cached_property
+    def holdings(self) -> Holdings:
+        catalogue = self.stock.catalogue is not None
+        if self.experience is None:
+            return Holdings(catalogue, 0, 0.0)
+        on_offer = (self.stock.rows[: self.stock.rated] >= 0) | (not catalogue)
+        top_share = self.experience.shares[: self.stock.rated][on_offer].max(initial=0)
+        return Holdings(catalogue, int(self.experience.fans.sum()), float(top_share))
+
+    @cached_property
+    def policy(self) -> Policy:
+        return Policy(self.knowledge.sources, self.holdings)
+
+    @cached_property
+    def interview(self) -> Interview | None:
+        return Interview(self.experience) if self.experience and self.holdings.likes else None
+
+    @cached_property
+    def accounts(self) -> "Accounts":
+        from .accounts import Accounts
+
+        assert self.record
+        return Accounts(self.record, self.saved_accounts)
+
+
+def _items_as_values(knowledge: Knowledge, record: Record | None) -> Catalogue | None:
+    """Knowledge whose facet `item` has the items themselves as values needs no catalogue."""
+    if record is None or "item" not in knowledge.facets:
+        return None
+    return Catalogue(read_table(pl.DataFrame({"item": record.items}), name="the ratings"), knowledge)

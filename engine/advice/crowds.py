@@ -1,0 +1,70 @@
+"""Advice for many people at once."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+import numpy as np
+import polars as pl
+
+from ..cf.blas import one_blas_thread
+from ..frames.sources import SOURCES
+from ..inference.batch import infer_all
+from ..inference.compiled import Compiled
+from ..inference.people import People
+from ..recommendation import foremost, in_words
+from ..threads import in_parallel
+from .blend import Blend
+from .clients import many_clients
+from .counsel import Counsel
+from .reasons import Reasons
+
+T = TypeVar("T")
+CELLS_PER_BLOCK = 2**20
+
+
+def in_blocks(
+    counsel: Counsel, compiled: Compiled, people: People, use: Callable[[Blend, int], T]
+) -> list[T]:
+    """Calls `use` with the blend of each block of people, and the block's first row."""
+    width = len(counsel.stock) + compiled.values + len(compiled.stereotypes) + 1
+
+    def work(start: int, stop: int) -> T:
+        some = people.slice(start, stop)
+        return use(
+            Blend(counsel, many_clients(counsel, some, infer_all(compiled, some, details=True))), start
+        )
+
+    with one_blas_thread():
+        return in_parallel(work, len(people), max(1, CELLS_PER_BLOCK // width)) if len(people) else []
+
+
+def lists_for(
+    counsel: Counsel, compiled: Compiled, people: People, n: int, reasons: bool
+) -> tuple[pl.DataFrame, list[str]]:
+    """The columns row, item, score, source and perhaps why; and what histories name, though it is no item."""
+    ids, names = pl.Series(counsel.stock.ids, dtype=pl.String), pl.Series(SOURCES)
+    schema = {"row": pl.Int64, "item": pl.String, "score": pl.Float64, "source": pl.String, "why": pl.String}
+
+    def listed(blend: Blend, start: int) -> tuple[pl.DataFrame, list[str]]:
+        lists, title = blend.lists(n), counsel.stock.titles.__getitem__
+        filled = lists.items >= 0
+        columns = [
+            np.nonzero(filled)[0] + start,
+            ids.gather(lists.items[filled]),
+            lists.scores[filled],
+            names.gather(lists.sources[filled]),
+        ]
+        if reasons:
+            offers = (
+                offer for person in range(blend.count) for offer in Reasons(blend, person).offers(lists)
+            )
+            columns.append(
+                pl.Series([in_words(foremost(offer.because), title) for offer in offers], dtype=pl.String)
+            )
+        return pl.DataFrame(dict(zip(schema, columns, strict=False))), blend.clients.strangers
+
+    blocks = in_blocks(counsel, compiled, people, listed)
+    empty = pl.DataFrame(schema=dict(list(schema.items())[: 4 + reasons]))
+    return pl.concat([empty, *(frame for frame, _ in blocks)]), [
+        name for _, named in blocks for name in named
+    ]

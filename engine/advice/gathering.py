@@ -1,0 +1,34 @@
+"""From the tables of a knowledge base to its counsel."""
+
+import os
+from functools import partial
+
+from ..errors import InputError
+from ..text import quote
+from .counsel import Counsel
+from .data import Data
+from .record import Record
+from .requirements import Requirements
+from .users import Users
+
+
+def gather(data: Data, requirements: Requirements | None, users: Users) -> Counsel:
+    counsel_for = partial(Counsel, users.reader.knowledge, requirements, users)
+    if (fitted := data.given.get("fitted")) is not None:
+        from .saving import restore
+
+        if "ratings" in data.given or not isinstance(fitted, str | os.PathLike):
+            raise InputError("fitted must be a file, and holds its own ratings: give it or ratings, not both")
+        counsel = restore(fitted, counsel_for)
+    else:
+        ratings = data.ratings()
+        counsel = counsel_for(None if ratings is None or ratings.is_empty() else Record.of(ratings))
+    stock = counsel.stock
+    if not (stock.catalogue and stock.rated) or (stock.rows[: stock.rated] >= 0).any():
+        return counsel
+    if "items" in data.given and not data.given.keys() & {"ratings", "fitted"}:
+        return counsel_for(None)  # they are the ratings of the catalogue that was replaced
+    raise InputError(
+        f"no item of the ratings is in {stock.catalogue.table.name}: they have ids such as "
+        f"{quote(stock.ids[0])}, and it has ids such as {quote(stock.ids[-1])}"
+    )

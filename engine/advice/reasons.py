@@ -1,0 +1,132 @@
+"""What each source has to say for the items of one person's list."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from ..frames.sources import SOURCES
+from ..recommendation import Reason, Recommendation
+from ..text import counted
+from .arrays import Array
+from .blend import Blend, Lists
+from .record import UNKNOWN
+
+MOST_CAUSES = 3  # of one kind, among stereotypes or the items of a history
+TRIFLE = 0.02  # of an item's score, beside ratings
+NOTHING = Reason("none", "nothing that is known speaks for or against it", 0.0)
+
+
+class Reasons:
+    def __init__(self, blend: Blend, person: int) -> None:
+        self.blend, self.person, self.stock, self.experience = blend, person, blend.stock, blend.experience
+        self.weights = dict(zip(SOURCES, blend.verdicts[person].weights, strict=True))
+
+    def offers(self, lists: Lists) -> list[Recommendation]:
+        """The person's list. Reasons come source by source, first those of the source that is named."""
+        person, screening = self.person, self.blend.clients.screenings[self.person]
+        items = lists.items[person][lists.items[person] >= 0]
+        head = [
+            offer._replace(because=(*offer.because, *screening.unchecked(item)))
+            for offer, item in zip(lists.turns.get(person, ()), items.tolist(), strict=False)
+        ]
+        rest = slice(len(head), len(items))
+        scores, sources = lists.scores[person, rest].tolist(), lists.sources[person, rest].tolist()
+        bars = [TRIFLE * abs(score) * bool(self.stock.rated) for score in scores]
+        told = {
+            source: self.of(source, items[rest], bars) for source in self.blend.parts if self.weights[source]
+        }
+        for place, item in enumerate(items[rest].tolist()):
+            source = SOURCES[sources[place]]
+            order = sorted(told, key=source.__ne__)
+            because = [reason for each in order for reason in told[each][place]] or [NOTHING]
+            head.append(
+                Recommendation(
+                    self.stock.ids[item], scores[place], source, (*because, *screening.unchecked(item))
+                )
+            )
+        return head
+
+    def of(self, source: str, items: Array, bars: list[float]) -> list[list[Reason]]:
+        """For each item, the contributions that are larger than its bar, the most favourable first."""
+        if source in ("stereotypes", "content"):
+            return self._from_catalogue(source, items, bars)
+        if not (rated := items < self.stock.rated).any():
+            return [[] for _ in items]
+        teller = {"peers": self._from_peers, "cf": self._from_history, "popular": self._from_popularity}[
+            source
+        ]
+        told = teller(items * rated, bars)
+        return [reasons if known else [] for reasons, known in zip(told, rated.tolist(), strict=True)]
+
+    def _from_catalogue(self, source: str, items: Array, bars: list[float]) -> list[list[Reason]]:
+        catalogue, stock, kind = (
+            self.stock.catalogue,
+            self.stock,
+            "trait" if source == "content" else "belief",
+        )
+        assert catalogue
+        vectors = [each[self.person] for each in self.blend.vectors(source)]
+        reach = [
+            np.abs(vector).max(initial=0) for vector in vectors
+        ]  # the shares of an item add up to 1 at most
+        vectors = [vector.tolist() for vector in vectors]
+        return [
+            catalogue.reasons(kind, stock.rows[item], vectors[item >= stock.rated], bar)
+            if stock.rows[item] >= 0 and reach[item >= stock.rated] > bar
+            else []
+            for item, bar in zip(items.tolist(), bars, strict=True)
+        ]
+
+    def _from_popularity(self, items: Array, bars: list[float]) -> list[list[Reason]]:
+        assert self.experience
+        everybody = counted(len(self.experience.record.users), "person", "people")
+        pairs = zip(
+            self.experience.fans[items].tolist(),
+            self.blend.parts["popular"][self.person, items].tolist(),
+            strict=True,
+        )
+        return [[Reason("share", f"{fans:,} of {everybody}", part)] if fans else [] for fans, part in pairs]
+
+    def _from_peers(self, items: Array, bars: list[float]) -> list[list[Reason]]:
+        assert self.experience
+        peers, own = self.experience.peers, np.flatnonzero(self.blend.groups[self.person])
+        names = [self.experience.stereotypes[group] for group in peers.groups[own].tolist()]
+        return _largest(
+            "peers", names.__getitem__, self.weights["peers"] * peers.effects[own[:, None], items].T, bars
+        )
+
+    def _from_history(self, items: Array, bars: list[float]) -> list[list[Reason]]:
+        assert self.experience
+        ids, weight, likes = self.stock.ids, self.weights["cf"], self.blend.likes.row(self.person)[0]
+        told: list[list[Reason]] = [[] for _ in items]
+        if len(likes):
+            pulls = weight * self.experience.tastes.pulls(likes, self.blend.groups[self.person], items)
+            # In a long history every pull is small, so the largest are named however small they are.
+            told = _largest("item", lambda at: ids[likes[at]], pulls, [0.0] * len(bars))
+        if answers := self.blend.answers.get(self.person):
+            for kind, own in (
+                ("passed", answers.opinions != UNKNOWN),
+                ("unfamiliar", answers.opinions == UNKNOWN),
+            ):
+                names = [ids[item] for item in answers.items[own].tolist()]
+                more = _largest(kind, names.__getitem__, weight * answers.effects[own][:, items].T, bars)
+                told = [
+                    sorted(first + second, key=lambda each: -each.weight)
+                    for first, second in zip(told, more, strict=True)
+                ]
+        return told
+
+
+def _largest(kind: str, name: Callable[[Any], str], shares: Array, bars: list[float]) -> list[list[Reason]]:
+    """`shares` is [item, cause]."""
+    order = np.argsort(-shares, axis=1, kind="stable")[:, :MOST_CAUSES]
+    largest = shares[np.arange(len(shares))[:, None], order]
+    return [
+        [
+            Reason(kind, name(cause), share)
+            for cause, share in zip(causes, own, strict=True)
+            if abs(share) > bar
+        ]
+        for causes, own, bar in zip(order.tolist(), largest.tolist(), bars, strict=True)
+    ]

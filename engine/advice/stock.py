@@ -1,0 +1,97 @@
+"""All the items there are: those of the ratings first, then the rest of the catalogue, each part by id."""
+
+from collections.abc import Iterable
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from ..errors import InputError
+from ..frames.scalars import read_word
+from ..frames.vocabulary import several
+from ..tables.titles import Titles
+from ..text import listing, quote, suggest
+from .arrays import Array, matrix, spans, starts_of
+from .catalogue import Catalogue
+from .record import Histories
+
+
+class Stock:
+    def __init__(self, rated: list[str], catalogue: Catalogue | None) -> None:
+        listed = catalogue.index if catalogue else {}
+        self.catalogue, self.rated = catalogue, len(rated)
+        self.ids = [*rated, *sorted(listed.keys() - set(rated))]
+        self.codes = {item: code for code, item in enumerate(self.ids)}
+        #: Each item's row in the catalogue, or −1.
+        self.rows = np.array([listed.get(item, -1) for item in self.ids], int)
+        names = dict(zip(catalogue.ids, catalogue.names, strict=True)) if catalogue else {}
+        self.titles = Titles({item: names.get(item, item) for item in self.ids})
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def find(self, written: str) -> int | None:
+        """An item's code, by its id or its name."""
+        return None if (item := self.titles.find(written)) is None else self.codes[item]
+
+    def need(self, written: str) -> int:
+        if (code := self.find(written)) is None:
+            mend = suggest(written, self.names()) if self.ids else "there is no catalogue"
+            raise InputError(f"{quote(written)} is not an item; {mend}", "item")
+        return code
+
+    def names(self) -> Iterable[str]:
+        return map(self.titles.__getitem__, self.ids)
+
+    def values_of(self, item: int) -> list[tuple[str, str]]:
+        return self.catalogue.values_of(row) if self.catalogue and (row := self.rows[item]) >= 0 else []
+
+    def among(self, ids: Iterable[object]) -> Array:
+        """A mask of these items."""
+        try:
+            wanted = [read_word(item) for item in (several(ids) if isinstance(ids, str) else ids)]
+        except (ValueError, TypeError):
+            raise InputError(f"among: this must be a list of ids, not {quote(ids)}", "among") from None
+        if unknown := [quote(item) for item in dict.fromkeys(wanted) if item not in self.codes]:
+            raise InputError(f"among: there is no item {listing(unknown, 'or', most=6)}", "among")
+        mask = np.zeros(len(self), bool)
+        mask[[self.codes[item] for item in wanted]] = True
+        return mask
+
+    def scores(self, for_rated: Array, for_others: Array) -> Array:
+        """[person, item]: the catalogue's score under each row of beliefs; 0 outside the catalogue."""
+        pairs = zip((for_rated, for_others), self._shares, strict=True)
+        return np.hstack([beliefs.astype(shares.dtype) @ shares for beliefs, shares in pairs])
+
+    def tally(self, judged: Histories, *amounts: Array) -> list[Array]:
+        """[person, facet value]: for each of `amounts`, its sum over the person's items with the value."""
+        assert self.catalogue
+        shape = len(judged.lengths), len(self.catalogue.knowledge.values)
+        lengths, places = self._entries(judged.items)
+        cells = (judged.owners() * shape[1]).repeat(lengths) + self.catalogue.values[places]
+        return [
+            np.bincount(cells, each.repeat(lengths), shape[0] * shape[1]).reshape(shape) for each in amounts
+        ]
+
+    def _entries(self, codes: Array) -> tuple[Array, Array]:
+        """How many facet values each of these items has, and their places in the catalogue's arrays."""
+        firsts, lengths = self._extents
+        return lengths[codes], spans(firsts[codes], lengths[codes])
+
+    @cached_property
+    def _extents(self) -> tuple[Array, Array]:
+        assert self.catalogue
+        rows, starts = self.rows, self.catalogue.starts
+        return starts[rows], np.where(rows < 0, 0, starts[rows + 1] - starts[rows])
+
+    @cached_property
+    def _shares(self) -> list[Any]:
+        """[facet value, item], for the rated items and for the others."""
+        assert self.catalogue
+        values, width = self.catalogue.values, len(self.catalogue.knowledge.values)
+        # The sources that draw on ratings have single precision anyway.
+        shares = self.catalogue.shares.astype(np.float32 if self.rated else np.float64)
+        parts = map(self._entries, np.split(np.arange(len(self)), [self.rated]))
+        return [
+            matrix(starts_of(lengths), values[places], shares[places], width).T for lengths, places in parts
+        ]

@@ -1,0 +1,145 @@
+"""One fold of users who are new to an advisor that has learned from all the others."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from ..advice.blend import Blend
+from ..advice.crowds import in_blocks
+from ..advice.record import codes_in
+from ..api.knowledge_base import KnowledgeBase, load
+from ..authoring.learn.learning import learn
+from ..cf.feedback import Feedback
+from ..cf.sparse import Array, Rows
+from ..errors import InputError
+from ..metrics.sets import Sets
+from ..text import counted
+from .splits import restricted
+
+#: The sources of each contender. Peers and collaborative filtering are corrections to popularity.
+PANELS = {
+    "advisor": ("stereotypes", "peers", "cf", "content", "popular"),
+    "popular": ("popular",),
+    "stereotypes": ("stereotypes",),
+    "peers": ("peers", "popular"),
+    "cf": ("cf", "popular"),
+    "content": ("content",),
+}
+
+
+class Told(NamedTuple):
+    people: Array  # codes of the feedback's users
+    answers: Rows  # their ratings of the feedback's items; NaN for "don't know it"
+
+
+def folds_of_users(
+    feedback: Feedback, users: Any, items: Any, knowledge: Any, runs: int, seed: int
+) -> Iterator["Newcomers"]:
+    if not 2 <= runs <= len(feedback.users):
+        sizes = f"{counted(len(feedback.users), 'user')} cannot be split into {counted(runs, 'fold')}"
+        raise InputError(sizes, "runs")
+    rng = np.random.default_rng(seed)
+    dealt, known = rng.permutation(len(feedback.users)) % runs, feedback.histories.rated()
+    ratings = pl.DataFrame(
+        {
+            "user": feedback.users.series.gather(known.owners()),
+            "item": feedback.items.series.gather(known.columns),
+            "rating": known.values.astype(float),
+        }
+    )
+    written = knowledge if isinstance(knowledge, KnowledgeBase | None) else load(knowledge)
+    for fold in range(runs):
+        taught = dealt[known.owners()] != fold
+        tables: dict[str, Any] = {"users": users, "ratings": ratings.filter(taught), "items": items}
+        kb = written.with_tables(**tables) if written else learn(**tables).load()
+        yield Newcomers(feedback, restricted(feedback, taught), kb, np.flatnonzero(dealt == fold), rng)
+
+
+class Newcomers:
+    def __init__(
+        self,
+        feedback: Feedback,
+        training: Feedback,
+        kb: KnowledgeBase,
+        people: Array,
+        rng: np.random.Generator,
+    ) -> None:
+        self.feedback, self.training, self.kb = feedback, training, kb
+        known = feedback.histories.rated()
+        liked = known.where(known.values >= np.float32(feedback.like))
+        self.people = people[liked.lengths[people] > 0]
+        self.known, self.liked = known, liked
+        #: For each like, its turn to be told, within its user's.
+        order = np.lexsort((rng.random(len(liked.columns)), liked.owners()))
+        self.turns = np.argsort(order) - liked.starts[liked.owners()]
+
+    def telling(self, likes: int) -> Told:
+        """Those who have more likes than that tell so many, drawn at random."""
+        people = self.people[self.liked.lengths[self.people] > likes]
+        return Told(people, self.liked.where(self.turns < likes).take(people))
+
+    def interviewed(self, questions: int) -> Told:
+        """Each answers from their ratings, and does not know what they did not rate."""
+        names, codes, advisor = self.feedback.items.names, self.feedback.items.codes, self.kb.advisor
+        rows = []
+        for person in self.people.tolist():
+            items, ratings = self.known.row(person)
+            own = dict(zip(map(names.__getitem__, items.tolist()), ratings.tolist(), strict=True))
+            history: dict[str, float | None] = {}
+            for _ in range(questions):
+                if (item := advisor.next_item(self._profiles[person] | {"history": history})) is not None:
+                    history[item] = own.get(item)
+            rows.append(
+                sorted(
+                    (codes[item], np.nan if rating is None else rating)
+                    for item, rating in history.items()
+                    if item in codes
+                )
+            )
+        starts, pairs = (
+            np.cumsum([0, *map(len, rows)]),
+            np.array([pair for row in rows for pair in row]).reshape(-1, 2),
+        )
+        return Told(self.people, Rows(starts, pairs[:, 0].astype(np.uint32), pairs[:, 1].astype(np.float32)))
+
+    @cached_property
+    def _profiles(self) -> dict[int, dict[str, Any]]:
+        names, users = self.feedback.users.names, self.kb.users
+        found = {person: users.find(names[person]) or {} for person in self.people.tolist()}
+        return {
+            person: {key: each for key, each in told.items() if key not in ("user", "history")}
+            for person, told in found.items()
+        }
+
+    def truth(self, told: Told) -> Sets:
+        """Their likes, less those that were told."""
+        liked = self.liked.take(told.people)
+        return Sets(*liked.where(Sets(*told.answers[:2]).find(liked.owners(), liked.columns) < 0)[:2])
+
+    def lists(self, told: Told, n: int) -> Iterator[tuple[str, Array]]:
+        """The lists of the advisor, and of each of its sources that speaks, in the feedback's codes."""
+        kb, names = self.kb, self.feedback.items.names
+        histories = {
+            row: {
+                names[item]: None if np.isnan(rating) else rating
+                for item, rating in zip(*(each.tolist() for each in told.answers.row(row)), strict=True)
+            }
+            for row in range(len(told.people))
+        }
+        people = replace(
+            kb.people([self._profiles[person] for person in told.people.tolist()]), histories=histories
+        )
+
+        def listed(blend: Blend, _start: int) -> dict[str, Array]:
+            lists = {label: blend.lists(n, only=sources).items for label, sources in PANELS.items()}
+            silent = [label for label in PANELS if label != "advisor" and label not in blend.parts]
+            return lists | {label: np.full_like(lists[label], -1) for label in silent}
+
+        blocks = in_blocks(kb.counsel, kb.compiled, people, listed)
+        codes = np.append(codes_in(self.feedback.items.series, pl.Series(kb.counsel.stock.ids)), -1)
+        for label in PANELS:
+            yield label, codes[np.concatenate([block[label] for block in blocks])]
