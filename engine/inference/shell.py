@@ -42,6 +42,7 @@ logging.getLogger("experta").setLevel(logging.WARNING)
 
 F = TypeVar("F", bound=Fact)
 _KEY = attrgetter("key")
+_BUILDING = threading.Lock()
 _RESETTING = threading.Lock()  # a @DefFacts method is bound to whichever engine last looked at it
 
 
@@ -96,7 +97,9 @@ class IndexedMatcher(ReteMatcher):
         return kind._prepared
 
     def build_network(self) -> None:
-        super().build_network()
+        with _BUILDING:
+            super().build_network()
+            check.FactCapture._instances.clear()  # or else one more is kept for every engine
         self.entries = {child.node.matcher.fact_type: child.callback for child in self.root_node.children}
         self.terminals: list[Any] = []
         self.memories: list[dict[Any, Any]] = []
