@@ -57,7 +57,8 @@ def one_user(train: pl.DataFrame) -> list[str]:
     theirs, matrix = peers.implicit_model(encoded.matrix), encoded.matrix.astype(np.float64)
     names = encoded.items.to_list()
     codes = {name: code for code, name in enumerate(names)}
-    rows = [matrix[user] for user in np.random.default_rng(0).choice(matrix.shape[0], 500, replace=False)]
+    users = np.random.default_rng(0).choice(matrix.shape[0], 500, replace=False)
+    rows = [matrix[user] for user in users]
     histories = [[names[code] for code in row.indices] for row in rows]
 
     def by_ids(history: list[str]) -> list[tuple[str, float]]:
@@ -72,18 +73,18 @@ def one_user(train: pl.DataFrame) -> list[str]:
 
     jobs = {
         "reasons": partial(each, ours.recommend, histories),
-        "plain": partial(each, partial(ours.recommend, reasons=0), histories),
         "ids": partial(each, by_ids, histories),
+        "known": partial(each, partial(ours.recommend_to, reasons=0), encoded.users.gather(users).to_list()),
+        "plain": partial(each, partial(ours.recommend, reasons=0), histories),
         "bare": partial(each, partial(theirs.recommend, 0, N=10), rows),
     }
     times = {name: seconds / len(rows) for name, seconds in side_by_side(jobs, 9).items()}
-    ratios = verdict(times["ids"] / times["reasons"], 1), verdict(times["bare"] / times["plain"], 1)
-    return [
-        *map(duration, (times["reasons"], times["ids"])),
-        ratios[0],
-        *map(duration, (times["plain"], times["bare"])),
-        ratios[1],
-    ]
+
+    def compared(own: str, other: str) -> str:
+        ratio = verdict(times[other] / times[own], 1)
+        return f"{duration(times[own])} against {duration(times[other])}: {ratio}"
+
+    return [compared("reasons", "ids"), compared("known", "bare"), compared("plain", "bare")]
 
 
 def narrowed(split: Split) -> Split:
@@ -111,15 +112,7 @@ def measure(data: Path) -> Iterator[tuple[str, str]]:
         "ib",
         races("ib", {"similaripy": peers.similaripy_lists, "implicit": peers.implicit_lists}, splits, 2, 3),
     )
-    headers = [
-        "data",
-        "ids in and out: `ib`, with reasons",
-        "implicit",
-        "target 1×",
-        "bare: `ib`, no reasons",
-        "implicit",
-        "target 1×",
-    ]
+    headers = ["data", "new history", "known user", "new history, implicit given its row"]
     yield "one", table(headers, [[name, *one_user(train)] for name, (train, _) in splits.items()])
     svd = partial(peers.irspack_svd_lists, factors=options_for("lsa", {}).factors)
     yield "lsa", races("lsa", {"irspack": svd}, splits, 1, 3)

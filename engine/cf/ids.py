@@ -2,8 +2,9 @@
 
 import secrets
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property
+from itertools import islice
 
 import numpy as np
 import polars as pl
@@ -29,6 +30,10 @@ def as_ids(values: Iterable[object]) -> pl.Series:
     if isinstance(values, pl.Series) and (values.dtype == pl.String or values.dtype.is_integer()):
         return values.cast(pl.String).str.strip_chars()
     return pl.Series([as_id(value) for value in values], dtype=pl.String)
+
+
+def _loosely(name: str) -> str:
+    return name.casefold().lstrip("0")
 
 
 class Ids:
@@ -88,7 +93,8 @@ class Ids:
         ids = as_ids(values)
         codes = self.find(ids)
         if (unknown := codes < 0).any():
-            self.report(ids.filter(unknown).unique(maintain_order=True), fatal=needed and bool(unknown.all()))
+            names = ids.filter(unknown).unique(maintain_order=True).fill_null("").to_list()
+            self.report(names, fatal=needed and bool(unknown.all()))
         return codes
 
     def code(self, value: object) -> int:
@@ -96,10 +102,13 @@ class Ids:
             self.report([name], fatal=True)
         return self.codes[name]
 
-    def report(self, unknown: Iterable[str], fatal: bool) -> None:
+    def report(self, unknown: Sequence[str], fatal: bool) -> None:
         message = f"the ratings have no {self.kind} {listing(map(quote, unknown), 'or', most=6)}"
         if fatal:
-            raise InputError(message, self.kind)
+            # The slips that ids suffer: another letter case, or leading zeros lost in a spreadsheet.
+            meant = (name for name in self.names if _loosely(name) == _loosely(unknown[0]))
+            mend = "".join(f"; did you mean {quote(name)}?" for name in islice(meant, 1))
+            raise InputError(message + mend, self.kind)
         warnings.warn(message, UnknownIdWarning, stacklevel=4)
 
 

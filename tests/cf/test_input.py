@@ -18,6 +18,13 @@ def test_the_latest_of_repeated_ratings_wins_and_ids_are_tidied():
     ]
 
 
+@pytest.mark.parametrize(("typed", "meant"), [("opera", "Opera"), ("0316", "316")])
+def test_an_id_in_another_case_or_with_its_zeros_is_suggested(typed, meant):
+    model = grundy.fit("ib", pl.DataFrame({"user": "ann", "item": ["Opera", "316"]}))
+    with pytest.raises(grundy.InputError, match=f'no item "{typed}"; did you mean "{meant}"'):
+        model.recommend([typed])
+
+
 def test_numbers_serve_as_ids():
     columns = {"user": [1, 1, 2], "item": [10, 20, 10], "rating": [5, 5, 1]}
     for frame in pl.DataFrame(columns), pd.DataFrame(columns):
