@@ -53,7 +53,8 @@ def command(
     settings = Settings(kb, tables, host, _token(token_file), names, origins)
     if not settings.local and settings.token is None:
         raise click.UsageError(
-            f"other machines can reach {quote(host)}, so it needs a token in GRUNDY_TOKEN or --token-file; {_MAKE_ONE}"
+            f"other machines can reach {quote(host)}, so it needs a token in GRUNDY_TOKEN or --token-file; "
+            + _MAKE_ONE
         )
     options.need_extra("serve", "fastapi", "uvicorn", "orjson")
     from ..service import server

@@ -1,12 +1,14 @@
 """What each endpoint answers, as plain data from one edition."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
 from orjson import Fragment
 
+from ..advice.record import Marks
 from ..errors import InputError
+from ..frames.profile import Profile
 from ..inference.explanations import why_facet
 from ..text import quote, suggest
 from . import shapes
@@ -24,7 +26,7 @@ def _looking_up(field: str) -> Iterator[None]:
 
 
 def recommend(edition: Edition, asked: shapes.Recommend) -> dict[str, Any]:
-    return {"recommendations": edition.recommend(asked.profile, asked.n, asked.among)}
+    return edition.kb.advisor.offers(asked.profile).report(asked.n, asked.among)
 
 
 def why(edition: Edition, asked: shapes.Why) -> dict[str, Any]:
@@ -34,6 +36,8 @@ def why(edition: Edition, asked: shapes.Why) -> dict[str, Any]:
             return session.why(subject).to_dict()
         if asked.kind == "item":
             return session.why_item(subject).to_dict()
+        if asked.kind == "sources":
+            return session.why_sources().to_dict()
         if subject not in (facets := edition.kb.knowledge.facets):
             raise InputError(f"{quote(subject)} is not a facet; {suggest(subject, facets)}")
         return why_facet(session.run, subject).to_dict()
@@ -46,9 +50,15 @@ def next_question(edition: Edition, asked: shapes.NextQuestion) -> dict[str, Any
     return {"question": question and question.to_dict()}
 
 
-def next_item(edition: Edition, asked: shapes.AboutPerson) -> dict[str, Any]:
-    item = edition.advisor.next_item(asked.profile)
-    return {"item": item, "name": item and edition.advisor.title(item)}
+def next_item(edition: Edition, asked: shapes.NextItem) -> dict[str, Any]:
+    advisor, person = edition.kb.advisor, edition.kb.profile(asked.profile)
+    item, marks = advisor.offers(asked.profile).next_item(asked.skipped), marks_of(edition, person)
+    ratings = {"like": marks.high, "dislike": marks.low, "don't know it": None}
+    return {"item": item, "name": item and advisor.title(item), "ratings": ratings}
+
+
+def marks_of(edition: Edition, person: Profile) -> Marks:
+    return edition.kb.counsel.marks(person.history if isinstance(person.history, Mapping) else {})
 
 
 def batch(edition: Edition, asked: shapes.Batch) -> dict[str, Any]:

@@ -11,6 +11,7 @@ from fastapi import FastAPI, Request, Response
 from fastapi.middleware.cors import CORSMiddleware
 from pydantic import BaseModel
 from starlette.exceptions import HTTPException
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from ..errors import InputError
 from ..text import quote
@@ -18,7 +19,7 @@ from . import answers, shapes, views
 from .description import describe, takes
 from .editions import Edition, Shelf
 from .guard import Guard
-from .messages import Shape, fault, parse_object, read_body, reply, shaped
+from .messages import Shape, apology, fault, parse_object, read_body, reply, shaped
 from .settings import MOST_BATCH_BYTES, MOST_BYTES, MOST_ITEMS
 
 TOP = 5  # as for `consult`
@@ -33,7 +34,7 @@ _TOP = {
 _MEDIA = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
 
 
-def create_app(shelf: Shelf) -> FastAPI:
+def create_app(shelf: Shelf) -> ASGIApp:
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         with shelf.watching():
@@ -45,18 +46,14 @@ def create_app(shelf: Shelf) -> FastAPI:
         lifespan=lifespan,
         responses=_FAULTS,
         telemetry={"tracing": False, "metrics": False, "logs": False},  # its records could quote profiles
-        exception_handlers={InputError: _refuse, RecursionError: _refuse_depth, HTTPException: _refuse_route},
+        exception_handlers={InputError: _refuse, HTTPException: _refuse_route, Exception: _apologise},
     )
-    app.add_middleware(Guard, settings=shelf.settings)
+    routes = Routes(app, shelf)
+    routes.add_all()
+    guarded = Guard(routes.dispatch, shelf.settings)
     if origins := shelf.settings.origins:
-        app.add_middleware(
-            CORSMiddleware,
-            allow_origins=origins,
-            allow_methods=["GET", "POST"],
-            allow_headers=["authorization"],
-        )
-    Routes(app, shelf).add_all()
-    return app
+        return CORSMiddleware(guarded, origins, ["GET", "POST"], ["authorization"])
+    return guarded
 
 
 class Routes:
@@ -67,8 +64,6 @@ class Routes:
         self.reviewing, self.reviewed = Lock(), ("", dict[str, Any]())
 
     def add_all(self) -> None:
-        # The plain route answers, since it is quicker; the one below describes it.
-        self.app.add_route("/v1/infer", self.infer, ["POST"])
         self.app.post(
             "/v1/infer",
             operation_id="infer",
@@ -80,7 +75,7 @@ class Routes:
             ("The best items", answers.recommend, shapes.Recommend, shapes.Recommendations, self.quick),
             ("Why, or why not", answers.why, shapes.Why, shapes.Explanation, self.live),
             ("What to ask next", answers.next_question, shapes.NextQuestion, shapes.Asked, self.live),
-            ("Which item to ask about", answers.next_item, shapes.AboutPerson, shapes.Item, self.quick),
+            ("Which item to ask about", answers.next_item, shapes.NextItem, shapes.Item, self.quick),
             ("Infer for many people", answers.batch, shapes.Batch, shapes.Inferences, self.bulk),
         ):
             self.app.post(
@@ -102,10 +97,21 @@ class Routes:
                 path = "/" if file.name == "index.html" else f"/page/{file.name}"
                 self.app.add_route(path, _constant(file.read_bytes(), media))
 
+    async def dispatch(self, scope: Scope, receive: Receive, send: Send) -> None:
+        """FastAPI's layers cost more than inferring does, so /v1/infer goes round them."""
+        if scope.get("path") != "/v1/infer" or scope["method"] != "POST":
+            return await self.app(scope, receive, send)
+        request = Request(scope, receive)
+        try:
+            response = await self.infer(request)
+        except InputError as error:
+            response = await _refuse(request, error)
+        return await response(scope, receive, send)
+
     async def infer(self, request: Request) -> Response:
         top = _top(request) if request.scope["query_string"] else TOP
         profile, edition = parse_object(await read_body(request)), self.shelf.edition
-        if top and (catalogue := edition.kb.catalogue) and _is_slow(len(catalogue), profile):
+        if edition.kb.has_items and _is_slow(len(edition.kb.counsel.stock) if top else 0, profile):
             return await _aside(lambda: edition.report(profile, top), self.quick)
         return reply(edition.report(profile, top))
 
@@ -113,6 +119,8 @@ class Routes:
         self, answer: Callable[[Edition, Shape], object], shape: type[Shape], queue: CapacityLimiter
     ) -> Callable[[Request], Any]:
         async def respond(request: Request) -> Response:
+            if request.scope["query_string"]:
+                _refuse_parameters(request, "this endpoint takes its settings in the body")
             body = await read_body(request, _most_bytes(shape))
             return await _aside(lambda: answer(self.shelf.edition, shaped(body, shape)), queue)
 
@@ -149,7 +157,14 @@ def _most_bytes(shape: type[BaseModel]) -> int:
     return MOST_BATCH_BYTES if shape is shapes.Batch else MOST_BYTES
 
 
+def _refuse_parameters(request: Request, mend: str, *known: str) -> None:
+    for name in request.query_params:
+        if name not in known:
+            raise InputError(f"{quote(name)} is not a parameter; {mend}", name)
+
+
 def _top(request: Request) -> int:
+    _refuse_parameters(request, "there is only top, and the profile goes in the body", "top")
     written = request.query_params.get("top", str(TOP))
     if not (written.isdecimal() and len(written) < 9 and int(written) <= MOST_ITEMS):
         raise InputError(f"top: {quote(written)} is not a whole number from 0 to {MOST_ITEMS:,}", "top")
@@ -167,8 +182,8 @@ async def _refuse(_: Request, error: InputError) -> Response:
     return fault(answers.status_of(error), str(error), error.field)
 
 
-async def _refuse_depth(_: Request, __: RecursionError) -> Response:
-    return fault(400, "body: it is nested too deeply", "body")
+async def _apologise(_: Request, __: Exception) -> Response:
+    return apology()
 
 
 async def _refuse_route(request: Request, error: HTTPException) -> Response:

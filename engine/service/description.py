@@ -46,8 +46,7 @@ def describe(app: FastAPI, edition: Edition, needs_token: bool) -> Schema:
     for path, (body, answer) in _examples(edition).items():
         operation = document["paths"][path]["post"]
         operation["requestBody"]["content"]["application/json"]["example"] = body
-        if answer is not None:
-            operation["responses"]["200"]["content"]["application/json"]["example"] = answer
+        operation["responses"]["200"]["content"]["application/json"]["example"] = answer
     if needs_token:
         document["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
         for path, operations in document["paths"].items():
@@ -63,11 +62,14 @@ def _examples(edition: Edition) -> dict[str, tuple[Any, Any]]:
     subject = about | {"subject": next(iter(report["stereotypes"]), None)}
     return {
         "/v1/infer": (profile, report),
-        "/v1/recommend": (about | {"n": 3}, {"recommendations": edition.recommend(profile, 3)}),
-        "/v1/why": (subject, answers.why(edition, shapes.Why(**subject))),
-        "/v1/next-question": (about, answers.next_question(edition, shapes.NextQuestion(**about))),
-        "/v1/next-item": (about, answers.next_item(edition, shapes.AboutPerson(**about))),
-        "/v1/batch": ({"profiles": [profile, {}]}, None),
+        "/v1/recommend": (
+            about | {"n": 3},
+            answers.recommend(edition, shapes.Recommend(profile=profile, n=3)),
+        ),
+        "/v1/why": (subject, answers.why(edition, shapes.Why.model_validate(subject))),
+        "/v1/next-question": (about, answers.next_question(edition, shapes.NextQuestion(profile=profile))),
+        "/v1/next-item": (about, answers.next_item(edition, shapes.NextItem(profile=profile))),
+        "/v1/batch": ({"profiles": [profile], "top": 5}, {"results": [report]}),
     }
 
 
@@ -97,8 +99,8 @@ def _profile(knowledge: Knowledge) -> Schema:
         "shared": {"type": "boolean", "description": "Several people use this account."},
     }
     return _object({key: _or_null(schema) for key, schema in keys.items()}) | {
-        "description": 'What is known about a person; null means asked in vain. Looser spellings, such as "27" '
-        "for 27, aliases and other letter case, are read too."
+        "description": "What is known about a person; null means asked in vain. Looser spellings are read "
+        'too, such as "27" for 27, aliases and other letter case.'
     }
 
 

@@ -10,7 +10,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from ..text import quote
 from .editions import log_bug
-from .messages import fault
+from .messages import apology, fault
 from .settings import Settings, as_address, is_loopback
 
 _POLICY = (
@@ -59,7 +59,7 @@ class Guard:
         except Exception as error:
             log_bug(error, "answering a request")
             if not started:
-                await fault(500, "this is a bug in Grundy; see its log", None)(scope, receive, send_marked)
+                await apology()(scope, receive, send_marked)
         return None
 
     def _refusal(self, scope: Scope) -> Response | None:

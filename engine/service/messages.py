@@ -3,6 +3,7 @@
 import codecs
 import json
 from collections.abc import Mapping
+from itertools import chain
 from typing import Any, TypeVar
 
 import orjson
@@ -11,7 +12,7 @@ from pydantic import BaseModel, ValidationError
 
 from ..errors import InputError
 from ..text import quote, suggest
-from .settings import MOST_BYTES
+from .settings import MOST_BYTES, MOST_DEPTH
 
 Shape = TypeVar("Shape", bound=BaseModel)
 
@@ -33,6 +34,10 @@ def reply(content: object, status: int = 200, headers: Mapping[str, str] | None 
 
 def fault(status: int, message: str, field: str | None, headers: Mapping[str, str] | None = None) -> Response:
     return reply({"error": message, "field": field}, status, headers)
+
+
+def apology() -> Response:
+    return fault(500, "this is a bug in Grundy; see its log", None)
 
 
 async def read_body(request: Request, most: int = MOST_BYTES) -> bytes:
@@ -57,9 +62,19 @@ def parse_object(body: bytes) -> dict[str, Any]:
         raise Refusal(400, f"body: this is not JSON in UTF-8; {cause}", "body") from None
     if type(parsed) is not dict:
         raise InputError('body: it must be a JSON object, as in {"name": value}', "body")
+    if body.count(b"[") + body.count(b"{") > MOST_DEPTH and _is_too_deep(parsed):
+        raise Refusal(400, f"body: it is nested more than {MOST_DEPTH} deep", "body")
     if body.count(b":") > len(parsed):  # or else no key can have been given twice
         json.loads(body, object_pairs_hook=_refuse_twins)
     return parsed
+
+
+def _is_too_deep(parsed: dict[str, Any]) -> bool:
+    level: list[Any] = [parsed]
+    for _ in range(MOST_DEPTH):
+        parts = chain.from_iterable(each.values() if type(each) is dict else each for each in level)
+        level = [part for part in parts if type(part) in (dict, list)]
+    return bool(level)
 
 
 def _refuse_twins(pairs: list[tuple[str, Any]]) -> None:

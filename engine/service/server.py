@@ -8,7 +8,7 @@ from contextlib import suppress
 from functools import partial
 
 import uvicorn
-from fastapi import FastAPI
+from starlette.types import ASGIApp
 from uvicorn.supervisors import Multiprocess
 
 from ..errors import GrundyError, InputError
@@ -35,8 +35,8 @@ def serve(shelf: Shelf, listener: socket.socket, workers: int) -> None:
     run(partial(_worker_app, shelf.settings) if workers > 1 else partial(_app, shelf), listener, workers)
 
 
-def run(factory: Callable[[], FastAPI], listener: socket.socket, workers: int) -> None:
-    config = uvicorn.Config(
+def configure(factory: Callable[[], ASGIApp], workers: int) -> uvicorn.Config:
+    return uvicorn.Config(
         factory,
         factory=True,
         workers=workers,
@@ -48,6 +48,10 @@ def run(factory: Callable[[], FastAPI], listener: socket.socket, workers: int) -
         timeout_graceful_shutdown=5,
         timeout_worker_healthcheck=60,  # a first start compiles the kernel
     )
+
+
+def run(factory: Callable[[], ASGIApp], listener: socket.socket, workers: int) -> None:
+    config = configure(factory, workers)
     with listener, suppress(KeyboardInterrupt):
         if workers > 1:
             Multiprocess(config, sockets=[listener]).run()
@@ -55,7 +59,7 @@ def run(factory: Callable[[], FastAPI], listener: socket.socket, workers: int) -
             uvicorn.Server(config).run([listener])
 
 
-def _app(shelf: Shelf) -> FastAPI:
+def _app(shelf: Shelf) -> ASGIApp:
     log.addHandler(logging.StreamHandler())
     log.setLevel(logging.INFO)
     # The event loop waits this long for the interpreter at every turn while a thread explains or reloads.
@@ -63,7 +67,7 @@ def _app(shelf: Shelf) -> FastAPI:
     return create_app(shelf)
 
 
-def _worker_app(settings: Settings) -> FastAPI:
+def _worker_app(settings: Settings) -> ASGIApp:
     try:
         return _app(Shelf(settings))
     except GrundyError as error:

@@ -7,6 +7,7 @@ from typing import Any
 
 MOST_BYTES = 2**20
 MOST_BATCH_BYTES = 16 * 2**20
+MOST_DEPTH = 20  # of a body's nesting
 MOST_PROFILES = 10_000
 MOST_ITEMS = 1_000  # recommended to one person
 MOST_BATCH_ITEMS = 100_000  # recommended in one batch

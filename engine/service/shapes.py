@@ -26,18 +26,26 @@ class AboutPerson(Body):
 
 class Recommend(AboutPerson):
     n: Count = 10
-    among: list[str | int] | None = Field(None, description="The ids of the only items to consider.")
+    among: list[str | int] | None = Field(default=None, description="The ids of the only items to consider.")
 
 
 class Why(AboutPerson):
     subject: str | None = Field(
-        None, description="A stereotype, a facet, facet.value, or an item's id or name. Without it, all."
+        None, description='A stereotype, a facet, facet.value, an item, or "sources". Without it, the model.'
     )
-    kind: Literal["facet", "item"] | None = Field(None, description="For a name that means several things.")
+    kind: Literal["facet", "item", "sources"] | None = Field(
+        None, description="For a name that means several things."
+    )
 
 
 class NextQuestion(AboutPerson):
-    skipped: list[str] = Field([], description="The keys of questions that are not to be asked again.")
+    skipped: list[str] = Field(
+        default=[], description="The keys of questions that are not to be asked again."
+    )
+
+
+class NextItem(AboutPerson):
+    skipped: list[str] = Field(default=[], description="The ids of items that are not to be asked about.")
 
 
 class Batch(Body):
@@ -60,19 +68,25 @@ class Recommendation(BaseModel):
     item: str
     name: str
     score: float
-    source: str
+    source: str = Field(description="The knowledge source that speaks most for it.")
     because: list[Reason]
+    why: str = Field(description="The reasons in words.")
 
 
-class Recommendations(BaseModel):
+class AboutHistory(BaseModel):
+    corrected_beliefs: dict[str, dict[str, float]] = Field({}, description="If the history changes any.")
+    unknown_items: list[str] = Field([], description="What the history names, though it is no item.")
+
+
+class Recommendations(AboutHistory):
     recommendations: list[Recommendation]
 
 
-class Inference(BaseModel):
+class Inference(AboutHistory):
     stereotypes: dict[str, float] = Field(description="The probability of each active one, highest first.")
     beliefs: dict[str, dict[str, float]] = Field(description="By facet and value, from -1 to 1.")
     forbidden: dict[str, list[str]] = Field(description="By facet, the values never to offer.")
-    recommendations: list[Recommendation] = Field([], description="Only if there is a catalogue.")
+    recommendations: list[Recommendation] = Field([], description="Only with a catalogue or ratings.")
 
 
 class Inferences(BaseModel):
@@ -103,6 +117,7 @@ class Asked(BaseModel):
 class Item(BaseModel):
     item: str | None
     name: str | None
+    ratings: dict[str, float | None] = Field(description="For each answer, the rating to put in the history.")
 
 
 class Finding(BaseModel, extra="allow"):

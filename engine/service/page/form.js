@@ -21,7 +21,7 @@ function field(attribute, id) {
   return el(
     chips ? "div.field.wide" : "div.field",
     { title: attribute.ask || attribute.description || null },
-    el("label", { id: `${id}-label`, for: id }, name),
+    el("label", { id: `${id}-label`, for: id }, name.split(/(?<=_)/).map((word) => [word, el("wbr")])),
     control,
     build === typed && el("datalist", { id: `${id}-values` }, values.map((value) => el("option", { value }))),
     el("p.fault", { id: `${id}-fault`, role: "alert" }),
@@ -36,16 +36,16 @@ function typed({ name, type, min, max, values }, id) {
     "data-key": name,
     value: [person.told.get(name) ?? []].flat().join(", "),
     list: values.length ? `${id}-values` : null,
-    inputmode: ["number", "event"].includes(type) ? "decimal" : null,
+    inputmode: type === "event" || min >= 0 ? "decimal" : null, // that keypad has no minus
     placeholder: { number: range, event: "0 times", set: "one, another" }[type] ?? "unknown",
-    oninput: ({ target }) => person.set(name, target.value.trim() || undefined),
+    oninput: ({ target }) => person.answer(name, target.value.trim() || undefined),
   });
 }
 
 function oneOf({ name, values }, id) {
   return el(
     "select",
-    { id, "data-key": name, onchange: ({ target }) => person.set(name, target.value || undefined) },
+    { id, "data-key": name, onchange: ({ target }) => person.answer(name, target.value || undefined) },
     el("option", { value: "" }, "unknown"),
     values.map((value) => el("option", { value, selected: value === person.told.get(name) }, value)),
   );
@@ -60,7 +60,7 @@ function yesOrNo({ name }, id) {
     "div.segments",
     { role: "radiogroup", "aria-labelledby": `${id}-label` },
     answers.map(([text, value]) =>
-      option("radio", id, text, (person.told.get(name) ?? undefined) === value, () => person.set(name, value)),
+      option("radio", id, text, (person.told.get(name) ?? undefined) === value, () => person.answer(name, value)),
     ),
   );
 }
@@ -73,12 +73,12 @@ function several({ name, values }, id) {
     option("checkbox", id, value, told?.includes(value), () => {
       const chosen = values.filter((_, at) => ticked(chips[at]));
       none.firstChild.checked = false;
-      person.set(name, chosen.length ? chosen : undefined);
+      person.answer(name, chosen.length ? chosen : undefined);
     }),
   );
   const none = option("checkbox", id, "none of these", told?.length === 0, () => {
     for (const chip of chips) chip.firstChild.checked = false;
-    person.set(name, ticked(none) ? [] : undefined);
+    person.answer(name, ticked(none) ? [] : undefined);
   });
   return el("div.chips", { role: "group", "aria-labelledby": `${id}-label` }, chips, none);
 }
@@ -94,7 +94,7 @@ export function showFault(refusal) {
 }
 
 /** What the profile holds beyond attributes, each with a way to take it back. */
-export function drawStatements() {
+export function drawStatements(history = []) {
   const { is = [], is_not = [], prefers = {}, ...rest } = person.profile;
   const ratings = Object.entries(prefers).flatMap(([facet, rated]) => Object.entries(rated).map((each) => [facet, ...each]));
   const statements = [
@@ -103,11 +103,12 @@ export function drawStatements() {
     ...ratings
       .filter(([, , rating]) => rating !== undefined)
       .map(([facet, value, rating]) => [`${facet}: ${value} = ${rating}`, () => person.rate(facet, value)]),
+    ...history.map(({ key, name, opinion }) => [`${opinion} ${name}`, () => person.unjudge(key)]),
     ...Object.entries(rest)
-      .filter(([key]) => !fields.has(key))
+      .filter(([key, value]) => !fields.has(key) && (key !== "history" || (!history.length && Object.keys(value).length)))
       .map(([key, value]) => [`${key}: ${JSON.stringify(value)}`, () => person.set(key)]),
   ];
-  const chip = ([text, onclick]) => el("button.statement", { onclick, "aria-label": `Take back: ${text}` }, el("span", {}, text), "✕");
+  const chip = ([text, onclick]) => el("button.statement", { onclick, "data-key": text, "aria-label": `Take back: ${text}` }, el("span", {}, text), "✕");
   fill(byId("statements"), statements.length > 0 && [el("h3", {}, "The person also says"), statements.map(chip)]);
 }
 

@@ -5,7 +5,7 @@ import { byId, pill } from "./dom.js";
 import { drawForm, drawQuestion, drawStatements, showFault } from "./form.js";
 import { light, setStereotypes } from "./graph.js";
 import { person } from "./person.js";
-import { drawBeliefs, drawItems } from "./results.js";
+import { drawBeliefs, drawItems, drawNextItem } from "./results.js";
 import { drawErrors, drawFindings, drawTests } from "./review.js";
 import { explain, markTopic, setSubjects } from "./why.js";
 
@@ -21,6 +21,7 @@ const refresh = coalesced(async (outdated) => {
     light(view);
     drawBeliefs(outline.facets, view);
     drawItems(outline.items !== null, view);
+    drawStatements(view.history);
     markTopic();
     showFault(null);
     main.classList.remove("outdated");
@@ -29,19 +30,26 @@ const refresh = coalesced(async (outdated) => {
     ask();
   } catch (refusal) {
     if (outdated()) return;
+    drawStatements();
     showFault(refusal);
     main.classList.add("outdated");
   }
 });
 
-const ask = coalesced(async () => {
-  const { question } = await call("v1/next-question", { profile: person.profile }).catch(() => ({}));
-  drawQuestion(question);
+const ask = coalesced(async (outdated) => {
+  const about = { profile: person.profile };
+  const item = outline.items && (await call("v1/next-item", about).catch(() => null));
+  if (outdated()) return;
+  drawNextItem(item);
+  const { question } = await call("v1/next-question", about).catch(() => ({}));
+  if (!outdated()) drawQuestion(question);
 });
 
 const review = coalesced(async (outdated) => {
+  drawFindings("Checking…");
   const { findings, tests } = await call("expert/review").catch(() => ({}));
-  if (outdated() || !tests) return;
+  if (outdated()) return;
+  if (!tests) return drawFindings("Not checked");
   drawTests(outline.examples, tests, tryOn);
   drawFindings(findings, tryOn);
 });
@@ -72,11 +80,11 @@ async function reload() {
   document.title = `${outline.name} · Grundy`;
   byId("name").textContent = outline.name;
   byId("description").textContent = outline.description;
+  byId("lookup").hidden = !outline.has_users;
   main.hidden = false;
   setStereotypes(outline.stereotypes);
   setSubjects(outline);
   drawTests(outline.examples, null, tryOn);
-  drawFindings(null);
   review();
   person.replace(await carriedOver(person.profile));
 }
@@ -96,7 +104,10 @@ async function follow() {
 }
 
 async function poll() {
-  await follow().catch(() => pill("live", "bad", "The server does not answer"));
+  await follow().catch(() => {
+    pill("live", "bad", "The server does not answer");
+    if (outline) outline.revision = null; // so that all is fetched again when it is back
+  });
   setTimeout(poll, POLL);
 }
 
@@ -111,16 +122,17 @@ function asTest() {
   return lines.map((line) => `  ${line}\n`).join("");
 }
 
-person.addEventListener("change", () => {
-  drawStatements();
-  refresh();
-});
+person.addEventListener("change", refresh);
 person.addEventListener("replace", () => {
   drawForm(outline.attributes);
-  drawStatements();
   refresh();
 });
 byId("form").onsubmit = (event) => event.preventDefault();
+byId("lookup").onsubmit = (event) => {
+  event.preventDefault();
+  tryOn({ user: byId("user").value.trim() || null });
+  byId("user").value = "";
+};
 byId("clear").onclick = () => person.replace({});
 byId("copy").hidden = !navigator.clipboard;
 byId("copy").onclick = async ({ target }) => {

@@ -44,6 +44,24 @@ class Person extends EventTarget {
     this.set("prefers", { ...prefers, [facet]: { ...own(prefers, facet), [value]: rating } });
   }
 
+  /** An attribute. For a user of the data, only null keeps the table from filling the gap again. */
+  answer(attribute, value) {
+    this.set(attribute, value ?? (this.told.has("user") ? null : undefined));
+  }
+
+  /** Adds an item to the history; `like` is the rating that a plain list of liked items stands for. */
+  judge(item, rating, like) {
+    const told = this.told.get("history") ?? [];
+    const rated = Array.isArray(told) ? Object.fromEntries(told.map((each) => [each, like])) : told;
+    this.set("history", { ...rated, [item]: rating });
+  }
+
+  unjudge(item) {
+    const told = this.told.get("history");
+    const { [item]: _, ...others } = told;
+    this.set("history", Array.isArray(told) ? told.filter((each) => each !== item) : others);
+  }
+
   /** What an answer to a tie adds. */
   add({ prefers = {}, ...lists }) {
     for (const [key, names] of Object.entries(lists)) {

@@ -36,10 +36,11 @@ export function drawTests(examples, results, tryOn) {
   else pill("tests-pill", "good", `${counted(results.passed, "test")} passed`);
 }
 
+/** Text in place of the findings says why there are none yet. */
 export function drawFindings(findings, tryOn) {
-  if (!findings) {
-    pill("findings-pill", "", "Checking…");
-    return fill(byId("findings"), empty("Checking…"));
+  if (typeof findings === "string") {
+    pill("findings-pill", "", findings);
+    return fill(byId("findings"), empty(findings));
   }
   const groups = [...new Set(findings.map(({ code }) => code))].map((code) => {
     const all = findings.filter((each) => each.code === code);

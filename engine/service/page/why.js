@@ -4,6 +4,7 @@ import { call, coalesced } from "./api.js";
 import { about, byId, el, empty, fill, place } from "./dom.js";
 import { highlight } from "./graph.js";
 import { person } from "./person.js";
+import { opinions } from "./results.js";
 
 let stereotypes = new Map();
 let topic = null;
@@ -34,7 +35,7 @@ function choose(next) {
 export const explain = coalesced(async (outdated) => {
   const panel = byId("explanation");
   if (!topic) return fill(panel, empty("Click a stereotype, a belief or an item to see why, or why not."));
-  const kind = ["facet", "item"].includes(topic.kind) ? topic.kind : null;
+  const kind = ["facet", "item", "sources"].includes(topic.kind) ? topic.kind : null;
   const content = await call("v1/why", { profile: person.profile, subject: topic.subject, kind }).then(
     (explanation) => [sentences(explanation), extras(explanation)],
     (refusal) => el("p.fault", {}, refusal.message),
@@ -61,6 +62,7 @@ function extras({ kind, subject, facet, value }) {
   };
   const actions = (...buttons) => el("div.actions", {}, el("span.hint", {}, "The person says"), buttons);
   if (kind === "belief") return actions(rate("I like it", 1), rate("I dislike it", -1));
+  if (kind === "item") return actions(opinions(subject));
   if (kind !== "stereotype" || !stereotypes.has(subject)) return null;
   return [frame(stereotypes.get(subject)), actions(claim("That’s me", "is"), claim("That’s not me", "is_not"))];
 }

@@ -1,0 +1,98 @@
+import gc
+import threading
+import weakref
+
+from grundy.service.editions import Shelf
+from grundy.service.settings import Settings
+
+
+def thrift(served):
+    return served.post("/v1/infer", json={"age": 20}).json()["beliefs"]["price"]["low"]
+
+
+def test_a_broken_edit_leaves_the_last_good_knowledge(serve, shop, edit, eventually, caplog):
+    served = serve(shop)
+    edit(shop, "low: 0.5", "low: 0.6")
+    eventually(lambda: thrift(served) == 0.6)
+    good = served.get("/health").json()
+
+    edit(shop, "age < 30", "aeg < 30")
+    (error,) = eventually(lambda: served.get("/health").json()["errors"])
+    assert (error["file"], error["line"]) == (str(shop), 11) and 'did you mean "age"' in error["message"]
+    assert served.get("/health").json() == good | {"status": "stale", "errors": [error]}
+    assert thrift(served) == 0.6
+    eventually(lambda: "shop.yaml:11" in caplog.text)
+
+    edit(shop, "aeg < 30", "age < 31")
+    eventually(lambda: served.get("/health").json()["status"] == "ok")
+    assert served.post("/v1/infer", json={"age": 30}).json()["stereotypes"] == {"young": 1}
+
+
+def test_a_file_that_goes_and_comes_back(serve, shop, eventually):
+    served, text = serve(shop), shop.read_text()
+    shop.unlink()
+    eventually(lambda: served.get("/health").json()["status"] == "stale")
+    assert thrift(served) == 0.5
+    shop.write_text(text.replace("0.5", "0.7"))
+    eventually(lambda: thrift(served) == 0.7)
+
+
+def test_a_new_file_in_a_folder(serve, shop, write, eventually):
+    served = serve(shop.parent)
+    write("more.yaml", "stereotypes: {old: {triggers: [{when: age > 70}]}}")
+    eventually(lambda: served.post("/v1/infer", json={"age": 80}).json()["stereotypes"] == {"old": 1})
+
+
+def test_the_catalogue_is_watched_even_before_it_exists(serve, shop, write, edit, eventually):
+    served = serve(shop)
+
+    def best():
+        return served.post("/v1/infer", json={"age": 20}).json()["recommendations"][0]["item"]
+
+    write("goods.csv", "item,price\nrice,low\n")
+    eventually(lambda: best() == "rice")
+    edit(shop, "goods.csv", "wares.csv")
+    (error,) = eventually(lambda: served.get("/health").json()["errors"])
+    assert "wares.csv" in error["message"] and best() == "rice"
+    write("wares.csv", "item,price\noats,low\n")
+    eventually(lambda: best() == "oats")
+
+
+def test_no_request_sees_half_a_reload(serve, shop):
+    served, one = serve(shop), shop.read_text()
+    other = one.replace("young", "junior").replace("{low: 0.5}", "{high: 0.9}")
+
+    def ask():
+        answer = served.post("/v1/batch", json={"profiles": [{"age": 20}] * 20, "top": 1}).json()
+        return {(*each["stereotypes"], each["recommendations"][0]["item"]) for each in answer["results"]}
+
+    def keep_saving():
+        for text in [other, one] * 4:
+            (draft := shop.with_suffix(".draft")).write_text(text)
+            draft.replace(shop)
+            served.shelf.reload()
+
+    (editor := threading.Thread(target=keep_saving)).start()
+    seen = []
+    while editor.is_alive():
+        seen.append(ask())
+    assert set(map(frozenset, seen)) == {frozenset({("young", "bread")}), frozenset({("junior", "caviar")})}
+
+
+def test_reloads_leave_nothing_behind(shop):
+    count = 25  # the benchmark does 1,000
+    shelf, text, old = Shelf(Settings(str(shop))), shop.read_text(), weakref.WeakSet()
+
+    def objects_after(names):
+        for name in names:
+            shop.write_text(text.replace("young:", f"{name}:"))
+            shelf.reload()
+            shelf.edition.report({"age": 20, "history": ["bread"]}, 1)
+            shelf.edition.kb.session({"age": 20}).why(name)
+            old.add(shelf.edition.kb)
+        gc.collect()
+        return len(gc.get_objects())
+
+    before = objects_after(["a", "b", "c"])
+    assert objects_after(f"s{at}" for at in range(count)) - before < count
+    assert len(old) == 1
