@@ -1,6 +1,7 @@
 """The time of `damib-cover` and `household`, beside plain NumPy and implicit."""
 
 import time
+import warnings
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -77,5 +78,6 @@ def one_account(accounts: Feedback) -> str:
 
 
 def measure(data: Path) -> Iterator[tuple[str, str]]:
+    warnings.simplefilter("ignore")  # implicit's advice on sparse formats
     yield "all", all_accounts(pairs(data / "ml-1m" / "ratings.dat"))
     yield "one", one_account(pairs(data / "lastfm" / "user_artists.dat"))

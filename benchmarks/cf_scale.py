@@ -65,7 +65,7 @@ def row(method: str, path: Path) -> list[str]:
 def measure(data: Path) -> Iterator[tuple[str, str]]:
     with TemporaryDirectory() as folder:
         synthetic().write_parquet(path := Path(folder) / "ratings.parquet")
-        rows = [row(method, path) for method in ("ib", "item-knn", "user-knn", "lsa", "ease")]
+        rows = [row(method, path) for method in ("ib", "item-knn", "user-knn", "ease")]
     yield "scale", table(["method", "fit", "peak memory, target 2 GB", "one list", "peak after it"], rows)
 
 

@@ -19,7 +19,7 @@ from ..errors import InputError
 from ..metrics.accounts import identifiability, member_recall
 from ..metrics.errors import mean
 from ..metrics.sets import Sets
-from ..text import counted
+from ..text import counted, listing, quote
 from .contenders import Contender, lists_for
 from .experiment import Experiment, Settings, described
 from .holdout import Trial
@@ -116,7 +116,8 @@ def _groupings(likes: Feedback, settings: AccountsSettings, note: Callable[[str]
         ]
     grouping, unknown = from_table(settings.members, likes.users)
     if unknown:
-        note(f"Left out for lack of likes: {counted(unknown, 'member')}.")
+        names = listing(map(quote, unknown), most=6)
+        note(f"Left out for lack of likes: {counted(len(unknown), 'member')} ({names}).")
     return [grouping]
 
 

@@ -28,8 +28,8 @@ def at_random(users: int, size: int, seed: int) -> Grouping:
     return {size: np.random.default_rng(seed).permutation(users)[: users - users % size].reshape(-1, size)}
 
 
-def from_table(source: Any, users: Ids) -> tuple[Grouping, int]:
-    """From the columns account and user. Also says how many of its users are not among `users`."""
+def from_table(source: Any, users: Ids) -> tuple[Grouping, list[str]]:
+    """From the columns account and user. Also names those of its users who are not among `users`."""
     table = read_table(source, expect=[*_ACCOUNT, *_MEMBER], name="the members")
     if not table.named:
         raise InputError(f'{table.name}: the file needs a header with "account" and "user"', "members")
@@ -38,7 +38,8 @@ def from_table(source: Any, users: Ids) -> tuple[Grouping, int]:
     pairs = pairs.unique(["account", "user"], keep="first", maintain_order=True)
     for row, _, name in pairs.filter(~pl.col("user").is_first_distinct()).head(1).rows():
         raise table.error(user, row, f"{quote(name)} is a member of another account already")
-    known = pairs.with_columns(code=users.find(pairs["user"])).filter(pl.col("code") >= 0).sort("code")
+    pairs = pairs.with_columns(code=users.find(pairs["user"]))
+    known, unknown = pairs.filter(pl.col("code") >= 0).sort("code"), pairs.filter(code=-1)["user"].to_list()
     if known.is_empty():
         raise InputError(f"{table.name}: none of its users has a like in the ratings", "members")
     grouping: dict[int, list[list[int]]] = {}
@@ -46,7 +47,7 @@ def from_table(source: Any, users: Ids) -> tuple[Grouping, int]:
         if len(codes) > MOST_MEMBERS:
             raise InputError(f"{table.name}: the account {quote(name)} has over {MOST_MEMBERS} members")
         grouping.setdefault(len(codes), []).append(codes)
-    return {size: np.array(rows) for size, rows in grouping.items()}, len(pairs) - len(known)
+    return {size: np.array(rows) for size, rows in grouping.items()}, unknown
 
 
 def merged(likes: Feedback, grouping: Grouping) -> tuple[Feedback, Array]:

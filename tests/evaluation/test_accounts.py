@@ -55,7 +55,7 @@ def test_real_accounts_follow_the_definitions(likes):
     for method in METHODS:
         expected = by_definition(likes, [users[:2], users[2:4]], method)
         assert {key: report.figure(method, key, 2).mean for key in expected} == pytest.approx(expected)
-    assert "Left out for lack of likes: 1 member." in report.notes
+    assert 'Left out for lack of likes: 1 member ("nobody").' in report.notes
 
 
 def test_the_hit_rate_is_that_of_leaving_one_like_out(likes):
