@@ -66,7 +66,7 @@ class PlsaOfRatings(OverBaseline[PlsaOptions]):
         opinions, options = self.learn_biases(), self.options
         opinions = opinions._replace(weights=np.ones_like(opinions.weights))
         squares = np.square(self.biases.deviations(opinions)[0].values)
-        self.variance = np.array([squares.mean(dtype=np.float64) if squares.any() else 1])
+        self.variance = np.array([squares.mean(dtype=np.float64) if squares.any() else 1.0])
         ratings = self._standardised(opinions)[0]
         # From a random start EM is slow to tell tastes apart; the SVD's poles are apart already.
         axes = item_vectors(ratings, len(self.items), -(-options.factors // 2), 2, options.seed)

@@ -162,7 +162,7 @@ def _similarity(shared: Array, own: Array, their: Array, formula: _Formula) -> f
             xy, xx, yy = xy + d * (x + y + d * n), xx + d * (2 * x + d * n), yy + d * (2 * y + d * n)
     elif formula.pearson:
         xx, yy = shared[1], shared[2]
-    if not (count and xx > 1e-9 * own[2] and yy > 1e-9 * their[2]):
+    if not (count and xx > 1e-6 * own[2] and yy > 1e-6 * their[2]):  # less is rounding
         return 0.0
     confidence = min(count / formula.overlap, 1) * count / (count + formula.shrinkage)
-    return confidence * xy / np.sqrt(xx * yy)  # type: ignore[no-any-return]
+    return confidence * min(xy / np.sqrt(xx * yy), 1.0)  # type: ignore[no-any-return]

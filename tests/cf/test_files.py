@@ -113,3 +113,12 @@ def test_a_file_that_is_cut_short_or_altered_is_refused_or_unchanged_in_effect(t
             assert grundy.load_model(path).recommend([]) == expected  # a date in the archive, say
         except grundy.InputError as error:
             assert "damaged" in str(error)
+
+
+@pytest.mark.parametrize(
+    ("method", "options"),
+    [("plsa", {"form": "ratings"}), ("item-knn", {"default_rating": 3.3, "iuf": True, "amplification": 10})],
+)
+def test_a_model_of_ratings_that_are_all_the_same_opens_again(ratings, method, options):
+    model = grundy.fit(method, ratings.head(40).with_columns(rating=4), **options)
+    assert restore(model.state()).recommend_to("u00") == model.recommend_to("u00")
