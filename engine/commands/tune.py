@@ -6,7 +6,7 @@ import click
 
 from ..text import counted, listing
 from . import inputs, options
-from .terminal import harmless, interactive, say, show, show_json, show_table
+from .terminal import harmless, interactive, say, show, show_json
 
 if TYPE_CHECKING:
     from ..authoring.tune.proposals import Proposal, Shift
@@ -80,12 +80,17 @@ def command(
 
 
 def _shift(shift: "Shift", digits: int) -> str:
-    return "-" if shift.before is None else f"{shift.before:z.{digits}f} → {shift.after:z.{digits}f}"
+    return "unknown" if shift.before is None else f"{shift.before:z.{digits}f} → {shift.after:z.{digits}f}"
 
 
-def _evidence(proposal: "Proposal") -> str:
-    earlier = f" (+{proposal.earlier:,} earlier)" if proposal.earlier else ""
-    return "/".join(f"{count:,}" for count in proposal.heard) + earlier
+def _described(proposal: "Proposal") -> str:
+    like, neutral, dislike = proposal.heard
+    earlier = f", {proposal.earlier:,} earlier" if proposal.earlier else ""
+    return (
+        f"{proposal.change.key.stereotype}: {proposal}\n"
+        f"  {like:,} like, {neutral:,} neutral, {dislike:,} dislike{earlier}; "
+        f"belief {_shift(proposal.belief, 2)}; held-out error {_shift(proposal.error, 2)}"
+    )
 
 
 def _show(tuning: "Tuning") -> None:
@@ -96,14 +101,10 @@ def _show(tuning: "Tuning") -> None:
         f"{counted(tuning.rows, 'row')} of feedback ({tuning.new_rows:,} new): "
         f"{counted(tuning.answers, 'answer')} on facet values.\n"
     )
-    headers = ["stereotype", "change", "like/neutral/dislike", "belief", "held-out error"]
-    rows = [
-        (each.change.key.stereotype, each, _evidence(each), _shift(each.belief, 2), _shift(each.error, 3))
-        for each in tuning.proposals
-    ]
-    if rows:
-        show_table(headers, rows)
-        show(f"\n{counted(len(rows), 'proposal')}. Held-out error on all answers: {_shift(tuning.error, 4)}")
+    if tuning.proposals:
+        show("\n".join(map(_described, tuning.proposals)))
+        proposals = counted(len(tuning.proposals), "proposal")
+        show(f"\n{proposals}. Held-out error on all answers: {_shift(tuning.error, 4)}")
     else:
         show("Nothing to propose.")
     for each in tuning.withheld:
@@ -120,9 +121,9 @@ def _refusal(proposal: "Proposal") -> str:
 def _choose(proposals: list["Proposal"]) -> list["Proposal"]:
     accepted = []
     if proposals:
-        say("\nWrite which? y: yes, n: no, a: this and all the rest, d: done. Ctrl-C writes nothing.")
+        say("\ny: yes, n: no, a: this and all the rest, d: done. Ctrl-C writes nothing.")
     for at, each in enumerate(proposals):
-        question = harmless(f"{at + 1}/{len(proposals)} {each.change.key.stereotype}: {each}")
+        question = harmless(f"{at + 1}/{len(proposals)} {_described(each)}\n  write it?")
         reply = click.prompt(question, "n", type=click.Choice("ynad", case_sensitive=False), err=True)
         accepted += {"y": [each], "a": proposals[at:]}.get(reply, [])
         if reply in "ad":

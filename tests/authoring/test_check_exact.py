@@ -147,7 +147,7 @@ def compare(kb, monkeypatch):
     expected = oracle.expected()
     sampled = findings(kb)
     with monkeypatch.context() as patch:
-        patch.setattr(Search, "crowds", lambda self: iter(()))  # leaves every question to the solver
+        patch.setattr(Search, "crowds", lambda *_: iter(()))  # leaves every question to the solver
         solved = findings(kb)
     for found in (sampled, solved):
         assert {oracle.subject(each) for each in found if each.code in EXACT} == expected

@@ -29,7 +29,7 @@ def _equal(inquiry: Inquiry, paths: Mapping[int, list[Path]]) -> list[list[Path]
     """Those that no sample tells apart are put to the solver, whose answers join the sample."""
     equal, groups = dict(paths), [list(paths)]
     while groups := [group for group in groups if len(group) > 1]:
-        for crowd in inquiry.search.crowds():
+        for crowd in inquiry.search.crowds(each for group in groups for each in group):
             groups = [part for group in groups for part in _parted(group, crowd) if len(part) > 1]
         questions = {
             (first, other): (inquiry.space.differ(first, other), paths[other][0])

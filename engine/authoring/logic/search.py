@@ -8,11 +8,12 @@ from itertools import islice, product
 from ...inference.circuit import NEVER
 from .conclusions import Conclusions
 from .sampling import Sampler
-from .simulation import CROWD, Example, Simulation, examples_of
+from .simulation import Example, Simulation, examples_of, simulations
 from .solver import Solver, Verdict
 from .space import Person
 
 FULLY_KNOWN = 128
+STRIDES = (1, 2, 4, 8)  # how many answers in a row are tried away from an example
 HALVES = 6  # people kept for each half of a question that no sample answers
 
 
@@ -36,16 +37,15 @@ class Search:
         """The person of whom nothing is known."""
         return next(examples_of(self.space, [()]))
 
-    def crowds(self) -> Iterator[Simulation]:
+    def crowds(self, about: Iterable[int]) -> Iterator[Simulation]:
         """The sample, those of whom least is known first."""
-        for start in range(0, len(self.sample), CROWD):
-            yield Simulation(self.space, self.sample[start : start + CROWD])
+        return simulations(self.space, self.sample, about)
 
     def people(self, literals: Iterable[int]) -> dict[int, Person | Verdict]:
         found: dict[int, Person | Verdict] = {NEVER: Verdict.NOBODY}
         pending = sorted(set(literals) - {NEVER})
         halves: dict[int, list[Person]] = {half: [] for each in pending for half in self._halves(each)}
-        for crowd in self.crowds() if pending else ():
+        for crowd in self.crowds(pending) if pending else ():
             found |= {
                 each: person for each in pending if (person := next(crowd.fitting(each), None)) is not None
             }
@@ -63,7 +63,7 @@ class Search:
 
     def _halves(self, literal: int) -> tuple[int, ...]:
         """The two literals that must both be on, if it is of that form."""
-        return () if literal & 1 or literal >> 1 < self.space.width else self.space.operands(literal >> 1)
+        return () if literal & 1 or literal >> 1 < self.space.width else self.space.operands[literal >> 1]
 
     def _bred(self, literals: list[int], halves: Mapping[int, list[Person]]) -> dict[int, Person | Verdict]:
         """A blend of somebody who meets one half and somebody who meets the other often meets both."""
@@ -81,31 +81,29 @@ class Search:
         for literal, person in trials:
             askers[person].append(literal)
         people = sorted(askers, key=len, reverse=True)
-        examples = examples_of(self.space, people)
+        examples = examples_of(self.space, people, {literal for own in askers.values() for literal in own})
         return {literal: each.person for each in examples for literal in askers[each.person] if each[literal]}
 
     def examples(self, literals: Iterable[int]) -> dict[int, Example | Verdict]:
         """Like `people`, but with whole numbers where they will do, and with no needless answer."""
         found = self.people(literals)
         verdicts = {literal: each for literal, each in found.items() if isinstance(each, Verdict)}
-        people = self._shrunk(
-            {
-                literal: self._whole(literal, each)
-                for literal, each in found.items()
-                if isinstance(each, tuple)
-            }
-        )
+        people = self._shrunk({literal: each for literal, each in found.items() if isinstance(each, tuple)})
+        people |= self._shrunk(dict(self._rounded(people)))
         examples = self._examples(people.values())
         return {**verdicts, **{literal: examples[person] for literal, person in people.items()}}
 
     def _examples(self, people: Iterable[Person]) -> dict[Person, Example]:
         return {each.person: each for each in examples_of(self.space, list(dict.fromkeys(people)))}
 
-    def _whole(self, literal: int, person: Person) -> Person:
-        if self.space.fractions.isdisjoint(person):
-            return person
-        rounder = self.solver.person([literal, *(2 * wire ^ 1 for wire in self.space.fractions)])
-        return person if isinstance(rounder, Verdict) else rounder
+    def _rounded(self, people: Mapping[int, Person]) -> Iterator[tuple[int, Person]]:
+        """For those who have a fraction, somebody with whole numbers only, if there is one."""
+        whole = [2 * wire ^ 1 for wire in self.space.fractions]
+        for literal, person in people.items():
+            if self.space.fractions.isdisjoint(person):
+                continue
+            if isinstance(rounder := self.solver.person([literal, *whole]), tuple):
+                yield literal, rounder
 
     def _shrunk(self, people: dict[int, Person]) -> dict[int, Person]:
         smaller = people
@@ -116,10 +114,13 @@ class Search:
         return people
 
     def _lessers(self, person: Person) -> Iterator[Person]:
-        """The person, less one attribute or one member of a set; and, to save rounds, less all after one."""
-        slot_of = self.space.slot_of
-        for at, wire in enumerate(person):
-            yield person[:at]
-            slot = slot_of[wire]
-            gone = (wire,) if slot.is_member(wire) else slot.wires
-            yield tuple(each for each in person if each not in gone)
+        """The person, less one member of a set or one attribute; to save rounds, less several too."""
+        slots = [self.space.slot_of[wire] for wire in person]
+        starts = [at for at, wire in enumerate(person) if not slots[at].is_member(wire)]
+        for at in set(range(len(person))).difference(starts):
+            yield person[:at] + person[at + 1 :]
+        for at, start in enumerate(starts):
+            yield person[:start]
+            yield from (
+                person[:start] + person[starts[at + step] :] for step in STRIDES if at + step < len(starts)
+            )

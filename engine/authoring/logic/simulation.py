@@ -1,7 +1,6 @@
 """The circuit's wires for many people at once: each wire is a big integer with one bit per person."""
 
-from collections.abc import Iterator, Sequence
-from itertools import islice
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from .space import Person, Space
@@ -21,16 +20,18 @@ class Simulation:
 
     def __getitem__(self, literal: int) -> int:
         """The people for whom a literal is on."""
-        if literal >> 1 >= len(self.wires):
-            self._catch_up()
-        return self.wires[literal >> 1] ^ self.everyone if literal & 1 else self.wires[literal >> 1]
+        if (wire := literal >> 1) >= len(self.wires):
+            self.evaluate(range(len(self.wires), len(self.space.operands)))
+        return self.wires[wire] ^ self.everyone if literal & 1 else self.wires[wire]
 
-    def _catch_up(self) -> None:
-        wires, everyone = self.wires, self.everyone
-        for one, other in islice(self.space.gates, len(wires) - self.space.width, None):
-            wires.append(
-                (wires[one >> 1] ^ everyone if one & 1 else wires[one >> 1])
-                & (wires[other >> 1] ^ everyone if other & 1 else wires[other >> 1])
+    def evaluate(self, gates: Iterable[int]) -> None:
+        """These gates, in order. Those that are passed over must not be asked about."""
+        wires, everyone, operands = self.wires, self.everyone, self.space.operands
+        wires += [0] * (len(operands) - len(wires))
+        for wire in gates:
+            one, other = operands[wire]
+            wires[wire] = (wires[one >> 1] ^ everyone if one & 1 else wires[one >> 1]) & (
+                wires[other >> 1] ^ everyone if other & 1 else wires[other >> 1]
             )
 
     def fitting(self, literal: int) -> Iterator[Person]:
@@ -54,7 +55,18 @@ class Example:
         return self.simulation.space.profile(self.person)
 
 
-def examples_of(space: Space, people: Sequence[Person]) -> Iterator[Example]:
+def simulations(space: Space, people: Sequence[Person], about: Iterable[int] | None) -> Iterator[Simulation]:
+    """Given the literals that they are `about`, they skip the gates on which these do not depend."""
+    gates = None if about is None else space.behind(about)
     for start in range(0, len(people), CROWD):
         simulation = Simulation(space, people[start : start + CROWD])
+        if gates is not None:
+            simulation.evaluate(gates)
+        yield simulation
+
+
+def examples_of(
+    space: Space, people: Sequence[Person], about: Iterable[int] | None = None
+) -> Iterator[Example]:
+    for simulation in simulations(space, people, about):
         yield from (Example(simulation, at) for at in range(len(simulation.people)))

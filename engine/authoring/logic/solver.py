@@ -53,9 +53,9 @@ class Solver:
             if (wire := pending.pop()) not in variables:
                 variables[wire] = len(variables) + 1
                 fresh.append(wire)
-                pending += (operand >> 1 for operand in operands(wire))
+                pending += (operand >> 1 for operand in operands[wire])
         for wire in fresh:
-            gate, (one, other) = variables[wire], map(self._term, operands(wire))
+            gate, (one, other) = variables[wire], map(self._term, operands[wire])
             add([-gate, one])
             add([-gate, other])
             add([gate, -one, -other])

@@ -6,8 +6,8 @@ Claims and rejections are left out: with `is`, nearly anything can be made activ
 import re
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Sequence
-from itertools import accumulate
+from collections.abc import Iterable, Sequence
+from itertools import accumulate, islice
 from operator import or_
 from typing import Any
 
@@ -54,11 +54,11 @@ class Space(Gates):
                 for atom in (part for part in trigger.when.walk() if isinstance(part, Atom)):
                     atoms[atom.attribute].append(atom)
         self.width, self.gates = 1, {}
-        self._listed: list[tuple[int, int]] = []
         self.slots: dict[str, Slot] = {}
         for name in declared:
             self.slots[name] = Slot(declared[name], atoms[name], self.width - 1)
             self.width = self.slots[name].wires.stop
+        self._operands = [(NEVER, NEVER)] * self.width
         self.slot_of = {wire: slot for slot in self.slots.values() for wire in slot.wires}
         self._from = {name: self._ladder(slot) for name, slot in self.slots.items()}
         #: The literal of wires that do describe a person.
@@ -76,11 +76,24 @@ class Space(Gates):
             return [self.both(2 * slot.wires[0] ^ 1, later[0])]
         return [self.both(2 * wire, rest) for wire, rest in zip(slot.wires, later, strict=True)]
 
-    def operands(self, wire: int) -> tuple[int, int]:
-        """Of a gate."""
-        if wire - self.width >= len(self._listed):
-            self._listed = list(self.gates)
-        return self._listed[wire - self.width]
+    @property
+    def operands(self) -> list[tuple[int, int]]:
+        """By wire."""
+        if missing := self.width + len(self.gates) - len(self._operands):
+            self._operands += reversed([*islice(reversed(self.gates), missing)])
+        return self._operands
+
+    def behind(self, literals: Iterable[int]) -> list[int]:
+        """The gates on which these depend, in order."""
+        operands, needed = self.operands, bytearray(len(self.operands))
+        for literal in literals:
+            needed[literal >> 1] = 1
+        gates, wire = [], len(needed)
+        while (wire := needed.rfind(1, self.width, wire)) >= 0:
+            one, other = operands[wire]
+            needed[one >> 1] = needed[other >> 1] = 1
+            gates.append(wire)
+        return gates[::-1]
 
     def differ(self, one: int, other: int) -> int:
         return self.any([self.both(one, other ^ 1), self.both(one ^ 1, other)])
