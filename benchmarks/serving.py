@@ -173,12 +173,12 @@ def reloads(folder: Path) -> str:
     (folder / "goods.csv").write_text("item,price\nbread,low\ncaviar,high\n")
     source.write_text(SMALL)
     shelf = Shelf(Settings(str(source)))
-    held, times = {}, []
+    held, spent = {}, 0.0
     for count in range(-WARMING, RELOADS + 1):
         source.write_text(SMALL.replace("young", f"young{count}"))
         start = time.perf_counter()
         shelf.reload()
-        times.append(time.perf_counter() - start)
+        spent += time.perf_counter() - start
         shelf.edition.report(profile, 5)
         shelf.edition.kb.session(profile).why(f"young{count}")
         if count % (RELOADS // 2) == 0:
@@ -188,7 +188,11 @@ def reloads(folder: Path) -> str:
     # The least that a leak can be is one block for each reload.
     verdict = f"target no leak: {'met' if held[RELOADS][0] - held[0][0] < RELOADS else 'missed'}"
     return table(
-        [f"reloads, of {duration(median(times))} each", "Python's memory blocks", "resident memory"],
+        [
+            f"reloads, of {duration(spent / (WARMING + RELOADS + 1))} each",
+            "Python's memory blocks",
+            "resident memory",
+        ],
         (
             [f"{count:,}", f"{blocks:,}" + f" ({verdict})" * (count == RELOADS), f"{resident / 1e6:.1f} MB"]
             for count, (blocks, resident) in held.items()

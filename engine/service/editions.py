@@ -60,32 +60,33 @@ class Shelf:
 
     def __init__(self, settings: Settings) -> None:
         self.settings, self.home = settings, locate(settings.source)
-        self.catalogue: list[Path] = []
+        self.item_files: list[Path] = []
         self.edition = self._load()
 
     def _load(self) -> Edition:
         # Stamped before they are read, so that a save in between is not missed.
-        revision, watched = self._revision(), self.catalogue
+        revision, watched = self._revision(), self.item_files
         try:
             kb = load(self.home, **self.settings.tables)
         except InputError:  # the YAML is sound, and its catalogue is yet to be mended
-            self.catalogue = self._catalogue_files(load_knowledge(self.home))
+            self.item_files = self._item_files(load_knowledge(self.home))
             raise
-        self.catalogue = self._catalogue_files(kb.knowledge)
-        if self.catalogue != watched:
-            revision = revision[:STAMP] + self._stamp(self.catalogue)
+        self.item_files = self._item_files(kb.knowledge)
+        if self.item_files != watched:
+            revision = revision[:STAMP] + self._stamp(self.item_files)
         edition = Edition(kb, Renderer(kb.compiled), revision, revision)
         # Compiles and reads the tables now, so that no request waits for that or meets a fault in them.
         edition.report({"is": list(kb.knowledge.stereotypes)[:1]}, 1)
         kb.users.find("")
         return edition
 
-    def _catalogue_files(self, knowledge: Knowledge) -> list[Path]:
-        """Also those that are not there yet."""
-        folder, given = map(self.settings.tables.get, ("data", "items"))
+    def _item_files(self, knowledge: Knowledge) -> list[Path]:
+        """The catalogue's, also those that are not there yet, and a fitted advisor."""
+        folder, given, fitted = map(self.settings.tables.get, ("data", "items", "fitted"))
         named = (main, *main.join) if (main := knowledge.data.get("items")) else ()
         files = [Path(folder or each.folder, each.file) for each in named]
-        return [Path(given), *files[1:]] if given else files
+        files = [given, *files[1:]] if given else files
+        return [Path(file) for file in (*files, fitted) if file]
 
     @staticmethod
     def _stamp(files: list[Path]) -> str:
@@ -99,7 +100,7 @@ class Shelf:
 
     def _revision(self) -> str:
         try:
-            return self._stamp(yaml_files(self.home)) + self._stamp(self.catalogue)
+            return self._stamp(yaml_files(self.home)) + self._stamp(self.item_files)
         except OSError:  # a folder went away while it was being listed
             return ""
 

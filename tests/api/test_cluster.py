@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import signal
 import socket
 import sys
@@ -15,6 +16,7 @@ from benchmarks import generated
 from grundy.api import cluster as on_dask
 from grundy.api import knowledge_base
 from grundy.api.batches import Job
+from grundy.frames.source import locate
 
 PEOPLE = 4_000
 
@@ -107,6 +109,28 @@ def test_workers_write_a_folder(both, run, cluster, kb, folder, tmp_path):
     assert len(list((tmp_path / "results").iterdir())) == 16
     again = run("batch", kb, folder, "-o", folder, "--force", "--scheduler", cluster.scheduler_address)
     assert "never overwritten" in again.stderr
+
+
+def test_the_advisor_reaches_the_workers(both, write):
+    rows = "".join(
+        f"p{at},{at % 80},{['', 'alps-ski|kilimanjaro'][at % 2]},{at % 3 == 0}\n" for at in range(600)
+    )
+    people = write("people.csv", "user,age,history,shared\n" + rows)
+    assert both("travel", people, "--top", 3, "--reasons").exit_code == 0
+
+
+def test_workers_need_none_of_the_knowledge_bases_files(cluster, tmp_path, monkeypatch):
+    home, people = shutil.copytree(locate("travel"), tmp_path / "travel"), tmp_path / "people.parquet"
+    histories = [[], ["alps-ski", "kilimanjaro"], ["alps-ski"]]
+    frame = {"is_not": [["traveller"], [], []], "history": histories, "shared": [False, True, False]}
+    pl.DataFrame(frame).write_parquet(people)
+    ((expected, _),) = Job(grundy.load(home), top=3).run(people)
+    connect = on_dask._connected
+    monkeypatch.setattr(on_dask, "_connected", lambda address: shutil.rmtree(home) or connect(address))
+    ((part, _),) = on_dask.run_on_cluster(
+        Job(grundy.load(home), top=3), people, cluster.scheduler_address, None
+    )
+    assert_frame_equal(part.frame, expected.frame)
 
 
 def test_no_rows(both, kb, people, tmp_path):

@@ -99,7 +99,8 @@ def test_next_item(api, travel):
     item = advisor.next_item(CHARLIE)
     assert (first["item"], first["name"]) == (item, advisor.title(item))
     for answer, rating in first["ratings"].items():
-        (session := travel.session(CHARLIE)).judge(item, answer)
+        session = travel.session(CHARLIE)
+        session.answer(session.item_question(), answer)
         assert session.profile["history"] == {item: rating}
     for body in ({"profile": CHARLIE | {"history": {item: None}}}, {"profile": CHARLIE, "skipped": [item]}):
         assert api.post("/v1/next-item", json=body).json()["item"] not in (item, None)

@@ -117,6 +117,12 @@ def test_it_follows_saves(visit, serve, shop, edit, write):
     page.get_by_role("button", name="The young save").click()
     expect(page.get_by_label("age", exact=True)).to_have_value("20")
 
+    has_status(page, "young", "active")
+    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    page.get_by_role("button", name="Copy as test").click()
+    shop.write_text(shop.read_text() + page.evaluate("navigator.clipboard.readText()"))
+    expect(page.locator("#tests-pill")).to_have_text("2 tests passed")
+
     edit(shop, "age < 30", "aeg < 30")
     expect(page.locator("#errors")).to_contain_text("shop.yaml:11")
     has_status(page, "young", "active")
@@ -125,7 +131,7 @@ def test_it_follows_saves(visit, serve, shop, edit, write):
     expect(page.locator("#errors")).to_be_hidden()
     has_status(page, "young", "inactive")
     expect(page.get_by_label("age", exact=True)).to_have_value("20")
-    expect(page.locator(".failure")).to_contain_text("expected 0.5")
+    expect(page.locator(".failure").first).to_contain_text("expected 0.5")
     expect(page.locator(".finding.warning").first).to_contain_text("young")
 
 
