@@ -5,10 +5,12 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
+import polars as pl
 
 import grundy
 
 from .cf_data import FILES, folds, ndcg, ratings, rmse
+from .cf_peers import surprise_job
 from .timing import table
 
 TARGETS = {
@@ -32,6 +34,12 @@ def errors(method: str, splits: list, target: float | None) -> list[str]:
     return [f"{np.mean(found):.4f} ± {np.std(found):.4f}", judged, f"{np.mean(covered):.2%}"]
 
 
+def beside_surprise(kind: str, train: pl.DataFrame, test: pl.DataFrame) -> list[str]:
+    ours = grundy.fit(f"{kind}-knn", train).predict(test["user"], test["item"])
+    both = ours, surprise_job(kind, train, test)()
+    return [f"`{kind}-knn`", *(f"{rmse(each, train, test):.4f}" for each in both)]
+
+
 def measure(data: Path) -> Iterator[tuple[str, str]]:
     warnings.simplefilter("ignore")  # a few test items are not in the training ratings
     films = {name: folds(ratings(data, name), name) for name in ("ml-100k", "ml-1m")}
@@ -50,3 +58,5 @@ def measure(data: Path) -> Iterator[tuple[str, str]]:
         for method in RANKERS
     ]
     yield "ndcg", table(["method", *list(FILES)[:3]], rows)
+    rows = [beside_surprise(kind, *films["ml-1m"][0]) for kind in ("item", "user")]
+    yield "surprise", table(["method", "Grundy", "Surprise"], rows)

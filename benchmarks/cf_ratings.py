@@ -2,7 +2,8 @@
 
 import time
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from multiprocessing import get_context
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +15,19 @@ from . import cf_peers as peers
 from .cf_data import folds, ratings, rmse, verdict
 from .timing import duration, side_by_side, table
 
-PEERS = {"LensKit": peers.lenskit_job, "Cornac": peers.cornac_job, "Surprise": peers.surprise_job}
+PEERS = {"LensKit": peers.lenskit_job, "Cornac": peers.cornac_job}
+
+
+def time_within(job: Callable[[], object], limit: float) -> float | None:
+    """The job's time in a copy of this process, or None if it had to be stopped."""
+    child, start = get_context("fork").Process(target=job), time.perf_counter()
+    child.start()
+    child.join(limit)
+    seconds, code = time.perf_counter() - start, child.exitcode
+    child.kill()
+    if code:
+        raise RuntimeError(f"the job failed with status {code}")
+    return None if code is None else seconds
 
 
 def race(
@@ -31,7 +44,10 @@ def race(
         predictions = job()
         times[name], errors[name] = time.perf_counter() - start, rmse(predictions, train, test)
     cells = [f"{duration(times[name])}, RMSE {errors[name]:.3f}" for name in times]
-    return [f"`{kind}-knn`", *cells, verdict(min(times[name] for name in PEERS) / times["Grundy"], 10)]
+    fastest = min(times[name] for name in PEERS)
+    surprise = time_within(peers.surprise_job(kind, train, test), fastest)
+    cells.append(duration(surprise) if surprise else f"over {duration(fastest)}")
+    return [f"`{kind}-knn`", *cells, verdict((surprise or fastest) / times["Grundy"], 10)]
 
 
 def measure(data: Path) -> Iterator[tuple[str, str]]:
@@ -39,4 +55,4 @@ def measure(data: Path) -> Iterator[tuple[str, str]]:
     train, test = folds(ratings(data, "ml-1m"), "ml-1m")[0]
     warm = train.head(5000), test.head(1000)
     rows = [race(kind, train, test, warm) for kind in ("item", "user")]
-    yield "speed", table(["method", "Grundy", *PEERS, "target 10×"], rows)
+    yield "speed", table(["method", "Grundy", *PEERS, "Surprise", "target 10×"], rows)
