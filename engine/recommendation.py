@@ -60,7 +60,7 @@ def _phrase(kind: str, favours: bool, reasons: list[Reason], title: Callable[[st
         case "belief":
             return f"for {few}" if favours else f"despite {few}"
         case "trait":
-            return f"{'like what was liked' if favours else 'like what was disliked'} in {few}"
+            return f"shares {few} with {'liked' if favours else 'disliked'} items"
         case "peers":
             return f"liked {'more' if favours else 'less'} among {few}"
         case "passed" | "unfamiliar":

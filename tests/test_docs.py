@@ -3,6 +3,7 @@
 A block opened with ```LANGUAGE title="name" is written to that file. A `python` block is executed, or
 run as a doctest if it starts with >>>. In a `console` block each `$ grundy …` is run, and the lines
 under it must appear in its output, in order; `...` stands for anything. Other blocks are not run.
+A block opened with data="folder" needs that public data set.
 """
 
 import doctest
@@ -14,7 +15,9 @@ import pytest
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
-BLOCK = re.compile(r'^```(\w+)(?: title="([^"]+)")?\n(.*?)^```$', re.MULTILINE | re.DOTALL)
+BLOCK = re.compile(
+    r'^```(\w+)(?: title="([^"]+)")?(?: data="([^"]+)")?\n(.*?)^```$', re.MULTILINE | re.DOTALL
+)
 
 
 def examples(page):
@@ -41,10 +44,12 @@ def replay(session, run):
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if examples(page)], ids=page_name)
-def test_examples_run(page, run, tmp_path, monkeypatch):
+def test_examples_run(page, run, public, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     names = {"__name__": "example"}
-    for language, title, body in examples(page):
+    for language, title, data, body in examples(page):
+        if data and not Path(data).exists():
+            Path(data).symlink_to(public(data))
         if title:
             Path(title).parent.mkdir(exist_ok=True)
             Path(title).write_text(body, encoding="utf-8")

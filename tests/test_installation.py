@@ -1,4 +1,5 @@
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -49,4 +50,5 @@ def test_quick_commands_import_neither_numba_nor_scipy(args):
 
 
 def test_the_demo_runs_without_a_terminal():
-    assert "= 0.736" in python("-m", "grundy.commands.demo", stdin=subprocess.DEVNULL).stdout
+    shown = python("-m", "grundy.commands.demo", stdin=subprocess.DEVNULL).stdout
+    assert re.search(r"= 0\.736.* stereotypes: .* cf: .* household: ", shown, re.DOTALL)

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 Array = NDArray[Any]
 
-MOST_DENSE = 2**22  # cells of a sparse matrix that is simply held whole
+MOST_DENSE = 2**19  # cells of a sparse matrix that is simply held whole
 _STRIPES = 128
 
 
@@ -50,7 +50,7 @@ def best(scores: Array, n: int) -> Array:
             scores[:, : width - width % _STRIPES].reshape(height, -1, _STRIPES).max(1) if striped else scores
         )
         bars = np.maximum(bars, np.partition(tops, -n, axis=1)[:, -n, None])
-    rows, columns = np.divmod(np.flatnonzero(scores >= bars), max(width, 1))
+    rows, columns = np.divmod((scores >= bars).ravel().nonzero()[0], max(width, 1))
     columns = columns[np.lexsort((-scores[rows, columns], rows))]
     ranks = np.arange(len(rows)) - rows.searchsorted(rows)
     lists, kept = np.full((height, n), -1), ranks < n

@@ -1,32 +1,23 @@
-"""Each source's scores for some people, weighed as the policy says, and the lists that follow."""
+"""Each source's scores for some people, weighed as the policy says."""
 
-from collections.abc import Collection
-from typing import Any, NamedTuple
+from itertools import compress
+from typing import Any
 
 import numpy as np
 
 from ..frames.sources import SOURCES
-from ..recommendation import Recommendation
 from ..threads import lazy
-from .arrays import Array, best
+from .arrays import Array
 from .clients import Clients
 from .counsel import Counsel
 from .experience import Answers
 from .leanings import Leanings
-from .policy import ACCOUNT_SOURCES, LONG_HISTORY, Situation
-from .record import LIKE
+from .policy import LONG_HISTORY, Situation
+from .record import LIKE, Histories
 
-MOST_ANSWERS = 50  # other than likes, that are heeded
-NOTICEABLE = 0.1  # of what popularity adds: a source that adds less gets no credit for the item
-
-
-class Lists(NamedTuple):
-    """[person, place]"""
-
-    items: Array  # −1 where a list has ended
-    scores: Array
-    sources: Array  # places in SOURCES
-    turns: dict[int, list[Recommendation]]  # for a shared account, the head of its list
+BY_CATALOGUE, BY_RATINGS = ("stereotypes", "content"), ("peers", "cf", "popular")
+MOST_ANSWERS = 50  # on well-known items, that are heeded one by one
+FAINT = 0.01  # a catalogue's source with less weight speaks only for the items that nobody rated
 
 
 class Blend:
@@ -34,66 +25,74 @@ class Blend:
         self.counsel, self.clients, self.stock = counsel, clients, counsel.stock
         self.experience, self.count = counsel.experience, len(clients.shared)
         known = clients.histories
-        rated = known.where(known.items < self.stock.rated)
-        self.likes = rated.where(rated.opinions == LIKE)
-        well_known = self.experience.places[rated.items] >= 0 if self.experience else False
-        self.other_answers = rated.where((rated.opinions != LIKE) & well_known)
-        self.verdicts = list(map(counsel.policy.verdict, self._situations()))
-        self.weights = dict(
-            zip(SOURCES, np.array([each.weights for each in self.verdicts]).T[:, :, None], strict=True)
-        )
-        self.answers: dict[int, Answers] = {}  # filled with `parts`
+        liked, places = known.opinions == LIKE, counsel.places[known.items]
+        self.likes = known.where(liked & (known.items < self.stock.rated))
+        self.well_known = places >= 0  # for each entry of the histories
+        self.other_answers = known.how_many(self.well_known & ~liked)
+        self.verdicts = list(map(counsel.policy.verdict, self._situations(known.how_many(liked))))
+        weights = np.array([each.weights for each in self.verdicts])
+        self.weights = dict(zip(SOURCES, weights.T[:, :, None], strict=True))
+        self.speaking = list(compress(SOURCES, weights.max(0).tolist()))
+        self.answers: dict[int, Answers] = {}  # filled with the part of cf
+        self._parts: dict[str, Array] = {}
 
-    @lazy
-    def parts(self) -> dict[str, Array]:
-        """[person, item] for each source that speaks. Those from the ratings end after the rated items."""
-        makers = {
-            "stereotypes": self._by_beliefs,
-            "peers": self._by_peers,
-            "cf": self._by_history,
-            "content": self._by_content,
-            "popular": self._by_popularity,
-        }
-        return {source: make() for source, make in makers.items() if self.weights[source].any()}
-
-    def _situations(self) -> list[Situation]:
-        clients, known = self.clients, self.clients.histories
-        counts, sizes, groups = clients.active.sum(1), np.zeros(1, int), np.zeros(0, int)
-        if self.experience:
-            sizes, groups = self.experience.peers[:2]
+    def _situations(self, likes: Array) -> list[Situation]:
+        clients, counts = self.clients, self.clients.active.sum(1)
+        sizes, groups = self.experience.peers[:2] if self.experience else (np.zeros(1, int), np.zeros(0, int))
         self.groups = clients.active[:, groups].astype(np.float32)
-        smallest = np.where(clients.active, sizes, 2**40).min(1, initial=2**40) * (counts > 0)
         columns: tuple[Any, ...] = (
-            known.where(known.opinions == LIKE).lengths,
-            known.lengths,
+            likes,
+            clients.histories.lengths,
             counts,
-            smallest,
+            np.where(clients.active, sizes, 2**40).min(1, initial=2**40) * (counts > 0),
             clients.shared,
             clients.beliefs.any(1),
             self.groups.any(1),
             self.likes.lengths,
-            self.other_answers.lengths,
+            self.other_answers,
         )
-        return list(map(Situation, *(column.tolist() for column in columns)))
+        return list(map(Situation, *[column.tolist() for column in columns]))
+
+    @lazy
+    def open(self) -> Array:
+        """[person, item]: what is allowed, and not in the history."""
+        open_ = np.array([each.allowed for each in self.clients.screenings])
+        open_[self.clients.histories.owners(), self.clients.histories.items] = False
+        return open_
+
+    def part(self, source: str) -> Array:
+        """[person, item]: what a source adds. Those that draw on ratings end after the rated items."""
+        if source not in self._parts:
+            by_ratings = {"peers": self._by_peers, "cf": self._by_history, "popular": self._by_popularity}
+            self._parts[source] = (
+                by_ratings[source]() if source in by_ratings else self.stock.scores(*self.vectors[source])
+            )
+        return self._parts[source]
 
     @lazy
     def leanings(self) -> Leanings:
         return Leanings.of(self.clients, self.stock)
 
-    def vectors(self, source: str) -> tuple[Array, Array]:
-        """The weighted beliefs by which a source scores the rated items, and the others."""
-        weights = self.weights[source]
-        raised = np.maximum(weights, self.counsel.holdings.level) * (weights > 0)
-        if source == "content":
-            return self.leanings.shown * weights, self.leanings.shown * raised
-        said = self.leanings.stated * np.maximum(weights, 1) * (weights > 0)
-        return said + self.leanings.inferred * weights, said + self.leanings.inferred * raised
+    @lazy
+    def vectors(self) -> dict[str, Array]:
+        """[2, person, facet value]: the weighted beliefs that score the rated items, and the others."""
+        vectors = {}
+        for source, beliefs in zip(BY_CATALOGUE, (self.leanings.inferred, self.leanings.shown), strict=True):
+            weights = self.weights[source]
+            # At best, an item that nobody rated is taken for as good as the best tenth of the others.
+            raised = np.maximum(weights, self.counsel.holdings.good_share) * (weights > 0)
+            vectors[source] = beliefs * np.array([weights * (weights >= FAINT), raised])
+        weights = self.weights["stereotypes"]
+        vectors["stereotypes"] += self.leanings.stated * np.maximum(weights, 1) * (weights > 0)
+        return vectors
 
-    def _by_beliefs(self) -> Array:
-        return self.stock.scores(*self.vectors("stereotypes"))
-
-    def _by_content(self) -> Array:
-        return self.stock.scores(*self.vectors("content"))
+    @lazy
+    def ceiling(self) -> float:
+        """If the catalogue's sources add nothing to rated items, the most that they give another; else ∞."""
+        strongest = max(float(self.weights[source].max()) for source in BY_CATALOGUE)
+        if strongest >= FAINT or self.clients.stated.any():
+            return np.inf
+        return max(FAINT, self.counsel.holdings.good_share)
 
     def _weighed(self, source: str, rows: Array) -> Array:
         weighed: Array = np.multiply(rows, self.weights[source], dtype=np.float32)
@@ -105,84 +104,41 @@ class Blend:
 
     def _by_peers(self) -> Array:
         assert self.experience
-        part: Array = (
-            self._weighed("peers", self.groups) @ self.experience.peers.effects[:, : self.stock.rated]
-        )
-        return part
-
-    def _by_history(self) -> Array:
-        assert self.experience
-        experience, likes, weights = self.experience, self.likes.lengths, self.weights["cf"]
-        tastes = experience.tastes.of(self.likes, self.groups)
-        part: Array = self._weighed("cf", tastes) @ experience.tastes.loadings[:, : self.stock.rated]
-        # Beside a long history they add next to nothing, and cost a system of equations for each person.
-        heeded = (self.other_answers.lengths > 0) & (likes < LONG_HISTORY) & (weights[:, 0] > 0)
-        for person in np.flatnonzero(heeded).tolist():
-            items, opinions = self.other_answers.row(person)
-            kept = np.argsort(experience.places[items])[:MOST_ANSWERS]
-            answers = experience.answers(
-                items[kept], opinions[kept], self.groups[person], tastes[person], likes[person]
-            )
-            self.answers[person] = answers
-            part[person] += weights[person] * answers.effects.sum(0)
+        effects = self.experience.peers.effects[:, : self.stock.rated]
+        part: Array = self._weighed("peers", self.groups) @ effects
         return part
 
     @lazy
-    def open(self) -> Array:
-        """[person, item]: what is allowed, and not in the history."""
-        open_ = np.array([each.allowed for each in self.clients.screenings])
-        open_[self.clients.histories.owners(), self.clients.histories.items] = False
-        return open_
+    def _heeded(self) -> dict[int, bool]:
+        """Whose answers on well-known items count one by one, and whether their likes are among those.
 
-    def lists(self, n: int, among: Array | None = None, only: Collection[str] = SOURCES) -> Lists:
-        """The best `n` for everybody. `only` leaves the other sources out, for experiments."""
-        n, open_ = min(n, len(self.stock)), self.open if among is None else self.open & among
-        scores = np.zeros(open_.shape, np.float32 if self.stock.rated else np.float64)
-        for part in (part for source, part in self.parts.items() if source in only):
-            scores[:, : part.shape[1]] += part
-        if not self.stock.rated:
-            scores = scores.round(12)  # so that equal items tie, whatever the order of the sum
-        np.copyto(scores, -np.inf, where=~open_)
-        items = best(scores, n)
-        lists = Lists(items, np.take_along_axis(scores, items, 1).astype(float), self._credit(items), {})
-        for person in np.flatnonzero(self.clients.shared).tolist():
-            self._take_turns(lists, person, open_[person])
-        return lists
-
-    def at(self, source: str, items: Array, people: slice = slice(None)) -> Array:
-        """What a source adds to each person's row of items."""
-        if (part := self.parts.get(source)) is None:
-            return np.zeros(items.shape)
-        within = items < part.shape[1]
-        added: Array = part[people][np.arange(len(items))[:, None], items * within] * within
-        return added
-
-    def _credit(self, items: Array) -> Array:
-        """The source that lifts each item most; popularity only where none does so noticeably."""
-        popular = self.at("popular", items)
-        sources = np.where(popular > 0, SOURCES.index("popular"), SOURCES.index("stereotypes"))
-        most = NOTICEABLE * popular
-        for source in (source for source in self.parts if source != "popular"):
-            lift = self.at(source, items)
-            sources[lift > most] = SOURCES.index(source)
-            most = np.maximum(most, lift)
-        return sources
-
-    def _take_turns(self, lists: Lists, person: int, open_: Array) -> None:
-        """The account's tastes fill the list as far as they can; the blend's items follow."""
-        source = max(ACCOUNT_SOURCES, key=lambda each: self.weights[each][person, 0])
-        if not self.weights[source][person, 0]:
-            return
-        n = lists.items.shape[1]
-        head = lists.turns[person] = self.counsel.accounts.recommend(
-            source, self.likes.row(person)[0], open_, n
+        Beside a long history, answers add next to nothing. If all likes are of well-known items, they were
+        probably asked for too, and are no random sample.
+        """
+        heeded = ((self.other_answers > 0) & (self.likes.lengths < LONG_HISTORY)).nonzero()[0]
+        if not len(heeded):
+            return {}
+        interviewed = (
+            self.clients.histories.how_many(self.well_known) == self.likes.lengths + self.other_answers
         )
-        taken = [self.stock.codes[offer.item] for offer in head]
-        rest = ~np.isin(lists.items[person], taken)
-        firsts: tuple[Any, ...] = (
-            taken,
-            [offer.score for offer in head],
-            [SOURCES.index(source)] * len(head),
-        )
-        for column, first in zip(lists[:3], firsts, strict=True):
-            column[person] = np.append(first, column[person, rest])[:n]
+        return dict(zip(heeded.tolist(), interviewed[heeded].tolist(), strict=True))
+
+    @lazy
+    def sampled_likes(self) -> Histories:
+        interviewed = [person for person, asked in self._heeded.items() if asked]
+        return self.likes.where(~np.isin(self.likes.owners(), interviewed)) if interviewed else self.likes
+
+    def _by_history(self) -> Array:
+        assert self.experience
+        experience, likes = self.experience, self.sampled_likes
+        tastes = experience.tastes.of(likes, self.groups)
+        part: Array = self._weighed("cf", tastes) @ experience.tastes.loadings[:, : self.stock.rated]
+        for person, interviewed in self._heeded.items():
+            items, opinions = self.clients.histories.row(person)
+            places = self.counsel.places[items]
+            kept = ((places >= 0) & (interviewed | (opinions != LIKE))).nonzero()[0]
+            kept = kept[places[kept].argsort()[:MOST_ANSWERS]]
+            known = self.groups[person], tastes[person], len(likes.row(person)[0])
+            self.answers[person] = experience.answers(items[kept], opinions[kept], *known)
+            part[person] += self.weights["cf"][person] * self.answers[person].effects.sum(0)
+        return part

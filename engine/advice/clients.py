@@ -109,11 +109,11 @@ def _history(counsel: Counsel, user: int, told: History, strangers: list[str]) -
     history: dict[int, int] = {}
     if counsel.record and user >= 0:
         history.update(zip(*(each.tolist() for each in counsel.record.histories.row(user)), strict=True))
-    opinions = [LIKE] * len(told)
+    codes, opinions = counsel.stock.codes, [LIKE] * len(told)
     if isinstance(told, Mapping):
         opinions = counsel.marks(told).opinions(np.array(list(told.values()), float)).tolist()
     for written, opinion in zip(told, opinions, strict=True):
-        if (item := counsel.stock.find(written)) is None:
+        if (item := codes[written] if written in codes else counsel.stock.find(written)) is None:
             strangers.append(written)
         else:
             history[item] = opinion

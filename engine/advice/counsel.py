@@ -35,6 +35,9 @@ class Counsel:
         self.screen = Screen(knowledge, self.stock, requirements)
         self.numbers = {name: number for number, name in enumerate(knowledge.stereotypes)}
         self.experience = Experience(record, list(self.numbers), self._members) if record else None
+        #: Each item's place among the well-known, or −1.
+        self.places = np.full(len(self.stock), -1)
+        self.places[: self.stock.rated] = self.experience.places if self.experience else -1
         self.saved_accounts: Mapping[str, Array] = {}
         #: What is worth telling the user, though no error.
         self.notes: list[str] = []
@@ -63,10 +66,11 @@ class Counsel:
     def holdings(self) -> Holdings:
         catalogue = self.stock.catalogue is not None
         if self.experience is None:
-            return Holdings(catalogue, 0, 0.0)
+            return Holdings(catalogue, 0, 0.0, 0.0)
         on_offer = (self.stock.rows[: self.stock.rated] >= 0) | (not catalogue)
-        top_share = self.experience.shares[: self.stock.rated][on_offer].max(initial=0)
-        return Holdings(catalogue, int(self.experience.fans.sum()), float(top_share))
+        shares = self.experience.shares[: self.stock.rated][on_offer]
+        top_share, good_share = np.quantile(shares, [1, 0.9]).tolist()
+        return Holdings(catalogue, int(self.experience.fans.sum()), top_share, good_share)
 
     @cached_property
     def policy(self) -> Policy:

@@ -16,6 +16,7 @@ from ..threads import in_parallel
 from .blend import Blend
 from .clients import many_clients
 from .counsel import Counsel
+from .lists import best_lists
 from .reasons import Reasons
 
 T = TypeVar("T")
@@ -46,7 +47,7 @@ def lists_for(
     schema = {"row": pl.Int64, "item": pl.String, "score": pl.Float64, "source": pl.String, "why": pl.String}
 
     def listed(blend: Blend, start: int) -> tuple[pl.DataFrame, list[str]]:
-        lists, title = blend.lists(n), counsel.stock.titles.__getitem__
+        lists, title = best_lists(blend, n), counsel.stock.titles.__getitem__
         filled = lists.items >= 0
         columns = [
             np.nonzero(filled)[0] + start,

@@ -126,7 +126,7 @@ class Experience:
             return self._covariances(self._beyond_groups(self.panel.astype(np.float32))[2])
 
     def answers(self, items: Array, opinions: Array, groups: Array, taste: Array, likes: int) -> "Answers":
-        """What one person's dislikes and "don't know it"s of well-known items add to the other steps."""
+        """What one person's answers on well-known items add to the other steps."""
         places, size = self.places[items], len(self.well_known)
         columns = np.append(items, self.rated + places)
         echoes = self.echoes[np.append(places, size + places)]
@@ -134,7 +134,7 @@ class Experience:
         loadings = self.tastes.loadings[:, columns]
         shared = loadings.T * self.tastes.trust(np.array([likes]))[0]  # what the likes have told already
         expected, among = expected + taste @ loadings, echoes[:, columns].astype(float) - shared @ loadings
-        surprise = np.append(np.zeros(len(items)), opinions != UNKNOWN) - expected
+        surprise = np.append(opinions == LIKE, (opinions != LIKE) & (opinions != UNKNOWN)) - expected
         pulls = np.linalg.solve(among + ANSWER_RIDGE * np.eye(len(columns)), surprise).astype(np.float32)
 
         def by_item(rows: Array) -> Array:

@@ -46,7 +46,7 @@ def why_item(offers: Offers, run: Run, item: int) -> Explanation:
         because = list(turns[place - 1].because)
         terms = [f"{source} chose it {in_words(because, offers.stock.titles.__getitem__)}."]
     else:
-        told = {each: offers.reasons.of(each, np.array([item]), [0.0])[0] for each in offers.blend.parts}
+        told = {each: offers.reasons.of(each, np.array([item]), [0.0])[0] for each in ranking.heard}
         because = [reason for reasons in told.values() for reason in reasons]
         terms = [term for each, reasons in told.items() for term in _terms(offers, run, item, each, reasons)]
     summary = (
@@ -63,7 +63,7 @@ def _terms(offers: Offers, run: Run, item: int, source: str, reasons: list[Reaso
     if source == "stereotypes":
         yield from (_belief_term(offers, run, item, reason) for reason in reasons)
     elif reasons:
-        part = float(offers.blend.at(source, np.array([[item]]))[0, 0])
+        part = float(offers.blend.part(source)[0, item])
         yield f"{source} adds {figure(part)}: {in_words(reasons, offers.stock.titles.__getitem__)}."
 
 

@@ -35,7 +35,7 @@ class Leanings(NamedTuple):
             return cls(stated, inferred, np.zeros_like(stated))
         liked = judged.opinions == LIKE
         balance, count, likes = stock.tally(judged, judged.opinions, np.ones(len(liked)), liked)
-        others = judged.where(liked).lengths[:, None] - likes
+        others = judged.how_many(liked)[:, None] - likes
         worth = BELIEF_WORTH + count + PASSED_OVER * others * (BELIEF_WORTH * inferred + balance > 0)
         return cls(stated, BELIEF_WORTH * inferred / worth, ~clients.stated * balance / worth)
 

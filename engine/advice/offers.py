@@ -11,9 +11,10 @@ from ..inference.model import Model, by_facet
 from ..recommendation import Recommendation, foremost, in_words
 from ..text import quote
 from ..threads import lazy
-from .blend import Blend, Lists
+from .blend import Blend
 from .clients import one_client
 from .counsel import Counsel
+from .lists import Lists, best_lists
 from .reasons import Reasons
 
 FAINTEST = 0.005  # a corrected belief that would read 0.00 is left out
@@ -39,12 +40,12 @@ class Offers:
 
     def top(self, n: int, among: Iterable[object] | None = None) -> list[Recommendation]:
         wanted = None if among is None else self.stock.among(among)
-        return self.reasons.offers(self.blend.lists(list_length(n), wanted))
+        return self.reasons.offers(best_lists(self.blend, list_length(n), wanted))
 
     @lazy
     def ranking(self) -> Lists:
         """Of everything that may be offered."""
-        return self.blend.lists(len(self.stock))
+        return best_lists(self.blend, len(self.stock))
 
     def place(self, item: int) -> int | None:
         """From 1; None if the item is withheld."""
@@ -57,7 +58,7 @@ class Offers:
         interview = self.counsel.interview
         item = interview.next_item(*self.client.histories.row(0), open_) if interview else None
         if item is None:
-            item = next(iter(self.blend.lists(1, open_).items[0].tolist()), -1)
+            item = next(iter(best_lists(self.blend, 1, open_).items[0].tolist()), -1)
         return self.stock.ids[item] if item >= 0 else None
 
     @lazy

@@ -23,6 +23,7 @@ class Holdings(NamedTuple):
     catalogue: bool
     likes: int  # in the ratings
     top_share: float  # of people, who like the best-liked item
+    good_share: float  # the same for an item that only a tenth of the items beat
 
     @property
     def trust(self) -> float:
@@ -31,7 +32,7 @@ class Holdings(NamedTuple):
 
     @property
     def level(self) -> float:
-        """Their least weight where the ratings are silent: a sure belief is worth half the top share."""
+        """Their least weight for somebody without peers: a sure belief is worth half the top share."""
         return self.top_share / 2
 
 
@@ -186,26 +187,27 @@ class Policy:
         self.entries, self.holdings = entries, holdings
         self._engine, self._lock = SourceRules(), threading.Lock()
         self._verdict = lru_cache(None)(self._run)
-        self.verdict = lru_cache(2**16)(self._judge)
 
-    def _judge(self, now: Situation) -> Verdict:
-        case = Case(now._asdict(), {})
+    def verdict(self, now: Situation) -> Verdict:
         history = "long" if now.rated_likes >= LONG_HISTORY else "short"
-        history = history if now.rated_likes else "answers" if now.answers else "none"
         return self._verdict(
-            tuple(
-                at for at, (when, _) in enumerate(self.entries) if when is None or case.truth(when) == TRUE
-            ),
-            history=history,
-            fade=FADES[history],
-            judged=now.history > 0,
-            believed=now.believed,
-            backed=not now.stereotypes or now.peers >= FEW_PEERS,
-            grouped=now.grouped,
-            shared=now.shared and now.rated_likes > 1,
+            self._holding(now) if self.entries else (),
+            history if now.rated_likes else "answers" if now.answers else "none",
+            now.history > 0,
+            now.believed,
+            not now.stereotypes or now.peers >= FEW_PEERS,
+            now.grouped,
+            now.shared and now.rated_likes > 1,
         )
 
-    def _run(self, holding: tuple[int, ...], **person: object) -> Verdict:
+    def _holding(self, now: Situation) -> tuple[int, ...]:
+        case = Case(now._asdict(), {})
+        return tuple(
+            at for at, (when, _) in enumerate(self.entries) if when is None or case.truth(when) == TRUE
+        )
+
+    def _run(self, holding: tuple[int, ...], history: str, *flags: bool) -> Verdict:
+        person = dict(zip(("judged", "believed", "backed", "grouped", "shared"), flags, strict=True))
         held = self.holdings
         # Older facts fire first, so of two entries for one source the lower weight holds.
         wanted = sorted(
@@ -215,7 +217,7 @@ class Policy:
         )
         facts = [
             Tables(catalogue=held.catalogue, ratings=held.likes > 0, trust=held.trust, level=held.level),
-            Person(**person),
+            Person(history=history, fade=FADES[history], **person),
             *(Wanted(source=source, weight=weight, when=when) for weight, source, when in wanted),
         ]
         with self._lock:

@@ -1,7 +1,6 @@
 """What each source has to say for the items of one person's list."""
 
-from collections.abc import Callable
-from typing import Any
+from itertools import repeat
 
 import numpy as np
 
@@ -9,11 +8,13 @@ from ..frames.sources import SOURCES
 from ..recommendation import Reason, Recommendation
 from ..text import counted
 from .arrays import Array
-from .blend import Blend, Lists
+from .blend import BY_CATALOGUE, Blend
+from .lists import Lists
 from .record import UNKNOWN
 
 MOST_CAUSES = 3  # of one kind, among stereotypes or the items of a history
 TRIFLE = 0.02  # of an item's score, beside ratings
+_ANSWERS = ("unfamiliar", "passed", "passed", "item")  # the kind of reason for each opinion, from UNKNOWN up
 NOTHING = Reason("none", "nothing that is known speaks for or against it", 0.0)
 
 
@@ -33,9 +34,7 @@ class Reasons:
         rest = slice(len(head), len(items))
         scores, sources = lists.scores[person, rest].tolist(), lists.sources[person, rest].tolist()
         bars = [TRIFLE * abs(score) * bool(self.stock.rated) for score in scores]
-        told = {
-            source: self.of(source, items[rest], bars) for source in self.blend.parts if self.weights[source]
-        }
+        told = {source: self.of(source, items[rest], bars) for source in lists.heard if self.weights[source]}
         for place, item in enumerate(items[rest].tolist()):
             source = SOURCES[sources[place]]
             order = sorted(told, key=source.__ne__)
@@ -49,7 +48,7 @@ class Reasons:
 
     def of(self, source: str, items: Array, bars: list[float]) -> list[list[Reason]]:
         """For each item, the contributions that are larger than its bar, the most favourable first."""
-        if source in ("stereotypes", "content"):
+        if source in BY_CATALOGUE:
             return self._from_catalogue(source, items, bars)
         if not (rated := items < self.stock.rated).any():
             return [[] for _ in items]
@@ -66,14 +65,12 @@ class Reasons:
             "trait" if source == "content" else "belief",
         )
         assert catalogue
-        vectors = [each[self.person] for each in self.blend.vectors(source)]
-        reach = [
-            np.abs(vector).max(initial=0) for vector in vectors
-        ]  # the shares of an item add up to 1 at most
-        vectors = [vector.tolist() for vector in vectors]
+        both = self.blend.vectors[source][:, self.person]
+        # The shares of an item add up to 1 at most, so no term is larger than this.
+        vectors, reach = both.tolist(), np.abs(both).max(1, initial=0).tolist()
         return [
             catalogue.reasons(kind, stock.rows[item], vectors[item >= stock.rated], bar)
-            if stock.rows[item] >= 0 and reach[item >= stock.rated] > bar
+            if reach[item >= stock.rated] > bar and stock.rows[item] >= 0
             else []
             for item, bar in zip(items.tolist(), bars, strict=True)
         ]
@@ -83,7 +80,7 @@ class Reasons:
         everybody = counted(len(self.experience.record.users), "person", "people")
         pairs = zip(
             self.experience.fans[items].tolist(),
-            self.blend.parts["popular"][self.person, items].tolist(),
+            self.blend.part("popular")[self.person, items].tolist(),
             strict=True,
         )
         return [[Reason("share", f"{fans:,} of {everybody}", part)] if fans else [] for fans, part in pairs]
@@ -92,25 +89,22 @@ class Reasons:
         assert self.experience
         peers, own = self.experience.peers, np.flatnonzero(self.blend.groups[self.person])
         names = [self.experience.stereotypes[group] for group in peers.groups[own].tolist()]
-        return _largest(
-            "peers", names.__getitem__, self.weights["peers"] * peers.effects[own[:, None], items].T, bars
-        )
+        return _largest("peers", names, self.weights["peers"] * peers.effects[own[:, None], items].T, bars)
 
     def _from_history(self, items: Array, bars: list[float]) -> list[list[Reason]]:
         assert self.experience
-        ids, weight, likes = self.stock.ids, self.weights["cf"], self.blend.likes.row(self.person)[0]
+        ids, weight, likes = self.stock.ids, self.weights["cf"], self.blend.sampled_likes.row(self.person)[0]
         told: list[list[Reason]] = [[] for _ in items]
         if len(likes):
             pulls = weight * self.experience.tastes.pulls(likes, self.blend.groups[self.person], items)
             # In a long history every pull is small, so the largest are named however small they are.
-            told = _largest("item", lambda at: ids[likes[at]], pulls, [0.0] * len(bars))
+            told = _largest("item", [ids[like] for like in likes.tolist()], pulls, [0.0] * len(bars))
         if answers := self.blend.answers.get(self.person):
-            for kind, own in (
-                ("passed", answers.opinions != UNKNOWN),
-                ("unfamiliar", answers.opinions == UNKNOWN),
-            ):
+            kinds = np.array(_ANSWERS)[answers.opinions - UNKNOWN]
+            for kind in dict.fromkeys(_ANSWERS):
+                own = kinds == kind
                 names = [ids[item] for item in answers.items[own].tolist()]
-                more = _largest(kind, names.__getitem__, weight * answers.effects[own][:, items].T, bars)
+                more = _largest(kind, names, weight * answers.effects[own][:, items].T, bars)
                 told = [
                     sorted(first + second, key=lambda each: -each.weight)
                     for first, second in zip(told, more, strict=True)
@@ -118,15 +112,16 @@ class Reasons:
         return told
 
 
-def _largest(kind: str, name: Callable[[Any], str], shares: Array, bars: list[float]) -> list[list[Reason]]:
+def _largest(kind: str, names: list[str], shares: Array, bars: list[float]) -> list[list[Reason]]:
     """`shares` is [item, cause]."""
     order = np.argsort(-shares, axis=1, kind="stable")[:, :MOST_CAUSES]
     largest = shares[np.arange(len(shares))[:, None], order]
+    fields = zip(repeat(kind), map(names.__getitem__, order.ravel().tolist()), largest.ravel().tolist())
+    reasons, each = (
+        list(map(tuple.__new__, repeat(Reason), fields)),
+        order.shape[1],
+    )  # spares a Python call apiece
     return [
-        [
-            Reason(kind, name(cause), share)
-            for cause, share in zip(causes, own, strict=True)
-            if abs(share) > bar
-        ]
-        for causes, own, bar in zip(order.tolist(), largest.tolist(), bars, strict=True)
+        [reason for reason in reasons[at * each : (at + 1) * each] if abs(reason.weight) > bar]
+        for at, bar in enumerate(bars)
     ]

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -53,7 +54,7 @@ class Histories(NamedTuple):
     def of(cls, people: Iterable[Mapping[int, int]]) -> "Histories":
         """From each person's {item: opinion}."""
         rows = [sorted(history.items()) for history in people]
-        pairs = np.array([pair for row in rows for pair in row], np.int32).reshape(-1, 2)
+        pairs = np.fromiter(chain.from_iterable(chain.from_iterable(rows)), np.int32).reshape(-1, 2)
         return cls(
             starts_of(np.array([len(row) for row in rows], int)), pairs[:, 0], pairs[:, 1].astype(np.int8)
         )
@@ -66,8 +67,13 @@ class Histories(NamedTuple):
         span = slice(self.starts[person], self.starts[person + 1])
         return self.items[span], self.opinions[span]
 
+    def how_many(self, entries: Array) -> Array:
+        """For each person, how many of their entries are true."""
+        ends: Array = entries.nonzero()[0].searchsorted(self.starts)
+        return ends[1:] - ends[:-1]
+
     def where(self, kept: Array) -> "Histories":
-        places = np.flatnonzero(kept)
+        places = kept.nonzero()[0]
         return Histories(places.searchsorted(self.starts), self.items[places], self.opinions[places])
 
     def take(self, people: Array) -> "Histories":

@@ -104,7 +104,11 @@ def _heading(out: Console, title: str) -> None:
 
 
 def _indented(out: Console, content: Text | Table) -> None:
-    out.print(Padding.indent(content, 2))
+    if out.is_terminal:
+        out.print(Padding.indent(content, 2))
+        return
+    for line in out.render_lines(Padding.indent(content, 2)):  # without the padding at the ends
+        out.print("".join(piece.text for piece in line).rstrip(), soft_wrap=True)
 
 
 def _bar(out: Console, share: float, width: int, colour: str) -> Text:

@@ -10,6 +10,7 @@ import polars as pl
 
 from ..advice.blend import Blend
 from ..advice.crowds import in_blocks
+from ..advice.lists import best_lists
 from ..advice.record import codes_in
 from ..api.knowledge_base import KnowledgeBase, load
 from ..authoring.learn.learning import learn
@@ -135,8 +136,8 @@ class Newcomers:
         )
 
         def listed(blend: Blend, _start: int) -> dict[str, Array]:
-            lists = {label: blend.lists(n, only=sources).items for label, sources in PANELS.items()}
-            silent = [label for label in PANELS if label != "advisor" and label not in blend.parts]
+            lists = {label: best_lists(blend, n, only=sources).items for label, sources in PANELS.items()}
+            silent = [label for label in PANELS if label != "advisor" and label not in blend.speaking]
             return lists | {label: np.full_like(lists[label], -1) for label in silent}
 
         blocks = in_blocks(kb.counsel, kb.compiled, people, listed)

@@ -1,7 +1,7 @@
 """What an experiment found: a figure for each method, condition, measure and run."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from math import isnan
 from statistics import fmean, stdev
 from typing import Any, Literal, NamedTuple
@@ -43,6 +43,10 @@ class Report:
         for key, value in values.items():
             if not isnan(value):
                 runs.setdefault(key, []).append(value)
+
+    def of(self, methods: Sequence[str]) -> "Report":
+        """The same, for some of the methods."""
+        return replace(self, _runs={key: runs for key, runs in self._runs.items() if key[1] in methods})
 
     def figure(self, method: str, key: str, condition: int | None = None) -> Figure | None:
         runs = self._runs.get((condition, method), {}).get(key)

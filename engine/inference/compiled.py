@@ -129,6 +129,9 @@ def _shortcut(attribute: Attribute, inputs: Inputs) -> Callable[[Any], bytes]:
     return of_number if attribute.numeric else of_set if attribute.type == "set" else remembered.__getitem__
 
 
+_lazy: Any = lazy  # to a type checker, a property cannot stand in for an attribute
+
+
 class CompiledModel(Model):
     """Builds each of its three mappings when it is first read."""
 
@@ -138,7 +141,7 @@ class CompiledModel(Model):
     def __reduce__(self) -> tuple[Any, ...]:
         return Model, (self.stereotypes, self.beliefs, self.forbidden)
 
-    @lazy
+    @_lazy
     def beliefs(self) -> dict[str, dict[str, float]]:
         beliefs: dict[str, dict[str, float]] = {}
         column: Any = self.column.data
@@ -149,12 +152,12 @@ class CompiledModel(Model):
             held[value] = column[row]
         return beliefs
 
-    @lazy
+    @_lazy
     def forbidden(self) -> dict[str, list[str]]:
         first, bans = self._compiled.values, self._compiled.bans
         return by_facet(compress(bans, self.column[first : first + len(bans)].tolist()))
 
-    @lazy
+    @_lazy
     def stereotypes(self) -> dict[str, float]:
         compiled = self._compiled
         chances = self.column[compiled.values + len(compiled.bans) :]

@@ -193,3 +193,16 @@ def test_the_starter_checks_and_passes_its_tests(run, tmp_path):
     assert run("test", tmp_path / "shop").exit_code == 0
     assert run("init", tmp_path / "shop").exit_code == 1
     assert (tmp_path / "shop" / "grundy.schema.json").read_text(encoding="utf-8") == run("schema").stdout
+
+
+def test_the_interview_asks_about_items_and_updates_the_list(talk, write):
+    known = (
+        "age: 40\ngender: null\njob: nurse\ncompany: alone\nhas_children: no\nhobbies: []\nfitness: average\n"
+    )
+    profile = write("me.yaml", known + "teetotal: no\nmax_price: 5000\n")
+    lines = ["why", "like", "maybe", "2", "dont know", "back", "don't know it", "dislike 1", ""]
+    result = talk(lines, "travel", "--profile", profile, "--save", profile, "--interview", 3)
+    assert list(yaml.safe_load(profile.read_text())["history"].values()) == [5, 2, None, 2]
+    assert len({line for line in result.stderr.splitlines() if line.startswith("So far")}) > 1
+    assert "would tell most" in result.stderr and '"maybe" is not an answer' in result.stderr
+    assert "corrected by the items judged" in result.output
