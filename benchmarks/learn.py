@@ -5,28 +5,16 @@ from itertools import product
 from pathlib import Path
 
 import numpy as np
-import polars as pl
-from scipy import sparse
 from threadpoolctl import threadpool_limits
 
-import grundy
 from grundy.authoring.check import findings
 from grundy.authoring.learn.learning import learn
 from grundy.authoring.learn.proposal import Proposal
 from grundy.authoring.learn.validation import validate
-from grundy.tables import read_table
 
+from .million import als, movielens_1m, tenfold
 from .planted import GENRES, PLANTED, expected_beliefs, planted
 from .timing import duration, side_by_side, table
-
-
-def movielens_1m(data: Path) -> tuple[pl.DataFrame, ...]:
-    folder = data / "ml-1m"
-    return (
-        read_table(folder / "users.dat", columns=["user", "gender", "age", "occupation", "zip"]).frame,
-        grundy.read_ratings(folder / "ratings.dat"),
-        read_table(folder / "movies.dat", columns=["item", "name", "genre"]).frame,
-    )
 
 
 def ridge_gain(proposal: Proposal) -> float:
@@ -104,28 +92,14 @@ def recovery() -> str:
     return table(("users", "triggers found exactly", "mean error of a belief", "false alarms"), rows)
 
 
-def tenfold(users: pl.DataFrame, ratings: pl.DataFrame, items: pl.DataFrame) -> tuple[pl.DataFrame, ...]:
-    def copied(frame: pl.DataFrame) -> pl.DataFrame:
-        return pl.concat(
-            [frame.with_columns(pl.col("user") + f"-{copy}") for copy in range(10)], rechunk=True
-        )
-
-    return copied(users), grundy.read_ratings(copied(ratings)), items
-
-
 def speed(data: Path) -> str:
-    from implicit.als import AlternatingLeastSquares
-
     tables = movielens_1m(data)
-    codes = [tables[1][column].rank("dense").to_numpy() - 1 for column in ("user", "item")]
-    matrix = sparse.csr_matrix((tables[1]["rating"].to_numpy().astype(np.float32), codes))
-
-    def als() -> None:
-        with threadpool_limits(1, "blas"):  # as implicit advises; it uses both cores itself
-            AlternatingLeastSquares(factors=50, iterations=15).fit(matrix, show_progress=False)
-
     larger = tenfold(*tables)
-    jobs = {"als": als, "learn": lambda: learn(*tables).text(), "tenfold": lambda: learn(*larger).text()}
+    jobs = {
+        "als": als(tables[1]),
+        "learn": lambda: learn(*tables).text(),
+        "tenfold": lambda: learn(*larger).text(),
+    }
     best = side_by_side(jobs, rounds=3)
     lead, growth = best["als"] / best["learn"], best["tenfold"] / best["learn"]
     row = (

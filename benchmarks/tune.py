@@ -9,14 +9,12 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import polars as pl
 import yaml
-from scipy.sparse import csr_matrix
-from threadpoolctl import threadpool_limits
 
 import grundy
 from grundy.authoring.audit.auditing import audit
 from grundy.authoring.tune.tuning import Tuning
-from grundy.tables import read_table
 
+from .million import als, movielens_1m, tenfold
 from .timing import duration, side_by_side, table
 
 AGES = [18, 25, 35, 45, 50, 56]
@@ -43,35 +41,12 @@ def film_knowledge(genres: list[str], stereotypes: int) -> str:
     return yaml.safe_dump(document, sort_keys=False, default_flow_style=None)
 
 
-def films(data: Path) -> tuple[pl.DataFrame, pl.DataFrame, pl.DataFrame]:
-    users = read_table(data / "ml-1m/users.dat", columns=["user", "gender", "age", "job", "zip"]).frame
-    items = read_table(data / "ml-1m/movies.dat", columns=["item", "title", "genre"]).frame
-    return users, items, grundy.read_ratings(data / "ml-1m/ratings.dat")
-
-
 def genres_of(items: pl.DataFrame) -> list[str]:
     return sorted({genre for cell in items["genre"] for genre in cell.split("|")})
 
 
-def tenfold(frame: pl.DataFrame) -> pl.DataFrame:
-    return pl.concat(frame.with_columns(pl.col("user") + f"-{copy}") for copy in range(10))
-
-
-def als(ratings: pl.DataFrame):
-    from implicit.als import AlternatingLeastSquares
-
-    users, items = (ratings[name].rank("dense").to_numpy() - 1 for name in ("user", "item"))
-    matrix = csr_matrix((ratings["rating"].to_numpy().astype(np.float32), (users, items)))
-
-    def fit() -> None:
-        with threadpool_limits(1, "blas"):  # as implicit asks; its own threads use every core
-            AlternatingLeastSquares(factors=50, iterations=15).fit(matrix, show_progress=False)
-
-    return fit
-
-
 def speed(folder: Path, users: pl.DataFrame, items: pl.DataFrame, ratings: pl.DataFrame) -> str:
-    many_users, many_ratings = tenfold(users), grundy.read_ratings(tenfold(ratings))
+    many_users, many_ratings, _ = tenfold(users, ratings, items)
     jobs = {"als": als(ratings)}
     for size in (10, 40):
         (path := folder / f"films{size}.yaml").write_text(film_knowledge(genres_of(items), size))
@@ -114,7 +89,7 @@ def unseen(path: Path, ratings: pl.DataFrame, **tables) -> list[str]:
 
 
 def measure(data: Path) -> Iterator[tuple[str, str]]:
-    users, items, ratings = films(data)
+    users, ratings, items = movielens_1m(data)
     with TemporaryDirectory() as name:
         folder = Path(name)
         yield "speed", speed(folder, users, items, ratings)

@@ -81,7 +81,7 @@ class _Population:
         )
         none = np.zeros(0, np.int64)
         self.trial = Trial(kb.knowledge, Answers(self.cohorts, self.sizes, none, none, none.reshape(2, 3, 0)))
-        self.names, self.active = self.trial.compiled.stereotypes, self.trial.outcome.active
+        self.names, self.active = self.trial.compiled.stereotypes, self.trial.active()
         self.members = (self.active > 0).astype(np.int64)
         self.crowd = Crowd(kb.knowledge, self.cohorts)
         self.divisions = {each.name: Division(each, self.crowd, self.sizes) for each in attributes}

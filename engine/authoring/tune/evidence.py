@@ -124,7 +124,7 @@ class Gaps:
         self.answers, self.residuals = tally.answers * usable, tally.residuals(trial.beliefs) * usable
         self.variances = np.ones(len(trial.knowledge.values))
         self.variances[trial.answers.values] = noise(trial, tally)
-        self.active = trial.outcome.active
+        self.active = trial.active()
         weights = self._by_cohort(self.answers)
         self.counts = ((self.active > 0).astype(float) @ weights).toarray()
         self.information = (self.active.power(2) @ weights).toarray()

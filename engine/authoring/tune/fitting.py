@@ -21,6 +21,7 @@ FAINT = 1e-3  # a rating of exactly 0 would leave the kernel's tables
 LEAST_PROBABILITY = 0.05
 MOST_DESCENTS, MOST_STEPS = 4, 12
 CLOSE_ENOUGH = 0.004
+STALLED = 0.005  # of the squared errors
 
 
 class Prior(NamedTuple):
@@ -46,7 +47,7 @@ class Slopes:
         self.numbers = np.array([trial.numbers[key] for key in self.keys])
         self.matrix = _rating_slopes(trial)
         if triggers:
-            rows = [sparse.csr_array(_denoised(trial.slope(key))[None]) for key in triggers]
+            rows = [_sparse_row(trial.slope(key)) for key in triggers]
             self.matrix = sparse.vstack([self.matrix, *rows], format="csr")
         self.weighted = self._like(self.matrix.data * tally.answers[self.matrix.indices])
         #: How many answers each number has a part in, how much they tell about it, and where they pull it.
@@ -101,8 +102,9 @@ class Slopes:
         return step
 
 
-def _denoised(slope: Floats) -> Floats:
-    return np.where(np.abs(slope) > 1e-6, slope, 0)
+def _sparse_row(slope: Floats) -> Any:
+    cells = np.flatnonzero(np.abs(slope) > 1e-6).astype(np.int32)
+    return sparse.csr_array((slope[cells], cells, np.array([0, len(cells)], np.int32)), (1, len(slope)))
 
 
 def _rating_slopes(trial: Trial) -> Any:
@@ -130,9 +132,11 @@ def fit(trial: Trial, tally: Tally, priors: Priors, free: set[Key]) -> Trial:
     Deriving the relations between ratings takes far longer than a step, so it is done between descents.
     """
     for _ in range(MOST_DESCENTS):
-        rough = _descend(trial, tally, priors, free)
+        before, rough = tally.losses(trial.beliefs).sum(), _descend(trial, tally, priors, free)
         trial = rough.exactly()
-        if np.allclose(trial.beliefs, rough.beliefs):
+        # Rivals on an exclusive facet can take turns for ever, gaining next to nothing.
+        stalled = abs(tally.losses(trial.beliefs).sum() - before) < STALLED * before
+        if stalled or np.allclose(trial.beliefs, rough.beliefs):
             break
     return trial
 

@@ -33,7 +33,6 @@ class Credit(NamedTuple):
 class Outcome(NamedTuple):
     beliefs: Floats  # by cell
     credit: Credit  # sorted by rating
-    active: Any  # sparse [stereotype, cohort]: probabilities
 
 
 class Trial:
@@ -89,10 +88,9 @@ class Trial:
     @cached_property
     def outcome(self) -> Outcome:
         answers, values = self.answers, self.compiled.values
-        first_active = values + len(self.compiled.bans)
-        first_credit = first_active + len(self.compiled.stereotypes)
+        first_credit = values + len(self.compiled.bans) + len(self.compiled.stereotypes)
         value_of = self.tables.ratings[:, 1] // 2
-        beliefs, credits, actives = np.empty(len(answers)), [], []
+        beliefs, credits = np.empty(len(answers)), []
         for out, cells, own in self._parts(self.tables, first_credit + len(self.ratings), self._stated):
             beliefs[cells] = out[own]
             cell_at = np.full((values, out.shape[1]), -1, np.int32)
@@ -100,12 +98,17 @@ class Trial:
             credited, chances = cell_at[value_of], out[first_credit:]
             spots = np.flatnonzero((credited >= 0) & (chances > 0))
             credits.append((spots // max(out.shape[1], 1), credited.take(spots), chances.take(spots)))
-            actives.append(sparse.csr_array(out[first_active:first_credit]))
         credit = Credit(*map(np.concatenate, zip(*credits, strict=True)))
         if len(credits) > 1:
             order = np.argsort(credit.ratings, kind="stable")
             credit = Credit._make(each[order] for each in credit)
-        return Outcome(beliefs, credit, sparse.hstack(actives, format="csr"))
+        return Outcome(beliefs, credit)
+
+    def active(self) -> Any:
+        """Sparse [stereotype, cohort]: probabilities."""
+        first = self.compiled.values + len(self.compiled.bans)
+        parts = self._parts(self.tables, first + len(self.compiled.stereotypes), self._stated)
+        return sparse.hstack([sparse.csr_array(out[first:]) for out, _, _ in parts], format="csr")
 
     @cached_property
     def inferred(self) -> NDArray[np.bool_]:
