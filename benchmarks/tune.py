@@ -94,10 +94,11 @@ def measure(data: Path) -> Iterator[tuple[str, str]]:
         folder = Path(name)
         yield "speed", speed(folder, users, items, ratings)
         dining = grundy.load("dining", data=data / "restaurants")
+        visits = grundy.read_ratings(data / "restaurants" / "rating_final.csv")
         rows = [
             [
                 "restaurants, `dining`",
-                *unseen(dining.knowledge.source.files[0], dining.ratings, data=data / "restaurants"),
+                *unseen(dining.knowledge.source.files[0], visits, data=data / "restaurants"),
             ],
             *(
                 [
