@@ -34,6 +34,7 @@ from .timing import duration, table
 
 CONNECTIONS, ROUNDS, SECONDS, TARGET = 64, 5, 1, 0.7
 WARMING, RELOADS = 50, 1_000
+STOCKED = "`/v1/infer`, with the best 5 of 1,000 items"
 ECHO, BARE, INFER = "FastAPI echo", "bare echo", "`/v1/infer`"
 
 SCRIPT = """
@@ -144,12 +145,11 @@ def rates(folder: Path) -> str:
         BARE: partial(_echo, bare_echo_app, size),
         INFER: partial(_grundy, source, 1),
         f"{INFER}, `--workers 2`": partial(_grundy, source, 2),
-        f"{INFER}, also the best 5 of 1,000 items": partial(
-            _grundy, with_catalogue(folder, source, 1_000), 1
-        ),
+        STOCKED: partial(_grundy, with_catalogue(folder, source, 1_000), 1),
     }
     with ExitStack() as stack:
         urls = {name: stack.enter_context(running(serve)) for name, serve in servers.items()}
+        urls["`/v1/infer?top=0`, with that catalogue"] = urls[STOCKED] + "?top=0"
         for name, url in urls.items():
             with urlopen(url, json.dumps(profiles[0]).encode(), timeout=60) as answer:
                 assert name in (ECHO, BARE) or json.load(answer)["beliefs"] == kb.infer(profiles[0]).beliefs
@@ -165,7 +165,14 @@ def _row(name: str, rounds: list[dict[str, Load]]) -> list[object]:
     share, of_bare = (median(each[name].rate / each[echo].rate for each in rounds) for echo in (ECHO, BARE))
     verdict = f" (target {TARGET:.0%}: {'met' if share >= TARGET and not errors else 'missed'})"
     slow = duration(median(load.slow for load in loads))
-    return [name, f"{rate:,.0f}", slow, errors, f"{share:.0%}" + verdict * (name == INFER), f"{of_bare:.0%}"]
+    return [
+        name,
+        f"{rate:,.0f}",
+        slow,
+        errors,
+        f"{share:.0%}" + verdict * (name in (INFER, STOCKED)),
+        f"{of_bare:.0%}",
+    ]
 
 
 def reloads(folder: Path) -> str:

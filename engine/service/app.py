@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
+from functools import lru_cache
 from importlib import resources
 from pathlib import PurePath
 from typing import Any
@@ -10,6 +11,7 @@ from anyio import CapacityLimiter, Lock, to_process, to_thread
 from fastapi import FastAPI, Request, Response
 from fastapi.middleware.cors import CORSMiddleware
 from pydantic import BaseModel
+from starlette.datastructures import QueryParams
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Receive, Scope, Send
 
@@ -109,9 +111,9 @@ class Routes:
         return await response(scope, receive, send)
 
     async def infer(self, request: Request) -> Response:
-        top = _top(request) if request.scope["query_string"] else TOP
+        top = _top(request.scope["query_string"])
         profile, edition = parse_object(await read_body(request)), self.shelf.edition
-        if edition.kb.has_items and _is_slow(len(edition.kb.counsel.stock) if top else 0, profile):
+        if edition.kb.has_items and _is_slow(edition, profile, top):
             return await _aside(lambda: edition.report(profile, top), self.quick)
         return reply(edition.report(profile, top))
 
@@ -119,8 +121,7 @@ class Routes:
         self, answer: Callable[[Edition, Shape], object], shape: type[Shape], queue: CapacityLimiter
     ) -> Callable[[Request], Any]:
         async def respond(request: Request) -> Response:
-            if request.scope["query_string"]:
-                _refuse_parameters(request, "this endpoint takes its settings in the body")
+            _refuse_parameters(request.query_params, "this endpoint takes its settings in the body")
             body = await read_body(request, _most_bytes(shape))
             return await _aside(lambda: answer(self.shelf.edition, shaped(body, shape)), queue)
 
@@ -149,23 +150,25 @@ async def _aside(answer: Callable[[], object], queue: CapacityLimiter) -> Respon
     return await to_thread.run_sync(lambda: reply(answer()), limiter=queue)
 
 
-def _is_slow(items: int, profile: dict[str, Any]) -> bool:
-    return items > SMALL_CATALOGUE or "history" in profile or "user" in profile
+def _is_slow(edition: Edition, profile: dict[str, Any], top: int) -> bool:
+    return (top > 0 and len(edition.kb.counsel.stock) > SMALL_CATALOGUE) or edition.may_have_history(profile)
 
 
 def _most_bytes(shape: type[BaseModel]) -> int:
     return MOST_BATCH_BYTES if shape is shapes.Batch else MOST_BYTES
 
 
-def _refuse_parameters(request: Request, mend: str, *known: str) -> None:
-    for name in request.query_params:
+def _refuse_parameters(parameters: QueryParams, mend: str, *known: str) -> None:
+    for name in parameters:
         if name not in known:
             raise InputError(f"{quote(name)} is not a parameter; {mend}", name)
 
 
-def _top(request: Request) -> int:
-    _refuse_parameters(request, "there is only top, and the profile goes in the body", "top")
-    written = request.query_params.get("top", str(TOP))
+@lru_cache(64)
+def _top(query: bytes) -> int:
+    parameters = QueryParams(query)
+    _refuse_parameters(parameters, "there is only top, and the profile goes in the body", "top")
+    written = parameters.get("top", str(TOP))
     if not (written.isdecimal() and len(written) < 9 and int(written) <= MOST_ITEMS):
         raise InputError(f"top: {quote(written)} is not a whole number from 0 to {MOST_ITEMS:,}", "top")
     return int(written)

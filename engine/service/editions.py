@@ -44,15 +44,20 @@ class Edition:
     latest: str  # the revision of the files as they were last read
     errors: tuple[Problem, ...] = ()  # why those did not load
 
-    def report(self, profile: Any, top: int) -> bytes:
+    def report(self, profile: dict[str, Any], top: int) -> bytes:
         """What `consult --json` prints, less the explanations."""
         kb = self.kb
         report = self.renderer.render(kb.compiled.infer(profile, kb.profile))
         if not kb.has_items:
             return report
-        needed = top or (person := kb.profile(profile)).history or person.user
+        needed = top or self.may_have_history(profile)
         advice = kb.advisor.offers(profile).report(top) if needed else {"recommendations": []}
         return b"%s,%s" % (report[:-1], orjson.dumps(advice)[1:])
+
+    def may_have_history(self, profile: dict[str, Any]) -> bool:
+        """Judged by its keys, which is far quicker than reading it."""
+        others = profile.keys() - self.kb.knowledge.attributes.keys()
+        return any(self.kb.reader.keys.find(key) in ("history", "user") for key in others)
 
 
 class Shelf:

@@ -65,7 +65,7 @@ let ratings = {};
 /** A button for each opinion, which puts the item in the person's history. */
 export const opinions = (item) =>
   Object.entries(ratings).map(([text, rating]) =>
-    el("button", { "data-key": text, onclick: () => person.judge(item, rating, ratings.like) }, text),
+    el("button.opinion", { "data-key": text, onclick: () => person.judge(item, rating, ratings.like) }, text),
   );
 
 export function drawNextItem(asked) {
