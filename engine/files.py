@@ -59,6 +59,8 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
     """Yield a draft to write. It takes the place of `path` only if the block ends well."""
     target = Path(path).resolve()
     draft = target.with_name(f".{target.stem}.{secrets.token_hex(4)}{target.suffix}")
+    if os.path.exists(target) and not os.path.isfile(target):  # noqa: PTH110, PTH113 (these never raise)
+        raise InputError(f"{path}: cannot be written: it is a folder or a device, not a file")
     try:
         draft.touch()
         if target.exists():
