@@ -16,7 +16,8 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from ..advice.catalogue import Catalogue
-from ..tables.scale import Scale, rating_scale
+from ..advice.record import codes_in
+from ..tables.scale import Scale
 
 Codes = NDArray[np.integer[Any]]
 
@@ -36,11 +37,6 @@ class ItemValues(NamedTuple):
     def of(cls, catalogue: Catalogue) -> "ItemValues":
         """Values are numbered as in `knowledge.values`."""
         return cls(catalogue.ids, catalogue.rows, catalogue.values, len(catalogue.knowledge.values))
-
-    @classmethod
-    def themselves(cls, ids: Sequence[str] | pl.Series) -> "ItemValues":
-        """Each item is its own value."""
-        return cls(ids, np.arange(len(ids)), np.arange(len(ids)), len(ids))
 
 
 class Verdicts(NamedTuple):
@@ -67,17 +63,7 @@ class Verdicts(NamedTuple):
 
 def rows_of(ids: pl.Series, known: Sequence[str] | pl.Series) -> NDArray[np.int32]:
     """Each id's place among the distinct ids `known`, or −1."""
-    places = ids.cast(pl.Enum(pl.Series(known, dtype=pl.String)), strict=False).to_physical()
-    return places.cast(pl.Int32).fill_null(-1).to_numpy()
-
-
-def rated_verdicts(
-    ratings: pl.DataFrame, users: Sequence[str] | pl.Series, items: ItemValues, scale: Scale | None = None
-) -> Verdicts:
-    """From what `read_ratings` returns. Ratings by other users, or of other items, are left out."""
-    numbers = ratings["rating"].to_numpy() if "rating" in ratings.columns else np.ones(len(ratings))
-    codes = rows_of(ratings["user"], users), rows_of(ratings["item"], items.ids)
-    return coded_verdicts(*codes, numbers, scale or rating_scale(ratings), len(users), items)
+    return codes_in(pl.Series(known, dtype=pl.String), ids).astype(np.int32)
 
 
 def coded_verdicts(

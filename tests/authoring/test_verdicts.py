@@ -1,7 +1,8 @@
 import numpy as np
 import polars as pl
 
-from grundy.authoring.verdicts import ItemValues, rated_verdicts
+from grundy.authoring.verdicts import ItemValues, coded_verdicts, rows_of
+from grundy.tables.scale import rating_scale
 
 # Items a, b and c have value 0; c and d have value 1.
 ITEMS = ItemValues(["a", "b", "c", "d"], np.array([0, 1, 2, 2, 3]), np.array([0, 0, 0, 1, 1]), 2)
@@ -10,6 +11,12 @@ NAN = np.nan
 
 def ratings(*rows):
     return pl.DataFrame(list(rows), schema=["user", "item", "rating"][: len(rows[0])], orient="row")
+
+
+def rated_verdicts(table, users, items):
+    numbers = table["rating"].to_numpy() if "rating" in table.columns else np.ones(len(table))
+    codes = rows_of(table["user"], users), rows_of(table["item"], items.ids)
+    return coded_verdicts(*codes, numbers, rating_scale(table), len(users), items)
 
 
 def test_the_verdict_is_the_one_nearest_to_the_mean_opinion():
@@ -23,7 +30,7 @@ def test_the_verdict_is_the_one_nearest_to_the_mean_opinion():
 
 def test_without_a_catalogue_each_rating_is_a_verdict():
     table = ratings(("al", "a", 5), ("al", "b", 3), ("bo", "b", 1))
-    verdicts = rated_verdicts(table, ["al", "bo"], ItemValues.themselves(["a", "b"]))
+    verdicts = rated_verdicts(table, ["al", "bo"], ItemValues(["a", "b"], np.arange(2), np.arange(2), 2))
     np.testing.assert_equal(verdicts.dense(), [[1, 0], [NAN, -1]])
 
 
