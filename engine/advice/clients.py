@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from ..frames.profile import History, Preferences, Profile
+from ..inference.crowd import answers_in
 from ..inference.model import Model
 from .arrays import Array
 from .counsel import Counsel
-from .membership import answers_in
 from .record import LIKE, Histories, codes_in
 from .screening import Screening, Values
 

@@ -11,10 +11,10 @@ from ...errors import InputError
 from ...frames.conditions import Always
 from ...frames.scalars import Names
 from ...frames.vocabulary import Attribute
+from ...inference.crowd import Crowd
 from ...inference.people import People
 from ...tables import TableSource
 from ..tune.answers import Answers, Flags, cohorts, tally
-from ..tune.crowd import Crowd
 from ..tune.feedback import read_feedback
 from ..tune.rules import SOLID_ANSWERS, STRIKING
 from ..tune.trial import Trial

@@ -8,13 +8,18 @@ import numpy as np
 
 from ...frames.scalars import show_number
 from ...frames.vocabulary import Attribute, show_value
+from ...inference.crowd import Crowd
 from ...text import fold
 from ..tune.answers import Flags, Indices
-from ..tune.crowd import Crowd
 
 MOST_GROUPS = 12
 MOST_NUMBERS = 7  # with more, numbers go into quarters
 OTHER, UNKNOWN = "(other)", "(unknown)"
+
+
+def _distinct(crowd: Crowd, attribute: Attribute) -> tuple[list[Any], Indices]:
+    values, places = crowd.distinct(attribute.name)
+    return values.tolist() if attribute.numeric else values, places
 
 
 class Division:
@@ -22,9 +27,9 @@ class Division:
 
     def __init__(self, attribute: Attribute, population: Crowd, sizes: Indices) -> None:
         self.attribute = attribute
-        values, places = population.distinct(attribute.name)
+        values, places = _distinct(population, attribute)
         people = np.bincount(places + 1, sizes, len(values) + 1)[1:]
-        known = {at: value for at, value in enumerate(values) if value is not None}
+        known = dict(enumerate(values))
         self.cuts: list[float] = []
         if attribute.numeric and len(known) > MOST_NUMBERS:
             numbers, weights = list(known.values()), people[list(known)]
@@ -49,12 +54,12 @@ class Division:
             ]
         if isinstance(value, float | bool):
             return [(value, show_value(value))]
-        return [(fold(each), each) for each in ([value] if isinstance(value, str) else value)]
+        return [(fold(each), each) for each in ([value] if isinstance(value, str) else sorted(value))]
 
     def groups(self, crowd: Crowd) -> Iterator[tuple[str, Flags]]:
         """Each group's name, and who of the crowd is in it."""
-        values, places = crowd.distinct(self.attribute.name)
-        keys = [set() if value is None else {key for key, _ in self._keys(value)} for value in values]
+        values, places = _distinct(crowd, self.attribute)
+        keys = [{key for key, _ in self._keys(value)} for value in values]
         rest = places >= 0
         for key, label in self.labels.items():
             members = np.array([*(key in own for own in keys), False])[places]

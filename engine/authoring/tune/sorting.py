@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 
 from ...frames.conditions import FALSE, TRUE, Atom, Compare
+from ...inference.crowd import Crowd
 from ...text import fold
 from .answers import Flags, Floats, Indices, Tally
-from .crowd import Crowd
 from .evidence import Finding, unlocked_cells
 from .fitting import EXPERT, noise
 from .limits import Limits
@@ -81,7 +81,7 @@ class Sorter:
     def _thresholds(
         self, atom: Any, values: list[Any], places: Indices
     ) -> tuple[Indices, Floats, list[Move]]:
-        numbers = np.array([*values, np.nan], float)[places]
+        numbers = np.append(values, np.nan)[places]
         cuts = np.unique([*_round_candidates(numbers[places >= 0]), atom.number])
         bins = np.searchsorted(cuts, numbers, "right" if atom.op in (">=", "<") else "left")
         above = np.arange(len(cuts) + 1) > np.arange(len(cuts))[:, None]
