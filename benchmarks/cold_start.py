@@ -72,7 +72,10 @@ def _against_rivals(report, lightfm: dict[int, float]) -> str:
     for likes in report.conditions("ndcg"):
         own, rival = _ndcg(report, "advisor", likes), _best(report, ["popular", *RIVALS], likes)
         lead = own / _ndcg(report, rival, likes) - 1
-        sources = [f"{score:.3f}" if (score := _ndcg(report, method, likes)) else "–" for method in SHOWN]
+        sources = [
+            f"{_ndcg(report, method, likes):.3f}" if report.figure(method, "ndcg", likes) else "–"
+            for method in SHOWN
+        ]
         rivals = [
             f"{_ndcg(report, rival, likes):.3f} `{rival}`",
             f"{lead:+.1%} ({'met' if lead >= -0.01 else 'missed'})",

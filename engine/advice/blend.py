@@ -17,7 +17,7 @@ from .record import LIKE, Histories
 
 BY_CATALOGUE, BY_RATINGS = ("stereotypes", "content"), ("peers", "cf", "popular")
 MOST_ANSWERS = 50  # on well-known items, that are heeded one by one
-FAINT = 0.01  # a catalogue's source with less weight speaks only for the items that nobody rated
+FAINT = 0.01  # of the top share: a catalogue's source that weighs less speaks only for unrated items
 
 
 class Blend:
@@ -33,6 +33,7 @@ class Blend:
         weights = np.array([each.weights for each in self.verdicts])
         self.weights = dict(zip(SOURCES, weights.T[:, :, None], strict=True))
         self.speaking = list(compress(SOURCES, weights.max(0).tolist()))
+        self.faint = FAINT * counsel.holdings.top_share
         self.answers: dict[int, Answers] = {}  # filled with the part of cf
         self._parts: dict[str, Array] = {}
 
@@ -81,7 +82,7 @@ class Blend:
             weights = self.weights[source]
             # At best, an item that nobody rated is taken for as good as the best tenth of the others.
             raised = np.maximum(weights, self.counsel.holdings.good_share) * (weights > 0)
-            vectors[source] = beliefs * np.array([weights * (weights >= FAINT), raised])
+            vectors[source] = beliefs * np.array([weights * (weights >= self.faint), raised])
         weights = self.weights["stereotypes"]
         vectors["stereotypes"] += self.leanings.stated * np.maximum(weights, 1) * (weights > 0)
         return vectors
@@ -90,9 +91,9 @@ class Blend:
     def ceiling(self) -> float:
         """If the catalogue's sources add nothing to rated items, the most that they give another; else ∞."""
         strongest = max(float(self.weights[source].max()) for source in BY_CATALOGUE)
-        if strongest >= FAINT or self.clients.stated.any():
+        if strongest >= self.faint or self.clients.stated.any():
             return np.inf
-        return max(FAINT, self.counsel.holdings.good_share)
+        return max(self.faint, self.counsel.holdings.good_share)
 
     def _weighed(self, source: str, rows: Array) -> Array:
         weighed: Array = np.multiply(rows, self.weights[source], dtype=np.float32)

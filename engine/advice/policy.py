@@ -27,13 +27,17 @@ class Holdings(NamedTuple):
 
     @property
     def trust(self) -> float:
-        """The weight of written beliefs beside these ratings."""
-        return EVEN_LIKES / (EVEN_LIKES + self.likes)
+        """The weight of the catalogue's sources. Their scores reach 1, and the others' only the top share."""
+        return self._room * self.top_share
 
     @property
     def level(self) -> float:
-        """Their least weight for somebody without peers: a sure belief is worth half the top share."""
-        return self.top_share / 2
+        """The weight of beliefs about somebody without peers, of whom the ratings tell nothing."""
+        return max(self._room, self.top_share / 2)
+
+    @property
+    def _room(self) -> float:
+        return EVEN_LIKES / (EVEN_LIKES + self.likes)
 
 
 class Situation(NamedTuple):
@@ -112,13 +116,13 @@ class SourceRules(Engine):
         )
 
     @Rule(
-        Tables(catalogue=True, ratings=True, trust=trust, level=MATCH.level),
+        Tables(catalogue=True, ratings=True, level=MATCH.level),
         Person(believed=True, backed=False, fade=fade),
         salience=ABLE,
     )
-    def beliefs_stand_in_for_missing_peers(self, trust: float, level: float, fade: float) -> None:
+    def beliefs_stand_in_for_missing_peers(self, level: float, fade: float) -> None:
         why = f"fewer than {FEW_PEERS} people with ratings share one of the stereotypes"
-        self.able("stereotypes", max(trust, level) * fade, why)
+        self.able("stereotypes", level * fade, why)
 
     @Rule(Tables(ratings=True), Person(grouped=True), salience=ABLE)
     def peers_speak_for_a_stereotype(self) -> None:

@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from ..advice.blend import Blend
+from ..advice.arrays import best
+from ..advice.blend import BY_CATALOGUE, Blend
 from ..advice.crowds import in_blocks
 from ..advice.lists import best_lists
 from ..advice.record import codes_in
@@ -136,11 +137,20 @@ class Newcomers:
         )
 
         def listed(blend: Blend, _start: int) -> dict[str, Array]:
-            lists = {label: best_lists(blend, n, only=sources).items for label, sources in PANELS.items()}
-            silent = [label for label in PANELS if label != "advisor" and label not in blend.speaking]
-            return lists | {label: np.full_like(lists[label], -1) for label in silent}
+            return {label: _list_of(label, blend, n) for label in PANELS}
 
         blocks = in_blocks(kb.counsel, kb.compiled, people, listed)
         codes = np.append(codes_in(self.feedback.items.series, pl.Series(kb.counsel.stock.ids)), -1)
         for label in PANELS:
             yield label, codes[np.concatenate([block[label] for block in blocks])]
+
+
+def _list_of(label: str, blend: Blend, n: int) -> Array:
+    if label != "advisor" and label not in blend.speaking:
+        return np.full((blend.count, min(n, len(blend.stock))), -1)
+    if label not in BY_CATALOGUE:
+        return best_lists(blend, n, only=PANELS[label]).items
+    # On its own it has its full say, whatever its weight in the blend.
+    beliefs = blend.leanings.shown if label == "content" else blend.clients.beliefs
+    scores = np.where(blend.open, blend.stock.scores(beliefs, beliefs), -np.inf)
+    return best(scores, min(n, len(blend.stock)))

@@ -60,6 +60,10 @@ facets:
 require:
   - item.price <= max_price
 
+# The ratings are few and synthetic, so the beliefs lead until the person has told some likes.
+sources:
+  - {when: peers > 0 and likes < 3, stereotypes: 0.5}
+
 stereotypes:
   # The generic ones: low priority, mild ratings.
   traveller:
