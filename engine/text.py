@@ -24,6 +24,11 @@ def fold(text: str) -> str:
     return " ".join(text.lower().split())
 
 
+def without_zeros(text: str) -> str:
+    """A whole number as it was before a spreadsheet wrote it 7.0; other text as it is."""
+    return text.partition(".")[0] if text.endswith("0") and re.fullmatch(r"-?\d+\.0+", text) else text
+
+
 def fold_name(name: str) -> str:
     """The form in which headers match: `User ID`, `user_id` and `userID` are one."""
     return re.sub(r"[\s_-]+", "", fold(name))
@@ -48,9 +53,9 @@ def counted(count: int, noun: str, plural: str = "") -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
 
-def suggest(word: str, known: Iterable[str]) -> str:
+def suggest(word: str, known: Iterable[str], cutoff: float = 0.6) -> str:
     """The likely mend for a name that is not among the known ones."""
     names = {fold(name): name for name in known}
-    if close := get_close_matches(fold(word)[:100], names, n=1):
+    if close := get_close_matches(fold(word)[:100], names, n=1, cutoff=cutoff):
         return f"did you mean {quote(names[close[0]])}?"
     return f"choose from {listing(names.values(), 'or')}" if names else "none is defined"

@@ -83,8 +83,15 @@ class Scope:
         if attribute := self._attribute(operand):
             return attribute
         if operand.kind != "name":
-            raise operand.fault("an attribute is expected here", "its name goes without quotes")
+            mend = 'for one of several values write job in ["a", "b"]'
+            if self.attribute_names.find(operand.word):
+                mend = "its name goes without quotes"
+            raise operand.fault("an attribute is expected here", mend)
         mend = suggest(operand.word, self.attributes)
+        if self.items and not mend.endswith("?"):
+            mend = f"for a column of the catalogue write item.{operand.word}; or else {mend}"
+        if fold(operand.word) in ("yes", "true", "all", "everybody", "everyone"):
+            mend = "for everybody, write always"
         if stereotype := self.stereotypes.find(operand.word):
             mend = f"for the stereotype, write fits({stereotype})"
         raise operand.fault(f"{quote(operand.word)} is not an attribute", mend, "unknown-name")

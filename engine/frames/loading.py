@@ -203,6 +203,9 @@ class _Loader:
 
     def bans(self, written: Any, path: Path) -> Iterator[Ban]:
         for facet, spec, here in self.by_facet(written, path):
+            if self.source.root.at(here).value == "":
+                mend = "list the values that are never to be offered, or remove this line"
+                self.source.report("missing", here, f"no value of {facet} is named here", mend, key=True)
             for word, place in words(spec, here):
                 if value := self.value(facet, word, place, key=False):
                     yield Ban(facet, value, place)

@@ -13,11 +13,15 @@ import yaml
 
 from ..errors import KnowledgeError, Place, Problem
 from ..text import quote
+from .slips import syntax_problem
 
 LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 MOST_DEPTH = 32
 TOO_DEEP = f"this is nested more than {MOST_DEPTH} levels deep"
 MOST_REPEATED = 200_000  # entries that aliases may add
+
+# Quotes that a word processor has curled, around the whole of a value.
+_CURLED = re.compile("[“„”]([^“„”]+)[”“]|‘([^‘’]+)’")
 
 Step = str | int
 Path = tuple[Step, ...]
@@ -70,10 +74,14 @@ class Node:
 def parse_yaml(text: str, name: str, problems: list[Problem]) -> Node | None:
     """The tree of a file, or None if it is empty. Duplicate keys go to `problems`; bad syntax raises."""
     file = File(name, re.split("\r\n|[\r\n\x85\u2028\u2029]", text))
+    events = yaml.parse(text.replace("\xa0", " "), Loader=LOADER)  # pasted text brings no-break spaces
     try:
-        return _Composer(file, yaml.parse(text, Loader=LOADER), problems).document()
+        return _Composer(file, events, problems).document()
     except yaml.MarkedYAMLError as error:
-        raise KnowledgeError([_syntax_problem(file, error)]) from None
+        problem = syntax_problem(file.place, error)
+        if "nesting" in str(error.problem):  # the scanner looks ahead, so it can meet its limit before ours
+            problem = Problem("limit", problem.place, TOO_DEEP)
+        raise KnowledgeError([problem]) from None
     except yaml.reader.ReaderError as error:
         stray = chr(error.character) if isinstance(error.character, int) else error.character
         line = next((number for number, line in enumerate(file.lines) if stray in line), 0)
@@ -106,7 +114,7 @@ class _Composer:
         if kind is yaml.AliasEvent:
             return self.alias(event, depth)
         if kind is yaml.ScalarEvent:
-            text = "" if event.value == "~" and not event.style else event.value
+            text = event.value if event.style else _unquoted(event.value)
             node = Node(text, self.file, event.start_mark, event.end_mark)
         else:
             node = self.collection(event, depth)
@@ -167,6 +175,12 @@ class _Composer:
         return KnowledgeError([Problem(code, place, message, mend)])
 
 
+def _unquoted(text: str) -> str:
+    if not text.isascii() and (curled := _CURLED.fullmatch(text)):
+        return curled[1] or curled[2]
+    return "" if text == "~" else text
+
+
 def add_entry(entries: dict[str, Node], name: str, node: Node, problems: list[Problem]) -> None:
     if (first := entries.setdefault(name, node)) is not node:
         problems.append(written_twice(name, first, node))
@@ -181,62 +195,3 @@ def written_twice(name: str, first: Node, again: Node) -> Problem:
         f"{quote(name)} is written twice; the first is {where}",
         "join the two, or rename one",
     )
-
-
-# What the line looks like, the cause, and the mend; the first that fits is told.
-_SLIPS = [
-    (r"^\s*(```|//)", "this line is not YAML", 'remove it; a comment starts with "#"'),
-    (r"^ *\xa0|[:-]\xa0", "a no-break space stands where a plain one is needed", "type the space again"),
-    (r"^ *\t", "this line is indented with a tab", "indent with spaces"),
-    (
-        r"""(when:|^\s*-)\s+("[^"]*"|'[^']*'|`[^`]*`)\s*[^\s,}\]:#]|(when:|^\s*-)\s+`""",
-        "a condition that starts with a quote is cut short there",
-        "put single quotes around all of it: '\"hiking\" in hobbies'",
-    ),
-    (
-        r"\{[^}'\"]*when:[^,}'\"]*\[",
-        'inside { }, a "[" cuts the condition short',
-        "put single quotes around all of it",
-    ),
-    (r"[{\[][^'\"]*\?", 'inside { } or [ ], a "?" cuts the text short', "put the text in quotes"),
-    (r"^\s*(- )?\w+:[^\s/]", "a space is missing after the colon", 'write "name: value"'),
-    (
-        r"^[^{\['\"#]*: [^{\['\"#]*:( |$)",
-        'a second ":" stands on this line',
-        "put the text in quotes, or start a new line",
-    ),
-]
-
-
-def _syntax_problem(file: File, error: yaml.MarkedYAMLError) -> Problem:
-    marks = [mark for mark in (error.problem_mark, error.context_mark) if mark]
-    places = [file.place(mark.line, mark.column) for mark in marks] or [Place(file.name)]
-    context = error.context or ""
-    if "nesting" in str(error.problem):  # the scanner looks ahead, so it can meet its own limit before ours
-        return Problem("limit", places[0], TOO_DEEP)
-    for pattern, cause, mend in _SLIPS:
-        for place in places[:1] if "block" in context else places:
-            if re.search(pattern, place.text[:2000]):
-                return Problem("syntax", place, cause, mend)
-    if "quoted scalar" in context:
-        cause = (
-            "a backslash in double quotes starts an escape"
-            if "escape" in str(error.problem)
-            else "this quote is never closed"
-        )
-        return Problem("syntax", places[-1], cause, "write the text between two single quotes")
-    if "flow" in context:
-        return Problem(
-            "syntax",
-            places[-1],
-            "this bracket is not closed, or a comma is missing in it",
-            "mend that, and put text with signs in quotes",
-        )
-    if "simple key" in context:
-        return Problem(
-            "syntax", places[-1], 'this line has no ":"', 'write "name: value", with a space after the colon'
-        )
-    if "next token" in context:
-        return Problem("syntax", places[0], "text cannot start with this sign", "put the text in quotes")
-    mend = 'line it up with its neighbours, and check the line above for a missing ":"'
-    return Problem("syntax", places[0], "this line does not fit under the one above", mend)

@@ -24,7 +24,7 @@ def is_unknown(raw: object) -> bool:
 def read_number(raw: object) -> float:
     """Raises ValueError with the cause, like the other readers here."""
     if isinstance(raw, str):
-        text = raw.strip().replace("−", "-")
+        text = raw.strip().replace("−", "-").replace("–", "-")
         if _THOUSANDS.fullmatch(text):
             whole, decimal = text.replace(",", ""), text.replace(",", ".")
             raise ValueError(f"{quote(raw)} could be {whole} or {decimal}; write one of those")

@@ -12,6 +12,7 @@ from jsonschema import Draft7Validator, ValidationError
 from ..text import fold, fold_name, listing, quote, suggest
 from .nodes import Node, Path, written_twice
 from .scalars import read_boolean, read_number
+from .slips import bullet_mend, list_slip
 from .source import BUNDLED, Source
 
 Schema = dict[str, Any]
@@ -57,6 +58,8 @@ def _kinds(schema: Schema) -> list[str]:
 
 def _typed(source: Source, node: Node, schema: Schema, path: Path) -> Any:
     kinds = _kinds(schema)
+    if schema.get("title") == "words":
+        _check_words(source, node, path)
     if isinstance(node.value, str):
         return _scalar(node.value, schema, kinds)
     if isinstance(node.value, list) and "array" in kinds:
@@ -72,6 +75,17 @@ def _typed(source: Source, node: Node, schema: Schema, path: Path) -> Any:
             for key, part in node.value.items()
         }
     return node.plain()
+
+
+def _check_words(source: Source, node: Node, path: Path) -> None:
+    """YAML takes a mistyped list for one odd value, which would then match nothing."""
+    parts = node.value if isinstance(node.value, list) else [node]
+    for part in parts:
+        if isinstance(part.value, str) and part.value:
+            lines = part.file.lines[part.start.line : part.end.line + 1]
+            if slip := list_slip(part.value, lines, part.start.column, alone=len(parts) == 1):
+                source.report_at("syntax", path, part.place, *slip)
+                return
 
 
 def _scalar(text: str, schema: Schema, kinds: list[str]) -> Any:
@@ -94,19 +108,32 @@ def _known_keys(source: Source, entries: dict[str, Node], keys: Schema, path: Pa
         return entries
     spellings = {fold_name(key): key for key in keys}
     known: dict[str, Node] = {}
+    unfilled = ""
     for written, node in entries.items():
         key = spellings.get(fold_name(written))
         if key is None:
             message = f"{quote(written)} is not a key of {_title(path)}"
-            source.report(
-                "unknown-key", (*path, written), message, stray_mend(node) or suggest(written, keys), key=True
-            )
+            mend = stray_mend(node) or _key_mend(written, node, keys, path, unfilled)
+            source.report("unknown-key", (*path, written), message, mend, key=True)
             key = next(
                 iter(get_close_matches(fold(written), keys.keys() - entries.keys(), n=1, cutoff=0.75)), None
             )
         if key is not None and known.setdefault(key, node) is not node:
             source.problems.append(written_twice(key, known[key], node))
+        if key is not None:
+            unfilled = "" if node.value else key
     return known
+
+
+def _key_mend(written: str, node: Node, keys: Schema, path: Path, unfilled: str) -> str:
+    """`unfilled` is the key above, if nothing stands under it."""
+    if (mend := suggest(written, keys)).endswith("?"):
+        return mend
+    if unfilled:
+        return f"if it belongs under {quote(unfilled)}, indent it further"
+    if path and (not node.value or (isinstance(node.value, dict) and node.value.keys() & keys.keys())):
+        return f"if it is no part of {_title(path)}, indent it less; or else {mend}"
+    return mend
 
 
 def _without_strays(source: Source, entries: dict[str, Node], path: Path) -> dict[str, Node]:
@@ -123,6 +150,8 @@ def stray_mend(node: Node) -> str:
     place = node.key.place
     if ":" in str(node.key.value):
         return "put a space after the colon"
+    if "=" in str(node.key.value):
+        return 'write ":" in place of "="'
     if (
         place.text[: place.column - 1].rstrip().endswith(",")
         and ":" not in place.text[place.column - 1 + place.width :][:1]
@@ -177,7 +206,9 @@ def _wrong_type(error: ValidationError, title: str) -> tuple[str, str, str]:
     elif _kinds(schema) == ["string"] and isinstance(error.instance, dict):
         mend = 'put text that holds a ":" in quotes'
     elif _kinds(schema) == ["array"] and isinstance(error.instance, dict):
-        mend = 'start each entry with "- "'
+        mend = bullet_mend(next(iter(error.instance), "")) or 'start each entry with "- "'
+    elif _kinds(schema) == ["object"] and isinstance(error.instance, list):
+        mend = f'write it without "- " or [ ]; {mend}'.removesuffix("; ")
     return "type", f"{title} must be {wanted}, but is {_found(error.instance)}", mend
 
 
@@ -200,7 +231,10 @@ def _not_a_choice(error: ValidationError, title: str) -> tuple[str, str, str]:
 def _incomplete(error: ValidationError, title: str) -> tuple[str, str, str]:
     wanted: Any = error.validator_value
     missing = [quote(key) for key in wanted if key not in error.instance]  # type: ignore[operator]
-    return "missing", f"{title} needs {listing(missing)}", _example(error)
+    mend = _example(error)
+    if isinstance(error.instance, dict) and error.instance.keys() == {"probability"}:
+        mend = 'if it belongs to the trigger above, put spaces in place of its "-"'
+    return "missing", f"{title} needs {listing(missing)}", mend
 
 
 def _wrong_length(error: ValidationError, title: str) -> tuple[str, str, str]:

@@ -13,12 +13,12 @@ MOST_NESTING = 40
 KEYWORDS = frozenset({"and", "or", "not", "in", "within", "always"})
 
 _TOKEN = re.compile(
-    r"""\s*(?:
-      (?P<number>[-+−]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?(?![\w.]))
+    r"""[\s\u200b\ufeff]*+(?:
+      (?P<number>[-+−–]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?(?![\w.]))
     | (?P<field>(?i:item)\.(?:`[^`]+`|[\w\u0300-\u036f]+))
     | (?P<name>[\w\u0300-\u036f]+|`[^`]+`)
     | (?P<text>"[^"]*"|'[^']*'|[“„”][^“”"]*[”“"]|[‘‚’][^‘’']*[’‘']|«[^»]*»)
-    | (?P<sign>[=!<>]=|=[<>]|<>|&&|\|\||\S)
+    | (?P<sign>[=!<>]=|=[<>]|<>|&&|\|\||[^\s\u200b\ufeff])
     )""",
     re.VERBOSE,
 )
@@ -26,6 +26,12 @@ _SPELLINGS = {
     "=": "==", "<>": "!=", "≠": "!=", "≤": "<=", "=<": "<=", "≥": ">=", "=>": ">=",
     "&&": "and", "&": "and", "||": "or", "|": "or", "!": "not",
 }  # fmt: skip
+_MENDS = {
+    ",": 'write decimals with a point, lists in [ ], and join conditions with "and" or "or"',
+    "%": "write the number alone",
+    "between": "write a range as 20 <= age <= 60",
+    **dict.fromkeys(("contains", "includes", "has"), 'write the value first, as in "hiking" in hobbies'),
+}
 
 
 class Token(NamedTuple):
@@ -44,7 +50,7 @@ def parse_condition(text: str, scope: Scope) -> Condition:
 
 
 def tokens(text: str) -> list[Token]:
-    return list(map(_token, _TOKEN.finditer(text.rstrip())))
+    return list(map(_token, _TOKEN.finditer(text.rstrip().rstrip("\u200b\ufeff "))))
 
 
 def _token(match: re.Match[str]) -> Token:
@@ -94,8 +100,10 @@ class _Parser:
             message, mend = "this quote is never closed", "close it"
         else:
             message, mend = f"{quote(token.word)} is not expected here", f"{wanted} should stand here"
-            if token.word == ",":
-                mend = 'write decimals with a point, and join conditions with "and" or "or"'
+            if token.word.lower() in _MENDS:
+                mend = _MENDS[token.word.lower()]
+            elif token.word in COMPARISONS and self.tokens[self.at - 1].word in ("and", "or"):
+                mend = "name the attribute again, as in age > 20 and age < 60"
             elif token.word == "-" or (token.kind == "name" and self.tokens[self.at - 1].kind == "name"):
                 mend += "; text with spaces or signs goes in quotes, and such a name in `backticks`"
         return ConditionError("trigger", token.start, token.stop, message, mend)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
-from ..text import TRUTHS, fold, quote, suggest
+from ..text import TRUTHS, fold, quote, suggest, without_zeros
 from .conditions import Value
 from .scalars import is_unknown, read_boolean, read_number, read_word, show_number
 
@@ -27,7 +27,16 @@ class Valued:
         return {fold(value): value for value in self.values} | others
 
     def find(self, written: str) -> str | None:
-        return self.spellings.get(fold(written))
+        """A spreadsheet's 7.0 is the value 7, and its TRUE the first of the values yes and no."""
+        key = fold(written)
+        return self.spellings.get(key) or self.spellings.get(without_zeros(key)) or self._answers.get(key)
+
+    @cached_property
+    def _answers(self) -> dict[str, str]:
+        meanings = {TRUTHS.get(fold(value)): value for value in self.values[:3]}
+        if self.open or meanings.keys() != {True, False} or len(self.values) != 2:
+            return {}
+        return {word: meanings[truth] for word, truth in TRUTHS.items()}
 
     def value(self, raw: object) -> str:
         """A listed value, as it is declared."""
@@ -35,8 +44,6 @@ class Valued:
         found = self.find(text)
         if found is None and isinstance(raw, bool):
             found = next((value for value in self.values if TRUTHS.get(fold(value)) is raw), None)
-        if found is None and re.fullmatch(r"-?\d+\.0", text):
-            found = self.find(text[:-2])
         if found is None:
             raise ValueError(f"{quote(text)} is not a value of {self.name}; {suggest(text, self.values)}")
         return found

@@ -111,7 +111,50 @@ MISTAKES = [
     ("is_a: [adult]", "description: Note: skilled", 17, "put the text in quotes"),
     ("is_a: [adult]", "description: a\x07b", 17, "control character"),
     ("is_a: [adult]", "is_a: !!python/object/apply:os.getcwd []", 17, 'cannot start with "!"'),
+    ("[lawyer, doctor]", "[lawyer; doctor]", 8, 'a ";" does not part values'),
+    ("[lawyer, doctor]", "[lawyer\n    doctor]", 8, "run together"),
+    ("[lawyer, doctor]", "\n    lawyer\n    doctor", 9, "run together"),
+    ("[lawyer, doctor]", "\n    - lawyer\n      - doctor", 9, "run together"),
+    ("[lawyer, doctor]", "\n    -lawyer\n    -doctor", 9, "not the dash of a list"),
+    ("[lawyer, doctor]", "\n    – lawyer", 9, "not the dash of a list"),
+    ("[lawyer, doctor]", "\n    - lawyer\n    • doctor", 10, "not the dash of a list"),
+    ("[lawyer, doctor]", "\n    - clerk #2", 9, "starts a comment"),
+    ("[lawyer, doctor]", "[“lawyer, senior”]", 8, "straight quotes"),
+    ('[{when: job == "student"}]', "\n      – when: age < 9", 15, 'a plain "-"'),
+    ("{type: text}", "{type: text, ask: Job: which}", 4, 'a ":" cuts'),
+    ("{type: text}", "{type: text, ask: Job [main]}", 4, 'a "[" cuts'),
+    ("{type: text}", "{type: text, ask: Job # one}", 4, "starts a comment"),
+    ("long: 0.7", "long: 0.7 short: 0.1", 23, "a comma is missing between"),
+    ("long: 0.7", "long: - 0.7", 23, "after the minus sign"),
+    ("long: 0.7", "long = 0.7", 23, 'in place of "="'),
+    ("      distance: {long", "    distance: {long", 23, 'under "ratings", indent it further'),
+    ("  student:\n", "    pupil:\n      priority: 1\n  student:\n", 14, "indent it less"),
+    ("  probability: 0.8", "- probability: 0.8", 21, "the trigger above"),
+    ("is_a: [adult]", "forbids: {distance: }", 17, "no value of distance"),
+    (WHEN, "age between 3 and 9", 20, "20 <= age <= 60"),
+    (WHEN, "age > 3 and < 9", 20, "name the attribute again"),
+    (WHEN, "hobbies contains opera", 20, '"hiking" in hobbies'),
+    (WHEN, 'job == "a" or "b"', 20, 'job in ["a", "b"]'),
+    (WHEN, "everybody", 20, "write always"),
+    ("lists:", "require: [in_stock]\nlists:", 7, "item.in_stock"),
 ]
+
+
+@pytest.mark.parametrize(
+    ("good", "pasted"),
+    [
+        ("[lawyer, doctor]", "[“lawyer”, ‘doctor’]"),
+        ("[lawyer, doctor]", "lawyer,\n    doctor"),
+        ("[lawyer, doctor]", '["a; b", lawyer]'),
+        (WHEN, f"“{WHEN}”"),
+        (WHEN, f"\u200b{WHEN}\u200b"),
+        ("long: 0.7", "long: 0.7, short: –0"),
+        (" ", "\xa0"),
+    ],
+)
+def test_what_a_word_processor_does_to_the_text_changes_nothing(write, good, pasted):
+    kb = grundy.load(write("kb.yaml", GOOD.replace(good, pasted)))
+    assert kb.infer({"job": "lawyer"}).beliefs["distance"]["long"] == pytest.approx(0.56)
 
 
 @pytest.mark.parametrize(("good", "bad", "line", "words"), MISTAKES)
