@@ -15,7 +15,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from grundy import InputError
-from grundy.tables import read_table, reading, scan_table, textfile
+from grundy.tables import read_table, reading, scan_table, textfile, workbook
 
 CLEAN = "user,name,height\n007,José,1.77\n12,Zoë,1.6\n"
 PEOPLE = [("007", "José", 1.77), ("12", "Zoë", 1.6)]
@@ -210,6 +210,22 @@ def test_a_workbook_is_read_from_the_sheet_with_the_table(tmp_path):
     assert people(table) == PEOPLE
     assert table.years("born").to_list() == [1989, None]
     assert '(sheet "People"), row 6, column "name"' in str(table.error("name", 1, "bad"))
+
+
+def test_a_workbook_that_unpacks_to_too_much_is_refused(tmp_path, monkeypatch):
+    pl.DataFrame({"user": ["a"] * 3000}).write_excel(path := tmp_path / "book.xlsx")
+    monkeypatch.setattr(workbook, "MOST_BYTES", 2 * path.stat().st_size)
+    with pytest.raises(InputError, match="unpacks to more than"):
+        read_table(path)
+
+
+def test_a_stray_cell_in_a_far_corner_is_refused(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "book.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write("A1", "user")
+        sheet.write("XFD1048576", 1)
+    with pytest.raises(InputError, match="1,048,576 rows and 16,384 columns"):
+        read_table(tmp_path / "book.xlsx")
 
 
 def test_parquet_parts_are_read_in_order_whatever_their_names(tmp_path):
