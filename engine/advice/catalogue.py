@@ -43,10 +43,9 @@ class Catalogue:
 
     def __init__(self, table: Table, knowledge: Knowledge) -> None:
         self.table, self.knowledge = table, knowledge
-        named = table.find("name", "title")
-        self.ids: list[str] = distinct_ids(
-            table, table.id_column("item") or named or table.need("item")
-        ).to_list()
+        named = table.name_column()
+        key = table.id_column("item", besides=knowledge.facets) or named or table.need("item")
+        self.ids: list[str] = distinct_ids(table, key).to_list()
         self.index = {item: row for row, item in enumerate(self.ids)}
         names = table.texts(named, keep=("none", "na", "nan")) if named else self.ids
         self.names: list[str] = [name or item for name, item in zip(names, self.ids, strict=True)]
@@ -65,6 +64,10 @@ class Catalogue:
 
     def __len__(self) -> int:
         return len(self.ids)
+
+    def __bool__(self) -> bool:
+        """One without items is still a catalogue: nothing is on offer."""
+        return True
 
     def _read(self, facet: Facet) -> tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.float64]] | None:
         banned = sorted(value for name, value in self._bannable if name == facet.name)

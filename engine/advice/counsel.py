@@ -69,7 +69,7 @@ class Counsel:
             return Holdings(catalogue, 0, 0.0, 0.0)
         on_offer = (self.stock.rows[: self.stock.rated] >= 0) | (not catalogue)
         shares = self.experience.shares[: self.stock.rated][on_offer]
-        top_share, good_share = np.quantile(shares, [1, 0.9]).tolist()
+        top_share, good_share = np.quantile(shares if len(shares) else [0.0], [1, 0.9]).tolist()
         return Holdings(catalogue, int(self.experience.fans.sum()), top_share, good_share)
 
     @cached_property

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from ..errors import InputError
 from ..frames.knowledge import DataFile, Knowledge
+from ..text import suggest
 
 if TYPE_CHECKING:
     import polars as pl
@@ -46,7 +47,9 @@ class Data:
         if self.layout(role).optional and not (self.folder and role == "items"):
             return None
         named = self.knowledge.source.place(("data", role))
-        raise InputError(f"{paths[-1]}: there is no such file; it is named at {named}")
+        near = suggest(paths[-1].name, (each.name for each in paths[-1].parent.glob("*.*")))
+        mend = f"; {near}" if near.endswith("?") else ""
+        raise InputError(f"{paths[-1]}: there is no such file; it is named at {named}{mend}")
 
     def table(self, role: Role) -> "Table | None":
         if (source := self.source(role)) is None:
@@ -92,7 +95,7 @@ class Data:
     def joined(role: Role, table: "Table", sides: list["Table"]) -> "Table":
         kind = _IDS[role]
         for side in sides:
-            side_key = side.id_column(kind) or side.need(kind)
+            side_key = side.log_column(kind)
             # A replacement may bring the side table's columns itself, or have no ids to join on.
             own = all(table.find(column) for column in side.frame.columns if column != side_key)
             if (key := table.id_column(kind)) and not own:

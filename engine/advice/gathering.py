@@ -24,7 +24,10 @@ def gather(data: Data, requirements: Requirements | None, users: Users) -> Couns
         ratings = data.ratings()
         counsel = counsel_for(None if ratings is None or ratings.is_empty() else Record.of(ratings))
     stock = counsel.stock
-    if not (stock.catalogue and stock.rated) or (stock.rows[: stock.rated] >= 0).any():
+    if (
+        not (stock.catalogue and len(stock.catalogue) and stock.rated)
+        or (stock.rows[: stock.rated] >= 0).any()
+    ):
         return counsel
     if "items" in data.given and not data.given.keys() & {"ratings", "fitted"}:
         return counsel_for(None)  # they are the ratings of the catalogue that was replaced

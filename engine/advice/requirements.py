@@ -1,6 +1,6 @@
 """Judging `require` for one person and every item at once."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -22,11 +22,12 @@ from ..frames.conditions import (
     terms_in,
 )
 from ..frames.vocabulary import show_value
-from ..text import fold, listing
+from ..text import fold, listing, without_zeros
 from .catalogue import Catalogue
 from .columns import read_cells
 
 EARTH_KM = 6371.0088
+_DASHES = (["-"], ["–"], ["—"])  # how people write "none" in a list's cell
 Truths = NDArray[np.int8]
 Members = frozenset[Any] | None
 
@@ -69,6 +70,21 @@ class Requirements:
                     self.columns[term] = self._read(
                         term, f"{self.knowledge.source.place(path)} requires {condition.text}"
                     )
+            for part in condition.walk():
+                if isinstance(part, Relation) and part.op == "in":
+                    self._refuse_lists(*part.terms)
+
+    def _refuse_lists(self, member: Term, among: Term) -> None:
+        """`in` would take the cell a|b for one value, which nobody has."""
+        table = self.catalogue.table
+        if (member.origin, member.sort, among.origin) != ("item", "text", "person"):
+            return
+        distinct, which = self.columns[member]
+        for at, values in enumerate(distinct):
+            if any("|" in value for value in values or ()):
+                mend = f"to need them all, write item.{member.value} within {among.value}"
+                cause = f'it holds several values, but "in" takes one; {mend}'
+                raise table.error(table.need(member.value), int(np.argmax(which == at)), cause)
 
     def _read(self, term: Term, needed_by: str) -> Any:
         table, name = self.catalogue.table, self.knowledge.facet_names.find(term.value)
@@ -85,7 +101,8 @@ class Requirements:
         if term.sort in ("number", "boolean"):
             return (table.numbers if term.sort == "number" else table.booleans)(column).cast(float).to_numpy()
         if term.sort == "set" or column in table.joined:
-            return _set_column(table.sets(column, self._spoken()).to_list())
+            cells = table.sets(column, self._spoken()).to_list()
+            return _set_column([[] if cell in _DASHES else cell for cell in cells])
         return _set_column([None if cell is None else [cell] for cell in table.texts(column, self._spoken())])
 
     def _spoken(self) -> list[str]:
@@ -138,9 +155,7 @@ class Requirements:
         value: Any = term.value if term.origin == "constant" else case.attributes.get(term.value)
         if term.sort in ("number", "boolean"):
             return np.nan if value is None else float(value)
-        if value is None or term.origin == "constant":
-            return frozenset([value]) if isinstance(value, str) else value
-        return frozenset(map(fold, [value] if isinstance(value, str) else value))
+        return None if value is None else matched([value] if isinstance(value, str) else value)
 
     def wanted(self, case: Case) -> dict[str, str]:
         """The unknown attributes that leave a requirement undecided for some item, each with its text."""
@@ -172,6 +187,11 @@ class Requirements:
         return listing(f"{label} is {value}" for label, value in told.items())
 
 
+def matched(values: Iterable[Any]) -> frozenset[Any]:
+    """Values in the form in which they are compared."""
+    return frozenset(without_zeros(fold(each)) if isinstance(each, str) else each for each in values)
+
+
 def _shown(term: Term, values: Any, row: int) -> str:
     if isinstance(values, SetColumn):
         members = values.distinct[values.which[row]]
@@ -187,7 +207,7 @@ def _shown(term: Term, values: Any, row: int) -> str:
 def _set_column(cells: list[Any]) -> SetColumn:
     numbers: dict[Any, int] = {}
     which = [numbers.setdefault(cell if cell is None else tuple(cell), len(numbers)) for cell in cells]
-    distinct = [None if cell is None else frozenset(map(fold, cell)) for cell in numbers]
+    distinct = [None if cell is None else matched(cell) for cell in numbers]
     return SetColumn(distinct, np.array(which, np.intp))
 
 

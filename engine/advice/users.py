@@ -25,12 +25,35 @@ class Users:
         """The users table. Rows without an id column are numbered from 1."""
         if (table := self.data.table("users")) is None:
             return None
-        people = self.read(table)
-        key = table.id_column("user")
-        return replace(people, ids=distinct_ids(table, key) if key else table.row_ids())
+        people = read_people(self.reader, table)
+        key = table.id_column("user", besides=self.reader.keys.names)
+        ids = distinct_ids(table, key) if key else self._numbered(table)
+        tally = self._tally
+        if tally is not None and len(tally) and len(ids) and not tally["user"].is_in(ids.implode()).any():
+            raise InputError(
+                f"no user of the events is in {table.name}: they have ids such as "
+                f"{quote(tally['user'].min())}, and it has ids such as {quote(ids[0])}"
+            )
+        return self._with_events(replace(people, ids=ids))
+
+    def _numbered(self, table: Table) -> pl.Series:
+        """Row numbers in place of ids under an unknown header would give people each other's ratings."""
+        ids, own = table.row_ids(), self.data.source("users")
+        others = [self.data.source("ratings"), self.data.source("events")]
+        linked = any(each is not None and each is not own and str(each) != str(own) for each in others)
+        first = table.leading_key(besides=self.reader.keys.names)
+        if linked and first and len(table) > 1 and not table.texts(first).equals(ids):
+            raise InputError(
+                f'{table.name}: there is no column "user" to link it to the other tables. If '
+                f"{quote(first)} holds the ids, head it so, or write rename: {{{first}: user}} under data:",
+                "user",
+            )
+        return ids
 
     def read(self, table: Table) -> People:
-        people = read_people(self.reader, table)
+        return self._with_events(read_people(self.reader, table))
+
+    def _with_events(self, people: People) -> People:
         if people.ids is None or (tally := self._tally) is None:
             return people
         counts = people.ids.to_frame("user").join(tally, on="user", how="left", maintain_order="left")
@@ -60,7 +83,7 @@ class Users:
         if (table := self.data.table("events")) is None:
             return None
         names = Names(self.reader.events, "an event")
-        users = table.ids(table.id_column("user") or table.need("user"))
+        users = table.ids(table.log_column("user"))
         log = pl.DataFrame({"user": users, "event": table.texts(table.need("event", "action"), names.names)})
         written = log["event"].drop_nulls().unique().sort().to_list()
         meant = {name: [each for each in written if names.find(each) == name] for name in names.names}

@@ -76,7 +76,7 @@ def read_people(reader: ProfileReader, table: Table) -> People:
             columns[key] = _members(table, column, table.sets(column, names.names), names.read)
     if column := table.find("shared"):
         columns["shared"] = table.booleans(column)
-    user = table.id_column("user")
+    user = table.id_column("user", besides=attributes)
     people = People(
         len(table),
         columns,

@@ -25,6 +25,19 @@ ID_NAMES = {
     kind: (f"{kind} id", kind, *(f"{noun} id" for noun in nouns[1:]), *_CODES[kind])
     for kind, nouns in NOUNS.items()
 }
+# Words that may also name an attribute or a facet, so they count only where a column of ids is sought.
+OTHER_NOUNS = {
+    "user": (
+        *("student", "pupil", "learner", "patient", "client", "employee", "reader", "listener", "viewer"),
+        *("guest", "visitor", "player", "subscriber", "participant", "account"),
+    ),
+    "item": ("module", "class", "lesson", "recipe", "dish", "hotel", "album", "video"),
+}
+LOG_NAMES = {
+    kind: (*NOUNS[kind], *(f"{noun} {end}" for end in ("id", "number", "code", "") for noun in others))
+    for kind, others in OTHER_NOUNS.items()
+}
+ID_ENDING = re.compile(r"(?i:(^|[\s_.-])(id|code|number|no|nr|key|ref)\.?$)|[a-z]I[Dd]$|#$")
 _NUMBER = re.compile(r"[-+]?\d[\d.,]*")
 
 

@@ -72,13 +72,14 @@ def _in_any_layout(table: Table) -> pl.DataFrame:
     if not table.named:
         return _one_row_each(table, _by_position(table))
     found = {role: column for role in _NAMES if (column := _find(table, role))}
-    key = found.get("user") or table.find("id", "column 1", "Unnamed: 0")
+    key = found.get("user") or table.find("id", "column 1", "Unnamed: 0") or table.id_column("user")
     # A survey may well ask about "Film" or "Weight", so only the plainest names rule one out.
     if not table.find("rating", *ID_NAMES["item"]):
         items = rated_columns(table, key)
         if items and ("item" not in found or (found["item"] in items and len(items) > 2)):
             return one_column_each(table, key, items)
-    found = {role: found.get(role) or table.need(role) for role in ("user", "item", *found)}
+    user, item = found.get("user") or table.log_column("user"), found.get("item") or table.log_column("item")
+    found = {"user": user, "item": item} | found
     if "rating" not in found:
         _refuse_unnamed_ratings(table, [name for name in table.frame.columns if name not in found.values()])
     return _one_row_each(table, found)

@@ -10,7 +10,7 @@ import polars as pl
 from ..errors import InputError
 from ..text import fold, fold_name, listing, quote, suggest
 from . import cells, numbers, times
-from .header import ID_NAMES
+from .header import ID_ENDING, ID_NAMES, LOG_NAMES, NOUNS, OTHER_NOUNS
 
 Read = TypeVar("Read")
 
@@ -62,10 +62,36 @@ class Table:
         found = f"the columns are {listing(map(quote, self.frame.columns), most=30) or 'none'}"
         raise InputError(f"{lack}; {found}" + (f"; {mend}" if mend.endswith("?") else ""), names[0])
 
-    def id_column(self, kind: Literal["user", "item"]) -> str | None:
-        """The column of users' or items' ids. One renamed to `kind` comes first, and a bare `id` last."""
+    def id_column(self, kind: Literal["user", "item"], besides: Iterable[str] = ()) -> str | None:
+        """The column of users' or items' ids. One renamed to `kind` comes first, and a bare `id` late.
+
+        Last comes a first column that is headed like an id and holds ids, unless it is among `besides`.
+        """
         names = [name for name in ID_NAMES[kind] if name != "artist id"]  # a song's artist is not its id
-        return kind if kind in self.written else self.find(*names, "id", *ID_NAMES[kind])
+        if found := kind if kind in self.written else self.find(*names, "id", *ID_NAMES[kind]):
+            return found
+        if (first := self.leading_key(besides)) is None:
+            return None
+        nouns = {*NOUNS[kind], *OTHER_NOUNS[kind]} - {"artist"}
+        return first if ID_ENDING.search(first) or fold(first) in nouns else None
+
+    def leading_key(self, besides: Iterable[str] = ()) -> str | None:
+        """The first column, if it tells nearly all rows apart."""
+        if not self.frame.width or fold_name(self.frame.columns[0]) in map(fold_name, besides):
+            return None
+        first = self.frame.to_series()[:1000]
+        plain = not first.dtype.is_nested() and first.dtype != pl.Object
+        return first.name if plain and first.drop_nulls().n_unique() >= 0.9 * len(first) else None
+
+    def log_column(self, kind: Literal["user", "item"]) -> str:
+        """The column of ids in a table that has many rows for each."""
+        named = self.id_column(kind, besides=self.frame.columns[:1])
+        return named or self.need(kind, *LOG_NAMES[kind])
+
+    def name_column(self) -> str | None:
+        """What items are called: `name`, `title`, or the like of `Course name`."""
+        nouns = [noun for noun in (*NOUNS["item"], *OTHER_NOUNS["item"]) if noun != "artist"]
+        return self.find("name", "title", *(f"{noun} {word}" for noun in nouns for word in ("name", "title")))
 
     def row_ids(self) -> pl.Series:
         """Ids for a table that has none: its rows, numbered from 1."""

@@ -10,6 +10,7 @@ from ...frames.knowledge import Knowledge
 from ...frames.nodes import Path
 from ...text import listing, quote, suggest
 from .inquiry import finding
+from .requirements import unmatched
 
 if TYPE_CHECKING:
     from ...advice.catalogue import Catalogue
@@ -36,6 +37,7 @@ def catalogue_findings(kb: KnowledgeBase) -> Iterator[Problem]:
     stocked: dict[str, list[str]] = {facet: [] for facet in catalogue.unknown}
     for facet, value in map(kb.knowledge.values.__getitem__, sorted(set(catalogue.values.tolist()))):
         stocked[facet].append(value)
+    yield from unmatched(requirements)
     yield from _idle_bans(catalogue, stocked)
     yield from _unstocked_likes(catalogue, stocked)
 

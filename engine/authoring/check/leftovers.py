@@ -1,6 +1,7 @@
 """What is declared and then does nothing. These need no search."""
 
 from collections.abc import Iterable, Iterator
+from itertools import pairwise
 
 from ...errors import Problem
 from ...frames.conditions import attributes_in, terms_in
@@ -45,6 +46,15 @@ def idle_zeros(inquiry: Inquiry) -> Iterator[Problem]:
                     f"{rating_words((name, rating))} is 0, and there is no inherited rating for it to cancel"
                 )
                 yield finding(inquiry.knowledge, "unused", rating.path, message, "remove it")
+
+
+def band_gaps(inquiry: Inquiry) -> Iterator[Problem]:
+    for name, facet in inquiry.knowledge.facets.items():
+        for below, above in pairwise(sorted(facet.bands, key=facet.bands.__getitem__)):
+            if (end := facet.bands[below][1]) < (start := facet.bands[above][0]):
+                message = f"no band of {name} holds the numbers from {end:g} up to {start:g}"
+                mend = f"a band stops short of its second number, so let {below} end at {start:g}"
+                yield finding(inquiry.knowledge, "band-gap", ("facets", name, "bands", below), message, mend)
 
 
 def empty_tests(inquiry: Inquiry) -> Iterator[Problem]:

@@ -110,5 +110,5 @@ def bans_until_known(inquiry: Inquiry) -> Iterator[Problem]:
         message = (
             f"{name}'s ban on {banned} holds for everyone until more is known, such as {listing(needed)}"
         )
-        mend = f'if that is too cautious, start the triggers with "known({needed[0]}) and"'
+        mend = f'if that is too cautious, put "known({needed[0]}) and" before each test of {needed[0]}'
         yield finding(knowledge, "ban-until-known", lifted[name][1], message, mend, example={})

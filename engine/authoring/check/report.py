@@ -13,8 +13,9 @@ from ...frames.nodes import Path
 from .codes import CODES
 from .inquiry import Inquiry, finding
 from .items import catalogue_findings, unreadable
-from .leftovers import empty_tests, idle_zeros, unused
+from .leftovers import band_gaps, empty_tests, idle_zeros, unused
 from .overrides import weaker_overrides
+from .people import data_findings
 from .reach import bans_until_known, nobody_fits, unreachable
 from .rivalry import inherited_losses, tied_ratings, ties
 
@@ -28,9 +29,10 @@ CHECKS = (
     weaker_overrides,
     unused,
     idle_zeros,
+    band_gaps,
     empty_tests,
 )
-_ABOUT_ITEMS = ("idle-ban", "not-in-catalogue", "catalogue")
+_ABOUT_ITEMS = ("idle-ban", "unmatched", "data", "not-in-catalogue", "catalogue")
 
 
 @dataclass(frozen=True)
@@ -45,7 +47,7 @@ class Report:
 
 def findings(kb: KnowledgeBase) -> list[Problem]:
     """Errors, then warnings, then notes; those of one code together, in file order."""
-    return _report(kb.knowledge, catalogue_findings(kb)).findings
+    return _whole_report(kb).findings
 
 
 def check(source: str | os.PathLike[str], **tables: Any) -> Report:
@@ -57,7 +59,11 @@ def check(source: str | os.PathLike[str], **tables: Any) -> Report:
     except InputError as error:
         knowledge = load_knowledge(source)
         return _report(knowledge, [unreadable(knowledge, error)])
-    return _report(kb.knowledge, catalogue_findings(kb))
+    return _whole_report(kb)
+
+
+def _whole_report(kb: KnowledgeBase) -> Report:
+    return _report(kb.knowledge, [*catalogue_findings(kb), *data_findings(kb)])
 
 
 def _report(knowledge: Knowledge, about_items: Iterable[Problem]) -> Report:

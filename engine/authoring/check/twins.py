@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
 from ...errors import Problem
+from ...frames.conditions import Fits
 from ...frames.nodes import Path
 from ...text import listing
 from ..logic.simulation import Simulation
@@ -12,8 +13,11 @@ from .inquiry import Inquiry, finding
 
 def same_triggers(inquiry: Inquiry, literals: Mapping[Path, int]) -> Iterator[Problem]:
     knowledge, paths = inquiry.knowledge, defaultdict(list)
+    triggers = (trigger for each in knowledge.stereotypes.values() for trigger in each.triggers)
+    borrowed = {trigger.path for trigger in triggers if isinstance(trigger.when, Fits)}  # these cannot drift
     for path in sorted(literals, key=knowledge.source.place):
-        paths[literals[path]].append((*path, "when"))
+        if path not in borrowed:
+            paths[literals[path]].append((*path, "when"))
     for first, *others in _equal(inquiry, paths):
         if others:
             named = [str(path[1]) for path in others]

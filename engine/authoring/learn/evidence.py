@@ -141,7 +141,7 @@ def _facets(
         if choices.facets:
             raise InputError("facets are columns of the item table, and none is given")
         return Facets({"item": {"values": items_as_values(ratings["item"])}}, {}), None
-    named = goods.find("name", "title")
+    named = goods.name_column()
     key = goods.id_column("item") or named or goods.need("item")
     others = [column for column in goods.frame.columns if column not in (key, named)]
     wanted = [column for column in found_columns(goods, choices.facets) or others if column not in barred]

@@ -136,9 +136,7 @@ def _verdict_rows(table: Table, knowledge: Knowledge) -> pl.DataFrame:
             column, row, f"{quote(words[row])} is not a verdict; write {listing(VERDICTS, 'or')}"
         )
     item = table.find("item") or (None if table.find("facet") else table.id_column("item"))
-    rows = pl.DataFrame(
-        {"user": table.ids(table.id_column("user") or table.need("user")), "rating": ratings}
-    ).with_columns(
+    rows = pl.DataFrame({"user": table.ids(table.log_column("user")), "rating": ratings}).with_columns(
         item=_undisarmed(table.texts(item, ["na", "none"])) if item else pl.lit(None, pl.String),
         value=_values(table, knowledge) if table.find("facet") or not item else pl.lit(None, pl.Int64),
         row=pl.int_range(len(table)),

@@ -1,0 +1,45 @@
+"""Values in requirements, and in the columns that they test, which can match nothing."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from ...errors import Problem
+from ...frames.conditions import Relation, Term
+from ...text import listing, quote, suggest
+from .inquiry import finding
+
+if TYPE_CHECKING:
+    from ...advice.requirements import Requirements
+
+
+def unmatched(requirements: "Requirements") -> Iterator[Problem]:
+    knowledge = requirements.knowledge
+    for condition, path in knowledge.requirements:
+        for part in condition.walk():
+            if not isinstance(part, Relation) or len(part.terms) != 2:
+                continue
+            for column, other in (part.terms, part.terms[::-1]):
+                if column.origin == "item" and column.sort in ("text", "set"):
+                    for message, mend in _strays(requirements, part.op, column, other):
+                        yield finding(knowledge, "unmatched", path, message, mend)
+
+
+def _strays(requirements: "Requirements", op: str, column: Term, other: Term) -> Iterator[tuple[str, str]]:
+    from ...advice.requirements import matched
+
+    knowledge, catalogue = requirements.knowledge, requirements.catalogue
+    found = set[str]().union(*filter(None, requirements.columns[column].distinct))
+    if other.origin == "constant":
+        facet = knowledge.facets.get(knowledge.facet_names.find(column.value) or "")
+        known = found | matched(facet.values if facet else ())
+        for word in sorted(matched(other.value if other.sort == "set" else [other.value]) - known):
+            # A value that merely no item has today is no slip; one that is nearly another is.
+            if (mend := suggest(word, sorted(known), cutoff=0.8)).endswith("?") and not word.isdigit():
+                yield f"no item has {quote(word)} under {column.value}", mend
+    elif op == "within" and other.origin == "person":
+        attribute = knowledge.attributes[other.value]
+        possible = matched([*attribute.values, *(catalogue.ids if attribute.open else ())])
+        if (strays := sorted(found - possible)) and (not attribute.open or len(strays) <= len(found) / 2):
+            kind = "the id of an item" if attribute.open else f"a value of {attribute.name}"
+            message = f"{listing(map(quote, strays), most=5)} under {column.value} is not {kind}"
+            yield f"{catalogue.table.name}: {message}", 'mend the cell; part several values with "|"'
