@@ -21,7 +21,7 @@ _DAMAGE = BadZipFile, ValueError, EOFError, MemoryError, OverflowError, RuntimeE
 
 def write_arrays(path: str | os.PathLike[str], arrays: Mapping[str, Array]) -> None:
     with replacing(path) as draft, draft.open("wb") as file:
-        np.savez(file, allow_pickle=False, **arrays)
+        np.savez(file, **arrays)  # type: ignore[arg-type]
 
 
 def is_archive(path: Path) -> bool:
