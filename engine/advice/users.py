@@ -1,5 +1,6 @@
 """The people in the data: the users table, with the events table tallied into it."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -14,6 +15,24 @@ from ..tables import Table
 from ..text import listing, quote
 from .catalogue import distinct_ids
 from .data import Data
+
+
+def numbered_users(
+    table: Table, source: object, linked: Iterable[object], attributes: Iterable[str]
+) -> pl.Series:
+    """Ids for a table without an id column.
+
+    Row numbers in place of ids under an unknown header would give people each other's `linked` rows.
+    """
+    ids, first = table.row_ids(), table.leading_key(besides=attributes)
+    apart = any(each is not None and str(each) != str(source) for each in linked)
+    if apart and first and len(table) > 1 and not table.texts(first).equals(ids):
+        raise InputError(
+            f'{table.name}: there is no column "user" to link it to the other tables. If '
+            f"{quote(first)} holds the ids, head it so, or write rename: {{{first}: user}} under data:",
+            "user",
+        )
+    return ids
 
 
 class Users:
@@ -37,18 +56,8 @@ class Users:
         return self._with_events(replace(people, ids=ids))
 
     def _numbered(self, table: Table) -> pl.Series:
-        """Row numbers in place of ids under an unknown header would give people each other's ratings."""
-        ids, own = table.row_ids(), self.data.source("users")
-        others = [self.data.source("ratings"), self.data.source("events")]
-        linked = any(each is not None and each is not own and str(each) != str(own) for each in others)
-        first = table.leading_key(besides=self.reader.keys.names)
-        if linked and first and len(table) > 1 and not table.texts(first).equals(ids):
-            raise InputError(
-                f'{table.name}: there is no column "user" to link it to the other tables. If '
-                f"{quote(first)} holds the ids, head it so, or write rename: {{{first}: user}} under data:",
-                "user",
-            )
-        return ids
+        own, others = self.data.source("users"), [self.data.source("ratings"), self.data.source("events")]
+        return numbered_users(table, own, others, self.reader.keys.names)
 
     def read(self, table: Table) -> People:
         return self._with_events(read_people(self.reader, table))

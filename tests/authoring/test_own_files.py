@@ -4,6 +4,7 @@ import pytest
 
 import grundy
 from grundy.authoring.check import check
+from grundy.authoring.learn.learning import learn
 
 FILES = {
     "kb.yaml": """\
@@ -96,3 +97,9 @@ def test_check_finds_the_slip(edited, edit, code, words):
     found = [each for each in check(edited(*edit)).findings if each.code != "nobody-fits"]
     assert [each.code for each in found] == ([code] if code else [])
     assert all(words in f"{each.message} {each.mend}" for each in found)
+
+
+def test_learn_does_not_number_users_who_seem_to_have_ids(edited):
+    folder = edited("students.csv", "user", "Matrikel").parent
+    with pytest.raises(grundy.InputError, match='"Matrikel" holds the ids'):
+        learn(folder / "students.csv", folder / "ratings.csv")

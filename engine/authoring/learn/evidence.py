@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from ...advice.catalogue import Catalogue, distinct_ids
+from ...advice.users import numbered_users
 from ...errors import InputError
 from ...frames.loading import load_knowledge
 from ...tables import Table
@@ -72,8 +73,12 @@ def gather(users: Source, rated: Source, items: Source | None, choices: Choices)
     ratings = read_ratings(rated.source, columns=rated.columns or None, encoding=rated.encoding)
     sources = {users: people.frame, rated: ratings} | ({items: goods.frame} if items and goods else {})
     barred = _barred(people, goods, choices.without)
-    key = people.id_column("user")
-    ids = distinct_ids(people, key) if key else people.row_ids()
+    key = people.id_column("user", besides=choices.attributes)
+    ids = (
+        distinct_ids(people, key)
+        if key
+        else numbered_users(people, users.source, [rated.source], choices.attributes)
+    )
     raters = _rows_in(people, ratings["user"], ids, "user")
     facets, catalogue = _facets(goods, ratings, choices, barred)
     # Without a catalogue every item tells of taste, though only the most rated are values.
