@@ -16,6 +16,7 @@ MOST_CAUSES = 3  # of one kind, among stereotypes or the items of a history
 TRIFLE = 0.02  # of an item's score, beside ratings
 _ANSWERS = ("unfamiliar", "passed", "passed", "item")  # the kind of reason for each opinion, from UNKNOWN up
 NOTHING = Reason("none", "nothing that is known speaks for or against it", 0.0)
+UNLIKED = Reason("none", "nobody who rated it liked it", 0.0)
 
 
 class Reasons:
@@ -38,7 +39,8 @@ class Reasons:
         for place, item in enumerate(items[rest].tolist()):
             source = SOURCES[sources[place]]
             order = sorted(told, key=source.__ne__)
-            because = [reason for each in order for reason in told[each][place]] or [NOTHING]
+            because = [reason for each in order for reason in told[each][place]]
+            because = because or [UNLIKED if source == "popular" else NOTHING]
             head.append(
                 Recommendation(
                     self.stock.ids[item], scores[place], source, (*because, *screening.unchecked(item))

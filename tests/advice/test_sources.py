@@ -189,3 +189,22 @@ def test_the_bundled_history_is_what_its_generator_writes(tmp_path):
     runpy.run_path(travel / "make_history.py")["make_history"](tmp_path)
     for name in ("travellers.csv", "ratings.csv"):
         assert (tmp_path / name).read_text() == (travel / name).read_text()
+
+
+def test_a_silent_source_is_never_named(write):
+    kb = grundy.load(
+        write(
+            "kb.yaml",
+            "facets: {kind: {values: [toy, book]}}\n"
+            "stereotypes: {all: {triggers: [{when: always}], ratings: {kind: {toy: -0.8}}}}",
+        )
+    )
+    items = pl.DataFrame({"item": ["kite"], "kind": ["toy"]})
+    assert [offer[1:3] for offer in grundy.Advisor(kb, items=items).recommend({})] == [(-0.8, "stereotypes")]
+    ratings = pl.DataFrame({"user": ["a", "a"], "item": ["kite", "ball"], "rating": [5, 1]})
+    last = grundy.Advisor(kb, ratings=ratings).recommend({})[-1]
+    assert (last.item, last.source, last.because[0].name) == (
+        "ball",
+        "popular",
+        "nobody who rated it liked it",
+    )
