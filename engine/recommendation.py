@@ -1,9 +1,9 @@
 """What every knowledge source returns."""
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from .text import counted, listing
+from .text import counted, listing, without_zeros
 
 _OF_ITEMS = ("item", "subset", "passed", "unfamiliar")  # the kinds of reason that name an item
 
@@ -21,6 +21,21 @@ class Recommendation(NamedTuple):
     score: float
     source: str
     because: tuple[Reason, ...]
+
+
+def id_text(item: object) -> str:
+    """An id as Grundy holds it. A frame's 7.0 is "7"."""
+    return item if isinstance(item, str) else without_zeros(str(item))
+
+
+def refuse_ambiguous(history: Any) -> None:
+    """A pandas Series of numbers under an index of its own could hold the items, or their ratings."""
+    if not hasattr(history, "iloc") or history.ndim != 1 or history.dtype.kind not in "iuf":
+        return
+    index = history.index
+    in_row_order = type(index).__name__ == "RangeIndex" and index.start == 0 and index.step == 1
+    if index.name is not None or index.dtype.kind not in "iu" or (history.name is None and not in_row_order):
+        raise ValueError("this Series could hold items or ratings; pass its .tolist() or its .to_dict()")
 
 
 def foremost(because: Sequence[Reason]) -> list[Reason]:

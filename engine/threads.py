@@ -9,9 +9,24 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from .errors import GrundyError
+
 T = TypeVar("T")
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+_table_readers: set[int] = set()  # ids of processes; a fork inherits its parent's
+
+
+def refuse_tables_after_fork() -> None:
+    """Polars' threads do not survive a fork, and whoever waits for them waits for ever."""
+    if _table_readers - {os.getpid()}:
+        raise GrundyError(
+            "this process was forked from one that had read tables, so reading another would hang; start "
+            'it with multiprocessing.get_context("spawn"), or load the knowledge after the fork'
+        )
+    _table_readers.add(os.getpid())
 
 
 def in_parallel(work: Callable[[int, int], T], count: int, step: int) -> list[T]:

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from ..advice.offers import Offers, list_length
-from ..errors import UnknownIdWarning
-from ..recommendation import Recommendation
+from ..errors import InputError, UnknownIdWarning
+from ..recommendation import Recommendation, id_text
 from ..text import listing, quote
 
 if TYPE_CHECKING:
@@ -32,6 +32,8 @@ class Advisor:
         fitted: str | os.PathLike[str] | None = None,
     ) -> None:
         """`fitted` is a file that `save` wrote. It stands in for the ratings."""
+        if isinstance(kb, str | os.PathLike):
+            raise InputError(f"load the knowledge first: Advisor(grundy.load({quote(kb)}))", "kb")
         self.kb = kb.with_tables(items=items, ratings=ratings, users=users, events=events, fitted=fitted)
         self.counsel = self.kb.counsel
 
@@ -69,11 +71,11 @@ class Advisor:
     def why(self, profile: Mapping[str, Any], item: object = None) -> "Explanation":
         """Why an item is or is not offered; without one, why these sources speak."""
         session = self.kb.session(profile)
-        return session.why_sources() if item is None else session.why_item(str(item))
+        return session.why_sources() if item is None else session.why_item(item)
 
-    def title(self, item: str) -> str:
+    def title(self, item: object) -> str:
         """An item's name, or its id if it has none."""
-        return self.counsel.stock.titles[item]
+        return self.counsel.stock.titles[id_text(item)]
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write what was fitted from the ratings, for `fitted=`."""

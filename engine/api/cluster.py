@@ -71,7 +71,7 @@ def _rehearse(order: _Order, rows: Partition | Table) -> None:
         table = order.table(replace(rows, plan=rows.plan.head(1)))
     else:
         table = replace(rows, frame=rows.frame[:1], rows=rows.rows[:1])
-    order.job.part(order.job.kb.users.read(table))
+    order.job.part(order.job.kb.people_in(table))
 
 
 @contextmanager
@@ -117,7 +117,7 @@ def _unpack(sender: str, pickled: bytes) -> _Order:
 
 
 def _work(order: _Order, rows: bytes, number: int) -> Part:
-    part = order.job.part(order.job.kb.users.read(order.table(pickle.loads(rows))))
+    part = order.job.part(order.job.kb.people_in(order.table(pickle.loads(rows))))
     if order.folder is None:
         return part
     write_table(part.frame, order.folder / f"part-{number:06}.parquet")

@@ -2,15 +2,16 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from ..advice.data import Data
 from ..errors import InputError
 from ..frames.knowledge import Knowledge
 from ..frames.loading import load_knowledge
-from ..frames.profile import Profile, ProfileReader
+from ..frames.profile import Profile, ProfileReader, as_pairs
 from ..inference.model import Model
 from ..text import quote
 
@@ -24,7 +25,7 @@ if TYPE_CHECKING:
     from ..inference.compiled import Compiled
     from ..inference.people import People
     from ..inference.steps import Rules
-    from ..tables import TableSource
+    from ..tables import Table, TableSource
     from .advisor import Advisor
     from .session import Session
 
@@ -115,8 +116,9 @@ class KnowledgeBase:
     def profile(self, raw: object) -> Profile:
         """The checked profile. With `user`, what the tables say about that id fills its gaps."""
         profile = self.reader.read(raw)
-        if profile.user is None or not isinstance(raw, Mapping):
+        if profile.user is None or isinstance(raw, Profile):
             return profile
+        raw = as_pairs(raw)
         if (known := self.users.find(profile.user)) is None:
             if len(raw) == 1 and self.counsel.user_code(profile.user) < 0:
                 raise InputError(f"user: nobody in the data has the id {quote(profile.user)}", "user")
@@ -156,11 +158,21 @@ class KnowledgeBase:
 
         if isinstance(profiles, Mapping):
             raise InputError("this is one profile; pass a list of them, a frame or a path")
-        if isinstance(profiles, str | os.PathLike) or hasattr(profiles, "columns"):
-            table = self.data.replacing(users=profiles).table("users")
+        if isinstance(profiles, str | os.PathLike) or hasattr(type(profiles), "columns"):
+            table = self.data.replacing(users=cast("TableSource", profiles)).table("users")
             assert table is not None
-            return self.users.read(table)
-        return gather_people(self.reader, profiles, self.profile)
+            return self.people_in(table)
+        return gather_people(self.reader, cast(Iterable[Any], profiles), self.profile)
+
+    def people_in(self, table: "Table") -> "People":
+        """A table of nothing but ids names people in the users table."""
+        people = self.users.read(table)
+        if people.ids is None or table.frame.width > 1 or self.users.everyone is None:
+            return people
+        from ..inference.people import gather_people
+
+        found = (self.users.find(user) or {} for user in people.ids)
+        return replace(gather_people(self.reader, found, self.reader.read), ids=people.ids)
 
     def infer_many(
         self, profiles: "TableSource | Iterable[Mapping[str, Any]]", details: bool = False
@@ -189,7 +201,7 @@ class KnowledgeBase:
     def scan_people(self, profiles: "TableSource") -> Iterator[tuple["People", float]]:
         """A table of profiles in parts of bounded size, each with the share that is read so far."""
         for table in self.data.replacing(users=profiles).scan("users", profiles, self.rows_per_part):
-            yield self.users.read(table), table.progress
+            yield self.people_in(table), table.progress
 
     def session(
         self, profile: Mapping[str, Any] | None = None, rules: "type[Rules] | None" = None

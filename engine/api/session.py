@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from ..errors import InputError
+from ..frames.profile import History, as_pairs
 from ..frames.scalars import is_unknown
 from ..inference import explanations
 from ..inference.explanations import Explanation
@@ -12,7 +13,7 @@ from ..inference.live import Run
 from ..inference.model import Model
 from ..inference.questions import Question, attribute_questions, tie_questions
 from ..inference.steps import Rules
-from ..recommendation import Recommendation
+from ..recommendation import Recommendation, id_text
 from ..text import fold, quote, suggest
 
 if TYPE_CHECKING:
@@ -32,9 +33,16 @@ class Session:
         self.kb = kb
         self.engine = (rules or Rules)(kb.knowledge)
         self.skipped: set[str] = set()  # the keys of questions that are not to be asked again
-        self.run = Run(self.engine, kb.reader, kb.profile(profile))
+        self.run = Run(self.engine, kb.reader, kb.profile(profile := as_pairs(profile)))
         self._offers: tuple[Run, Offers] | None = None
+        self._told = self._own_words(profile)
+        self._plain_likes = frozenset[str]()  # in the history, with the top of the scale for a rating
         self._note_unknowns(profile)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """An engine cannot be pickled, so the copy runs its own."""
+        state = {"skipped": set(self.skipped), "_plain_likes": self._plain_likes}
+        return Session, (self.kb, self._told, type(self.engine)), state
 
     @property
     def profile(self) -> dict[str, Any]:
@@ -53,7 +61,12 @@ class Session:
 
     def restart(self, profile: Mapping[str, Any]) -> None:
         """Replace all that is known. A refused profile alters nothing."""
-        checked = self.kb.profile(profile)
+        self._rerun(profile := as_pairs(profile))
+        self.skipped -= self.kb.knowledge.attributes.keys()
+        self._note_unknowns(profile)
+
+    def _rerun(self, profile: Mapping[str, Any]) -> None:
+        checked, before = self.kb.profile(profile), self.run.profile
         try:
             self.run = Run(self.engine, self.kb.reader, checked)
         except BaseException:
@@ -61,28 +74,37 @@ class Session:
             self.engine = type(self.engine)(self.kb.knowledge)
             self.run = Run(self.engine, self.kb.reader, self.run.profile)
             raise
-        self.skipped -= self.kb.knowledge.attributes.keys()
-        self._note_unknowns(profile)
+        self._told = self._own_words(profile)
+        if checked.history != before.history:
+            self._plain_likes = frozenset()
+
+    def _own_words(self, profile: Mapping[str, Any]) -> dict[str, Any]:
+        """The part of what is known that this profile gave, as opposed to the tables."""
+        known = self.run.profile.to_dict()
+        return {name: known.get(name) for name in self._concerned(profile)}
+
+    def _concerned(self, keys: Iterable[str]) -> list[str]:
+        """A key such as birth_year stands for the attribute that it gives."""
+        given = {key: attribute.name for key, attribute in self.kb.reader.dated}
+        return [given.get(key, key) for key in map(self.kb.reader.key, keys)]
 
     def _note_unknowns(self, profile: Mapping[str, Any]) -> None:
         self.skipped |= {self.kb.reader.key(key) for key, value in profile.items() if is_unknown(value)}
 
     def tell(self, key: Mapping[str, Any] | str | None = None, value: Any = None, /, **more: Any) -> None:
         """Set keys of the profile: tell(age=27), tell("age", 27) or tell({"is": ["student"]})."""
-        reader = self.kb.reader
-        written = {**({key: value} if isinstance(key, str) else key or {}), **more}
-        told = {reader.key(name): each for name, each in written.items()}
-        outdated = {attribute.name for name, attribute in reader.dated if name in told}
-        self.restart({name: each for name, each in self.profile.items() if name not in outdated} | told)
+        written = {key: value} if isinstance(key, str) else {} if key is None else as_pairs(key)
+        told = {self.kb.reader.key(name): each for name, each in {**written, **more}.items()}
+        outdated = set(self._concerned(told))
+        self._rerun({name: each for name, each in self._told.items() if name not in outdated} | told)
+        self.skipped -= outdated
+        self._note_unknowns(told)
 
     def forget(self, *keys: str) -> None:
         """Make attributes unknown again (an event is 0), or drop reserved keys such as "prefers"."""
-        reader = self.kb.reader
-        gone = {reader.key(key) for key in keys}
-        gone |= {attribute.name for name, attribute in reader.dated if name in gone}
         # None, rather than no key, keeps the users table from filling the gap again.
-        self.restart(self.profile | dict.fromkeys(gone))
-        self.skipped -= gone
+        self.tell(dict.fromkeys(gone := self._concerned(keys)))
+        self.skipped -= set(gone)
 
     def record(self, event: str, times: int = 1) -> None:
         """Count one more of an event."""
@@ -141,17 +163,33 @@ class Session:
 
     def rate(
         self,
-        ratings: Mapping[str, float | None] | None = None,
-        liked: Iterable[str] = (),
-        disliked: Iterable[str] = (),
+        ratings: Mapping[Any, float | None] | Iterable[object] | None = None,
+        liked: Iterable[object] | int = (),
+        disliked: Iterable[object] | int = (),
     ) -> None:
         """Add to the history. Liked and disliked items get the ends of the ratings' scale."""
-        told, added = self.run.profile.history, self.kb.reader.read({"history": ratings}).history
-        added = added if isinstance(added, Mapping) else {}
-        history = {**(told if isinstance(told, Mapping) else {}), **added}
-        marks, earlier = self.kb.counsel.marks(history), () if isinstance(told, Mapping) else told
-        ends = dict.fromkeys(liked, marks.high) | dict.fromkeys(disliked, marks.low)
-        self.tell(history=dict.fromkeys(earlier, marks.high) | history | ends)
+        told, added = self.run.profile.history, self._history(ratings)
+        history: dict[str, float | None] = {}
+        likes = {item for item in self._plain_likes if item not in added}
+        for each in (told, added):
+            if isinstance(each, Mapping):
+                history |= each
+            else:
+                likes.update(each)
+        # Without a table of ratings the scale is guessed, and a new rating must turn no old opinion round.
+        marks, disliked = self.kb.counsel.marks(history), self._history(disliked)
+        likes = likes.union(self._history(liked)).difference(disliked)
+        history |= dict.fromkeys(sorted(likes), marks.high) | dict.fromkeys(disliked, marks.low)
+        if self.kb.counsel.marks(history) != marks:
+            history |= {
+                item: -1 for item, each in history.items() if each is not None and each <= marks.dislike
+            }
+        self.tell(history=history)
+        self._plain_likes = frozenset(likes)
+
+    def _history(self, raw: object) -> History:
+        """Lone text is one item, whatever commas its name has."""
+        return self.kb.reader.read({"history": [raw] if isinstance(raw, str) else raw}).history
 
     @property
     def items_asked(self) -> int:
@@ -205,11 +243,11 @@ class Session:
         """The beliefs in the light of the history; None if it changes none."""
         return self.offers.corrected_beliefs if self.kb.has_items else None
 
-    def why_item(self, item: str) -> Explanation:
+    def why_item(self, item: object) -> Explanation:
         """For an item whose id might also name a stereotype or a facet."""
         from ..advice.justification import why_item
 
-        return why_item(self.offers, self.run, self.offers.stock.need(item))
+        return why_item(self.offers, self.run, self.offers.stock.need(id_text(item)))
 
     def why_sources(self) -> Explanation:
         from ..advice.justification import why_sources

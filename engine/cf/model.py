@@ -27,7 +27,7 @@ import numpy as np
 import polars as pl
 
 from ..errors import InputError
-from ..recommendation import Recommendation
+from ..recommendation import Recommendation, refuse_ambiguous
 from ..text import quote
 from ..threads import CORES, in_parallel
 from .blas import one_blas_thread
@@ -156,6 +156,10 @@ class Model(ABC, Generic[O]):
             given = {item: rating for item, rating in history.items() if rating is not None}
             ids, ratings = list(given), _ratings(given)
         elif isinstance(history, Iterable) and not isinstance(history, str | bytes):
+            try:
+                refuse_ambiguous(history)
+            except ValueError as error:
+                raise InputError(f"history: {error}", "history") from None
             ids = list(history)
             ratings = np.empty(len(ids), np.float32)
             ratings.fill(self.liked_rating)

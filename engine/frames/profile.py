@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..errors import InputError
+from ..recommendation import refuse_ambiguous
 from ..text import quote
 from .conditions import Value
 from .declarations import RESERVED
@@ -48,6 +49,15 @@ def _plain(value: Value) -> Any:
     return int(value) if isinstance(value, float) and value.is_integer() and abs(value) < 1e15 else value
 
 
+def as_pairs(raw: Any) -> Mapping[str, Any]:
+    """A profile as it is written: a mapping, or a row of a pandas frame."""
+    if isinstance(raw, Mapping):
+        return raw
+    if hasattr(raw, "iloc") and raw.ndim == 1:
+        return dict(raw.items())
+    raise InputError(f'a profile is made of name: value pairs, such as {{"age": 27}}, not {quote(raw)}')
+
+
 @contextmanager
 def blaming(key: str) -> Iterator[None]:
     try:
@@ -76,12 +86,8 @@ class ProfileReader:
     def read(self, raw: object) -> Profile:
         if isinstance(raw, Profile):
             return raw
-        if not isinstance(raw, Mapping):
-            raise InputError(
-                f'a profile is made of name: value pairs, such as {{"age": 27}}, not {quote(raw)}'
-            )
         told: dict[str, Any] = {}
-        for written, value in raw.items():
+        for written, value in as_pairs(raw).items():
             if (key := self.key(written)) in told:
                 raise InputError(f"{key}: it is given twice", key)
             told[key] = value
@@ -156,6 +162,7 @@ def read_history(raw: object) -> History:
             read_word(item): None if is_unknown(rating) else read_number(rating)
             for item, rating in raw.items()
         }
+    refuse_ambiguous(raw)
     return tuple(dict.fromkeys(map(read_word, several(raw))))
 
 

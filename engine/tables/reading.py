@@ -15,6 +15,7 @@ import polars as pl
 
 from ..errors import InputError
 from ..text import fold_name
+from ..threads import refuse_tables_after_fork
 from .delimited import read_delimited
 from .header import Wanted, distinct
 from .jsonlines import read_json_lines, read_json_list, series_of
@@ -44,6 +45,7 @@ def read_table(
     `columns` names the columns of a file without a header. `rename` maps old names to new, and ignores
     absent ones. `expect` holds names that help to find the header. `name` is what messages call a frame.
     """
+    refuse_tables_after_fork()
     wanted = Wanted(columns, rename or {}, expect)
     first, *rest = parts = list(_parts(source, wanted, encoding, name, None))
     if rest:
