@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterable
+from decimal import Decimal
 from numbers import Real
 
 from ..text import TRUTHS, UNKNOWN, fold, fold_name, quote, suggest
@@ -11,14 +12,16 @@ MOST_LETTERS = 1_000
 
 _NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|\.\d+)(e[-+]?\d+)?", re.IGNORECASE)
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
+_NUMBERS = (int, float, Real, Decimal)  # the usual ones first, which is faster
+_MAY_BE_NAN = frozenset({"float16", "float32", "datetime64", "Decimal"})
 
 
 def is_unknown(raw: object) -> bool:
     if isinstance(raw, str):
         return fold(raw) in UNKNOWN
-    return (
-        raw is None or (isinstance(raw, float) and raw != raw) or type(raw).__name__ in ("NAType", "NaTType")
-    )
+    if raw is None or (kind := type(raw).__name__) in ("NAType", "NaTType"):
+        return True
+    return (isinstance(raw, float) or kind in _MAY_BE_NAN) and bool(raw != raw)
 
 
 def read_number(raw: object) -> float:
@@ -29,8 +32,11 @@ def read_number(raw: object) -> float:
             whole, decimal = text.replace(",", ""), text.replace(",", ".")
             raise ValueError(f"{quote(raw)} could be {whole} or {decimal}; write one of those")
         number = float(text.replace(",", ".")) if _NUMBER.fullmatch(text) else math.nan
-    elif isinstance(raw, Real) and not isinstance(raw, bool):
-        number = float(raw) if abs(raw) < 1e308 else math.nan  # type: ignore[operator]
+    elif isinstance(raw, _NUMBERS) and not isinstance(raw, bool):
+        try:
+            number = float(raw)
+        except OverflowError:
+            number = math.nan
     else:
         number = math.nan
     if not math.isfinite(number):
@@ -50,7 +56,7 @@ def read_word(raw: object) -> str:
         text = raw.strip()
     elif isinstance(raw, bool):
         text = str(raw).lower()
-    elif isinstance(raw, Real):
+    elif isinstance(raw, _NUMBERS) or type(raw).__name__ == "UUID":
         text = str(raw).removesuffix(".0")
     else:
         raise ValueError(f"one value is expected, not {quote(raw)}")

@@ -3,7 +3,10 @@
 import copy
 import os
 import pickle
+from decimal import Decimal
+from uuid import UUID
 
+import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
@@ -26,6 +29,13 @@ def test_a_row_of_a_frame_is_a_profile(travel):
     row = pd.DataFrame({"user": ["traveller-007"], "age": [15], "job": [None]}).iloc[0]
     assert travel.infer(row) == travel.session(row).model == travel.infer(row.to_dict())
     assert "minor" in travel.infer(row).stereotypes
+
+
+@pytest.mark.filterwarnings("error")
+def test_numbers_and_ids_as_numpy_and_databases_give_them(travel):
+    for kind in (np.float32, Decimal):
+        assert travel.infer({"age": kind(15), "max_price": kind("nan")}) == travel.infer({"age": 15})
+    assert travel.profile({"user": UUID(int=1), "age": 15}).user == str(UUID(int=1))
 
 
 def test_a_table_of_ids_names_known_users(travel):
