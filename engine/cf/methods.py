@@ -4,12 +4,13 @@ import os
 from collections.abc import Mapping
 from dataclasses import replace
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal, overload
 
 from ..errors import InputError
 from ..text import quote, suggest
 
 if TYPE_CHECKING:
+    from .accounts.household import Household
     from .model import Model
     from .options import Options
     from .sparse import Array
@@ -46,6 +47,10 @@ def options_for(method: str, given: Mapping[str, Any]) -> "Options":
     return method_named(method).options_type.parse(method, given)
 
 
+@overload
+def fit(method: Literal["household"], ratings: Any, **options: Any) -> "Household": ...
+@overload
+def fit(method: str, ratings: Any, **options: Any) -> "Model[Any]": ...
 def fit(method: str, ratings: Any, **options: Any) -> "Model[Any]":
     """Fit a method, such as "ib" or "item-knn", to a file or frame of ratings."""
     from .feedback import Feedback
