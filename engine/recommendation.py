@@ -46,6 +46,17 @@ def foremost(because: Sequence[Reason]) -> list[Reason]:
     return [*first, *second, *(reason for reason in because[len(first) :] if reason.kind == "unchecked")]
 
 
+def unchecked_in_all(offers: Sequence[Recommendation]) -> list[Reason]:
+    """What a list need say only once."""
+    unchecked = [reason for offer in offers[:1] for reason in offer.because if reason.kind == "unchecked"]
+    return [reason for reason in unchecked if all(reason in offer.because for offer in offers)]
+
+
+def in_short(offer: Recommendation, title: Callable[[str], str], said: Sequence[Reason] = ()) -> str:
+    """The foremost reasons in words, less those that are `said` elsewhere."""
+    return in_words([reason for reason in foremost(offer.because) if reason not in said], title)
+
+
 def in_words(because: Sequence[Reason], title: Callable[[str], str] = str) -> str:
     """Reasons as a phrase, such as "because of Alien and Brazil; despite Heat". `title` names an item."""
     groups: dict[tuple[str, bool], list[Reason]] = {}

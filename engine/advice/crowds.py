@@ -11,7 +11,7 @@ from ..frames.sources import SOURCES
 from ..inference.batch import infer_all
 from ..inference.compiled import Compiled
 from ..inference.people import People
-from ..recommendation import foremost, in_words
+from ..recommendation import in_short
 from ..threads import in_parallel
 from .blend import Blend
 from .clients import many_clients
@@ -59,9 +59,7 @@ def lists_for(
             offers = (
                 offer for person in range(blend.count) for offer in Reasons(blend, person).offers(lists)
             )
-            columns.append(
-                pl.Series([in_words(foremost(offer.because), title) for offer in offers], dtype=pl.String)
-            )
+            columns.append(pl.Series([in_short(offer, title) for offer in offers], dtype=pl.String))
         return pl.DataFrame(dict(zip(schema, columns, strict=False))), blend.clients.strangers
 
     blocks = in_blocks(counsel, compiled, people, listed)

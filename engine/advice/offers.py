@@ -1,6 +1,6 @@
 """Advice for one person."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -8,7 +8,7 @@ import numpy as np
 from ..errors import InputError
 from ..frames.profile import Preferences, Profile
 from ..inference.model import Model, by_facet
-from ..recommendation import Recommendation, foremost, in_words
+from ..recommendation import Reason, Recommendation, in_short
 from ..text import quote
 from ..threads import lazy
 from .blend import Blend
@@ -75,10 +75,10 @@ class Offers:
         )
         return {facet: dict(values) for facet, values in kept.items()}
 
-    def entry(self, offer: Recommendation) -> dict[str, Any]:
+    def entry(self, offer: Recommendation, said: Sequence[Reason] = ()) -> dict[str, Any]:
         """A recommendation as plain data, with the item's name and its reasons in words."""
         titles, because = self.stock.titles, [reason._asdict() for reason in offer.because]
-        words = in_words(foremost(offer.because), titles.__getitem__)
+        words = in_short(offer, titles.__getitem__, said)
         return offer._asdict() | {"name": titles[offer.item], "because": because, "why": words}
 
     def report(self, n: int, among: Iterable[object] | None = None) -> dict[str, Any]:

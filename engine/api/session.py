@@ -225,6 +225,8 @@ class Session:
             return self.why_item(subject)
         if knowledge.values_named(subject):
             return self._why_value(*knowledge.value_named(subject))
+        if stock and value is None and (item := stock.titles.having(subject)):
+            return self.why_item(item)
         values = map(".".join, knowledge.values)
         known = [*knowledge.stereotypes, *knowledge.facets, *values, *(stock.names() if stock else ())]
         message = f"{quote(subject)} is not a stereotype, a facet, a facet.value or an item"

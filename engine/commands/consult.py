@@ -1,3 +1,4 @@
+import shlex
 from pathlib import Path
 from typing import Any
 
@@ -68,6 +69,9 @@ def command(
     if test_name is not None:
         file_for_test(base.knowledge, test_name)  # so that a refusal comes before the first question
     inputs.mention_catalogue(base)
+    if top and not base.has_items and "items" in base.knowledge.data:
+        wanted = base.knowledge.data["items"].file
+        say(f"note: nothing is offered without {wanted}; name its folder with --data")
     session = base.session(person.profile(base))
     inputs.mention_strangers(session.offers.strangers if base.has_items else ())
 
@@ -90,8 +94,10 @@ def command(
             shown = Dialogue(session, top, interview, on_change=keep).hold()
         except KeyboardInterrupt:
             keep()
-            say(f"Stopped. To go on: grundy consult {kb} --profile {save}" if save else "Stopped.")
+            say(f"Stopped. To go on: {_resuming(kb, save)}" if save else "Stopped.")
             raise SystemExit(INTERRUPTED) from None
+    elif ask is None and not (as_json or person.settings or person.file or person.user):
+        say("note: there is no terminal, so nothing is asked; give the answers with --set or --profile")
     if as_json:
         show_json(session.report(top))
     elif not (shown and console().is_terminal):
@@ -102,3 +108,14 @@ def command(
         say(f"Added the test to {save_test(session, kb, test_name, top)}.")
     if feedback:
         take_verdicts(session, top)
+
+
+def _resuming(kb: str, save: Path) -> str:
+    """The same call, with the saved profile in place of what it began with."""
+    context, words = click.get_current_context(), ["grundy", "consult", kb, "--profile", str(save)]
+    for option in context.command.params:
+        name = str(option.name)
+        given = context.get_parameter_source(name) is click.core.ParameterSource.COMMANDLINE
+        if given and name not in ("kb", "profile", "user", "settings", "force"):
+            words += [option.opts[0]] + [str(context.params[name])] * (context.params[name] is not True)
+    return shlex.join(words)

@@ -10,9 +10,9 @@ from ..api.session import Session
 from ..errors import InputError
 from ..frames.vocabulary import several
 from ..inference.questions import Question
-from ..text import fold, quote
+from ..text import fold, quote, suggest
 from .prompting import Menu, Prompt
-from .report import show_explanation, show_report
+from .report import indented, show_explanation, show_report
 from .terminal import console
 
 WORDS = ("why", "skip", "back", "done", "show", "help")
@@ -26,13 +26,14 @@ HELP = """\
   is NAME       claim a stereotype
   not NAME      reject a stereotype
   like VALUE    correct a belief; also: dislike, neutral
-  like ITEM     judge an item, by its name or its place in the list; also: dislike
+  like ITEM     judge an item, by name or by number; also: dislike
   KEY = VALUE   change an answer"""
 _SHORT = {
     **dict.fromkeys(("l", "y", "yes", "like it"), "like"),
     **dict.fromkeys(("n", "no", "dislike it"), "dislike"),
     **dict.fromkeys(("dont know", "dont know it", "unknown", "dunno"), "don't know it"),
 }
+_AT_A_LOSS = ("dont know", "i dont know", "dunno", "no idea", "not sure", "rather not say")
 _RATINGS = {"like": 1, "dislike": -1, "neutral": 0}
 
 
@@ -61,13 +62,18 @@ class Dialogue:
             return None
         if (question := session.item_question()) and self.top:
             titles = session.offers.stock.titles
-            leading = " · ".join(titles[offer.item] for offer in session.recommend(min(self.top, 3)))
-            self.out.print(f"\nSo far: {leading}", style="dim")
+            self.out.print("\nSo far", style="dim")
+            for place, offer in enumerate(session.recommend(min(self.top, 3)), 1):
+                indented(self.out, Text(f"{place}. {titles[offer.item]}", "dim"))
         return question
+
+    def _show(self) -> None:
+        self.out.print()
+        show_report(self.out, self.session, self.top)
 
     def _pose(self, question: Question | None) -> None:
         if question is None:
-            show_report(self.out, self.session, self.top)
+            self._show()
             hint = "why NAME, not STEREOTYPE, like or dislike VALUE, back; Enter to finish"
             self.out.print(Text.assemble(("\nAnything to explain or correct?", "bold"), (f"  {hint}", "dim")))
             return
@@ -94,17 +100,17 @@ class Dialogue:
                     self.on_change()
                     return True
             except ValueError as error:
-                self.out.print(f"  {error}", style="red")
+                indented(self.out, Text(str(error), "red"))
 
     def _act(self, line: str, question: Question | None) -> bool:
         session, (verb, _, rest) = self.session, line.partition(" ")
         if fold(line) in ("help", "?"):
             self.out.print(HELP)
         elif fold(line) == "show":
-            show_report(self.out, session, self.top)
+            self._show()
             return True
         elif fold(line).rstrip("?") == "why" and question:
-            self.out.print(f"  {question.reason}")
+            indented(self.out, Text(question.reason))
         elif fold(verb).rstrip("?") == "why":
             show_explanation(self.out, session.why(self._subject(rest)))
         elif fold(line) == "back":
@@ -129,41 +135,52 @@ class Dialogue:
 
     def _change(self, line: str, question: Question | None) -> None:
         attribute = question.attribute if question else None
+        if attribute and fold(line).replace("'", "") in _AT_A_LOSS and not attribute.find(line):
+            line = "skip"
         try:
             is_answer = attribute.find(line) if attribute else fold(line) in _SHORT
-            if not is_answer and self._correct(line):
-                self.out.print("  Noted.", style="dim")
+            if not is_answer and (noted := self._correct(line)):
+                indented(self.out, Text(f"Noted: {noted}.", "dim"))
                 return
         except InputError:
-            # "not sure" may be somebody's job: where any text will do, it is the answer.
+            # "not working" may be somebody's job: where any text will do, it is the answer.
             if not (attribute and attribute.open) or "=" in line:
                 raise
         if question is None:
             raise ValueError(f'{quote(line)} is not something I can do; "help" lists what is')
         self.session.answer(question, None if fold(line) in ("", "skip") else _reply(line, question))
 
-    def _correct(self, line: str) -> bool:
+    def _correct(self, line: str) -> str | None:
+        """Returns what was understood; None if the line is no correction."""
         verb, _, rest = line.partition(" ")
-        key, equals, value = line.partition("=")
+        key, equals, value = map(str.strip, line.partition("="))
         if equals:
-            self.session.tell(key.strip(), value.strip())
-        elif fold(verb) in ("is", "not") and rest:
-            self.session.add({"is" if fold(verb) == "is" else "is_not": [rest]})
-        elif fold(verb) in _RATINGS and rest:
-            self._judge(rest, _RATINGS[fold(verb)])
-        else:
-            return False
-        return True
+            self.session.tell(key, value)
+            return f"{key} is {value or 'unknown'}"
+        if (verb := fold(verb)) in ("is", "not") and rest:
+            self.session.add({"is" if verb == "is" else "is_not": [rest]})
+            return f"{verb} {rest}"
+        return f"{verb} {self._judge(rest, _RATINGS[verb])}" if verb in _RATINGS and rest else None
 
-    def _judge(self, words: str, rating: int) -> None:
-        """A facet value, or else an item."""
+    def _judge(self, words: str, rating: int) -> str:
+        """A facet value, or else an item. Returns which."""
         session, knowledge = self.session, self.session.kb.knowledge
-        is_item = rating and session.kb.has_items and not knowledge.values_named(words)
-        if is_item and (item := session.offers.stock.titles.find(self._subject(words) or "")):
+        if rating and session.kb.has_items and not knowledge.values_named(words):
+            item = self._item(words)
             session.rate(liked=[item] * (rating > 0), disliked=[item] * (rating < 0))
-            return
+            return session.offers.stock.titles[item]
         facet, value = knowledge.value_named(words)
         session.add({"prefers": {facet: {value: rating}}})
+        return f"{facet}: {value}"
+
+    def _item(self, words: str) -> str:
+        stock, values = self.session.offers.stock, self.session.kb.knowledge.values
+        if item := stock.titles.find(self._subject(words) or "") or stock.titles.having(words):
+            return item
+        mend = suggest(words, [*(value for _, value in values), *stock.names()])
+        if words.strip().isdigit():
+            mend = '"show" lists the suggestions with their numbers'
+        raise InputError(f"{quote(words)} is neither a value of a facet nor an item; {mend}", words)
 
 
 def _menu(question: Question) -> Menu:

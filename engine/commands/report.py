@@ -9,7 +9,7 @@ from rich.text import Text
 
 from ..api.session import Session
 from ..inference.explanations import NOBODY_FITS, Explanation
-from ..recommendation import Recommendation, foremost, in_words
+from ..recommendation import Recommendation, in_short, unchecked_in_all
 from ..text import listing
 
 if TYPE_CHECKING:
@@ -22,9 +22,9 @@ NARROW = 60
 def show_report(out: Console, session: Session, top: int) -> None:
     model, knowledge = session.model, session.kb.knowledge
     width = 5 if out.width < NARROW else 10
-    _heading(out, "Stereotypes")
+    out.print(Text("Stereotypes", "bold"))
     if not model.stereotypes:
-        _indented(out, Text(NOBODY_FITS))
+        indented(out, Text(NOBODY_FITS))
     _grid(
         out,
         [
@@ -49,7 +49,7 @@ def show_report(out: Console, session: Session, top: int) -> None:
     if model.forbidden:
         _heading(out, "Never offered")
         for facet, values in model.forbidden.items():
-            _indented(out, Text(f"{facet}: {listing(values)}"))
+            indented(out, Text(f"{facet}: {listing(values)}"))
     if session.kb.has_items and top:
         _heading(out, "Suggestions")
         show_offers(out, session.recommend(top), session.offers.stock.titles)
@@ -70,15 +70,19 @@ def _beliefs(out: Console, facet: str, held: dict[str, float], width: int) -> li
 
 def show_offers(out: Console, offers: list[Recommendation], titles: "Titles") -> None:
     if not offers:
-        _indented(
+        indented(
             out, Text('No item is left to offer. "grundy why" with an item\'s name tells what withholds it.')
         )
     rows: list[list[str | Text]] = []
-    for place, (item, score, source, because) in enumerate(offers, 1):
+    unchecked = unchecked_in_all(offers)
+    for place, offer in enumerate(offers, 1):
+        item, score, source, _ = offer
         title = Text.assemble((titles[item], "bold"), (f" ({item})" if titles[item] != item else "", "dim"))
-        why = Text.assemble((f"{source}: ", "cyan"), in_words(foremost(because), titles.__getitem__))
-        rows.append([f"{place}.", f"{score:.2f}", Text("\n").join([title, why])])
+        why = Text.assemble((f"{source}: ", "cyan"), in_short(offer, titles.__getitem__, unchecked))
+        rows.append([f"{place}.", f"{score:z.2f}", Text("\n").join([title, why])])
     _grid(out, rows, loose=(2,))
+    for condition in unchecked:
+        indented(out, Text(f"Not checked: {condition.name}", "dim"))
 
 
 def _open(out: Console, session: Session) -> None:
@@ -86,9 +90,9 @@ def _open(out: Console, session: Session) -> None:
     if questions:
         _heading(out, "Still open")
     if unknown := [each.key for each in questions if each.attribute]:
-        _indented(out, Text(f"It would help to know {listing(unknown, most=8)}."))
+        indented(out, Text(f"It would help to know {listing(unknown, most=8)}."))
     for tie in (each for each in questions if not each.attribute):
-        _indented(out, Text(tie.reason))
+        indented(out, Text(tie.reason))
 
 
 def show_explanation(out: Console, explanation: Explanation) -> None:
@@ -103,7 +107,7 @@ def _heading(out: Console, title: str) -> None:
     out.print(Text(f"\n{title}", "bold"))
 
 
-def _indented(out: Console, content: Text | Table) -> None:
+def indented(out: Console, content: Text | Table) -> None:
     if out.is_terminal:
         out.print(Padding.indent(content, 2))
         return
@@ -125,4 +129,4 @@ def _grid(out: Console, rows: list[list[str | Text]], loose: tuple[int, ...]) ->
         grid = Table.grid(*columns, padding=(0, 1 if out.width < NARROW else 2))
         for row in rows:
             grid.add_row(*(row[at] for at in used))
-        _indented(out, grid)
+        indented(out, grid)

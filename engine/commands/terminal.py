@@ -1,6 +1,7 @@
 """What every command shows things with: results on stdout, progress and messages on stderr."""
 
 import json
+import os
 import re
 import sys
 from collections.abc import Iterable, Sequence
@@ -31,10 +32,13 @@ def console(stderr: bool = False) -> "Console":
             for piece in super().render(*args, **kwargs):
                 yield piece if piece.control else piece._replace(text=harmless(piece.text))
 
-    piped = not (sys.stderr if stderr else sys.stdout).isatty()
-    return PlainConsole(
-        stderr=stderr, markup=False, emoji=False, highlight=False, width=140 if piped else None
+    stream = sys.stderr if stderr else sys.stdout
+    out = PlainConsole(
+        stderr=stderr, markup=False, emoji=False, highlight=False, width=None if stream.isatty() else 140
     )
+    if out.is_dumb_terminal and stream.isatty() and all(size := os.get_terminal_size(stream.fileno())):
+        out.size = size  # Rich takes any such terminal for 80 wide
+    return out
 
 
 def say(message: str) -> None:

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from ..advice import record
+from ..advice.offers import Offers
 from ..api.knowledge_base import load
 from ..authoring.check import check
 from ..authoring.testing import run_tests
@@ -20,6 +21,7 @@ from ..frames.knowledge import Knowledge, Stereotype
 from ..frames.profile import Profile
 from ..frames.vocabulary import Attribute
 from ..inference.model import Model
+from ..recommendation import unchecked_in_all
 from . import answers, shapes
 from .editions import Edition
 
@@ -73,9 +75,15 @@ def view(edition: Edition, asked: shapes.AboutPerson) -> dict[str, Any]:
     model = kb.infer(profile)
     seen: dict[str, Any] = {"profile": profile.to_dict(), "statuses": statuses(kb.knowledge, profile, model)}
     if kb.has_items:
-        seen |= kb.advisor.offers(asked.profile).report(ITEMS_SHOWN)
+        seen |= _items(kb.advisor.offers(asked.profile))
         seen |= {"history": list(_history(edition, profile))}
     return model.to_dict() | seen
+
+
+def _items(offers: Offers) -> dict[str, Any]:
+    unchecked = unchecked_in_all(top := offers.top(ITEMS_SHOWN))
+    entries = [offers.entry(offer, unchecked) for offer in top]
+    return offers.report(0) | {"recommendations": entries, "unchecked": [each.name for each in unchecked]}
 
 
 def _history(edition: Edition, profile: Profile) -> Iterator[dict[str, str]]:

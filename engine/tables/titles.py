@@ -41,11 +41,15 @@ class Titles:
             return typed
         if (found := self.find(typed)) or typed.isdigit():
             return found or typed
-        wanted = fold(typed)
-        pieces = [item for title, items in self._called[1].items() if wanted in title for item in items]
-        if found := self._only(typed, pieces):
+        if found := self.having(typed):
             return found
         raise InputError(f"no item is called {quote(typed)}; {suggest(typed, self._titles.values())}", "item")
+
+    def having(self, piece: str) -> str | None:
+        """The one item whose title has this piece. A number is no piece."""
+        wanted = fold(piece)
+        pieces = [item for title, items in self._called[1].items() if wanted in title for item in items]
+        return None if wanted.isdigit() else self._only(piece, pieces)
 
     def _only(self, typed: str, found: list[str]) -> str | None:
         if len(found) > 1:

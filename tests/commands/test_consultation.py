@@ -1,6 +1,7 @@
 import json
 import os
 import select
+import shlex
 import subprocess
 import sys
 import time
@@ -203,6 +204,43 @@ def test_the_interview_asks_about_items_and_updates_the_list(talk, write):
     lines = ["why", "like", "maybe", "2", "dont know", "back", "don't know it", "dislike 1", ""]
     result = talk(lines, "travel", "--profile", profile, "--save", profile, "--interview", 3)
     assert list(yaml.safe_load(profile.read_text())["history"].values()) == [5, 2, None, 2]
-    assert len({line for line in result.stderr.splitlines() if line.startswith("So far")}) > 1
+    assert len({text.partition("What do")[0] for text in result.stderr.split("So far")[1:-1]}) > 1
     assert "would tell most" in result.stderr and '"maybe" is not an answer' in result.stderr
     assert "corrected by the items judged" in result.output
+
+
+def test_what_no_item_was_checked_for_is_said_once(run, write):
+    shown = run("consult", "travel", *CHARLIE).stdout
+    assert shown.startswith("Stereotypes") and shown.count("item.price <= max_price") == 1
+    kb, items = write("kb.yaml", "require: [item.cost < 9]"), write("items.csv", "item,cost\na,1\nb,\n")
+    assert run("recommend", kb, "--items", items).stdout.rstrip().endswith("it; not checked: item.cost < 9")
+
+
+def test_it_says_why_nothing_is_asked_or_offered(run):
+    notes = run("consult", "dining").stderr
+    assert "no terminal" in notes and "--data" in notes
+    assert not run("consult", "travel", *CHARLIE).stderr
+
+
+def test_the_call_to_resume_keeps_the_options(talk, tmp_path):
+    items, me = tmp_path / "my trips.csv", tmp_path / "me.json"
+    items.write_text("item,activity,drinks,pace,price\na,beach,soft,restful,5\n")
+    result = talk(["\x03"], "travel", "--items", items, "--save", me, "--set", "age=30", "--ask", "--top", 2)
+    assert shlex.split(result.stderr.partition("To go on: ")[2]) == [
+        "grundy", "consult", "travel", "--profile", str(me), "--items", str(items), "--top", "2", "--ask",
+        "--save", str(me),
+    ]  # fmt: skip
+
+
+def test_corrections_say_what_was_understood(talk, tmp_path):
+    lines = ["not sure", "like mezcal", "like 99", "dislike week", "like beech", "why huskies", "done"]
+    said = " ".join(talk(lines, "travel", "--save", tmp_path / "me.json").stderr.split())
+    for words in (
+        "Noted: like Markets and mezcal in Oaxaca.",
+        '"99" is neither a value of a facet nor an item',
+        '"week" could be',
+        'did you mean "beach"?',
+        "(lapland-winter) is number",
+    ):
+        assert words in said
+    assert json.loads((tmp_path / "me.json").read_text()) == {"age": None, "history": {"mexico-food": 5}}

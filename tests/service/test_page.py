@@ -61,8 +61,9 @@ def test_the_form_lights_the_graph_and_everything_says_why(visit, api):
     bar, best = page.locator('.belief[data-subject="activity.beach"]'), answer["recommendations"][0]
     expect(bar).to_contain_text(f"{answer['beliefs']['activity']['beach']:.2f}")
     expect(page.locator(".item").first.locator(".name, .source, .reason")).to_have_text(
-        [best["name"], best["source"], best["why"]]
+        [best["name"], best["source"], best["why"].removesuffix("; not checked: item.price <= max_price")]
     )
+    expect(page.locator(".unchecked")).to_have_text("Not checked: item.price <= max_price")
     for target, words in (
         (node(page, "party_goer"), "parent excluded it"),
         (bar, "beach"),

@@ -42,7 +42,7 @@ function bar(facet, value, belief, banned, corrected) {
   );
 }
 
-export function drawItems(hasItems, { recommendations = [] }) {
+export function drawItems(hasItems, { recommendations = [], unchecked = [] }) {
   const row = ({ item, name, score, source, why }, at) =>
     el(
       "button.item",
@@ -57,7 +57,8 @@ export function drawItems(hasItems, { recommendations = [] }) {
     ? "No item is left for this person. Type one into “Why not…” to see the cause."
     : "There is no catalogue. Name one under data: items:, or start with --items FILE.";
   byId("sources").hidden = !hasItems;
-  fill(byId("items"), recommendations.length ? recommendations.map(row) : empty(none));
+  const caveats = unchecked.map((condition) => el("p.hint.unchecked", {}, `Not checked: ${condition}`));
+  fill(byId("items"), recommendations.length ? recommendations.map(row) : empty(none), caveats);
 }
 
 let ratings = {};
