@@ -46,10 +46,10 @@ def _ranked(blend: Blend, heard: list[str], open_: Array, n: int) -> Lists:
         scores = scores.round(12)  # so that equal items tie, whatever the order of the sum
     items, rows = best(scores, n), np.arange(blend.count)[:, None]
     found = np.where(items < 0, -np.inf, scores[rows, items].astype(float))
-    return Lists(items, found, _credit(blend, parts, rows, items), {}, heard)
+    return Lists(items, found, _credit(blend, parts, rows, items, found), {}, heard)
 
 
-def _credit(blend: Blend, parts: dict[str, Array], rows: Array, items: Array) -> Array:
+def _credit(blend: Blend, parts: dict[str, Array], rows: Array, items: Array, scores: Array) -> Array:
     """The source that lifts each item most; popularity only where none does so noticeably."""
     lifts, is_rated = np.zeros((len(SOURCES), *items.shape)), items < blend.stock.rated
     rated = items * is_rated
@@ -57,12 +57,12 @@ def _credit(blend: Blend, parts: dict[str, Array], rows: Array, items: Array) ->
         lift = part[rows, rated] * is_rated if source in BY_RATINGS else part[rows, items]
         lifts[SOURCES.index(source)] = lift * NOTICEABLE if source == "popular" else lift
     credited: Array = lifts.argmax(0)
-    if (lifted := lifts.max(0)).all():  # a silent source adds 0, so none of these is negative
+    if min(scores[:, -1:].ravel().tolist(), default=1) > 0:  # so something lifts even the last
         return credited
     # Else it is the one that lowers it most. Where none has a say, the ratings tell that nobody liked it.
     unliked = is_rated & (blend.weights["popular"] > 0)
     idle = np.where(unliked, SOURCES.index("popular"), SOURCES.index("stereotypes"))
-    return np.where(lifted > 0, credited, np.where(lifts.any(0), lifts.argmin(0), idle))
+    return np.where(lifts.max(0) > 0, credited, np.where(lifts.any(0), lifts.argmin(0), idle))
 
 
 def _take_turns(blend: Blend, lists: Lists, person: int, open_: Array) -> None:

@@ -36,10 +36,13 @@ class Reasons:
         scores, sources = lists.scores[person, rest].tolist(), lists.sources[person, rest].tolist()
         bars = [TRIFLE * abs(score) * bool(self.stock.rated) for score in scores]
         told = {source: self.of(source, items[rest], bars) for source in lists.heard if self.weights[source]}
+        orders = {
+            first: [told[each] for each in sorted(told, key=first.__ne__)]
+            for first in map(SOURCES.__getitem__, set(sources))
+        }
         for place, item in enumerate(items[rest].tolist()):
             source = SOURCES[sources[place]]
-            order = sorted(told, key=source.__ne__)
-            because = [reason for each in order for reason in told[each][place]]
+            because = [reason for reasons in orders[source] for reason in reasons[place]]
             because = because or [UNLIKED if source == "popular" else NOTHING]
             head.append(
                 Recommendation(
