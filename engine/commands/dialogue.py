@@ -12,26 +12,27 @@ from ..frames.vocabulary import several
 from ..inference.questions import Question
 from ..text import fold, quote, suggest
 from .prompting import Menu, Prompt
-from .report import indented, show_explanation, show_report
+from .report import grid, indented, show_explanation, show_report
 from .terminal import console
 
 WORDS = ("why", "skip", "back", "done", "show", "help")
-HELP = """\
-  why           why this is asked
-  why NAME      explain a stereotype, a value, an item, or the sources
-  skip          leave it unanswered (or press Enter)
-  back          undo the last answer
-  show          the result so far
-  done          finish
-  is NAME       claim a stereotype
-  not NAME      reject a stereotype
-  like VALUE    correct a belief; also: dislike, neutral
-  like ITEM     judge an item, by name or by number; also: dislike
-  KEY = VALUE   change an answer"""
+HELP = {
+    "why": "why this is asked",
+    "why NAME": "explain a stereotype, a value, an item, or the sources",
+    "skip": "leave it unanswered (or press Enter)",
+    "back": "undo the last answer",
+    "show": "the result so far",
+    "done": "finish",
+    "is NAME": "claim a stereotype",
+    "not NAME": "reject a stereotype",
+    "like VALUE": "correct a belief; also: dislike, neutral",
+    "like ITEM": "judge an item, by name or by number; also: dislike",
+    "KEY = VALUE": "change an answer",
+}
 _SHORT = {
     **dict.fromkeys(("l", "y", "yes", "like it"), "like"),
     **dict.fromkeys(("n", "no", "dislike it"), "dislike"),
-    **dict.fromkeys(("dont know", "dont know it", "unknown", "dunno"), "don't know it"),
+    **dict.fromkeys(("dont know", "i dont know", "dont know it", "unknown", "dunno"), "don't know it"),
 }
 _AT_A_LOSS = ("dont know", "i dont know", "dunno", "no idea", "not sure", "rather not say")
 _RATINGS = {"like": 1, "dislike": -1, "neutral": 0}
@@ -53,6 +54,7 @@ class Dialogue:
             question = self.session.next_question() or self._about_an_item()
             self._pose(question)
             if not self._listen(question):
+                self.out.print()
                 return question is None
 
     def _about_an_item(self) -> Question | None:
@@ -105,7 +107,7 @@ class Dialogue:
     def _act(self, line: str, question: Question | None) -> bool:
         session, (verb, _, rest) = self.session, line.partition(" ")
         if fold(line) in ("help", "?"):
-            self.out.print(HELP)
+            grid(self.out, [list(row) for row in HELP.items()], loose=(1,))
         elif fold(line) == "show":
             self._show()
             return True
@@ -135,7 +137,8 @@ class Dialogue:
 
     def _change(self, line: str, question: Question | None) -> None:
         attribute = question.attribute if question else None
-        if attribute and fold(line).replace("'", "") in _AT_A_LOSS and not attribute.find(line):
+        words = fold(line).replace("'", "")
+        if question and words in _AT_A_LOSS and not (attribute.find(line) if attribute else words in _SHORT):
             line = "skip"
         try:
             is_answer = attribute.find(line) if attribute else fold(line) in _SHORT

@@ -25,7 +25,7 @@ def show_report(out: Console, session: Session, top: int) -> None:
     out.print(Text("Stereotypes", "bold"))
     if not model.stereotypes:
         indented(out, Text(NOBODY_FITS))
-    _grid(
+    grid(
         out,
         [
             [
@@ -41,7 +41,7 @@ def show_report(out: Console, session: Session, top: int) -> None:
     corrected = session.corrected_beliefs
     if beliefs := model.beliefs if corrected is None else corrected:
         _heading(out, "Beliefs" if corrected is None else "Beliefs, corrected by the items judged")
-        _grid(
+        grid(
             out,
             [row for facet, held in beliefs.items() for row in _beliefs(out, facet, held, width)],
             loose=(0, 1),
@@ -65,7 +65,10 @@ def _beliefs(out: Console, facet: str, held: dict[str, float], width: int) -> li
             " " * (width - len(dislike)), dislike, ("|" if out.options.ascii_only else "│", "dim"), like
         )
         rows.append([Text("" if rows else facet, "dim"), value, f"{held[value]:+.2f}", bars])
-    return rows + [["", Text(f"and {len(held) - len(rows)} more", "dim"), "", ""]] * (len(held) > len(rows))
+    rows += [["", Text(f"and {len(held) - len(rows)} more", "dim"), "", ""]] * (len(held) > len(rows))
+    if out.width >= NARROW:
+        return rows
+    return [["", Text(f"{facet}:", "dim"), "", ""], *(["", *row[1:]] for row in rows)]
 
 
 def show_offers(out: Console, offers: list[Recommendation], titles: "Titles") -> None:
@@ -80,7 +83,7 @@ def show_offers(out: Console, offers: list[Recommendation], titles: "Titles") ->
         title = Text.assemble((titles[item], "bold"), (f" ({item})" if titles[item] != item else "", "dim"))
         why = Text.assemble((f"{source}: ", "cyan"), in_short(offer, titles.__getitem__, unchecked))
         rows.append([f"{place}.", f"{score:z.2f}", Text("\n").join([title, why])])
-    _grid(out, rows, loose=(2,))
+    grid(out, rows, loose=(2,))
     for condition in unchecked:
         indented(out, Text(f"Not checked: {condition.name}", "dim"))
 
@@ -121,12 +124,12 @@ def _bar(out: Console, share: float, width: int, colour: str) -> Text:
     )
 
 
-def _grid(out: Console, rows: list[list[str | Text]], loose: tuple[int, ...]) -> None:
+def grid(out: Console, rows: list[list[str | Text]], loose: tuple[int, ...]) -> None:
     """Only the `loose` columns wrap in a narrow terminal."""
     # Rich squeezes the other columns to make room for an empty one.
     if used := [at for at, cells in enumerate(zip(*rows, strict=True)) if any(cells)]:
         columns = (Column(no_wrap=at not in loose, overflow="fold") for at in used)
-        grid = Table.grid(*columns, padding=(0, 1 if out.width < NARROW else 2))
+        table = Table.grid(*columns, padding=(0, 1 if out.width < NARROW else 2))
         for row in rows:
-            grid.add_row(*(row[at] for at in used))
-        indented(out, grid)
+            table.add_row(*(row[at] for at in used))
+        indented(out, table)
