@@ -8,12 +8,12 @@ from .terminal import interactive, show
 CHARLIE = "--set age=27 --set gender=male --set 'job=IT consultant' --set hobbies=diving --set max_price=4000"
 SCRIPTED = [f"consult travel {CHARLIE} --top 3", f"why travel distance.long {CHARLIE}"]
 SKIER = "--set age=34 --set hobbies=skiing --set max_price=3000"
-CULTURE = "florence-art vienna-music verona-opera"
+FOOD = "amalfi-food douro-port tuscany-farm"
 AFTERWARDS = {
     "A newcomer's list rests on stereotypes.": f"recommend travel {SKIER} -n 3",
-    "With a few likes, collaborative filtering takes over.": (f"recommend travel {CULTURE} {SKIER} -n 3"),
+    "With a few likes, collaborative filtering takes over.": (f"recommend travel {FOOD} {SKIER} -n 3"),
     "In a shared account the tastes take turns. The first run compiles for a while.": (
-        f"recommend travel {CULTURE} alps-ski tatra-ski lapland-winter {SKIER} --set shared=yes -n 4"
+        f"recommend travel {FOOD} alps-ski tatra-ski lapland-winter {SKIER} --set shared=yes -n 4"
     ),
 }
 
