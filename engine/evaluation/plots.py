@@ -82,8 +82,8 @@ def _dots(panel: Axes, report: Report, measure: Measure, conditions: list[int | 
 
 def _mark(panel: Axes, method: int, **data: Any) -> None:
     """A method keeps its colour and its marker from panel to panel."""
-    look = {"color": colormaps["tab10"](method % 10), "marker": _MARKERS[method % len(_MARKERS)]}
-    panel.errorbar(**data, **look, markersize=5, capsize=3, linewidth=1.4)
+    color, marker = colormaps["tab10"](method % 10), _MARKERS[method % len(_MARKERS)]
+    panel.errorbar(**data, color=color, marker=marker, markersize=5, capsize=3, linewidth=1.4)
 
 
 def _plain(text: str) -> str:
