@@ -7,6 +7,7 @@ from itertools import permutations
 import grundy
 from grundy.authoring.check import findings
 from grundy.authoring.logic.search import Search
+from grundy.frames.conditions import Fits
 from grundy.inference.facts import Banned, Candidate, Counts, Dropped, Kept, Tie, Verdict
 from tests import random_knowledge
 from tests.authoring.brute_force import everybody, fully_known, small_knowledge
@@ -95,8 +96,9 @@ class Oracle:
         expected = {each for each in seen if each[0] in EXACT}
         fans = defaultdict(list)
         for name, stereotype in self.stereotypes.items():
-            for index in range(len(stereotype.triggers)):
-                fans[tuple(("true", name, index) in person for person in people)].append(name)
+            for index, trigger in enumerate(stereotype.triggers):
+                if not isinstance(trigger.when, Fits):
+                    fans[tuple(("true", name, index) in person for person in people)].append(name)
                 expected |= set() if ("true", name, index) in seen else {("never-true", name, index)}
             if ("candidate", name) in seen and ("kept", name) not in seen:
                 expected.add(("always-excluded", name))
