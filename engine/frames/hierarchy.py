@@ -10,7 +10,7 @@ from .conditions import Condition, Fits, Or
 from .knowledge import Stereotype, opponents
 from .source import Source
 
-MOST_ANCESTRIES = 200_000  # pairs of a stereotype and one of its ancestors
+MOST_ANCESTRIES = 50_000  # pairs of a stereotype and one of its ancestors
 
 
 def settle_hierarchy(
