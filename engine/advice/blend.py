@@ -133,7 +133,6 @@ class Blend:
         assert self.experience
         experience, likes = self.experience, self.sampled_likes
         tastes = experience.tastes.of(likes, self.groups)
-        part: Array = self._weighed("cf", tastes) @ experience.tastes.loadings[:, : self.stock.rated]
         for person, interviewed in self._heeded.items():
             items, opinions = self.clients.histories.row(person)
             places = self.counsel.places[items]
@@ -141,5 +140,9 @@ class Blend:
             kept = kept[places[kept].argsort()[:MOST_ANSWERS]]
             known = self.groups[person], tastes[person], len(likes.row(person)[0])
             self.answers[person] = experience.answers(items[kept], opinions[kept], *known)
-            part[person] += self.weights["cf"][person] * self.answers[person].effects.sum(0)
+            tastes[person] -= self.answers[person].told.sum(0)
+        part: Array = self._weighed("cf", tastes) @ experience.tastes.loadings[:, : self.stock.rated]
+        for person, answers in self.answers.items():
+            pulls = answers.pulls * np.float32(self.weights["cf"][person, 0])
+            part[person] += pulls @ experience.echoes[answers.rows, : self.stock.rated]
         return part

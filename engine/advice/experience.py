@@ -129,23 +129,29 @@ class Experience:
         """What one person's answers on well-known items add to the other steps."""
         places, size = self.places[items], len(self.well_known)
         columns = np.append(items, self.rated + places)
-        echoes = self.echoes[np.append(places, size + places)]
+        rows = np.append(places, size + places)
         expected = self.shares[columns] + groups @ self.peers.effects[:, columns]
         loadings = self.tastes.loadings[:, columns]
         shared = loadings.T * self.tastes.trust(np.array([likes]))[0]  # what the likes have told already
-        expected, among = expected + taste @ loadings, echoes[:, columns].astype(float) - shared @ loadings
+        among = self.echoes[np.ix_(rows, columns)].astype(float) - shared @ loadings
         surprise = np.append(opinions == LIKE, (opinions != LIKE) & (opinions != UNKNOWN)) - expected
+        surprise -= taste @ loadings
         pulls = np.linalg.solve(among + ANSWER_RIDGE * np.eye(len(columns)), surprise).astype(np.float32)
+        return Answers(items, opinions, rows, pulls, shared * pulls[:, None])
 
-        def by_item(rows: Array) -> Array:
-            pulled = rows * pulls[:, None]
-            return pulled[: len(items)] + pulled[len(items) :]
-
-        effects = by_item(echoes) - by_item(shared) @ self.tastes.loadings
-        return Answers(items, opinions, effects[:, : self.rated])
+    def effects(self, answers: "Answers", items: Array) -> Array:
+        """[answer, item]: what each answer adds to these items."""
+        both = self.echoes[np.ix_(answers.rows, items)] * answers.pulls[:, None]
+        both -= answers.told @ self.tastes.loadings[:, items]
+        effects: Array = both.reshape(2, len(answers.items), len(items)).sum(0)
+        return effects
 
 
 class Answers(NamedTuple):
+    """Each answer has two entries, as in the panel: the likes come first."""
+
     items: Array
     opinions: Array
-    effects: Array  # [answer, rated item]
+    rows: Array  # by entry, its row of the echoes
+    pulls: Array  # by entry, that row's weight
+    told: Array  # [entry, taste]: how much of it the tastes hold already

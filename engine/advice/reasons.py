@@ -105,11 +105,12 @@ class Reasons:
             # In a long history every pull is small, so the largest are named however small they are.
             told = _largest("item", [ids[like] for like in likes.tolist()], pulls, [0.0] * len(bars))
         if answers := self.blend.answers.get(self.person):
+            effects = self.experience.effects(answers, items)
             kinds = np.array(_ANSWERS)[answers.opinions - UNKNOWN]
             for kind in dict.fromkeys(_ANSWERS):
                 own = kinds == kind
                 names = [ids[item] for item in answers.items[own].tolist()]
-                more = _largest(kind, names, weight * answers.effects[own][:, items].T, bars)
+                more = _largest(kind, names, weight * effects[own].T, bars)
                 told = [
                     sorted(first + second, key=lambda each: -each.weight)
                     for first, second in zip(told, more, strict=True)

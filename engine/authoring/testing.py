@@ -1,16 +1,19 @@
 """Running a knowledge base's own tests on live Experta, and noting what they leave untried."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from ..errors import InputError, Place
 from ..frames.expectations import Expectation, Test, read_tests
 from ..frames.knowledge import Knowledge
 from ..frames.nodes import Path
+from ..frames.profile import Profile
 from ..inference.explanations import Explanation, why_stereotype, why_value
 from ..inference.facts import Counts, Rated, Verdict
 from ..inference.live import Run
+from ..inference.model import Model
 from ..inference.steps import Rules
 from ..text import quote, suggest
 
@@ -19,7 +22,9 @@ if TYPE_CHECKING:
 
 TOLERANCE = 0.0005 + 1e-12  # a belief may be written to three decimals
 
-Finding = tuple[bool, str, Explanation | None]  # whether an expectation is met, what is the case, and why
+Finding = tuple[
+    bool, str, Callable[[Run], Explanation] | None
+]  # whether it is met, what is the case, and why
 
 
 def _located(place: Place) -> dict[str, Any]:
@@ -106,13 +111,30 @@ def run_tests(kb: "KnowledgeBase") -> Results:
         try:
             run = Run(engine, kb.reader, kb.profile(test.profile))
         except InputError as error:
-            place = knowledge.source.place((*test.path, "profile"))
-            failures = [Failure(place, "profile", "one that fits the data", str(error))]
+            failures = [_unreadable(knowledge, test, error)]
         else:
-            failures = list(_Trial(kb, run, test).failures())
+            failures = list(_Trial(kb, test, run.profile, run.model()).failures(run))
             reached.update(_reached(run))
         outcomes.append(Outcome(test.name, knowledge.source.place(test.path), tuple(failures)))
     return Results(tuple(outcomes), *_coverage(knowledge, reached))
+
+
+def first_failures(kb: "KnowledgeBase") -> list[Failure | None]:
+    """For each test. They are not explained, so the compiled path will do."""
+
+    def first(test: Test) -> Failure | None:
+        try:
+            trial = _Trial(kb, test, kb.profile(test.profile), kb.infer(test.profile))
+        except InputError as error:
+            return _unreadable(kb.knowledge, test, error)
+        return next(trial.failures(None), None)
+
+    return list(map(first, read_tests(kb.knowledge)))
+
+
+def _unreadable(knowledge: Knowledge, test: Test, error: InputError) -> Failure:
+    place = knowledge.source.place((*test.path, "profile"))
+    return Failure(place, "profile", "one that fits the data", str(error))
 
 
 def _reached(run: Run) -> Iterator[Path]:
@@ -137,17 +159,23 @@ def _coverage(knowledge: Knowledge, reached: set[Path]) -> tuple[tuple[Part, ...
 
 
 class _Trial:
-    """One test's expectations, against one run."""
+    """One test's expectations, against one model."""
 
-    def __init__(self, kb: "KnowledgeBase", run: Run, test: Test) -> None:
-        self.kb, self.run, self.test, self.model = kb, run, test, run.model()
+    def __init__(self, kb: "KnowledgeBase", test: Test, profile: Profile, model: Model) -> None:
+        self.kb, self.test, self.profile, self.model = kb, test, profile, model
 
-    def failures(self) -> Iterator[Failure]:
+    def failures(self, run: Run | None) -> Iterator[Failure]:
         for expectation in self.test.expectations:
             met, actual, why = self.judge(expectation)
             if not met:
                 place = self.kb.knowledge.source.place(expectation.path)
-                yield Failure(place, ".".join(expectation.subject), self.wording(expectation), actual, why)
+                yield Failure(
+                    place,
+                    ".".join(expectation.subject),
+                    self.wording(expectation),
+                    actual,
+                    why(run) if why and run else None,
+                )
 
     def wording(self, expectation: Expectation) -> str:
         offered = f"among the top {self.test.top}" if self.test.top else "offered"
@@ -167,7 +195,7 @@ class _Trial:
         if kind in ("stereotypes", "absent"):
             active = subject[0] in self.model.stereotypes
             actual = "active" if active else "not active"
-            return active == (kind == "stereotypes"), actual, why_stereotype(self.run, *subject)
+            return active == (kind == "stereotypes"), actual, lambda run: why_stereotype(run, *subject)
         if kind in ("offered", "not_offered"):
             return self.item(subject[0], kind == "offered")
         return self.value(expectation)
@@ -176,7 +204,7 @@ class _Trial:
         facet, value = expectation.subject
         if value not in (values := self.kb.knowledge.facets[facet].values):
             return False, f"{quote(value)} is not a value of {facet}; {suggest(value, values)}", None
-        why = why_value(self.run, facet, value)
+        why = partial(why_value, facet=facet, value=value)
         if expectation.kind != "beliefs":
             banned = value in self.model.forbidden.get(facet, ())
             return banned == (expectation.kind == "forbidden"), "banned" if banned else "allowed", why
@@ -190,7 +218,7 @@ class _Trial:
         from ..advice.justification import why_item
         from ..advice.offers import Offers
 
-        offers = Offers(self.kb.counsel, self.run.profile, self.model, self.run.stated)
+        offers = Offers(self.kb.counsel, self.profile, self.model, self.kb.reader.stated(self.profile))
         if (item := offers.stock.find(written)) is None:
             mend = suggest(written, [*offers.stock.ids, *offers.stock.names()])
             return False, f"it is not in the catalogue; {mend}", None
@@ -199,5 +227,5 @@ class _Trial:
         return (
             offered == wanted,
             f"number {place}" if place else "not offered",
-            why_item(offers, self.run, item),
+            lambda run: why_item(offers, run, item),
         )

@@ -1,5 +1,6 @@
 """The `grundy` command. Each subcommand is the `command` of the module of its name."""
 
+import gc
 import io
 import sys
 from importlib import import_module
@@ -46,5 +47,8 @@ def main() -> None:
 
     KB is a YAML file, a folder of them, or a bundled name. Try: grundy consult travel
     """
+    gc.set_threshold(
+        50_000, 20, 20
+    )  # frames and facts are many and live long, so looking for cycles is waste
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # an old code page lacks signs such as × and −

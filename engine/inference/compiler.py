@@ -50,9 +50,9 @@ def _ragged(rows: Iterable[Sequence[int]]) -> Indices:
 class Wiring:
     """Steps 1 and 8 are pure logic, so they become wires of the circuit."""
 
-    def __init__(self, knowledge: Knowledge, circuit: Logic) -> None:
+    def __init__(self, knowledge: Knowledge, circuit: Logic, like: Derived | None = None) -> None:
         self.knowledge = knowledge
-        self.derived, self.circuit = Derived(knowledge), circuit
+        self.derived, self.circuit = Derived(knowledge, like), circuit
         self.order = sorted(knowledge.stereotypes, key=lambda name: (-knowledge.rank(name), name))
         lineage = self.derived.lineage
         #: Literals: `is_not` removes the stereotype; it is claimed; each of its triggers is true.
@@ -101,8 +101,8 @@ class Compilation(Wiring):
 
     circuit: Circuit
 
-    def __init__(self, knowledge: Knowledge) -> None:
-        super().__init__(knowledge, Circuit(knowledge))
+    def __init__(self, knowledge: Knowledge, like: Derived | None = None) -> None:
+        super().__init__(knowledge, Circuit(knowledge), like)
         #: Each stereotype's triggers by index, in the order of their entries: the least probable first.
         self.triggers = {
             name: sorted(range(len(each.triggers)), key=lambda at: each.triggers[at].probability)

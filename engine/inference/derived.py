@@ -11,25 +11,30 @@ Stated = tuple[str, Rating]  # a rating, and the stereotype that states it
 
 
 class Derived:
-    def __init__(self, knowledge: Knowledge) -> None:
+    def __init__(self, knowledge: Knowledge, like: "Derived | None" = None) -> None:
+        """`like` is of knowledge with the same stereotypes, parents and contradictions."""
         engine = Relations(knowledge)
         kinds = {
             (name, rating): engine.kind(stereotype, rating)
             for name, stereotype in knowledge.stereotypes.items()
             for rating in stereotype.ratings
         }
-        selves = [IsA(stereotype=name, ancestor=name) for name in knowledge.stereotypes]
+        selves = [IsA(stereotype=name, ancestor=name) for name in (() if like else knowledge.stereotypes)]
         engine.conclude([*selves, *(InUse(kind=kind) for kind in dict.fromkeys(kinds.values()))])
         names = knowledge.stereotypes
 
         #: Each stereotype, then its ancestors.
-        self.lineage = {
-            name: [fact["ancestor"] for fact in engine.find(IsA, stereotype=name)] for name in names
-        }
+        self.lineage: dict[str, list[str]] = (
+            like.lineage
+            if like
+            else {name: [fact["ancestor"] for fact in engine.find(IsA, stereotype=name)] for name in names}
+        )
         #: It contradicts whoever has one of these in their lineage.
-        self.opposes = {
-            name: [fact["other"] for fact in engine.find(Opposes, stereotype=name)] for name in names
-        }
+        self.opposes: dict[str, list[str]] = (
+            like.opposes
+            if like
+            else {name: [fact["other"] for fact in engine.find(Opposes, stereotype=name)] for name in names}
+        )
         sides = {
             kind: [fact["side"] for fact in engine.find(Side, kind=kind)] for kind in set(kinds.values())
         }

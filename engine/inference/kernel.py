@@ -48,7 +48,8 @@ def apply(tables: Tables, inputs: Any, stated: Any, values: int, out: Any, start
     """Fill columns `start` to `start + count` of `out`, which must hold zeros.
 
     Its rows are the beliefs and then, if it has more, the bans and the stereotypes' probabilities.
-    Any after those are the credit: for each rating that step 6 kept, its stereotype's probability.
+    Any after those are the credit, two rows for each rating that step 6 kept: 1 + its number, and 1 + the
+    stereotype whose triggers alone give its own that probability (0 if it is claimed, or several tie).
     `stated[person, value]` holds what people prefer, NaN elsewhere; it has no rows if nobody does.
     """
     gates, entries, chances, ranks, lineage, opposes, overrides = tables[:7]
@@ -60,10 +61,10 @@ def apply(tables: Tables, inputs: Any, stated: Any, values: int, out: Any, start
     wires = np.empty(width + len(gates), np.uint64)
     found, owns = np.empty((room, total + 1), np.uint32), np.empty((room, total + 1))
     # Scratch space is cut from one array per type: for a single person, allocation is most of the cost.
-    whole = np.zeros(room + 3 * total + len(ratings) + 2 * sides, np.uint32)
+    whole = np.zeros(room + 4 * total + len(ratings) + 2 * sides, np.uint32)
     counts, whole = whole[:room], whole[room:]
     active, top, claimed = whole[:total], whole[total : 2 * total], whole[2 * total : 3 * total]
-    whole = whole[3 * total :]
+    source, whole = whole[3 * total : 4 * total], whole[4 * total :]
     dropped, barrier, held = (
         whole[: len(ratings)],
         whole[len(ratings) : len(ratings) + sides],
@@ -95,7 +96,7 @@ def apply(tables: Tables, inputs: Any, stated: Any, values: int, out: Any, start
 
         for member in range(present):
             row = block * BLOCK + member
-            stamp, column, actives = row + 1, start + row, 0
+            stamp, column, actives, credit = row + 1, start + row, 0, first_credit
 
             # Steps 3 and 4. `top` is the highest rank of a kept candidate at or below a stereotype.
             for at in range(1, counts[member] + 1):
@@ -109,6 +110,8 @@ def apply(tables: Tables, inputs: Any, stated: Any, values: int, out: Any, start
                 own = np.rint(owns[member, at] * GRAIN) / GRAIN
                 for link in range(lineage[candidate], lineage[candidate + 1]):
                     ancestor = lineage[link]
+                    if credited and own >= probability[ancestor]:
+                        source[ancestor] = (candidate + 1) * (own > probability[ancestor] and rank != claim)
                     probability[ancestor] = max(probability[ancestor], own)
                     if not top[ancestor]:
                         top[ancestor], active[actives] = rank, ancestor
@@ -137,7 +140,8 @@ def apply(tables: Tables, inputs: Any, stated: Any, values: int, out: Any, start
                             continue
                         weight[slot] = union(weight[slot], probability[owner] * strengths[rating])
                         if credited:
-                            out[first_credit + rating, column] = probability[owner]
+                            out[credit, column], out[credit + 1, column] = rating + 1, source[owner]
+                            credit += 2
                         for side in (one, other):
                             if rank > 1 and side and held[side] != stamp:
                                 held[side] = stamp

@@ -8,6 +8,7 @@ import polars as pl
 import pytest
 
 import grundy
+from grundy.authoring.tune import answers, search
 from grundy.authoring.tune.tuning import Tuning
 from grundy.commands import tune as command
 
@@ -206,6 +207,48 @@ def test_a_named_list_is_edited_only_if_nothing_else_uses_it(kb):
         verdicts(lawyers_and_nurses)
     )
     assert kb.path.read_text().startswith(HEAD) and [kb.belief(job=job) for job in JOBS] == [0.8, 0, 0.8, 0]
+
+
+def bystanders():
+    """Twelve triggers that are right as they are."""
+    stereotype = "  by{0}: {{triggers: [{{when: age >= {0}}}], ratings: {{trip: {{hike: 0.01}}}}}}\n"
+    return "".join(map(stereotype.format, range(20, 68, 4)))
+
+
+@pytest.mark.parametrize(
+    ("when", "balance", "change"),
+    [
+        ("age >= 45", lambda user: 0.8 * (user["age"] >= 60), "age >= 45 → age >= 60"),
+        ("age >= 70", lambda user: 0.8 * (user["age"] >= 60), "age >= 70 → age >= 60"),
+        ("job in [lawyer]", lawyers_and_nurses, 'job in [lawyer]: add "nurse"'),
+        (
+            "job == lawyer\n      - when: job == cook",
+            lambda user: {"lawyer": 0.8, "cook": 0.3}.get(user["job"], 0),
+            "probability of trigger 2",
+        ),
+    ],
+)
+def test_of_too_many_triggers_the_wrong_one_is_examined(kb, monkeypatch, when, balance, change):
+    monkeypatch.setattr(search, "EXAMINED_PAIRS", 0)
+    monkeypatch.setattr(search, "LEAST_EXAMINED", 2)
+    feedback = verdicts(balance), verdicts(0.05, "hike")
+    tuning = kb(bystanders() + fan_when(when)).tune(*feedback)
+    assert any(str(each).startswith(change) for each in tuning.proposals)
+    assert "the 2 likeliest to be wrong" in tuning.notes[-1]
+    assert not Tuning(kb.path, pl.concat(feedback), users=USERS).settled
+
+
+def test_changes_sought_in_a_sample_are_fitted_on_everybody(kb, monkeypatch):
+    monkeypatch.setattr(answers, "SAMPLED_PAIRS", 0)
+    monkeypatch.setattr(answers, "LEAST_SAMPLE", 30)
+    kb(fan_when("age >= 30").replace("0.8}", "0.8, hike: 0.9}"))
+    tuning = kb.tune(
+        verdicts(lambda user: 0.8 * (user["age"] >= 50)),
+        verdicts(lambda user: -0.6 * (user["age"] >= 50), "hike"),
+    )
+    amended = next(each for each in tuning.proposals if each.action == "amend")
+    assert "of the 4,000 people" in tuning.notes[-1] and amended.heard.answers > 1500
+    assert kb.belief(age=35) == 0 and kb.belief("hike", age=70) == near(amended.heard.balance, 0.02)
 
 
 def test_what_everybody_likes_does_not_widen_a_trigger(kb):

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..tune.answers import EVERY
 from ..tune.evidence import rating_findings
-from ..tune.fitting import Prior, Slopes, fit
+from ..tune.fitting import Prior, Slopes, fit, polish
 from ..tune.numbers import Key, path_of
 from ..tune.rules import TuningRules
 from ..tune.trial import Trial
@@ -38,7 +38,11 @@ def refuted_ratings(trial: Trial) -> list[Refuted]:
     def prior(key: Key) -> Prior:
         return Prior(written[key])
 
-    slopes = Slopes(fit(trial, tally, prior, free), tally, prior)
+    sample = trial.answers.sample(len(trial.order))
+    fitted = fit(trial.on(sample), sample.everybody, prior, free)
+    if sample is not trial.answers:
+        fitted = polish(fitted.on(trial.answers), tally, prior, free).exactly()
+    slopes = Slopes(fitted, tally, prior)
     findings = list(rating_findings(slopes, written, free))
     refuted = []
     for (key, cells, _, _), action in zip(

@@ -45,7 +45,11 @@ def audit(
     if not people:
         raise InputError("there is nobody to audit; name a table of people with --users")
     population = _Population(kb, people, attributes, thin)
-    trial = Trial(knowledge, tally(knowledge, rows, [each.name for each in attributes])) if rows else None
+    trial = (
+        Trial(knowledge, tally(knowledge, rows, [each.name for each in attributes]), population.trial)
+        if rows
+        else None
+    )
     notes = [] if rows is None else list(rows.notes)
     notes += [f"nobody's {each.name} is known" for each in attributes if not population.knows(each)]
     return Audit(
@@ -82,7 +86,7 @@ class _Population:
         none = np.zeros(0, np.int64)
         self.trial = Trial(kb.knowledge, Answers(self.cohorts, self.sizes, none, none, none.reshape(2, 3, 0)))
         self.names, self.active = self.trial.compiled.stereotypes, self.trial.active()
-        self.members = (self.active > 0).astype(np.int64)
+        self.members = self.active.sign().astype(np.int32)
         self.crowd = Crowd(kb.knowledge, self.cohorts)
         self.divisions = {each.name: Division(each, self.crowd, self.sizes) for each in attributes}
         lineage, stereotypes = self.trial.compilation.derived.lineage, kb.knowledge.stereotypes

@@ -20,7 +20,7 @@ from ...frames.nodes import Path
 from ...frames.scalars import show_number
 from ...frames.source import Source, locate
 from ...text import counted, listing
-from ..testing import run_tests
+from ..testing import first_failures
 from ..writing import way_to, yaml_text
 from .conditions import Conditions, meaning
 from .panel import STAKES, Average, Disagreement, Expert, Panel, plurality
@@ -181,8 +181,8 @@ def _tests(panel: Panel, document: dict[str, Any], home: pathlib.Path) -> list[A
     fitting = [key for key in written if key not in faults]
     tested = _loaded(_text(document | {"tests": [written[key][0] for key in fitting]}, {}), home)
     with suppress(InputError):  # without their tables they cannot be run, and stay
-        for key, outcome in zip(fitting, run_tests(KnowledgeBase(Data(tested))).tests, strict=True):
-            for failure in outcome.failures[:1]:
+        for key, failure in zip(fitting, first_failures(KnowledgeBase(Data(tested))), strict=True):
+            if failure:
                 faults[key] = f"{failure.subject} is {failure.actual}, not {failure.expected}"
     for key, fault in faults.items():
         test, experts = written[key]

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
+from scipy import sparse
 
 from ...frames.knowledge import Knowledge
 from ...inference.people import People
@@ -15,11 +16,17 @@ from .collecting import deciding_keys
 from .feedback import Feedback
 
 HELD_OUT = 5  # one person in so many has no say in what is proposed
+SAMPLED_PAIRS, LEAST_SAMPLE = 10_000_000, 5_000  # a trial takes time in proportion to stereotypes × cohorts
 
 Flags = NDArray[np.bool_]
 Floats = NDArray[np.float64]
 Indices = NDArray[np.integer[Any]]
 EVERY = slice(None)
+
+
+def summed(table: Floats, rows: Indices) -> Floats:
+    sums: Floats = np.einsum("rc->c", table.take(rows, axis=0))  # several times as fast as sum(axis=0)
+    return sums
 
 
 class Tally(NamedTuple):
@@ -51,9 +58,12 @@ class Tally(NamedTuple):
         return float(self.answers[cells] @ beliefs[cells] / max(self.answers[cells].sum(), 1))
 
     def verdicts(self, cells: Any = EVERY) -> tuple[int, int, int]:
-        """How many like, are neutral, and dislike."""
-        answers, total, squares = (int(each[cells].sum()) for each in self)
-        return (squares + total) // 2, answers - squares, (squares - total) // 2
+        return verdicts_in(*(each[cells].sum() for each in self))
+
+
+def verdicts_in(answers: float, total: float, squares: float) -> tuple[int, int, int]:
+    """How many like, are neutral, and dislike."""
+    return int(squares + total) // 2, int(answers - squares), int(squares - total) // 2
 
 
 @dataclass(frozen=True)
@@ -68,6 +78,20 @@ class Answers:
 
     def __len__(self) -> int:
         return len(self.values)
+
+    def sample(self, stereotypes: int) -> "Answers":
+        """As many cohorts as a search can afford. They are in the order of a hash, so the first will do."""
+        cohorts = max(SAMPLED_PAIRS // max(stereotypes, 1), LEAST_SAMPLE)
+        if cohorts >= len(self.people):
+            return self
+        cells = slice(np.searchsorted(self.cohorts, cohorts))
+        people, sizes = self.people.slice(0, cohorts), self.sizes[:cohorts]
+        return Answers(people, sizes, self.cohorts[cells], self.values[cells], self.counts[..., cells])
+
+    def by_cohort(self, cells: Floats, width: int) -> Any:
+        """Sparse [cohort, value]."""
+        starts = np.searchsorted(self.cohorts, np.arange(len(self.people) + 1))
+        return sparse.csr_array((cells, self.values, starts), (len(self.people), width))
 
     @cached_property
     def training(self) -> Tally:

@@ -10,11 +10,12 @@ from pathlib import Path
 from ...api.knowledge_base import KnowledgeBase
 from ...errors import InputError, KnowledgeError
 from ...files import encoded_like, read_text, replacing
+from ...frames.expectations import read_tests
 from ...frames.knowledge import Knowledge
 from ...frames.loading import load_knowledge
 from ...frames.source import MOST_BYTES, is_bundled
 from ...text import listing, quote
-from ..testing import run_tests
+from ..testing import first_failures
 from .numbers import numbers_of
 from .rewriting import Change, Texts, rewritten
 
@@ -50,15 +51,16 @@ class Draft:
         meant = numbers_of(self.kb.knowledge) | {each.key: each.number for each in changes if not each.moves}
         if numbers_of(knowledge) != {key: number for key, number in meant.items() if number is not None}:
             return UNWRITABLE
-        if broken := sorted(self._failing(knowledge) - self._failing_already):
+        if (failing := self._failing(knowledge)) and (broken := sorted(failing - self._failing_already)):
             return f"it breaks the test {listing((quote(name) for _, name in broken), most=3)}"
         return ""
 
     def _failing(self, knowledge: Knowledge) -> set[tuple[int, str]]:
         if not knowledge.document.get("tests"):
             return set()
-        tests = run_tests(KnowledgeBase(replace(self.kb.data, knowledge=knowledge))).tests
-        return {(at, test.name) for at, test in enumerate(tests) if not test.passed}
+        failures = first_failures(KnowledgeBase(replace(self.kb.data, knowledge=knowledge)))
+        tests = enumerate(zip(read_tests(knowledge), failures, strict=True))
+        return {(at, test.name) for at, (test, failure) in tests if failure}
 
     @cached_property
     def _failing_already(self) -> set[tuple[int, str]]:

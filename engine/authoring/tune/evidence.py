@@ -3,14 +3,13 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from .answers import Floats, Indices, Tally
+from .answers import Flags, Floats, Indices, Tally
 from .fitting import EXPERT, Priors, Slopes, noise
 from .limits import Limits
 from .numbers import Key, RatingKey, TriggerKey
@@ -94,14 +93,12 @@ def probability_findings(
         yield Finding(key, slopes.cells(row), facts | {"rivals": key.stereotype, "rank": saving + gain})
 
 
-def _freed(slopes: Slopes, loose: Indices) -> Iterator[tuple[float, float]]:
+def _freed(slopes: Slopes, loose: Flags) -> Iterator[tuple[float, float]]:
     """For each trigger: the best step of its probability while the loose numbers follow, and its gain."""
-    first = len(slopes.trial.ratings)
-    solve, links = slopes.solver(loose), slopes.curvature[first:][:, loose].tocsr()
-    drift = solve(slopes.gradient[loose])
-    for row, (start, stop) in enumerate(pairwise(links.indptr), first):
-        link = np.bincount(links.indices[start:stop], links.data[start:stop], len(loose)).astype(float)
-        curvature = max(slopes.information[row] + slopes.restraint[row] - link @ solve(link), 1e-9)
+    links = slopes.curvature.border
+    drift, *following = slopes.curvature.solve(loose, np.vstack([slopes.gradient, links]).T).T
+    for row, (link, follows) in enumerate(zip(links, following, strict=True), len(slopes.trial.ratings)):
+        curvature = max(slopes.information[row] + slopes.restraint[row] - link @ follows, 1e-9)
         gradient, now = slopes.gradient[row] - link @ drift, slopes.numbers[row]
         step = float(min(max(gradient / curvature, slopes.lowest[row] - now), 1 - now))
         yield step, float(max(step * (2 * gradient - step * curvature), 0))
@@ -112,7 +109,7 @@ def unlocked_cells(trial: Trial) -> NDArray[np.bool_]:
     stereotypes, credit = trial.knowledge.stereotypes, trial.outcome.credit
     locked = np.array([stereotypes[key.stereotype].locks(*key[1:]) for key in trial.ratings], bool)
     cells = trial.inferred.copy()
-    cells[credit.cells[locked[credit.ratings]]] = False
+    cells[credit.cells(np.flatnonzero(locked[credit.ratings]))] = False
     return cells
 
 
@@ -125,25 +122,24 @@ class Gaps:
         self.variances = np.ones(len(trial.knowledge.values))
         self.variances[trial.answers.values] = noise(trial, tally)
         self.active = trial.active()
-        weights = self._by_cohort(self.answers)
-        self.counts = ((self.active > 0).astype(float) @ weights).toarray()
-        self.information = (self.active.power(2) @ weights).toarray()
-        self.order = {name: at for at, name in enumerate(trial.compilation.order)}
+        self.counts = self._summed(self.active.sign(), self.answers)
+        self.information = self._summed(self.active.power(2), self.answers)
         self.open = self.counts >= SOLID_ANSWERS
         for key in trial.ratings:
             self.open[self._place(key)] = False
 
     def _place(self, key: RatingKey) -> tuple[int, int]:
-        return self.order[key.stereotype], self.trial.knowledge.value_index[key[1:]]
+        return self.trial.order[key.stereotype], self.trial.knowledge.value_index[key[1:]]
 
-    def _by_cohort(self, cells: Floats) -> Any:
-        answers = self.trial.answers
-        starts = np.searchsorted(answers.cohorts, np.arange(len(answers.people) + 1))
-        return sparse.csr_array((cells, answers.values, starts), (len(answers.people), len(self.variances)))
+    def _summed(self, weights: Any, cells: Floats) -> Floats:
+        """[stereotype, value], with `weights` by [stereotype, cohort]."""
+        table = self.trial.answers.by_cohort(cells, len(self.variances))
+        dense = 8 * table.nnz > math.prod(table.shape)
+        return np.asarray(weights @ table.toarray() if dense else (weights @ table).toarray())
 
     def findings(self) -> Iterator[Finding]:
         """The detail of each is the step from the present rating."""
-        pulls = (self.active @ self._by_cohort(self.residuals)).toarray()
+        pulls = self._summed(self.active, self.residuals)
         typical = self.information / np.maximum(self.counts, 1)
         steps = pulls / (self.information + EXPERT * typical + 1e-12)
         shifts, gains = np.abs(steps) * np.sqrt(typical), steps * pulls
@@ -166,5 +162,5 @@ class Gaps:
         for key, _, _, step in findings:
             assert isinstance(key, RatingKey)
             steps[self._place(key)], self.open[self._place(key)] = step, False
-        explained = (self.active.T @ sparse.csr_array(steps)).tocsr()
+        explained = (self.active.T @ sparse.csr_array(steps)).sorted_indices()
         self.residuals -= self.answers * explained[self.trial.answers.cohorts, self.trial.answers.values]

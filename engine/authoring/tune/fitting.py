@@ -6,20 +6,22 @@ Gauss-Newton steps minimise  Σ (verdict − belief)²  +  Σ weight × (number 
 from collections.abc import Callable, Sequence
 from copy import copy
 from functools import cached_property
+from itertools import chain, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
-from scipy.sparse.linalg import splu
 
-from .answers import Floats, Indices, Tally
-from .numbers import Key, TriggerKey
+from .answers import Flags, Floats, Indices, Tally
+from .credit import accumulate
+from .curvature import Curvature
+from .numbers import Key, RatingKey, TriggerKey
 from .trial import Trial
 
 EXPERT = 25  # the expert's number weighs as much as so many answers
 FAINT = 1e-3  # a rating of exactly 0 would leave the kernel's tables
 LEAST_PROBABILITY = 0.05
-MOST_DESCENTS, MOST_STEPS = 4, 12
+MOST_DESCENTS, MOST_STEPS, POLISHING_STEPS = 4, 12, 4
 CLOSE_ENOUGH = 0.004
 STALLED = 0.005  # of the squared errors
 
@@ -44,86 +46,88 @@ class Slopes:
     ) -> None:
         self.trial, self.tally = trial, tally
         self.keys: list[Key] = [*trial.ratings, *triggers]
-        self.numbers = np.array([trial.numbers[key] for key in self.keys])
-        self.matrix = _rating_slopes(trial)
+        self.numbers = np.append(trial.signed(), [trial.numbers[key] for key in triggers])
+        credit, residuals, count = trial.outcome.credit, tally.residuals(trial.beliefs), len(trial.ratings)
+        sums, products = np.zeros((count, 4)), np.zeros(trial.blocks.size)
+        slopes = np.empty(len(credit.ratings) if triggers else 0)
+        accumulate(
+            credit, self.numbers, tally.answers, residuals, trial.blocks.layout, sums, products, slopes
+        )
+        answers, pull, cells, squares = sums.T
+        border = np.zeros((0, count))
         if triggers:
-            rows = [_sparse_row(trial.slope(key)) for key in triggers]
-            self.matrix = sparse.vstack([self.matrix, *rows], format="csr")
-        self.weighted = self._like(self.matrix.data * tally.answers[self.matrix.indices])
-        #: How many answers each number has a part in, how much they tell about it, and where they pull it.
-        self.answers = self._like(np.ones(self.matrix.nnz)) @ tally.answers
-        self.information = self._like(self.matrix.data**2) @ tally.answers
-        self.pull = self.matrix @ tally.residuals(trial.beliefs)
-        stated, self.earlier, weight, pull = np.array(list(map(priors, self.keys))).reshape(-1, 4).T
-        expert = EXPERT * np.concatenate([_typical_squares(trial), np.ones(len(triggers))])
+            self._triggers = own = _trigger_slopes(trial, triggers, slopes)
+            weighted = own @ sparse.diags_array(tally.answers)
+            ratings = sparse.csr_array((slopes, credit.ratings, credit.starts), (len(residuals), count))
+            border = np.hstack([(weighted @ ratings).toarray(), (weighted @ own.T).toarray()])
+            answers, pull = np.append(answers, (own != 0) @ tally.answers), np.append(pull, own @ residuals)
+        stated, self.earlier, weight, earlier_pull = (
+            np.fromiter(chain.from_iterable(map(priors, self.keys)), float).reshape(-1, 4).T
+        )
+        # By the mean square of its probability, so that the expert's weight is in answers at any.
+        expert = EXPERT * np.append(
+            np.where(cells, squares / np.maximum(cells, 1), 1), np.ones(len(triggers))
+        )
         self.restraint = expert + weight
-        self.gradient = self.pull + expert * stated + pull - self.restraint * self.numbers
-        self.lowest = np.array([-1.0] * len(trial.ratings) + [LEAST_PROBABILITY] * len(triggers))
-        self.lowest = np.minimum(self.lowest, self.numbers)
+        self.curvature = Curvature(trial.blocks.filled(products), border, self.restraint)
+        #: How many answers each number has a part in, how much they tell about it, and where they pull it.
+        self.answers, self.information, self.pull = answers, self.curvature.information(), pull
+        self.gradient = pull + expert * stated + earlier_pull - self.restraint * self.numbers
+        self.lowest = np.minimum(np.repeat([-1.0, LEAST_PROBABILITY], [count, len(triggers)]), self.numbers)
 
     def unrestrained(self) -> "Slopes":
         """The same, as if the ratings could move at no cost."""
         other, ratings = copy(self), np.arange(len(self.keys)) < len(self.trial.ratings)
         other.restraint = np.where(ratings, 1e-3, self.restraint)
         other.gradient = np.where(ratings, self.pull, self.gradient)
-        other.curvature = self.curvature + sparse.diags_array(other.restraint - self.restraint)
+        other.curvature = self.curvature._replace(restraint=other.restraint)
         return other
 
-    def _like(self, data: Floats) -> Any:
-        return sparse.csr_array((data, self.matrix.indices, self.matrix.indptr), shape=self.matrix.shape)
+    @cached_property
+    def _credited(self) -> Any:
+        """Sparse [cell, rating]."""
+        starts, ratings, _, _ = self.trial.outcome.credit
+        shape = len(self.trial.answers), len(self.trial.ratings)
+        starts = starts.astype(sparse.get_index_dtype(maxval=len(ratings)))
+        return sparse.csr_array((np.ones(len(ratings), bool), ratings, starts), shape).tocsc()
 
     def cells(self, row: int) -> Indices:
-        cells: Indices = self.matrix.indices[self.matrix.indptr[row] : self.matrix.indptr[row + 1]]
+        count = len(self.trial.ratings)
+        matrix, at = (self._credited, row) if row < count else (self._triggers, row - count)
+        cells: Indices = matrix.indices[matrix.indptr[at] : matrix.indptr[at + 1]]
         return cells
 
-    @cached_property
-    def curvature(self) -> Any:
-        return (self.weighted @ self.matrix.T + sparse.diags_array(self.restraint)).tocsr()
-
-    def loose(self, wanted: set[Key]) -> Indices:
-        """The rows of those of the wanted numbers that have answers, and are not pressed against a bound."""
+    def loose(self, wanted: set[Key]) -> Flags:
+        """Those of the wanted numbers that have answers, and are not pressed against a bound."""
         pressed = np.where(self.gradient > 0, self.numbers >= 1, self.numbers <= self.lowest)
-        return np.flatnonzero(
-            np.array([key in wanted for key in self.keys], bool) & (self.answers > 0) & ~pressed
-        )
+        free = np.fromiter(map(wanted.__contains__, self.keys), bool)
+        return np.asarray(free & (self.answers > 0) & ~pressed)
 
-    def solver(self, rows: Indices) -> Callable[[Floats], Floats]:
-        return splu(self.curvature[rows][:, rows].tocsc()).solve if len(rows) else np.asarray
-
-    def step(self, rows: Indices) -> Floats:
+    def step(self, loose: Flags) -> Floats:
         """The best change of these numbers, within their bounds."""
-        step, inner = np.zeros(len(self.keys)), rows
-        while len(inner):
-            step[inner] = 0
-            step[inner] = self.solver(inner)((self.gradient - self.curvature @ step)[inner])
+        step, goal = np.zeros(len(self.keys)), self.gradient
+        while True:
+            step = step + self.curvature.solve(loose, goal[:, None])[:, 0]
             bounded = np.clip(step, self.lowest - self.numbers, 1 - self.numbers)
-            within, step = (bounded == step)[inner], bounded
-            inner = inner[within] if not within.all() else inner[:0]
-        return step
+            if (within := bounded == step).all():
+                return step
+            step, goal, loose = bounded, self.curvature.times(step - bounded), loose & within
 
 
-def _sparse_row(slope: Floats) -> Any:
-    cells = np.flatnonzero(np.abs(slope) > 1e-6).astype(np.int32)
-    return sparse.csr_array((slope[cells], cells, np.array([0, len(cells)], np.int32)), (1, len(slope)))
-
-
-def _rating_slopes(trial: Trial) -> Any:
-    """[rating, cell]. In a union, a weight adds its share of what the others on its side leave."""
-    ratings, cells, probabilities = trial.outcome.credit
-    signed = trial.signed()[ratings]
-    # With no floor, two certain ratings would each hide the other's fault.
-    left = np.log(np.maximum(1 - probabilities * np.abs(signed), 0.01))
-    sides = 2 * cells + (signed < 0)
-    slopes = probabilities * np.exp(np.bincount(sides, left)[sides] - left)
-    starts = np.searchsorted(ratings, np.arange(len(trial.ratings) + 1)).astype(np.int32)
-    return sparse.csr_array((slopes, cells, starts), shape=(len(trial.ratings), len(trial.answers)))
-
-
-def _typical_squares(trial: Trial) -> Floats:
-    """The mean square of each rating's probability, so that the expert's weight is in answers at any."""
-    ratings, _, probabilities = trial.outcome.credit
-    squares, count = (np.bincount(ratings, each, len(trial.ratings)) for each in (probabilities**2, None))
-    return np.where(count > 0, squares / np.maximum(count, 1), 1.0)
+def _trigger_slopes(trial: Trial, triggers: Sequence[TriggerKey], slopes: Floats) -> Any:
+    """Sparse [trigger, cell]. `slopes` are the ratings', by entry of the credit."""
+    names = {name: at for at, name in enumerate(dict.fromkeys(key.stereotype for key in triggers))}
+    credit = trial.outcome.credit
+    entries, rows = trial.sourced(credit, list(names))
+    leverage = slopes[entries] * trial.signed()[credit.ratings[entries]] / credit.probabilities[entries]
+    matrix = sparse.csr_array((leverage, (rows, credit.cells(entries))), (len(names), len(trial.answers)))
+    matrix = matrix[[names[key.stereotype] for key in triggers]]
+    for key, (start, stop) in zip(triggers, pairwise(matrix.indptr), strict=True):
+        share = trial.fires(key) * trial.doubt(key.stereotype, but=key)
+        matrix.data[start:stop] *= share[trial.answers.cohorts[matrix.indices[start:stop]]]
+    matrix.data[np.abs(matrix.data) <= 1e-6] = 0
+    matrix.eliminate_zeros()
+    return matrix
 
 
 def fit(trial: Trial, tally: Tally, priors: Priors, free: set[Key]) -> Trial:
@@ -136,16 +140,22 @@ def fit(trial: Trial, tally: Tally, priors: Priors, free: set[Key]) -> Trial:
         trial = rough.exactly()
         # Rivals on an exclusive facet can take turns for ever, gaining next to nothing.
         stalled = abs(tally.losses(trial.beliefs).sum() - before) < STALLED * before
-        if stalled or np.allclose(trial.beliefs, rough.beliefs):
+        if stalled or np.allclose(trial.beliefs, rough.beliefs, atol=1e-5):
             break
     return trial
 
 
-def _descend(trial: Trial, tally: Tally, priors: Priors, free: set[Key]) -> Trial:
+def polish(trial: Trial, tally: Tally, priors: Priors, free: set[Key]) -> Trial:
+    """After a fit on a sample: a few steps of the ratings on all the answers. The trial is rough."""
+    ratings: set[Key] = {key for key in free if isinstance(key, RatingKey)}
+    return _descend(trial, tally, priors, ratings, POLISHING_STEPS)
+
+
+def _descend(trial: Trial, tally: Tally, priors: Priors, free: set[Key], steps: int = MOST_STEPS) -> Trial:
     triggers = sorted(key for key in free if isinstance(key, TriggerKey))
     last = np.zeros(len(trial.ratings) + len(triggers))
     reach = np.full_like(last, 0.7)
-    for _ in range(MOST_STEPS):
+    for _ in range(steps):
         slopes = Slopes(trial, tally, priors, triggers)
         step = slopes.step(slopes.loose(free))
         # The slopes change as a rating crosses 0, so it could jump back and forth for ever.

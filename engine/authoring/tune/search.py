@@ -3,6 +3,7 @@
 Held-out people have no part in finding a change. They can only speak against it.
 """
 
+import math
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from typing import NamedTuple
@@ -11,18 +12,21 @@ import numpy as np
 
 from ...errors import KnowledgeError
 from ...frames.knowledge import Knowledge
-from .answers import Indices, Tally
+from .answers import Answers, Floats, Indices, Tally, summed
 from .evidence import Finding, Gaps, inherited, outweighs_earlier, probability_findings, rating_findings
-from .fitting import Prior, Slopes, fit, noise, off_zero
+from .fitting import Prior, Slopes, fit, noise, off_zero, polish
 from .limits import Limits
 from .numbers import Key, RatingKey, TriggerKey, with_numbers
 from .rewriting import Change
 from .rules import TuningRules
 from .sorting import Sorter
+from .suspects import Score, Suspects, likeliest
 from .trial import Trial
 
 ROUNDS = 4  # each stereotype has one move, or one change of probability, a round
 MOST_ADDITIONS = 12  # for one value
+SAMPLED_ROUNDS = 2
+EXAMINED_PAIRS, LEAST_EXAMINED = 20_000_000, 20  # stereotypes × cohorts × triggers; and triggers
 
 
 class Lead(NamedTuple):
@@ -31,6 +35,10 @@ class Lead(NamedTuple):
     action: str
     change: Change
     cells: Indices
+
+
+def _fitted(leads: list[Lead]) -> set[Key]:
+    return {lead.change.key for lead in leads if lead.action not in ("move", "drop")}
 
 
 class Search:
@@ -46,7 +54,15 @@ class Search:
         self.stated, self.earlier = {**start.numbers, **stated}, earlier
         self.limits, self.rules = Limits(start.knowledge, start.compilation.derived.lineage), TuningRules()
         self.free: set[Key] = {key for key in start.ratings if not self.limits.of_number(key)}
-        self.trial = start
+        stereotypes = max(len(start.order), 1)
+        self.sample = self.answers.sample(stereotypes)
+        self.sampled = self.sample is not self.answers
+        self.rounds = SAMPLED_ROUNDS if self.sampled else ROUNDS
+        #: How many triggers are examined for each kind of change, and whether that left any out.
+        self.examined = max(EXAMINED_PAIRS // (stereotypes * max(len(self.sample.people), 1)), LEAST_EXAMINED)
+        self.passed_over = False
+        self.trial = start.on(self.sample)
+        self._last_moves: tuple[tuple[Change, ...], Knowledge] = (), start.knowledge
         #: The decision on each rating that has answers.
         self.decisions: list[tuple[Finding, str]] = []
 
@@ -61,10 +77,20 @@ class Search:
         self._refit()
         of_triggers = [*self._move(), *self._reweigh()]
         self._add()
+        if self.sampled:
+            self.trial = polish(
+                self.trial.on(self.answers), self.answers.training, self.prior, self.free
+            ).exactly()
         return [*of_triggers, *self._judge_ratings()]
 
     def _refit(self) -> None:
-        self.trial = fit(self.trial, self.answers.training, self.prior, self.free)
+        self.trial = fit(self.trial, self.sample.training, self.prior, self.free)
+
+    def _likeliest(self, keys: list[TriggerKey], score: Callable[[Suspects], Score]) -> list[TriggerKey]:
+        if len(keys) <= self.examined:
+            return keys
+        self.passed_over = True
+        return likeliest(keys, score(Suspects(self.trial, self.prior)), self.examined)
 
     def _decided(self, kind: str, findings: Iterable[Finding]) -> list[Finding]:
         findings = list(findings)
@@ -74,8 +100,9 @@ class Search:
     def _move(self) -> list[Lead]:
         made: dict[Key, Lead] = {}
         keys = [key for key in self.start.entries if not self.limits.of_condition(key)]
-        outweighs = outweighs_earlier(Slopes(self.trial, self.answers.training, self.prior))
-        for _ in range(ROUNDS):
+        keys = self._likeliest(keys, lambda suspects: suspects.misplaced)
+        outweighs = outweighs_earlier(Slopes(self.trial, self.sample.training, self.prior))
+        for _ in range(self.rounds):
             sorter = Sorter(self.trial, self.limits)
             findings = [each for key in keys for each in sorter.findings(key)]
             for each in findings:
@@ -87,7 +114,9 @@ class Search:
                 _, change, before = made.get(key) or Lead("", Change(key), cells)
                 more[key] = Lead("move", Change(key, moves=(*change.moves, move)), np.union1d(before, cells))
             try:
-                self.trial = self.moved([lead.change for lead in more.values()], self.trial.numbers)
+                self.trial = self.moved(
+                    [lead.change for lead in more.values()], self.trial.numbers, self.sample
+                )
             except KnowledgeError:
                 break  # the YAML has no room for such a move
             made, moved = more, {each.key.stereotype for each in chosen}
@@ -95,19 +124,24 @@ class Search:
             self._refit()
         return list(made.values())
 
-    def moved(self, changes: list[Change], numbers: Mapping[Key, float | None]) -> Trial:
+    def moved(self, changes: list[Change], numbers: Mapping[Key, float | None], answers: Answers) -> Trial:
         """The knowledge with the moves among these changes, and with these numbers."""
-        if not (moves := [change for change in changes if change.moves]):
-            return self.start.with_numbers(numbers)
-        knowledge = replace(self.edit(moves), facets=self.start.knowledge.facets)
-        return Trial(with_numbers(knowledge, numbers), self.answers)
+        knowledge = self._with_moves(tuple(change for change in changes if change.moves))
+        return Trial(with_numbers(knowledge, numbers), answers, self.start)
+
+    def _with_moves(self, moves: tuple[Change, ...]) -> Knowledge:
+        """Reading the edited YAML is slow, and the same moves are often tried again."""
+        if moves != self._last_moves[0]:
+            self._last_moves = moves, replace(self.edit(list(moves)), facets=self.start.knowledge.facets)
+        return self._last_moves[1]
 
     def _reweigh(self) -> list[Lead]:
         leads: list[Lead] = []
         keys = [key for key in self.start.entries if not self.limits.of_number(key)]
-        for _ in range(ROUNDS):
+        keys = self._likeliest(keys, lambda suspects: suspects.misweighed)
+        for _ in range(self.rounds):
             findings = list(
-                probability_findings(self.trial, self.answers.training, self.prior, self.free, keys)
+                probability_findings(self.trial, self.sample.training, self.prior, self.free, keys)
             )
             actions = self.rules.actions("probability", (each.facts for each in findings))
             if not (
@@ -132,10 +166,10 @@ class Search:
             key: off_zero(self.stated[key]) for key in self.start.ratings if key.stereotype in names
         }
         trial = self.trial.with_numbers(ratings)
-        self.trial = fit(trial, self.answers.training, self.prior, (self.free - ratings.keys()) | keys)
+        self.trial = fit(trial, self.sample.training, self.prior, (self.free - ratings.keys()) | keys)
 
     def _add(self) -> None:
-        gaps, added = Gaps(self.trial, self.answers.training, self.limits), dict[Key, float]()
+        gaps, added = Gaps(self.trial, self.sample.training, self.limits), dict[Key, float]()
         for _ in range(MOST_ADDITIONS):
             if not (chosen := self._decided("gap", gaps.findings())):
                 break
@@ -159,13 +193,28 @@ class Search:
 
     def tried(self, leads: list[Lead], tally: Tally, near: Trial | None = None) -> Trial:
         """The knowledge with just these changes, and their numbers fitted on `tally`, to two decimals."""
-        free = {lead.change.key for lead in leads if lead.action not in ("move", "drop")}
-        numbers: dict[Key, float | None] = {key: self.trial.numbers[key] for key in free}
-        numbers |= {lead.change.key: None for lead in leads if lead.action == "drop"}
-        trial = fit(near or self.moved([lead.change for lead in leads], numbers), tally, self.prior, free)
+        free, near = _fitted(leads), near or self.only(leads, self.trial)
+        trial = (polish if self.sampled else fit)(near, tally, self.prior, free)
         return trial.with_numbers({key: round(trial.numbers[key], 2) + 0.0 for key in free})
 
-    def harmful(self, leads: list[Lead], trained: Trial) -> list[bool]:
+    def only(self, leads: list[Lead], fitted: Trial) -> Trial:
+        """The knowledge with just these changes, at the numbers that they have in a fit."""
+        numbers: dict[Key, float | None] = {key: fitted.numbers[key] for key in _fitted(leads)}
+        numbers |= {lead.change.key: None for lead in leads if lead.action == "drop"}
+        return self.moved([lead.change for lead in leads], numbers, self.answers)
+
+    def sifted(self, leads: list[Lead]) -> tuple[list[Lead], Trial]:
+        """Those that do no harm, and their trial without the held-out people.
+
+        The rest are fitted and judged again, unless the answers are so many that they had to be sampled.
+        """
+        while any(harmful := self._harmful(leads, trained := self.tried(leads, self.answers.training))):
+            leads = [lead for lead, bad in zip(leads, harmful, strict=True) if not bad]
+            if self.sampled:
+                return leads, self.only(leads, trained)
+        return leads, trained
+
+    def _harmful(self, leads: list[Lead], trained: Trial) -> list[bool]:
         held_out, everybody = self.answers.held_out, self.answers.everybody
         before, after = self.start.beliefs, trained.beliefs
         spread = 4 * held_out.answers * (after - before) ** 2 * noise(trained, self.answers.training)
@@ -174,19 +223,24 @@ class Search:
             everybody.losses(before) - everybody.losses(after),
         )
         facts = (
-            {
-                "harm": float(rise[cells].sum() / np.sqrt(spread[cells].sum() + 1e-12)),
-                "helps": bool(fall[cells].sum() > 0),
-            }
-            for cells in map(self.touched, leads)
+            {"harm": rose / math.sqrt(variance + 1e-12), "helps": fell > 0}
+            for rose, variance, fell in self.where_judged(leads, rise, spread, fall)
         )
         return [bool(action) for action in self.rules.actions("result", facts)]
 
-    def touched(self, lead: Lead) -> Indices:
-        """The cells on which a change is judged. On an exclusive facet it can displace the other values."""
-        key, knowledge = lead.change.key, self.start.knowledge
-        if isinstance(key, TriggerKey) or not knowledge.facets[key.facet].exclusive:
-            return lead.cells
-        values = np.array([facet == key.facet for facet, _ in knowledge.values])
-        cohorts = np.bincount(self.answers.cohorts[lead.cells], minlength=len(self.answers.people)) > 0
-        return np.flatnonzero(values[self.answers.values] & cohorts[self.answers.cohorts])
+    def where_judged(self, leads: list[Lead], *figures: Floats) -> list[list[float]]:
+        """For each change, the sums of figures over the cells on which it is judged.
+
+        On an exclusive facet it can displace the other values, so those are the whole facet's.
+        """
+        knowledge, answers, table = self.start.knowledge, self.answers, np.column_stack(figures)
+        facets = {name: at for at, name in enumerate(knowledge.facets)}
+        facet = np.array([facets[name] for name, _ in knowledge.values], int)[answers.values]
+        firsts = np.diff(answers.cohorts * len(facets) + facet, prepend=-1) != 0
+        by_facet, run = np.add.reduceat(table, np.flatnonzero(firsts)), np.cumsum(firsts) - 1
+
+        def sums(key: Key, cells: Indices) -> Floats:
+            whole = isinstance(key, RatingKey) and knowledge.facets[key.facet].exclusive
+            return summed(by_facet, run[cells]) if whole else summed(table, cells)
+
+        return [sums(lead.change.key, lead.cells).tolist() for lead in leads]

@@ -5,13 +5,15 @@ trigger's effect on each value scaled to suit it.
 """
 
 import math
+from collections import Counter
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from ...frames.conditions import FALSE, TRUE, Atom, Compare
-from ...inference.crowd import Crowd
+from ...frames.knowledge import Knowledge
 from ...text import fold
 from .answers import Flags, Floats, Indices, Tally
 from .evidence import Finding, unlocked_cells
@@ -26,10 +28,20 @@ MOST_CANDIDATES = 128
 LEAST_PEOPLE = 20  # on either side of a move; fewer could be singled out by it
 
 
+def movable_tests(knowledge: Knowledge, key: TriggerKey) -> list[Atom]:
+    def movable(atom: Atom) -> bool:
+        if isinstance(atom, Compare):
+            return atom.op not in ("==", "!=")
+        return knowledge.attributes[atom.attribute].type in ("choice", "text") and is_listing(atom)
+
+    parts = knowledge.stereotypes[key.stereotype].triggers[key.trigger].when.walk()
+    return list({part.text: part for part in parts if isinstance(part, Atom) and movable(part)}.values())
+
+
 class Sorter:
     def __init__(self, trial: Trial, limits: Limits) -> None:
         self.trial, self.limits, self.answers = trial, limits, trial.answers
-        self.crowd, self.uses = Crowd(trial.knowledge, trial.answers.people), list_uses(trial.knowledge)
+        self.crowd = trial.crowd
         self.variances, self.usable = noise(trial, self.answers.training), unlocked_cells(trial)
         for said in ("is", "is_not"):  # their stereotypes do not follow from triggers alone
             if (names := self.answers.people.columns.get(said)) is not None:
@@ -39,20 +51,18 @@ class Sorter:
         """The best move of each test in a trigger, as the finding's detail."""
         knowledge = self.trial.knowledge
         when = knowledge.stereotypes[key.stereotype].triggers[key.trigger].when
-        atoms = {part.text: part for part in when.walk() if isinstance(part, Atom) and self._movable(part)}
-        if not atoms:
+        if not (atoms := movable_tests(knowledge, key)):
             return
         effect = _Effect(self.trial, key, self.crowd.fires(when), self.usable)
         if self.answers.training.answers[effect.cells].sum() < SOLID_ANSWERS:
             return
-        for atom in atoms.values():
+        for atom in atoms:
             ways = (self.crowd.fires(when, **{atom.text: truth}) for truth in (FALSE, TRUE))
             yield from self._best(key, atom, effect, *ways)
 
-    def _movable(self, atom: Atom) -> bool:
-        if isinstance(atom, Compare):
-            return atom.op not in ("==", "!=")
-        return self.trial.knowledge.attributes[atom.attribute].type in ("choice", "text") and is_listing(atom)
+    @cached_property
+    def _uses(self) -> Counter[str | None]:
+        return list_uses(self.trial.knowledge)
 
     def _best(
         self, key: TriggerKey, atom: Atom, effect: "_Effect", off: Flags, on: Flags
@@ -95,7 +105,7 @@ class Sorter:
         name = list_of(knowledge, atom)
         private = (
             name
-            and self.uses[name] == 1
+            and self._uses[name] == 1
             and knowledge.source.root.at(("lists", name)) not in self.limits.aliased
         )
         # Spellings of a text that differ in case only are one member.
@@ -134,7 +144,7 @@ class _Effect:
 
     def __init__(self, trial: Trial, key: TriggerKey, fires: Flags, usable: Flags) -> None:
         self.answers, self.fires = trial.answers, fires
-        change = trial.flipped(key) - trial.beliefs
+        change = trial.flipped(key)
         self.cells = np.flatnonzero((np.abs(change) > 1e-9) & usable)
         self.cohorts = self.answers.cohorts[self.cells]
         self.concerned = np.bincount(self.cohorts, minlength=len(fires)) > 0

@@ -1,18 +1,20 @@
 """One run of tuning: its proposals, and the writing of those that the expert accepts."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
+
+import numpy as np
 
 from ...api.knowledge_base import load
 from ...frames.source import locate
 from ...tables import TableSource
-from .answers import tally
+from .answers import summed, tally, verdicts_in
 from .draft import Draft, digest
 from .feedback import read_feedback
 from .fitting import FAINT, Slopes
-from .numbers import Key, RatingKey, path_of
+from .numbers import Key, RatingKey, TriggerKey, path_of
 from .proposals import Heard, Proposal, Shift, Unchanged
 from .record import Batch, Origin, Record, gists, read_record, record_path
 from .search import Lead, Search
@@ -59,12 +61,9 @@ class Tuning:
     def _propose(self, search: Search) -> None:
         answers, leads = search.answers, search.leads()
         while True:
-            trained = search.tried(leads, answers.training)
-            if any(harmful := search.harmful(leads, trained)):
-                leads = [lead for lead, bad in zip(leads, harmful, strict=True) if not bad]
-                continue
+            leads, trained = search.sifted(leads)
             final = search.tried(leads, answers.everybody, near=trained)
-            proposals = [self._proposal(lead, trained, final) for lead in leads]
+            proposals = list(self._proposals(leads, trained, final))
             objections = self.draft.objections([each.change for each in proposals])
             if not any(objections):
                 break
@@ -78,21 +77,39 @@ class Tuning:
             int(each.answers.sum()) for each in (answers.everybody, answers.held_out)
         )
         self._note_unchanged(search)
+        self._note_bounds(search)
 
-    def _proposal(self, lead: Lead, trained: Trial, final: Trial) -> Proposal:
-        search, (action, change, cells) = self._search, lead
-        start, knowledge, answers = search.start, self.kb.knowledge, search.answers
-        path = path_of(knowledge, change.key)
-        return Proposal(
-            action,
-            change if change.moves else change._replace(number=final.numbers.get(change.key)),
-            knowledge.source.place((*path[:-1], "when") if change.moves else path),
-            start.numbers.get(change.key),
-            Heard(*answers.everybody.verdicts(cells)),
-            search.prior(change.key).answers,
-            Shift(*(answers.everybody.mean(each.beliefs, cells) for each in (start, final))),
-            Shift(*(answers.held_out.error(each.beliefs, search.touched(lead)) for each in (start, trained))),
-        )
+    def _proposals(self, leads: list[Lead], trained: Trial, final: Trial) -> Iterator[Proposal]:
+        search, knowledge = self._search, self.kb.knowledge
+        start, everybody, held_out = search.start, search.answers.everybody, search.answers.held_out
+        losses = (held_out.losses(each.beliefs) for each in (start, trained))
+        judged = search.where_judged(leads, held_out.answers, *losses)
+        said = np.column_stack([*everybody, *(everybody.answers * each.beliefs for each in (start, final))])
+        for (action, change, cells), (held, *errors) in zip(leads, judged, strict=True):
+            path = path_of(knowledge, change.key)
+            answers, total, squares, *beliefs = summed(said, cells).tolist()
+            yield Proposal(
+                action,
+                change if change.moves else change._replace(number=final.numbers.get(change.key)),
+                knowledge.source.place((*path[:-1], "when") if change.moves else path),
+                start.numbers.get(change.key),
+                Heard(*verdicts_in(answers, total, squares)),
+                search.prior(change.key).answers,
+                Shift(*(each / max(answers, 1) for each in beliefs)),
+                Shift(*(max(each / held, 0.0) if held else None for each in errors)),
+            )
+
+    def _note_bounds(self, search: Search) -> None:
+        if search.sampled:
+            self.notes.append(
+                f"changes of triggers and new values were sought among {search.sample.sizes.sum():,} of the "
+                f"{search.answers.sizes.sum():,} people; ratings were judged and fitted on everybody"
+            )
+        if search.passed_over:
+            self.notes.append(
+                f"of {len(search.start.entries):,} triggers, the {search.examined:,} likeliest to be wrong "
+                "were examined for each kind of change; if any is changed, tune again to go on"
+            )
 
     def _note_unchanged(self, search: Search) -> None:
         changed = {each.change.key for each in (*self.proposals, *self.withheld)}
@@ -116,7 +133,10 @@ class Tuning:
         written = [each for each, objection in objections if not objection]
         texts = self.draft.edited([each.change for each in written])
         # What was passed over is offered again the next time.
-        record = self._record(written, digest(texts) if len(written) == len(self.proposals) else "")
+        unfinished = len(written) < len(self.proposals) or (
+            self._search.passed_over and any(isinstance(each.change.key, TriggerKey) for each in written)
+        )
+        record = self._record(written, "" if unfinished else digest(texts))
         self.draft.write(texts, self.record_path, record.bridging(self.record).text, record.text)
         self.settled = True
         return written
@@ -138,7 +158,7 @@ class Tuning:
             for key in (each.number for each in origins)
             if isinstance(key, RatingKey) and key[1:] in self.kb.knowledge.value_index
         }
-        trial = search.moved([each.change for each in written], numbers | faint)
+        trial = search.moved([each.change for each in written], numbers | faint, search.answers)
         batch = Batch.of(self._fingerprints, Slopes(trial, search.answers.everybody, search.prior))
         return Record(knowledge=knowledge, origins=origins, batches=[*self._absent, batch])
 
