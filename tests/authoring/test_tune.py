@@ -246,9 +246,10 @@ def test_changes_sought_in_a_sample_are_fitted_on_everybody(kb, monkeypatch):
         verdicts(lambda user: 0.8 * (user["age"] >= 50)),
         verdicts(lambda user: -0.6 * (user["age"] >= 50), "hike"),
     )
-    amended = next(each for each in tuning.proposals if each.action == "amend")
-    assert "of the 4,000 people" in tuning.notes[-1] and amended.heard.answers > 1500
-    assert kb.belief(age=35) == 0 and kb.belief("hike", age=70) == near(amended.heard.balance, 0.02)
+    heard = next(each.heard for each in tuning.proposals if each.action == "amend")
+    assert "of the 4,000 people" in tuning.notes[-1] and heard.answers > 1500
+    belief = (25 * 0.9 + heard.like - heard.dislike) / (25 + heard.answers)
+    assert kb.belief(age=35) == 0 and kb.belief("hike", age=70) == near(belief, 0.006)
 
 
 def test_what_everybody_likes_does_not_widen_a_trigger(kb):
