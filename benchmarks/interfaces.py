@@ -42,6 +42,7 @@ COMMANDS = {
     "similar": "similar ratings.csv --item i1",
     "evaluate": "evaluate ratings.csv -m popular,ib",
 }
+LONG = 2.0  # seconds; a call that takes longer is not repeated
 FIRST_RUNS = ["consult", "check", "batch", "fit RATINGS"]
 
 
@@ -96,7 +97,11 @@ def _first_run(line: str, folder: Path) -> str:
 
 
 def _timed(jobs: dict[str, Callable[[], object]]) -> dict[str, str]:
-    return {name: duration(side_by_side({name: job}, rounds=3)[name]) for name, job in jobs.items()}
+    def best(job: Callable[[], object]) -> float:
+        first = side_by_side({"": job}, rounds=1)[""]
+        return first if first > LONG else min(first, side_by_side({"": job}, rounds=2)[""])
+
+    return {name: duration(best(job)) for name, job in jobs.items()}
 
 
 def _in_python(folder: Path) -> dict[str, str]:
