@@ -1,6 +1,7 @@
 """The people who are being advised, as arrays with a row each. One person is the case of one row."""
 
 from collections.abc import Mapping
+from itertools import repeat
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -10,7 +11,7 @@ from ..inference.crowd import answers_in
 from ..inference.model import Model
 from .arrays import Array
 from .counsel import Counsel
-from .record import LIKE, Histories, codes_in
+from .record import LIKE, Histories
 from .screening import Screening, Values
 
 if TYPE_CHECKING:
@@ -94,7 +95,7 @@ def _sets(holds: Array, values: list[tuple[str, str]]) -> list[Values]:
 def _histories(counsel: Counsel, people: "People", strangers: list[str]) -> Histories:
     record, users = counsel.record, np.full(len(people), -1)
     if record and people.ids is not None:
-        users = codes_in(record.users, people.ids)
+        users = np.fromiter(map(record.user_codes.get, people.ids.to_list(), repeat(-1)), int, len(people))
     known = record.histories.take(users) if record else Histories.of([{}] * len(people))
     if not people.histories:
         return known

@@ -20,7 +20,8 @@ from .lists import best_lists
 from .reasons import Reasons
 
 T = TypeVar("T")
-CELLS_PER_BLOCK = 2**20
+CELLS_PER_BLOCK, MOST_CELLS = 2**20, 2**22
+LEAST_PEOPLE = 256  # in a block, if memory allows: each block reads all that was fitted
 
 
 def in_blocks(
@@ -35,8 +36,9 @@ def in_blocks(
             Blend(counsel, many_clients(counsel, some, infer_all(compiled, some, details=True))), start
         )
 
+    step = max(1, CELLS_PER_BLOCK // width, min(LEAST_PEOPLE, MOST_CELLS // width))
     with one_blas_thread():
-        return in_parallel(work, len(people), max(1, CELLS_PER_BLOCK // width)) if len(people) else []
+        return in_parallel(work, len(people), step) if len(people) else []
 
 
 def lists_for(
