@@ -80,7 +80,8 @@ def _show_impact(impact: "Impact", top: int) -> None:
     for noun, count in counts.items():
         show(f"  {count:,} get different {noun}")
     if impact.top_items is not None:
-        show(f"  {impact.top_items:,} get different items in their top {top}")
+        among = f" of a sample of {impact.top_items_among:,}" * (impact.top_items_among != impact.people)
+        show(f"  {impact.top_items:,}{among} get different items in their top {top}")
     for verb, tally in (("gain", impact.gained), ("lose", impact.lost)):
         if tally:
             show(f"  They {verb} {listing(f'{name} ({count:,})' for name, count in tally.items())}")

@@ -59,6 +59,22 @@ class People:
             within(self.histories),
         )
 
+    def take(self, rows: Any) -> "People":
+        """`rows` is an array of row numbers."""
+
+        def among(by_row: Mapping[int, Any]) -> dict[int, Any]:
+            return (
+                {at: by_row[row] for at, row in enumerate(rows.tolist()) if row in by_row} if by_row else {}
+            )
+
+        return People(
+            len(rows),
+            {name: column.gather(rows) for name, column in self.columns.items()},
+            None if self.ids is None else self.ids.gather(rows),
+            among(self.prefers),
+            among(self.histories),
+        )
+
 
 def read_people(reader: ProfileReader, table: Table) -> People:
     """The table's unused columns are ignored."""

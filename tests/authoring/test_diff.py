@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from grundy.authoring.diff import behaviour, diff, load_versions
+from grundy.authoring.diff import behaviour, diff, load_versions, population
 
 OLD = """\
 attributes:
@@ -77,7 +77,7 @@ def test_an_answer_that_one_version_cannot_read(versions):
     assert (change.example, change.unread) == ({"job": "king"}, ("job",))
 
 
-def test_real_people(versions, tmp_path, run):
+def test_real_people(versions, tmp_path, run, monkeypatch):
     (tmp_path / "users.csv").write_text("user,age,job\n007,55,cook\nb,70,\nc,52,judge\nd,20,judge\n")
     (tmp_path / "items.csv").write_text("item,pace\na,fast\nb,slow\n")
     tables = ["--users", tmp_path / "users.csv", "--items", tmp_path / "items.csv", "--top", 1]
@@ -87,6 +87,9 @@ def test_real_people(versions, tmp_path, run):
     assert counts == [4, 2, 2, 0, 1] and users["gained"] == {"adult": 2, "old": 2}
     assert users["shifts"][0] == {"user": "007", "value": "pace.slow", "old": 0, "new": 0.4}
     assert "2 get different stereotypes" in run("diff", *files, *tables).stdout
+    monkeypatch.setattr(population, "MOST_SCORES", 4)
+    monkeypatch.setattr(population, "LEAST_LISTS", 1)
+    assert "1 of a sample of 2 get different items" in run("diff", *files, *tables).stdout
 
 
 def test_a_copy_that_lies_elsewhere_uses_the_new_versions_tables(versions, tmp_path):

@@ -16,6 +16,7 @@ from ...inference.people import People
 from .changes import NOTICEABLE, Versions
 
 MOST_SHIFTS = 10
+MOST_SCORES, LEAST_LISTS = 100_000_000, 2_000  # people × items, and people, whose top items are compared
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,7 @@ class Impact:
     beliefs: int = 0
     forbidden: int = 0
     top_items: int | None = None  # None without a catalogue
+    top_items_among: int | None = None  # how many people's were compared
     gained: dict[str, int] = field(default_factory=dict)  # people, by stereotype
     lost: dict[str, int] = field(default_factory=dict)
     shifts: list[Shift] = field(default_factory=list)  # the largest, one per person
@@ -61,7 +63,11 @@ def impact(versions: Versions, top: int) -> Impact | None:
         _count_stereotypes(found, models, versions.renames)
         _count_values(found, models, parts[1])
     if old.has_items and new.has_items:
-        offers = zip(_top_items(old, before, top), _top_items(new, after, top), strict=True)
+        count = min(len(after), max(MOST_SCORES // max(len(new.counsel.stock), 1), LEAST_LISTS))
+        rows, found.top_items_among = np.arange(count) * len(after) // max(count, 1), count
+        offers = zip(
+            _top_items(old, before.take(rows), top), _top_items(new, after.take(rows), top), strict=True
+        )
         found.top_items = sum(was != now for was, now in offers)
     return found
 

@@ -117,7 +117,7 @@ def tally(knowledge: Knowledge, feedback: Feedback, apart: Iterable[str] = ()) -
         said = table[users, values].astype(np.int8)
     speakers = np.flatnonzero(np.bincount(users, minlength=len(feedback.people)))
     cohort_of = np.zeros(len(feedback.people), np.int64)
-    people, cohort_of[speakers], sizes = cohorts(knowledge, _some_of(feedback.people, speakers), apart)
+    people, cohort_of[speakers], sizes = cohorts(knowledge, feedback.people.take(speakers), apart)
     width = max(len(knowledge.values), 1)
     cells, cell = np.unique(cohort_of[users] * width + values, return_inverse=True)
     held = (feedback.person_hashes % HELD_OUT == 0)[users]
@@ -133,12 +133,4 @@ def cohorts(knowledge: Knowledge, people: People, apart: Iterable[str]) -> tuple
     columns = [cells.to_physical() for name, cells in people.columns.items() if name in used]
     marks = pl.DataFrame({str(at): cells for at, cells in enumerate([own, *columns])}).hash_rows().to_numpy()
     _, firsts, cohort, sizes = np.unique(marks, return_index=True, return_inverse=True, return_counts=True)
-    return _some_of(people, firsts), cohort, sizes
-
-
-def _some_of(people: People, rows: Indices) -> People:
-    prefers = people.prefers
-    stated = {at: prefers[row] for at, row in enumerate(rows.tolist()) if row in prefers} if prefers else {}
-    return People(
-        len(rows), {name: cells.gather(rows) for name, cells in people.columns.items()}, None, stated
-    )
+    return people.take(firsts), cohort, sizes
