@@ -13,7 +13,10 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from pathlib import Path
 
+import polars as pl
 import yaml
+
+import grundy
 
 from .timing import duration, side_by_side, table
 from .workloads import SIZES, write_shop
@@ -53,8 +56,7 @@ def measure(data: Path) -> Iterator[tuple[str, str]]:
             write_shop(folder, size)
         rows = []
         for label, line in COMMANDS.items():
-            _command(line, folders[0])  # so that its kernels are compiled
-            rows.append([f"`{label}`", *(_command(line, folder) for folder in folders)])
+            rows.append([f"`{label}`", *(_compiled_run(line, folder) for folder in folders)])
         yield "commands", table(["`grundy`", *SIZES], rows)
         rows = [[f"`{label}`", _first_run(COMMANDS[label], folders[0])] for label in FIRST_RUNS]
         yield "first", table(["`grundy`", "first run"], rows)
@@ -91,6 +93,17 @@ def _command(line: str, folder: Path, **how: object) -> str:
     return f"{duration(time.perf_counter() - start)}, {peak}"
 
 
+def _compiled_run(line: str, folder: Path) -> str:
+    """A run that had to compile a kernel is made again."""
+
+    def kernels() -> set[tuple[Path, int]]:
+        cache = os.environ.get("NUMBA_CACHE_DIR") or Path(grundy.__file__).parent
+        return {(path, path.stat().st_mtime_ns) for path in Path(cache).rglob("*.nbc")}
+
+    before, result = kernels(), _command(line, folder)
+    return result if kernels() == before else _command(line, folder)
+
+
 def _first_run(line: str, folder: Path) -> str:
     with tempfile.TemporaryDirectory() as cache:
         return _command(line, folder, env=os.environ | {"NUMBA_CACHE_DIR": cache})
@@ -105,12 +118,12 @@ def _timed(jobs: dict[str, Callable[[], object]]) -> dict[str, str]:
 
 
 def _in_python(folder: Path) -> dict[str, str]:
-    import grundy
-
     person = yaml.safe_load((folder / "person.yaml").read_text())
     plain = {key: value for key, value in person.items() if key != "history"}
     kb, ratings = grundy.load(folder / "shop.yaml"), grundy.read_ratings(folder / "ratings.csv")
     session, model = kb.session(person), grundy.fit("ib", ratings)
+    kb.infer(plain), kb.advisor.recommend(person)  # what is built at the first call has its own rows
+    some = pl.read_csv(folder / "users.csv", n_rows=5000)
     return _timed(
         {
             "`load`": lambda: grundy.load(folder / "shop.yaml"),
@@ -124,7 +137,7 @@ def _in_python(folder: Path) -> dict[str, str]:
             ),
             "`Advisor.recommend`": lambda: kb.advisor.recommend(person),
             "`Advisor.next_item`": lambda: kb.advisor.next_item(person),
-            "`Advisor.recommend_many`, all users": lambda: kb.advisor.recommend_many(folder / "users.csv"),
+            "`Advisor.recommend_many`, up to 5,000 users": lambda: kb.advisor.recommend_many(some),
             "`read_ratings`": lambda: grundy.read_ratings(folder / "ratings.csv"),
             '`fit("ib")`': lambda: grundy.fit("ib", ratings),
             "`recommend` of `ib`": lambda: model.recommend(person["history"]),

@@ -9,7 +9,7 @@ import yaml
 
 from . import generated
 
-RATINGS_EACH = 20
+RATINGS_EACH, TESTS = 20, 2
 
 
 class Size(NamedTuple):
@@ -25,7 +25,7 @@ def write_shop(folder: Path, size: Size) -> None:
     rng, people = np.random.default_rng(0), generated.profiles(size.users)
     document = generated.knowledge(size.stereotypes, tangled=True)
     document["data"] = {role: f"{role}.csv" for role in ("items", "users", "ratings")}
-    document["tests"] = [{"name": f"t{at}", "profile": people[at], "expect": {}} for at in range(5)]
+    document["tests"] = [{"name": f"t{at}", "profile": people[at], "expect": {}} for at in range(TESTS)]
     (folder / "shop.yaml").write_text(yaml.safe_dump(document, sort_keys=False, default_flow_style=None))
     document["stereotypes"]["s1"]["triggers"][0]["when"] = "n0 < 50"
     (folder / "edited.yaml").write_text(yaml.safe_dump(document, sort_keys=False, default_flow_style=None))

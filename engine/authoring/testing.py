@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from ..api.knowledge_base import KnowledgeBase
 
 TOLERANCE = 0.0005 + 1e-12  # a belief may be written to three decimals
+FEW_INFERENCES = 500  # tests × stereotypes: Experta does so many before Numba has started
 
 Finding = tuple[
     bool, str, Callable[[Run], Explanation] | None
@@ -120,16 +121,20 @@ def run_tests(kb: "KnowledgeBase") -> Results:
 
 
 def first_failures(kb: "KnowledgeBase") -> list[Failure | None]:
-    """For each test. They are not explained, so the compiled path will do."""
+    """For each test. They are not explained, so the compiled path will do where it is worth its start."""
+    tests = read_tests(kb.knowledge)
+    few = len(tests) * len(kb.knowledge.stereotypes) <= FEW_INFERENCES
+    engine = Rules(kb.knowledge) if few else None
 
     def first(test: Test) -> Failure | None:
         try:
-            trial = _Trial(kb, test, kb.profile(test.profile), kb.infer(test.profile))
+            profile = kb.profile(test.profile)
         except InputError as error:
             return _unreadable(kb.knowledge, test, error)
-        return next(trial.failures(None), None)
+        model = Run(engine, kb.reader, profile).model() if engine else kb.infer(test.profile)
+        return next(_Trial(kb, test, profile, model).failures(None), None)
 
-    return list(map(first, read_tests(kb.knowledge)))
+    return list(map(first, tests))
 
 
 def _unreadable(knowledge: Knowledge, test: Test, error: InputError) -> Failure:

@@ -289,7 +289,9 @@ def test_a_number_that_an_anchor_shares_stays(kb):
     assert "anchor" in kb(text).tune(verdicts(-0.5)).unchanged[0].reason and kb.text == text
 
 
-def test_a_change_that_breaks_a_test_is_withheld_and_the_others_are_written(kb):
+@pytest.mark.parametrize("few", [0, 500], ids=["compiled", "live"])
+def test_a_change_that_breaks_a_test_is_withheld_and_the_others_are_written(kb, monkeypatch, few):
+    monkeypatch.setattr("grundy.authoring.testing.FEW_INFERENCES", few)
     tests = "tests:\n  - {name: spa, profile: {age: 30}, expect: {beliefs: {trip: {spa: 0.56}}}}\n"
     tuning = kb(FAN.replace("0.7}", "0.7, hike: 0.7}") + tests).tune(verdicts(-0.5), verdicts(0.3, "hike"))
     assert {each.withheld for each in tuning.withheld} == {'it breaks the test "spa"'}
