@@ -25,7 +25,7 @@ from .trial import Trial
 
 ROUNDS = 4  # each stereotype has one move, or one change of probability, a round
 MOST_ADDITIONS = 12  # for one value
-SAMPLED_ROUNDS = 2
+BOUNDED_ROUNDS = 2  # where not every trigger is tried on everybody
 EXAMINED_PAIRS, LEAST_EXAMINED = 20_000_000, 20  # stereotypes × cohorts × triggers; and triggers
 
 
@@ -57,10 +57,10 @@ class Search:
         stereotypes = max(len(start.order), 1)
         self.sample = self.answers.sample(stereotypes)
         self.sampled = self.sample is not self.answers
-        self.rounds = SAMPLED_ROUNDS if self.sampled else ROUNDS
         #: How many triggers are examined for each kind of change, and whether that left any out.
         self.examined = max(EXAMINED_PAIRS // (stereotypes * max(len(self.sample.people), 1)), LEAST_EXAMINED)
         self.passed_over = False
+        self.rounds = BOUNDED_ROUNDS if self.sampled or len(start.entries) > self.examined else ROUNDS
         self.trial = start.on(self.sample)
         self._last_moves: tuple[tuple[Change, ...], Knowledge] = (), start.knowledge
         #: The decision on each rating that has answers.
