@@ -9,6 +9,7 @@ Array = NDArray[Any]
 
 MOST_DENSE = 2**19  # cells of a sparse matrix that is simply held whole
 _STRIPES = 128
+_LOWEST = float(np.finfo(np.float32).min)  # above −∞
 
 
 def matrix(starts: Array, columns: Array, values: Array, width: int) -> Any:
@@ -42,7 +43,7 @@ def spans(firsts: Array, lengths: Array) -> Array:
 def best(scores: Array, n: int) -> Array:
     """The columns of each row's `n` highest scores above −∞, then −1. Of equals the lower column wins."""
     height, width = scores.shape
-    bars = np.full((height, 1), np.finfo(scores.dtype).min)
+    bars: Any = _LOWEST
     if 0 < n < width:
         # The n-th highest of the stripes' maxima is a bar that at least n columns reach, and few more.
         striped = width > _STRIPES >= 2 * n

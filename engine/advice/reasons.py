@@ -1,7 +1,5 @@
 """What each source has to say for the items of one person's list."""
 
-from itertools import repeat
-
 import numpy as np
 
 from ..frames.sources import SOURCES
@@ -55,20 +53,16 @@ class Reasons:
         """For each item, the contributions that are larger than its bar, the most favourable first."""
         if source in BY_CATALOGUE:
             return self._from_catalogue(source, items, bars)
-        if not (rated := items < self.stock.rated).any():
-            return [[] for _ in items]
-        teller = {"peers": self._from_peers, "cf": self._from_history, "popular": self._from_popularity}[
-            source
-        ]
-        told = teller(items * rated, bars)
-        return [reasons if known else [] for reasons, known in zip(told, rated.tolist(), strict=True)]
+        tellers = {"peers": self._from_peers, "cf": self._from_history, "popular": self._from_popularity}
+        rated = [item < self.stock.rated for item in items.tolist()]
+        if all(rated):
+            return tellers[source](items, bars)
+        told = tellers[source](items * rated, bars)
+        return [reasons if known else [] for reasons, known in zip(told, rated, strict=True)]
 
     def _from_catalogue(self, source: str, items: Array, bars: list[float]) -> list[list[Reason]]:
-        catalogue, stock, kind = (
-            self.stock.catalogue,
-            self.stock,
-            "trait" if source == "content" else "belief",
-        )
+        catalogue, stock = self.stock.catalogue, self.stock
+        kind = "trait" if source == "content" else "belief"
         assert catalogue
         both = self.blend.vectors[source][:, self.person]
         # The shares of an item add up to 1 at most, so no term is larger than this.
@@ -92,7 +86,7 @@ class Reasons:
 
     def _from_peers(self, items: Array, bars: list[float]) -> list[list[Reason]]:
         assert self.experience
-        peers, own = self.experience.peers, np.flatnonzero(self.blend.groups[self.person])
+        peers, own = self.experience.peers, self.blend.groups[self.person].nonzero()[0]
         names = [self.experience.stereotypes[group] for group in peers.groups[own].tolist()]
         return _largest("peers", names, self.weights["peers"] * peers.effects[own[:, None], items].T, bars)
 
@@ -120,14 +114,9 @@ class Reasons:
 
 def _largest(kind: str, names: list[str], shares: Array, bars: list[float]) -> list[list[Reason]]:
     """`shares` is [item, cause]."""
-    order = np.argsort(-shares, axis=1, kind="stable")[:, :MOST_CAUSES]
-    largest = shares[np.arange(len(shares))[:, None], order]
-    fields = zip(repeat(kind), map(names.__getitem__, order.ravel().tolist()), largest.ravel().tolist())
-    reasons, each = (
-        list(map(tuple.__new__, repeat(Reason), fields)),
-        order.shape[1],
-    )  # spares a Python call apiece
+    order = (-shares).argsort(axis=1, kind="stable")[:, :MOST_CAUSES].tolist()
+    new = tuple.__new__  # spares a Python call for each reason
     return [
-        [reason for reason in reasons[at * each : (at + 1) * each] if abs(reason.weight) > bar]
-        for at, bar in enumerate(bars)
+        [new(Reason, (kind, names[cause], own[cause])) for cause in causes if abs(own[cause]) > bar]
+        for causes, own, bar in zip(order, shares.tolist(), bars, strict=True)
     ]

@@ -78,6 +78,8 @@ class ProfileReader:
         self.keys = Names([*knowledge.attributes, *(key for key, _ in self.dated), *RESERVED], "an attribute")
 
     def key(self, written: object) -> str:
+        if type(written) is str and written in self.keys.names:
+            return written
         try:
             return self.keys.read(written)
         except ValueError as error:
