@@ -23,6 +23,7 @@ def gather(data: Data, requirements: Requirements | None, users: Users) -> Couns
     else:
         ratings = data.ratings()
         counsel = counsel_for(None if ratings is None or ratings.is_empty() else Record.of(ratings))
+        _note_strangers(counsel)
     stock = counsel.stock
     if (
         not (stock.catalogue and len(stock.catalogue) and stock.rated)
@@ -35,3 +36,18 @@ def gather(data: Data, requirements: Requirements | None, users: Users) -> Couns
         f"no item of the ratings is in {stock.catalogue.table.name}: they have ids such as "
         f"{quote(stock.ids[0])}, and it has ids such as {quote(stock.ids[-1])}"
     )
+
+
+def _note_strangers(counsel: Counsel) -> None:
+    """Ratings by people who are not in the users table are of use, but it may be a slip."""
+    record, everyone = counsel.record, counsel.users.everyone if counsel.record else None
+    if (
+        record
+        and everyone
+        and everyone.ids is not None
+        and not record.users.is_in(everyone.ids.implode()).any()
+    ):
+        counsel.notes.append(
+            "no user of the ratings is in the users table, so there are no peers: they have ids such as "
+            f"{quote(record.users[0])}, and it has ids such as {quote(everyone.ids[0])}"
+        )

@@ -58,6 +58,11 @@ def test_messages(run, shop, args, code, words):
     assert (result.exit_code, words in " ".join(result.output.split())) == (code, True), result.output
 
 
+def test_ratings_by_strangers_get_a_note(run, shop, write):
+    result = run("recommend", shop / "shop.yaml", "--users", write("users.csv", "user,age\nann,20\n"))
+    assert result.exit_code == 0 and 'ids such as "u0", and it has ids such as "ann"' in result.stderr
+
+
 def test_the_cold_start_protocol(run, shop, tmp_path):
     given = ["--knowledge", shop / "shop.yaml", "--likes", "0,3", "--questions", 2, "--folds", 2, "-m", "ib"]
     result = run("evaluate", shop / "ratings.csv", *given, "--json", "--plot", tmp_path / "cold.png")
