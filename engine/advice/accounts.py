@@ -9,8 +9,9 @@ import polars as pl
 from ..cf.accounts.damib import WHOLE, DamibCover, ForAccounts
 from ..cf.methods import fit, restore
 from ..recommendation import Recommendation
+from ..tables.codes import codes_in
 from .arrays import Array
-from .record import LIKE, Record, codes_in
+from .record import LIKE, Record
 
 MOST_TURNS = 100  # places of a list that the tastes share
 

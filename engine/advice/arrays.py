@@ -3,9 +3,9 @@
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-Array = NDArray[Any]
+from ..ragged import Array as Array
+from ..ragged import owners
 
 MOST_DENSE = 2**19  # cells of a sparse matrix that is simply held whole
 _STRIPES = 128
@@ -22,22 +22,6 @@ def matrix(starts: Array, columns: Array, values: Array, width: int) -> Any:
     dense = np.zeros((height, width), values.dtype)
     dense[owners(starts), columns] = values
     return dense
-
-
-def owners(starts: Array) -> Array:
-    """The row of each entry."""
-    return np.arange(len(starts) - 1).repeat(starts[1:] - starts[:-1])
-
-
-def starts_of(lengths: Array) -> Array:
-    return np.concatenate([[0], lengths.cumsum()])
-
-
-def spans(firsts: Array, lengths: Array) -> Array:
-    """The places from each first on, one run after the other."""
-    starts = starts_of(lengths)
-    places: Array = np.arange(starts[-1]) + (firsts - starts[:-1]).repeat(lengths)
-    return places
 
 
 def best(scores: Array, n: int) -> Array:

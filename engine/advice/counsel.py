@@ -9,13 +9,14 @@ import polars as pl
 
 from ..frames.knowledge import Knowledge
 from ..tables import read_table
+from ..tables.codes import codes_in
 from .arrays import Array
 from .catalogue import Catalogue
 from .experience import Experience
 from .interview import Interview
 from .membership import members
 from .policy import Holdings, Policy
-from .record import Marks, Record, codes_in
+from .record import Marks, Record
 from .requirements import Requirements
 from .screening import Screen
 from .stock import Stock

@@ -9,8 +9,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
+from ..ragged import gathered, owners, starts_of
+from ..tables.codes import codes_in
 from ..tables.scale import rating_scale
-from .arrays import Array, matrix, owners, spans, starts_of
+from .arrays import Array, matrix
 
 UNKNOWN, DISLIKE, NEUTRAL, LIKE = range(-2, 2)  # UNKNOWN is "doesn't know it"
 
@@ -79,8 +81,8 @@ class Histories(NamedTuple):
     def take(self, people: Array) -> "Histories":
         """Person −1 has no history."""
         lengths = np.where(people < 0, 0, self.starts[people + 1] - self.starts[people])
-        places = spans(self.starts[people], lengths)
-        return Histories(starts_of(lengths), self.items[places], self.opinions[places])
+        starts, places = gathered(self.starts[people], lengths)
+        return Histories(starts, self.items[places], self.opinions[places])
 
     def followed_by(self, others: "Histories") -> "Histories":
         starts = np.concatenate([self.starts, others.starts[1:] + self.starts[-1]])
@@ -125,8 +127,3 @@ class Record:
     @cached_property
     def user_codes(self) -> dict[str, int]:
         return {user: code for code, user in enumerate(self.users)}
-
-
-def codes_in(known: pl.Series, ids: pl.Series) -> Array:
-    """Each id's place among the distinct ids `known`, or −1."""
-    return ids.cast(pl.Enum(known), strict=False).to_physical().cast(pl.Int64).fill_null(-1).to_numpy()

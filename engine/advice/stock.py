@@ -9,9 +9,10 @@ import numpy as np
 from ..errors import InputError
 from ..frames.scalars import read_word
 from ..frames.vocabulary import several
+from ..ragged import gathered
 from ..tables.titles import Titles
 from ..text import listing, quote, suggest
-from .arrays import Array, matrix, spans, starts_of
+from .arrays import Array, matrix
 from .catalogue import Catalogue
 from .record import Histories
 
@@ -67,16 +68,17 @@ class Stock:
         """[person, facet value]: for each of `amounts`, its sum over the person's items with the value."""
         assert self.catalogue
         shape = len(judged.lengths), len(self.catalogue.knowledge.values)
-        lengths, places = self._entries(judged.items)
+        starts, places = self._entries(judged.items)
+        lengths = starts[1:] - starts[:-1]
         cells = (judged.owners() * shape[1]).repeat(lengths) + self.catalogue.values[places]
         return [
             np.bincount(cells, each.repeat(lengths), shape[0] * shape[1]).reshape(shape) for each in amounts
         ]
 
     def _entries(self, codes: Array) -> tuple[Array, Array]:
-        """How many facet values each of these items has, and their places in the catalogue's arrays."""
+        """These items' facet values as rows: their starts, and their places in the catalogue's arrays."""
         firsts, lengths = self._extents
-        return lengths[codes], spans(firsts[codes], lengths[codes])
+        return gathered(firsts[codes], lengths[codes])
 
     @cached_property
     def _extents(self) -> tuple[Array, Array]:
@@ -92,6 +94,4 @@ class Stock:
         # The sources that draw on ratings have single precision anyway.
         shares = self.catalogue.shares.astype(np.float32 if self.rated else np.float64)
         parts = map(self._entries, np.split(np.arange(len(self)), [self.rated]))
-        return [
-            matrix(starts_of(lengths), values[places], shares[places], width).T for lengths, places in parts
-        ]
+        return [matrix(starts, values[places], shares[places], width).T for starts, places in parts]

@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from ..errors import InputError
+from ..ragged import starts_of
 from ..tables.reading import read_table
 from ..tables.table import Table
 from ..text import TRUTHS
@@ -16,7 +17,7 @@ from .feedback import Histories
 from .ids import Ids
 from .products import times_sparse
 from .ranking import best
-from .sparse import Array, Rows, group, starts_of
+from .sparse import Array, Rows, group
 from .stored import SHARES, Parts, Stored, require
 
 _BANDS = 5  # of a number with many values

@@ -11,6 +11,7 @@ import polars as pl
 
 from ..errors import InputError
 from ..errors import UnknownIdWarning as UnknownIdWarning
+from ..tables.codes import codes_in
 from ..text import listing, quote
 from .sparse import Array, lean_kernel, u64
 
@@ -80,13 +81,7 @@ class Ids:
 
     def find(self, ids: pl.Series) -> Array:
         """Each id's code, or -1."""
-        return (
-            ids.cast(self._enum, strict=False)
-            .to_physical()
-            .cast(pl.Int64)
-            .fill_null(-1)
-            .to_numpy(writable=True)
-        )
+        return codes_in(self._enum, ids)
 
     def lookup(self, values: Iterable[object], needed: bool = False) -> Array:
         """Each id's code, or -1 with a warning. If `needed`, it is an error that none is known."""

@@ -7,6 +7,8 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
+from ..ragged import gathered, owners, starts_of
+
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
@@ -87,7 +89,7 @@ class Rows(NamedTuple):
 
     def owners(self) -> Array:
         """The row of each entry."""
-        return np.repeat(np.arange(self.height, dtype=np.uint32), self.lengths)
+        return owners(self.starts, np.uint32)
 
     def totals(self, values: Array) -> Array:
         """The sum, for each row, of one number per entry."""
@@ -105,9 +107,7 @@ class Rows(NamedTuple):
 
     def places(self, rows: Array) -> tuple[Array, Array]:
         """The starts that some rows would have on their own, and where their entries are here."""
-        lengths = self.starts[rows + 1] - self.starts[rows]
-        starts = starts_of(lengths)
-        return starts, np.repeat(self.starts[rows] - starts[:-1], lengths) + np.arange(starts[-1])
+        return gathered(self.starts[rows], self.starts[rows + 1] - self.starts[rows])
 
     def take(self, rows: Array) -> "Rows":
         starts, places = self.places(rows)
@@ -144,12 +144,6 @@ class Rows(NamedTuple):
 def span(rows: Rows, row: int) -> range:
     """The places of a row's entries, unsigned."""
     return range(u64(rows.starts[row]), u64(rows.starts[row + 1]))
-
-
-def starts_of(lengths: Array) -> Array:
-    starts = np.zeros(len(lengths) + 1, np.int64)
-    np.cumsum(lengths, out=starts[1:])
-    return starts
 
 
 def stacked(blocks: Sequence[Rows]) -> Rows:

@@ -12,13 +12,13 @@ from ..advice.arrays import best
 from ..advice.blend import BY_CATALOGUE, Blend
 from ..advice.crowds import in_blocks
 from ..advice.lists import best_lists
-from ..advice.record import codes_in
 from ..api.knowledge_base import KnowledgeBase, load
 from ..authoring.learn.learning import learn
 from ..cf.feedback import Feedback
 from ..cf.sparse import Array, Rows
 from ..errors import InputError
 from ..metrics.sets import Sets
+from ..tables.codes import codes_in
 from ..text import counted
 from .splits import restricted
 

@@ -5,6 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ..ragged import owners
+
 
 class Sets(NamedTuple):
     """Row r holds the item codes `items[starts[r]:starts[r + 1]]`, as in a CSR matrix."""
@@ -18,7 +20,7 @@ class Sets(NamedTuple):
 
     def owners(self) -> NDArray[Any]:
         """The row of each entry."""
-        return np.repeat(np.arange(len(self.starts) - 1), self.sizes)
+        return owners(self.starts)
 
     def find(self, rows: NDArray[Any], codes: NDArray[Any]) -> NDArray[Any]:
         """Where each pair of a row and a code stands in `items`, or -1. Codes must ascend within rows."""
