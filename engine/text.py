@@ -53,9 +53,17 @@ def counted(count: int, noun: str, plural: str = "") -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
 
-def suggest(word: str, known: Iterable[str], cutoff: float = 0.6) -> str:
-    """The likely mend for a name that is not among the known ones."""
+def near_miss(word: str, known: Iterable[str], cutoff: float = 0.6) -> str:
+    """`did you mean …?`, or "" if none of the known names is close."""
     names = {fold(name): name for name in known}
-    if close := get_close_matches(fold(word)[:100], names, n=1, cutoff=cutoff):
-        return f"did you mean {quote(names[close[0]])}?"
-    return f"choose from {listing(names.values(), 'or')}" if names else "none is defined"
+    close = get_close_matches(fold(word)[:100], names, n=1, cutoff=cutoff)
+    return f"did you mean {quote(names[close[0]])}?" if close else ""
+
+
+def suggest(word: str, known: Iterable[str]) -> str:
+    """The likely mend for a name that is not among the known ones."""
+    known = list(known)
+    if mend := near_miss(word, known):
+        return mend
+    distinct = {fold(name): name for name in known}.values()
+    return f"choose from {listing(distinct, 'or')}" if known else "none is defined"

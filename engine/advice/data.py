@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from ..errors import InputError
 from ..frames.knowledge import DataFile, Knowledge
-from ..text import suggest
+from ..text import near_miss
 
 if TYPE_CHECKING:
     import polars as pl
@@ -47,8 +47,8 @@ class Data:
         if self.layout(role).optional and not (self.folder and role == "items"):
             return None
         named = self.knowledge.source.place(("data", role))
-        near = suggest(paths[-1].name, (each.name for each in paths[-1].parent.glob("*.*")))
-        mend = f"; {near}" if near.endswith("?") else ""
+        near = near_miss(paths[-1].name, (each.name for each in paths[-1].parent.glob("*.*")))
+        mend = f"; {near}" if near else ""
         raise InputError(f"{paths[-1]}: there is no such file; it is named at {named}{mend}")
 
     def table(self, role: Role) -> "Table | None":

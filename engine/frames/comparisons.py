@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from ..text import fold, quote, suggest
+from ..text import fold, near_miss, quote, suggest
 from .conditions import Always, Compare, Condition, Fits, Has, Known, Not, OneOf, Relation, Sort, Term
 from .scalars import Names, read_boolean, read_number, read_word
 from .vocabulary import Attribute
@@ -88,7 +88,7 @@ class Scope:
                 mend = "its name goes without quotes"
             raise operand.fault("an attribute is expected here", mend)
         mend = suggest(operand.word, self.attributes)
-        if self.items and not mend.endswith("?"):
+        if self.items and not near_miss(operand.word, self.attributes):
             mend = f"for a column of the catalogue write item.{operand.word}; or else {mend}"
         if fold(operand.word) in ("yes", "true", "all", "everybody", "everyone"):
             mend = "for everybody, write always"

@@ -9,7 +9,7 @@ from typing import Any
 
 from jsonschema import Draft7Validator, ValidationError
 
-from ..text import fold, fold_name, listing, quote, suggest
+from ..text import fold, fold_name, listing, near_miss, quote, suggest
 from .nodes import Node, Path, written_twice
 from .scalars import read_boolean, read_number
 from .slips import bullet_mend, list_slip
@@ -127,10 +127,11 @@ def _known_keys(source: Source, entries: dict[str, Node], keys: Schema, path: Pa
 
 def _key_mend(written: str, node: Node, keys: Schema, path: Path, unfilled: str) -> str:
     """`unfilled` is the key above, if nothing stands under it."""
-    if (mend := suggest(written, keys)).endswith("?"):
+    if mend := near_miss(written, keys):
         return mend
     if unfilled:
         return f"if it belongs under {quote(unfilled)}, indent it further"
+    mend = suggest(written, keys)
     if path and (not node.value or (isinstance(node.value, dict) and node.value.keys() & keys.keys())):
         return f"if it is no part of {_title(path)}, indent it less; or else {mend}"
     return mend

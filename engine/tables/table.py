@@ -8,7 +8,7 @@ from typing import Any, Literal, TypeVar
 import polars as pl
 
 from ..errors import InputError
-from ..text import fold, fold_name, listing, quote, suggest
+from ..text import fold, fold_name, listing, near_miss, quote
 from . import cells, numbers, times
 from .header import ID_ENDING, ID_NAMES, LOG_NAMES, NOUNS, OTHER_NOUNS
 
@@ -58,9 +58,9 @@ class Table:
         lack = f"{self.name}: there is no column {quote(names[0])}"
         if not self.named:
             raise InputError(f'{lack}; the file has no header, so name its columns with "columns"', names[0])
-        mend = suggest(names[0], self.frame.columns)
+        mend = near_miss(names[0], self.frame.columns)
         found = f"the columns are {listing(map(quote, self.frame.columns), most=30) or 'none'}"
-        raise InputError(f"{lack}; {found}" + (f"; {mend}" if mend.endswith("?") else ""), names[0])
+        raise InputError(f"{lack}; {found}" + (f"; {mend}" if mend else ""), names[0])
 
     def id_column(self, kind: Literal["user", "item"], besides: Iterable[str] = ()) -> str | None:
         """The column of users' or items' ids. One renamed to `kind` comes first, and a bare `id` late.

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from ...errors import Problem
 from ...frames.conditions import Relation, Term
-from ...text import listing, quote, suggest
+from ...text import listing, near_miss, quote
 from .inquiry import finding
 
 if TYPE_CHECKING:
@@ -34,7 +34,7 @@ def _strays(requirements: "Requirements", op: str, column: Term, other: Term) ->
         known = found | matched(facet.values if facet else ())
         for word in sorted(matched(other.value if other.sort == "set" else [other.value]) - known):
             # A value that merely no item has today is no slip; one that is nearly another is.
-            if (mend := suggest(word, sorted(known), cutoff=0.8)).endswith("?") and not word.isdigit():
+            if (mend := near_miss(word, sorted(known), cutoff=0.8)) and not word.isdigit():
                 yield f"no item has {quote(word)} under {column.value}", mend
     elif op == "within" and other.origin == "person":
         attribute = knowledge.attributes[other.value]
