@@ -9,15 +9,12 @@ import polars as pl
 import grundy
 
 from . import generated
+from .cf_data import verdict
 from .clips_peer import Clips
 from .timing import duration, side_by_side, table
 
 SIZES = (20, 200, 2000)
 MANY = 200_000
-
-
-def _verdict(ratio: float, target: int) -> str:
-    return f"{ratio:.1f}× ({'met' if ratio >= target else 'missed'})"
 
 
 def _race(path: Path, size: int, tangled: bool, profiles: list[dict], frame: pl.DataFrame) -> list[str]:
@@ -53,9 +50,9 @@ def _race(path: Path, size: int, tangled: bool, profiles: list[dict], frame: pl.
     return [
         f"{size:,}{', tangled' * tangled}",
         *map(duration, (clips, infer)),
-        _verdict(clips / infer, 5),
+        verdict(clips / infer, 5),
         duration(many),
-        _verdict(clips / many, 50),
+        verdict(clips / many, 50),
         *map(duration, (dicts, experta)),
     ]
 

@@ -47,8 +47,7 @@ def main() -> None:
 
     KB is a YAML file, a folder of them, or a bundled name. Try: grundy consult travel
     """
-    gc.set_threshold(
-        50_000, 20, 20
-    )  # frames and facts are many and live long, so looking for cycles is waste
+    # Frames and facts are many and live long, so looking for cycles is waste.
+    gc.set_threshold(50_000, 20, 20)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # an old code page lacks signs such as × and −

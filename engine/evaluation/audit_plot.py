@@ -9,19 +9,15 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from ..authoring.audit.findings import Audit, Group
-from ..files import replacing
 from ..text import counted
-from .plots import _plain as plain
-from .plots import check_name
+from .plots import plain, save_figure
 
 MOST_BARS = 30
 USUAL, FLAGGED, PALE, MARK = "tab:blue", "tab:orange", "#c6dbef", "0.2"
 
 
 def save_audit_plot(audit: Audit, path: Path) -> None:
-    check_name(path)
-    with replacing(path) as draft:
-        draw_audit(audit).savefig(draft, format=path.suffix[1:].lower(), dpi=110)
+    save_figure(draw_audit(audit), path)
 
 
 def draw_audit(audit: Audit) -> Figure:

@@ -28,9 +28,13 @@ def check_name(path: str | os.PathLike[str]) -> None:
 
 
 def save_plot(report: Report, path: str | os.PathLike[str]) -> None:
+    save_figure(draw(report), path)
+
+
+def save_figure(figure: Figure, path: str | os.PathLike[str]) -> None:
     check_name(path)
     with replacing(path) as draft:
-        draw(report).savefig(draft, format=Path(path).suffix[1:].lower(), dpi=110)
+        figure.savefig(draft, format=Path(path).suffix[1:].lower(), dpi=110)
 
 
 def draw(report: Report) -> Figure:
@@ -39,7 +43,7 @@ def draw(report: Report) -> Figure:
     rows = max(1, ceil(len(measures) / 4))
     columns, height = max(1, ceil(len(measures) / rows)), max(2.9, 1 + 0.25 * len(report.methods))
     figure = Figure(figsize=(max(7, 3.8 * columns), height * rows + 0.8), layout="constrained")
-    figure.suptitle(_plain(fill(report.title, 40 * max(2, columns))), fontsize=11)
+    figure.suptitle(plain(fill(report.title, 40 * max(2, columns))), fontsize=11)
     for number, measure in enumerate(measures, 1):
         panel, conditions = figure.add_subplot(rows, columns, number), report.conditions(measure.key)
         (_lines if len(conditions) > 1 else _dots)(panel, report, measure, conditions)
@@ -65,7 +69,7 @@ def _lines(panel: Axes, report: Report, measure: Measure, conditions: list[int |
         figures = [(at, report.figure(method, measure.key, each)) for at, each in enumerate(conditions)]
         if points := [(at, each.mean, each.spread or 0) for at, each in figures if each]:
             places, means, spreads = zip(*points, strict=True)
-            _mark(panel, number, x=places, y=means, yerr=spreads, label=_plain(method))
+            _mark(panel, number, x=places, y=means, yerr=spreads, label=plain(method))
     panel.set_xticks(range(len(conditions)), list(map(str, conditions)))
     panel.set_xlabel(report.axis or "")
 
@@ -74,7 +78,7 @@ def _dots(panel: Axes, report: Report, measure: Measure, conditions: list[int | 
     for number, method in enumerate(report.methods):
         if figure := report.figure(method, measure.key, conditions[0]):
             _mark(panel, number, x=figure.mean, y=number, xerr=figure.spread)
-    panel.set_yticks(range(len(report.methods)), list(map(_plain, report.methods)))
+    panel.set_yticks(range(len(report.methods)), list(map(plain, report.methods)))
     panel.set_ylim(len(report.methods) - 0.5, -0.5)
     panel.locator_params(axis="x", nbins=4)
     panel.set_xlabel(f"{report.axis}: {conditions[0]}" if report.axis else "")
@@ -86,6 +90,6 @@ def _mark(panel: Axes, method: int, **data: Any) -> None:
     panel.errorbar(**data, color=color, marker=marker, markersize=5, capsize=3, linewidth=1.4)
 
 
-def _plain(text: str) -> str:
+def plain(text: str) -> str:
     """Between dollar signs Matplotlib would read a formula."""
     return text.replace("$", r"\$")
