@@ -22,8 +22,6 @@ Score = Callable[[TriggerKey], float]
 
 def likeliest(keys: list[TriggerKey], score: Score, most: int) -> list[TriggerKey]:
     """In their own order."""
-    if len(keys) <= most:
-        return keys
     scores = np.array(list(map(score, keys)))
     return [keys[at] for at in np.sort(np.argsort(-scores, kind="stable")[:most])]
 
