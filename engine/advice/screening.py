@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..frames.conditions import FALSE, TRUE, UNKNOWN, Case, Fits, attributes_in
+from ..frames.conditions import FALSE, TRUE, UNKNOWN, Case, attributes_in, fitted_in
 from ..frames.knowledge import Knowledge
 from ..inference.model import by_facet
 from ..recommendation import Reason
@@ -23,7 +23,7 @@ class Screen:
     def __init__(self, knowledge: Knowledge, stock: Stock, requirements: Requirements | None) -> None:
         self.knowledge, self.stock, self.requirements = knowledge, stock, requirements
         conditions = [each.condition for each in knowledge.requirements]
-        if any(isinstance(part, Fits) for each in conditions for part in each.walk()):
+        if any(map(fitted_in, conditions)):
             conditions += knowledge.fitted.values()
         #: Those that the requirements read.
         self.attributes = sorted({name for each in conditions for name in attributes_in(each)})

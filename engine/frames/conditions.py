@@ -203,6 +203,11 @@ def attributes_in(condition: Condition) -> Iterator[str]:
     yield from (term.value for term in terms_in(condition) if term.origin == "person")
 
 
+def fitted_in(condition: Condition) -> set[str]:
+    """The stereotypes that it names in fits(…)."""
+    return {part.stereotype for part in condition.walk() if isinstance(part, Fits)}
+
+
 def terms_in(condition: Condition) -> Iterator[Term]:
     for part in condition.walk():
         if isinstance(part, Relation):

@@ -1,12 +1,12 @@
 """How stereotypes hang together: priorities, cycles, depth, and descent from two that contradict."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from graphlib import CycleError, TopologicalSorter
 
 from ..errors import KnowledgeError
 from ..text import quote
-from .conditions import Condition, Fits, Or
+from .conditions import Condition, Or, fitted_in
 from .knowledge import Stereotype, opponents
 from .source import Source
 
@@ -65,14 +65,21 @@ def settle_fits(
 ) -> dict[str, Condition]:
     """What each fits(…) stands for, with those it relies on before it."""
     whole = {name: Or(tuple(trigger.when for trigger in each.triggers)) for name, each in stereotypes.items()}
-    uses = {name: _fitted(condition) for name, condition in whole.items()}
-    used = set[str]().union(*uses.values(), *map(_fitted, others))
+    uses = {name: fitted_in(condition) for name, condition in whole.items()}
+    used = set[str]().union(*uses.values(), *map(fitted_in, others))
     order = _in_order(source, uses, "triggers", "relies on itself through fits(…)")
     return {name: whole[name] for name in order if name in used}
 
 
-def _fitted(condition: Condition) -> set[str]:
-    return {part.stereotype for part in condition.walk() if isinstance(part, Fits)}
+def reachable(starts: Iterable[str], steps: Callable[[str], Iterable[str]]) -> set[str]:
+    """The starts, and all that any number of steps leads to."""
+    found = set(starts)
+    pending = list(found)
+    while pending:
+        fresh = set(steps(pending.pop())) - found
+        found |= fresh
+        pending += fresh
+    return found
 
 
 def _in_order(source: Source, links: dict[str, set[str]], key: str, fault: str) -> list[str]:

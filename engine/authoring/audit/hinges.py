@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from ...frames.conditions import Condition, Known, attributes_in
+from ...frames.conditions import Condition, Known, attributes_in, fitted_in
 from ...frames.vocabulary import Attribute
 from ...inference.batch import infer_all
 from ...inference.compiled import Compiled
@@ -16,7 +16,7 @@ from ...inference.people import People
 from ...text import fold
 from ..tune.answers import Indices
 from ..tune.collecting import deciding_keys
-from ..tune.limits import fitted_in, relied_on
+from ..tune.limits import relied_on
 from ..tune.trial import CELLS_PER_PART
 from .findings import Hinge, Swing
 

@@ -6,12 +6,13 @@ from dataclasses import dataclass
 from itertools import count
 from typing import Any
 
-from ...frames.conditions import Fits
+from ...frames.conditions import fitted_in
+from ...inference.model import by_facet
 from ...text import fold_name, listing
 from .conditions import Conditions, shown_triggers
 from .hierarchy import Hierarchy
 from .panel import STAKES, Expert, Panel
-from .values import Value, Values, nested
+from .values import Value, Values
 
 
 @dataclass
@@ -52,9 +53,7 @@ class Bans:
         if expert not in self.authors.get(name, ()):
             return False
         own = self.versions[name][expert].triggers
-        fitted = {
-            part.stereotype for trigger in own for part in trigger.when.walk() if isinstance(part, Fits)
-        }
+        fitted = {each for trigger in own for each in fitted_in(trigger.when)}
         return all(self._triggers_hold(expert, self.hierarchy.merged_name[expert, each]) for each in fitted)
 
     def _own(self, name: str) -> list[Value]:
@@ -131,4 +130,4 @@ class Bans:
 
 
 def _by_facet(values: Iterable[Value]) -> dict[str, list[str]]:
-    return {facet: list(own) for facet, own in nested(dict.fromkeys(values)).items()}
+    return by_facet(dict.fromkeys(values))

@@ -1,23 +1,15 @@
 """Who descends from whom, and who contradicts whom, among the stereotypes that stay."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from functools import cache
 
+from ...frames.hierarchy import reachable
 from ...frames.knowledge import Stereotype
 from .panel import Expert, Panel, share
 
 Versions = Mapping[str, Mapping[Expert, Stereotype]]  # by merged name
 Link = tuple[str, str]
-
-
-def reachable(start: str, steps: Callable[[str], Iterable[str]]) -> set[str]:
-    found, pending = {start}, [start]
-    while pending:
-        fresh = set(steps(pending.pop())) - found
-        found |= fresh
-        pending += fresh
-    return found
 
 
 class Hierarchy:
@@ -41,10 +33,10 @@ class Hierarchy:
 
     def lineage(self, name: str) -> set[str]:
         """It and its ancestors."""
-        return reachable(name, self.parents.__getitem__)
+        return reachable([name], self.parents.__getitem__)
 
     def _lineage_by(self, expert: Expert, name: str) -> set[str]:
-        return reachable(name, lambda each: self._parents_by(expert, each))
+        return reachable([name], lambda each: self._parents_by(expert, each))
 
     def _parents_by(self, expert: Expert, name: str) -> list[str]:
         return [self.merged_name[expert, parent] for parent in self.versions[name][expert].parents]
@@ -68,7 +60,7 @@ class Hierarchy:
     def _kept_parents(self, expert: Expert, name: str) -> list[str]:
         own = self._parents_by(expert, name)
         above = reachable(
-            name, lambda each: () if each != name and each in self.kept else self._parents_by(expert, each)
+            [name], lambda each: () if each != name and each in self.kept else self._parents_by(expert, each)
         )
         return [each for each in dict.fromkeys([*own, *sorted(above)]) if each != name and each in self.kept]
 
@@ -100,7 +92,7 @@ class Hierarchy:
             return f"{other} descends from {name}"
         links = self.parents if kind == "is_a" else self.contradicts
         links[name].append(other)
-        for heir in sorted(reachable(name, self.children.__getitem__)):
+        for heir in sorted(reachable([name], self.children.__getitem__)):
             lineage = self.lineage(heir)
             if any(not lineage.isdisjoint(self.contradicts[each]) for each in lineage):
                 links[name].pop()

@@ -1,8 +1,9 @@
 """What tuning must keep away from, and why."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
-from ...frames.conditions import Condition, Fits
+from ...frames.conditions import fitted_in
+from ...frames.hierarchy import reachable
 from ...frames.knowledge import Knowledge, Stereotype
 from ...frames.nodes import Path
 from ..yaml_edits import Aliased
@@ -57,15 +58,10 @@ class Limits:
         return ALIASED if self.knowledge.source.root.at(path) in self.aliased else ""
 
 
-def fitted_in(condition: Condition) -> list[str]:
-    return [part.stereotype for part in condition.walk() if isinstance(part, Fits)]
-
-
-def relied_on(knowledge: Knowledge, names: list[str]) -> set[str]:
+def relied_on(knowledge: Knowledge, names: Iterable[str]) -> set[str]:
     """These stereotypes, and those whose triggers theirs use through fits(…)."""
-    found: set[str] = set()
-    while names:
-        if (name := names.pop()) not in found:
-            found.add(name)
-            names += [used for each in knowledge.stereotypes[name].triggers for used in fitted_in(each.when)]
-    return found
+
+    def uses(name: str) -> list[str]:
+        return [used for each in knowledge.stereotypes[name].triggers for used in fitted_in(each.when)]
+
+    return reachable(names, uses)
