@@ -3,7 +3,6 @@
 import re
 import unicodedata
 from collections.abc import Iterable
-from difflib import get_close_matches
 
 # Folded spellings that people and spreadsheets use.
 UNKNOWN = frozenset({"", "?", "null", "na", "n/a", "#n/a", "nan", "none"})
@@ -55,9 +54,14 @@ def counted(count: int, noun: str, plural: str = "") -> str:
 
 def near_miss(word: str, known: Iterable[str], cutoff: float = 0.6) -> str:
     """`did you mean …?`, or "" if none of the known names is close."""
-    names = {fold(name): name for name in known}
-    close = get_close_matches(fold(word)[:100], names, n=1, cutoff=cutoff)
-    return f"did you mean {quote(names[close[0]])}?" if close else ""
+    from rapidfuzz import fuzz, process
+
+    names = list(known)
+    # Folding 100,000 names would take longer than comparing them.
+    close = process.extractOne(
+        fold(word)[:100], names, scorer=fuzz.ratio, processor=str.casefold, score_cutoff=100 * cutoff
+    )
+    return f"did you mean {quote(close[0])}?" if close else ""
 
 
 def suggest(word: str, known: Iterable[str]) -> str:

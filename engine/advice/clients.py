@@ -7,12 +7,11 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from ..frames.profile import History, Preferences, Profile
-from ..inference.crowd import answers_in
 from ..inference.model import Model
 from .arrays import Array
 from .counsel import Counsel
+from .filtering import Eligibility
 from .record import LIKE, Histories
-from .screening import Screening, Values
 
 if TYPE_CHECKING:
     from ..inference.batch import Models
@@ -25,7 +24,7 @@ class Clients(NamedTuple):
     active: Array  # [person, stereotype], in the order of the knowledge
     histories: Histories  # in the stock's codes
     shared: Array
-    screenings: list[Screening]
+    screenings: list[Eligibility]
     strangers: list[str]  # what the histories name, though it is no item
 
 
@@ -37,11 +36,7 @@ def one_client(counsel: Counsel, profile: Profile, model: Model, stated: Prefere
     said[0, [index[value] for value in stated]] = True
     active = np.zeros((1, len(counsel.numbers)), bool)
     active[0, [counsel.numbers[name] for name in model.stereotypes if name in counsel.numbers]] = True
-    screening = screen.of(
-        tuple(map(profile.attributes.get, screen.attributes)),
-        frozenset((facet, value) for facet, values in model.forbidden.items() for value in values),
-        frozenset(value for value, rating in stated.items() if rating < 0),
-    )
+    screening = screen.for_profile(profile, model.forbidden, stated)
     strangers: list[str] = []
     history = _history(counsel, counsel.user_code(profile.user), profile.history, strangers)
     return Clients(
@@ -58,38 +53,15 @@ def many_clients(counsel: Counsel, people: "People", models: "Models") -> Client
     active = np.zeros((len(people), len(counsel.numbers)), bool)
     active[:, [counsel.numbers[name] for name in compiled.stereotypes]] = models.probabilities.T > 0
     shared = people.columns.get("shared")
-    cases = zip(
-        _answers(counsel, people),
-        _sets(models.banned.T, compiled.bans),
-        _sets(said < 0, list(counsel.knowledge.values)),
-        strict=True,
-    )
     return Clients(
         models.beliefs.T,
         ~np.isnan(said),
         active,
         _histories(counsel, people, strangers),
         np.zeros(len(people), bool) if shared is None else shared.fill_null(False).to_numpy(),
-        [counsel.screen.of(*case) for case in cases],
+        counsel.screen.for_batch(people, models, said),
         strangers,
     )
-
-
-def _answers(counsel: Counsel, people: "People") -> list[tuple[object, ...]]:
-    """Each person's answers to what the requirements read."""
-    columns = []
-    for name in counsel.screen.attributes:
-        cells = answers_in(people.columns[name]) if name in people.columns else [None] * len(people)
-        is_event = counsel.knowledge.attributes[name].type == "event"
-        columns.append([cell or 0.0 for cell in cells] if is_event else cells)
-    return list(zip(*columns, strict=True)) or [()] * len(people)
-
-
-def _sets(holds: Array, values: list[tuple[str, str]]) -> list[Values]:
-    members: list[list[tuple[str, str]]] = [[] for _ in holds]
-    for person, value in zip(*(each.tolist() for each in np.nonzero(holds)), strict=True):
-        members[person].append(values[value])
-    return list(map(frozenset, members))
 
 
 def _histories(counsel: Counsel, people: "People", strangers: list[str]) -> Histories:

@@ -13,13 +13,13 @@ from ..tables.codes import codes_in
 from .arrays import Array
 from .catalogue import Catalogue
 from .experience import Experience
+from .filtering import CandidateFilter
 from .interview import Interview
+from .item_index import ItemIndex
 from .membership import members
 from .policy import Holdings, Policy
 from .record import Marks, Record
 from .requirements import Requirements
-from .screening import Screen
-from .stock import Stock
 from .users import Users
 
 if TYPE_CHECKING:
@@ -32,8 +32,8 @@ class Counsel:
     ) -> None:
         self.knowledge, self.users, self.record = knowledge, users, record
         catalogue = requirements.catalogue if requirements else _items_as_values(knowledge, record)
-        self.stock = Stock(record.items.to_list() if record else [], catalogue)
-        self.screen = Screen(knowledge, self.stock, requirements)
+        self.stock = ItemIndex(record.items.to_list() if record else [], catalogue)
+        self.screen = CandidateFilter(knowledge, self.stock, requirements)
         self.numbers = {name: number for number, name in enumerate(knowledge.stereotypes)}
         self.experience = Experience(record, list(self.numbers), self._members) if record else None
         #: Each item's place among the well-known, or −1.

@@ -12,8 +12,8 @@ import numpy as np
 
 from .arrays import Array
 from .clients import Clients
+from .item_index import ItemIndex
 from .record import LIKE, UNKNOWN
-from .stock import Stock
 
 BELIEF_WORTH = 2  # in judged items
 PASSED_OVER = 0.25  # what a like of an item without the value counts for
@@ -27,7 +27,7 @@ class Leanings(NamedTuple):
     shown: Array  # what the history adds
 
     @classmethod
-    def of(cls, clients: Clients, stock: Stock) -> "Leanings":
+    def of(cls, clients: Clients, stock: ItemIndex) -> "Leanings":
         stated = clients.beliefs * clients.stated
         inferred, known = clients.beliefs - stated, clients.histories
         judged = known.where((known.opinions != UNKNOWN) & (stock.rows >= 0)[known.items])

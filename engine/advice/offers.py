@@ -39,7 +39,7 @@ class Offers:
         self.strangers = self.client.strangers
 
     def top(self, n: int, among: Iterable[object] | None = None) -> list[Recommendation]:
-        wanted = None if among is None else self.stock.among(among)
+        wanted = None if among is None else self.stock.mask(among, "among")
         return self.reasons.offers(best_lists(self.blend, list_length(n), wanted))
 
     @lazy

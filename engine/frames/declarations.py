@@ -21,6 +21,7 @@ _TYPES_WITH = {
     "years_since": ("number",),
     "values": ("choice", "set"),
     "likes": ("choice", "set", "text"),
+    "distinct": ("choice", "set", "text"),
     "aliases": ("choice", "set", "text", "boolean"),
 }
 
@@ -96,6 +97,10 @@ def _valued(source: Source, spec: dict[str, Any], path: Path, is_open: bool) -> 
         "description": spec.get("description", ""),
         "values": tuple(values.values()),
         "aliases": aliases,
+        "distinct": {
+            value: tuple(word for word, _ in entries(others, ()))
+            for value, others in given(spec.get("distinct")).items()
+        },
         "open": is_open,
     }
 
@@ -115,6 +120,7 @@ def read_facet(source: Source, name: str, written: dict[str, Any] | None) -> Fac
         **_valued(source, spec, path, is_open),
         exclusive=spec.get("exclusive", False),
         weight=spec.get("weight", 1.0),
+        taste=spec.get("taste", True),
         bands=_bands(source, given(spec.get("bands")), (*path, "bands")),
     )
 

@@ -3,7 +3,7 @@
 import os
 import pathlib
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from typing import Any, TypeVar
 
@@ -30,7 +30,7 @@ from .shape import typed_document
 from .source import Source, locate, read_source
 from .sources import FACTS, Weighing
 from .syntax import parse_condition
-from .vocabulary import Valued
+from .vocabulary import Facet, Valued
 
 V = TypeVar("V", bound=Valued)
 
@@ -89,7 +89,7 @@ class _Loader:
             lists=self.lists,
             facets={
                 name: _with_mentioned(facet, set(self.mentioned[name].values()))
-                for name, facet in self.facets.items()
+                for name, facet in self.with_taste(stereotypes.values()).items()
             },
             stereotypes=settle_hierarchy(self.source, stereotypes, ranked),
             requirements=requirements,
@@ -105,6 +105,25 @@ class _Loader:
             document=self.document,
             source=self.source,
         )
+
+    def with_taste(self, stereotypes: Collection[Stereotype]) -> dict[str, Facet]:
+        """The facets. By default, one that is banned somewhere and rated nowhere is no taste."""
+        rated = [(each.facet, each.path) for stereotype in stereotypes for each in stereotype.ratings]
+        rated += [
+            (each.likes, ("attributes", name, "likes"))
+            for name, each in self.attributes.items()
+            if each and each.likes
+        ]
+        for facet, path in rated:
+            if not self.facets[facet].taste:
+                message = f"{facet} has taste: false, so it is for bans only"
+                self.source.report("type", path, message, "remove this, or the facet's taste:", key=True)
+        banned = {ban.facet for stereotype in stereotypes for ban in stereotype.forbids}
+        only_banned = banned - {facet for facet, _ in rated}
+        return {
+            name: replace(self.facets[name], taste=given(spec).get("taste", name not in only_banned))
+            for name, spec in self.document.get("facets", {}).items()
+        }
 
     def stereotype(self, name: str, spec: dict[str, Any]) -> Stereotype:
         path = ("stereotypes", name)

@@ -19,6 +19,7 @@ class Valued:
     values: tuple[str, ...] = ()  # of an open one: those known so far
     open: bool = False  # takes values beyond those listed
     aliases: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    distinct: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # by value: its mere look-alikes
 
     @cached_property
     def spellings(self) -> dict[str, str]:
@@ -53,6 +54,7 @@ class Valued:
 class Facet(Valued):
     exclusive: bool = False
     weight: float = 1.0
+    taste: bool = True  # false: for bans only, so never rated, learned, scored or given as a reason
     bands: Mapping[str, tuple[float, float]] = field(default_factory=dict)  # from the first, below the second
 
 

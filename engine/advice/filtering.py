@@ -1,26 +1,33 @@
-"""Which items a person may be offered. It binds every knowledge source."""
+"""The candidate filter: which items a person may be offered. It binds every knowledge source."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..frames.conditions import FALSE, TRUE, UNKNOWN, Case, attributes_in, fitted_in
 from ..frames.knowledge import Knowledge
+from ..frames.profile import Preferences, Profile
+from ..inference.crowd import answers_in
 from ..inference.model import by_facet
 from ..recommendation import Reason
+from .item_index import ItemIndex
 from .requirements import Requirements
-from .stock import Stock
+
+if TYPE_CHECKING:
+    from ..inference.batch import Models
+    from ..inference.people import People
 
 Values = frozenset[tuple[str, str]]
-MOST_REMEMBERED = 2**24  # items, over all the screenings that are kept
+MOST_REMEMBERED = 2**24  # items, over all the results that are kept
 
 
-class Screen:
-    """People who agree on all that decides a screening share one."""
+class CandidateFilter:
+    """People with the same bans, dislikes and answers to the requirements share one cached result."""
 
-    def __init__(self, knowledge: Knowledge, stock: Stock, requirements: Requirements | None) -> None:
+    def __init__(self, knowledge: Knowledge, stock: ItemIndex, requirements: Requirements | None) -> None:
         self.knowledge, self.stock, self.requirements = knowledge, stock, requirements
         conditions = [each.condition for each in knowledge.requirements]
         if any(map(fitted_in, conditions)):
@@ -30,18 +37,46 @@ class Screen:
         self.of = lru_cache(min(4096, MOST_REMEMBERED // (len(stock) + 1)))(self._screening)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Screen, (self.knowledge, self.stock, self.requirements)
+        return CandidateFilter, (self.knowledge, self.stock, self.requirements)
 
-    def _screening(self, answers: tuple[Any, ...], banned: Values, disliked: Values) -> "Screening":
+    def _screening(self, answers: tuple[Any, ...], banned: Values, disliked: Values) -> "Eligibility":
         """`answers` go with `attributes`; None is unknown."""
         known = {name: each for name, each in zip(self.attributes, answers, strict=True) if each is not None}
-        return Screening(self, self.knowledge.case(known), banned, disliked)
+        return Eligibility(self, self.knowledge.case(known), banned, disliked)
+
+    def for_profile(
+        self, profile: Profile, forbidden: Mapping[str, Iterable[str]], stated: Preferences
+    ) -> "Eligibility":
+        """`forbidden` holds the banned values by facet, and `stated` what the person says they like."""
+        return self.of(
+            tuple(map(profile.attributes.get, self.attributes)),
+            frozenset((facet, value) for facet, values in forbidden.items() for value in values),
+            frozenset(value for value, rating in stated.items() if rating < 0),
+        )
+
+    def for_batch(self, people: "People", models: "Models", stated: NDArray[Any]) -> list["Eligibility"]:
+        """One for each person. `stated` is [person, facet value], NaN where they say nothing."""
+        columns = []
+        for name in self.attributes:
+            cells = answers_in(people.columns[name]) if name in people.columns else [None] * len(people)
+            is_event = self.knowledge.attributes[name].type == "event"
+            columns.append([cell or 0.0 for cell in cells] if is_event else cells)
+        answers = list(zip(*columns, strict=True)) or [()] * len(people)
+        banned = _value_sets(models.banned.T, models.compiled.bans)
+        return list(map(self.of, answers, banned, _value_sets(stated < 0, list(self.knowledge.values))))
 
 
-class Screening:
+def _value_sets(holds: NDArray[np.bool_], values: list[tuple[str, str]]) -> list[Values]:
+    members: list[list[tuple[str, str]]] = [[] for _ in holds]
+    for person, value in zip(*(each.tolist() for each in np.nonzero(holds)), strict=True):
+        members[person].append(values[value])
+    return list(map(frozenset, members))
+
+
+class Eligibility:
     """Withholds what is banned, may be banned, is disliked outright, or fails a requirement."""
 
-    def __init__(self, screen: Screen, case: Case, banned: Values, disliked: Values) -> None:
+    def __init__(self, screen: CandidateFilter, case: Case, banned: Values, disliked: Values) -> None:
         self.stock, self.requirements, self.case = screen.stock, screen.requirements, case
         self.banned, self.disliked, self.forbidden = banned, disliked, by_facet(sorted(banned))
         #: Like `allowed`, by the stock's codes.

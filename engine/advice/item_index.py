@@ -1,4 +1,4 @@
-"""All the items there are: those of the ratings first, then the rest of the catalogue, each part by id."""
+"""The item index: a code for every item of the ratings and of the catalogue."""
 
 from collections.abc import Iterable
 from functools import cached_property
@@ -17,7 +17,9 @@ from .catalogue import Catalogue
 from .record import Histories
 
 
-class Stock:
+class ItemIndex:
+    """Codes count from 0: the items of the ratings first, then the rest of the catalogue, in order of id."""
+
     def __init__(self, rated: list[str], catalogue: Catalogue | None) -> None:
         listed = catalogue.index if catalogue else {}
         self.catalogue, self.rated = catalogue, len(rated)
@@ -47,14 +49,14 @@ class Stock:
     def values_of(self, item: int) -> list[tuple[str, str]]:
         return self.catalogue.values_of(row) if self.catalogue and (row := self.rows[item]) >= 0 else []
 
-    def among(self, ids: Iterable[object]) -> Array:
-        """A mask of these items."""
+    def mask(self, ids: Iterable[object], option: str) -> Array:
+        """True at the codes of these ids. An id that is no item is an error, which names the `option`."""
         try:
             wanted = [read_word(item) for item in (several(ids) if isinstance(ids, str) else ids)]
         except (ValueError, TypeError):
-            raise InputError(f"among: this must be a list of ids, not {quote(ids)}", "among") from None
+            raise InputError(f"{option}: this must be a list of ids, not {quote(ids)}", option) from None
         if unknown := [quote(item) for item in dict.fromkeys(wanted) if item not in self.codes]:
-            raise InputError(f"among: there is no item {listing(unknown, 'or', most=6)}", "among")
+            raise InputError(f"{option}: there is no item {listing(unknown, 'or', most=6)}", option)
         mask = np.zeros(len(self), bool)
         mask[[self.codes[item] for item in wanted]] = True
         return mask
@@ -68,14 +70,14 @@ class Stock:
         """[person, facet value]: for each of `amounts`, its sum over the person's items with the value."""
         assert self.catalogue
         shape = len(judged.lengths), len(self.catalogue.knowledge.values)
-        starts, places = self._entries(judged.items)
+        starts, places = self.entries(judged.items)
         lengths = starts[1:] - starts[:-1]
         cells = (judged.owners() * shape[1]).repeat(lengths) + self.catalogue.values[places]
         return [
             np.bincount(cells, each.repeat(lengths), shape[0] * shape[1]).reshape(shape) for each in amounts
         ]
 
-    def _entries(self, codes: Array) -> tuple[Array, Array]:
+    def entries(self, codes: Array) -> tuple[Array, Array]:
         """These items' facet values as rows: their starts, and their places in the catalogue's arrays."""
         firsts, lengths = self._extents
         return gathered(firsts[codes], lengths[codes])
@@ -93,5 +95,5 @@ class Stock:
         values, width = self.catalogue.values, len(self.catalogue.knowledge.values)
         # The sources that draw on ratings have single precision anyway.
         shares = self.catalogue.shares.astype(np.float32 if self.rated else np.float64)
-        parts = map(self._entries, np.split(np.arange(len(self)), [self.rated]))
+        parts = map(self.entries, np.split(np.arange(len(self)), [self.rated]))
         return [matrix(starts, values[places], shares[places], width).T for starts, places in parts]
