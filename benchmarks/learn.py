@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from grundy.authoring.check import findings
+from grundy.authoring.check import check
 from grundy.authoring.learn.learning import learn
 from grundy.authoring.learn.proposal import Proposal
 from grundy.authoring.learn.validation import validate
@@ -59,7 +59,7 @@ def accuracy(data: Path) -> str:
     rows = []
     for name, proposal in proposals.items():
         held = validate(proposal)
-        warnings = sum(each.severity != "note" for each in findings(proposal.load()))
+        warnings = sum(each.severity != "note" for each in check(proposal.load()).findings)
         verdict = ("met" if held.gain > 0 else "missed") if proposal.has_signal else "no signal found"
         sizes = (
             f"{proposal.evidence.user_count:,}",

@@ -3,7 +3,6 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import Any
 
 from ..frames.knowledge import Knowledge, Stereotype
 from ..text import listing
@@ -22,7 +21,7 @@ def _descents(knowledge: Knowledge) -> list[tuple[str, str]]:
     return [(parent, name) for name, each in knowledge.stereotypes.items() for parent in each.parents]
 
 
-def as_data(knowledge: Knowledge) -> dict[str, Any]:
+def as_data(knowledge: Knowledge) -> dict[str, object]:
     stereotypes = [
         {"name": name, "description": each.description, "priority": each.priority, "is_a": list(each.parents)}
         for name, each in knowledge.stereotypes.items()
@@ -79,7 +78,8 @@ def as_mermaid(knowledge: Knowledge) -> str:
 
 
 def _for_mermaid(text: str) -> str:
-    return re.sub(r"[^\w .,-]", lambda sign: f"#{ord(sign[0])};", text)
+    """Mermaid takes a line with "direction TB" in it for that command, even between quotes."""
+    return re.sub(r"[^\w .,-]|(?<=direction) ", lambda sign: f"#{ord(sign[0])};", text, flags=re.IGNORECASE)
 
 
 def as_dot(knowledge: Knowledge) -> str:

@@ -6,26 +6,26 @@ import re
 import textwrap
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import cast
 
 from ..frames.nodes import Path
+from ..frames.quoting import yaml_scalar
 from ..frames.scalars import show_number
 from ..frames.syntax import KEYWORDS
 
 WIDTH = 100
+Collection = Mapping[str, object] | list[object]
 
-# What every YAML reader takes for this very text, between brackets too.
-_PLAIN = re.compile(r"(?!(?i:y|n|yes|no|on|off|true|false|null)$)[^\W\d][\w ./'()+&-]*(?<! )")
-_PROSE = re.compile(r"(?!.*(: | #))[^\W\d].*[^\s:]")  # the same, for a sentence on a line of its own
+_PROSE = re.compile(r"(?!.*(: | #))[^\W\d].*[^\s:]")  # a sentence that needs no quotes on a line of its own
 
 
-def yaml_text(document: Mapping[str, Any], comments: Mapping[Path, str]) -> str:
+def yaml_text(document: Mapping[str, object], comments: Mapping[Path, str]) -> str:
     """Each comment stands above the entry at its path; the one at `()` heads the file."""
     lines = [*_comment(comments.get((), ""), ""), *_Writer(comments).entries(document, (), "")]
     return "\n".join(lines) + "\n"
 
 
-def way_to(file: str | os.PathLike[str], folder: pathlib.Path) -> str:
+def relative_path(file: str | os.PathLike[str], folder: pathlib.Path) -> str:
     """How a knowledge base in `folder` names a file: relatively where the two lie in one project."""
     path, folder = pathlib.Path(file).expanduser().absolute(), folder.resolve()
     path = path.parent.resolve() / path.name
@@ -48,17 +48,17 @@ def in_backticks(name: str) -> str:
 class _Writer:
     comments: Mapping[Path, str]
 
-    def entries(self, mapping: Mapping[str, Any], path: Path, indent: str) -> Iterator[str]:
+    def entries(self, mapping: Mapping[str, object], path: Path, indent: str) -> Iterator[str]:
         for at, (key, value) in enumerate(mapping.items()):
             section = not path and isinstance(value, Mapping | list)
             if at and (section or path == ("stereotypes",)):
                 yield ""
             yield from _comment(self.comments.get((*path, key), ""), indent)
-            yield from self.entry(f"{indent}{_word(key)}:", value, (*path, key), indent + "  ")
+            yield from self.entry(f"{indent}{yaml_scalar(key)}:", value, (*path, key), indent + "  ")
 
-    def entry(self, head: str, value: Any, path: Path, indent: str) -> Iterator[str]:
+    def entry(self, head: str, value: object, path: Path, indent: str) -> Iterator[str]:
         if not value or not isinstance(value, Mapping | list):
-            yield f"{head} {_sentence(value) if isinstance(value, str) else _inline(value)}"
+            yield f"{head} {_sentence(value) if isinstance(value, str) else _flow(value)}"
         elif self.is_compact(head, value, path):
             yield from _wrapped(head, value, indent)
         elif isinstance(value, Mapping):
@@ -70,27 +70,27 @@ class _Writer:
                 yield from _comment(self.comments.get((*path, at), ""), indent)
                 yield from self.item(item, (*path, at), indent)
 
-    def item(self, value: Any, path: Path, indent: str) -> Iterator[str]:
+    def item(self, value: object, path: Path, indent: str) -> Iterator[str]:
         if isinstance(value, Mapping) and value:
             first, *rest = self.entries(value, path, indent + "  ")
             yield from (f"{indent}- {first.lstrip()}", *rest)
         else:
             yield from self.entry(f"{indent}-", value, path, indent + "  ")
 
-    def is_compact(self, head: str, value: Mapping[str, Any] | list[Any], path: Path) -> bool:
+    def is_compact(self, head: str, value: Collection, path: Path) -> bool:
         """Whether it goes between brackets: words and numbers do, and so do short declarations."""
         steps = value if isinstance(value, Mapping) else range(len(value))
         if len(path) == 1 or any((*path, step) in self.comments for step in steps):
             return False
         if isinstance(value, list):
             return not any(isinstance(part, Mapping | list) for part in value)
-        if path[0] in ("attributes", "facets", "data") and len(f"{head} {_inline(value)}") <= WIDTH:
+        if path[0] in ("attributes", "facets", "data") and len(f"{head} {_flow(value)}") <= WIDTH:
             return True
         return len(path) > 2 and all(isinstance(part, int | float) for part in value.values())
 
 
-def _wrapped(head: str, value: Mapping[str, Any] | list[Any], indent: str) -> list[str]:
-    if len(whole := f"{head} {_inline(value)}") <= WIDTH:
+def _wrapped(head: str, value: Collection, indent: str) -> list[str]:
+    if len(whole := f"{head} {_flow(value)}") <= WIDTH:
         return [whole]
     opening, closing = "{}" if isinstance(value, Mapping) else "[]"
     first, *rest = _parts(value)
@@ -104,31 +104,22 @@ def _wrapped(head: str, value: Mapping[str, Any] | list[Any], indent: str) -> li
     return [*lines[:-1], lines[-1] + closing]
 
 
-def _parts(value: Mapping[str, Any] | list[Any]) -> list[str]:
+def _parts(value: Collection) -> list[str]:
     if isinstance(value, Mapping):
-        return [f"{_word(key)}: {_inline(part)}" for key, part in value.items()]
-    return [_inline(part) for part in value]
+        return [f"{yaml_scalar(key)}: {_flow(part)}" for key, part in value.items()]
+    return [_flow(part) for part in value]
 
 
-def _inline(value: Any) -> str:
+def _flow(value: object) -> str:
     if isinstance(value, Mapping | list):
         return ("{%s}" if isinstance(value, Mapping) else "[%s]") % ", ".join(_parts(value))
     if value is None or isinstance(value, bool):
         return {None: "null", True: "true", False: "false"}[value]
-    return _word(value) if isinstance(value, str) else show_number(value + 0.0)
+    return yaml_scalar(value) if isinstance(value, str) else show_number(cast(float, value) + 0.0)
 
 
 def _sentence(text: str) -> str:
-    return text if " " in text and text.isprintable() and _PROSE.fullmatch(text) else _word(text)
-
-
-def _word(text: str) -> str:
-    if _PLAIN.fullmatch(text):
-        return text
-    if '"' in text and text.isprintable():
-        return "'" + text.replace("'", "''") + "'"
-    escaped = re.sub(r'["\\]', r"\\\g<0>", text)
-    return '"' + "".join(each if each.isprintable() else f"\\U{ord(each):08x}" for each in escaped) + '"'
+    return text if " " in text and text.isprintable() and _PROSE.fullmatch(text) else yaml_scalar(text)
 
 
 def _comment(text: str, indent: str) -> Iterator[str]:

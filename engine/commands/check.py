@@ -14,7 +14,7 @@ from . import inputs, options
 from .terminal import console, say, show_json
 
 if TYPE_CHECKING:
-    from ..authoring.check import Report
+    from ..authoring.check import CheckReport
 
 MOST_SHOWN = 5  # of one code
 _STYLES = {"error": "bold red", "warning": "bold yellow", "note": "bold cyan"}
@@ -33,7 +33,7 @@ def command(
     """Find mistakes in a knowledge base, each with a person who shows it."""
     from ..authoring.check import check
 
-    def run() -> "Report":
+    def run() -> "CheckReport":
         report = check(kb, **tables)
         if as_json:
             show_json([finding.to_dict() for finding in report.findings])
@@ -52,7 +52,7 @@ def command(
             say(f"Watching {kb}. Ctrl-C stops.")
 
 
-def _show_report(report: "Report", most: int | None) -> None:
+def _show_report(report: "CheckReport", most: int | None) -> None:
     out = console()
     for (severity, code), group in groupby(report.findings, _kind):
         own = list(group)
@@ -77,7 +77,7 @@ def _described(finding: Problem) -> str:
     return f"{finding}\n      example: {json.dumps(finding.example, ensure_ascii=False)}"
 
 
-def _summary(report: "Report") -> str:
+def _summary(report: "CheckReport") -> str:
     counts = {severity: sum(each.severity == severity for each in report.findings) for severity in _STYLES}
     found = listing(counted(count, severity) for severity, count in counts.items() if count)
     return (found or "No problems") + (f"; {len(report.accepted):,} accepted." if report.accepted else ".")

@@ -14,7 +14,7 @@ from .terminal import show, show_json, show_table
 
 if TYPE_CHECKING:
     from ..authoring.diff import Difference
-    from ..authoring.diff.population import Impact
+    from ..authoring.diff.impact import Impact
 
 MOST_SHOWN = 20
 
@@ -33,9 +33,9 @@ def command(old: str, new: str, tables: dict[str, Any], top: int, everything: bo
 
     With --users, it counts the people who get other stereotypes, beliefs or top items.
     """
-    from ..authoring.diff import diff, load_versions
+    from ..authoring.diff import diff
 
-    difference = diff(*load_versions(old, new, **tables), top=top)
+    difference = diff(old, new, top=top, **tables)
     if as_json:
         show_json(difference.to_dict())
         return
@@ -86,6 +86,9 @@ def _show_impact(impact: "Impact", top: int) -> None:
         if tally:
             show(f"  They {verb} {listing(f'{name} ({count:,})' for name, count in tally.items())}")
     if impact.shifts:
-        rows = ((each.user, each.value, f"{each.old:.3g}", f"{each.new:.3g}") for each in impact.shifts)
+        rows = (
+            (each.value, f"{each.old:z.2f}", f"{each.new:z.2f}", f"{each.people:,}", each.user)
+            for each in impact.shifts
+        )
         show("")
-        show_table(["user", "belief", "old", "new"], rows, "The largest shifts:")
+        show_table(["belief", "old", "new", "people", "such as"], rows, "The largest shifts:")

@@ -6,7 +6,7 @@ from itertools import combinations
 import pytest
 
 import grundy
-from grundy.authoring.check import check, findings
+from grundy.authoring.check import check
 from grundy.authoring.check.codes import CODES
 from grundy.authoring.logic import chances, solver
 from grundy.authoring.watching import saves
@@ -46,7 +46,7 @@ def found(path, code, **tables):
 @pytest.mark.parametrize("name", bundled_names())
 def test_bundled_knowledge_has_no_warnings(name, run):
     assert run("check", name, "--strict").exit_code == 0
-    assert {each.severity for each in findings(grundy.load(name))} <= {"note"}
+    assert {each.severity for each in check(grundy.load(name)).findings} <= {"note"}
 
 
 def test_every_code_can_be_accepted_and_is_documented():

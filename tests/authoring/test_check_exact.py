@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from itertools import permutations
 
 import grundy
-from grundy.authoring.check import findings
+from grundy.authoring.check import check
 from grundy.authoring.logic.search import Search
 from grundy.frames.conditions import Fits
 from grundy.inference.facts import Banned, Candidate, Counts, Dropped, Kept, Tie, Verdict
@@ -147,10 +147,10 @@ def tangled(seed, folder):
 def compare(kb, monkeypatch):
     oracle = Oracle(kb)
     expected = oracle.expected()
-    sampled = findings(kb)
+    sampled = check(kb).findings
     with monkeypatch.context() as patch:
         patch.setattr(Search, "crowds", lambda *_: iter(()))  # leaves every question to the solver
-        solved = findings(kb)
+        solved = check(kb).findings
     for found in (sampled, solved):
         assert {oracle.subject(each) for each in found if each.code in EXACT} == expected
         for finding in (each for each in found if each.example is not None):

@@ -2,7 +2,8 @@ import json
 
 import pytest
 
-from grundy.authoring.diff import behaviour, diff, load_versions, population
+from grundy.authoring.diff import counterexamples, diff
+from grundy.authoring.diff.settings import DiffSettings
 
 OLD = """\
 attributes:
@@ -54,7 +55,7 @@ def versions(tmp_path):
     ],
 )
 def test_edits_in_words_and_in_behaviour(versions, edit, words, changes):
-    difference = diff(*load_versions(*versions(edit)))
+    difference = diff(*versions(edit))
     assert [words in str(each) for each in difference.edits] == ([True] if words else [])
     assert [each.subject.name for each in difference.changes] == changes
     assert not difference.undecided
@@ -64,20 +65,19 @@ MOVED = (("adult: {}", "adult: {ratings: {pace: {slow: 0.8}}}"), ("    ratings: 
 
 
 def test_moving_a_rating_shows_only_for_a_claim(versions, monkeypatch):
-    difference = diff(*load_versions(*versions(*MOVED)))
+    difference = diff(*versions(*MOVED))
     assert [each.example for each in difference.changes] == [{"is": ["adult"]}]
-    monkeypatch.setattr(behaviour, "MOST_ROUNDS", 1)
-    monkeypatch.setattr(behaviour.Behaviour, "_statements", lambda self: [])
-    assert diff(*load_versions(*versions(*MOVED))).undecided == [("belief", "pace.slow")]
+    monkeypatch.setattr(counterexamples.CounterexampleSearch, "_statements", lambda self: [])
+    assert diff(*versions(*MOVED), settings=DiffSettings(max_rounds=1)).undecided == [("belief", "pace.slow")]
 
 
 def test_an_answer_that_one_version_cannot_read(versions):
     files = versions(("cook, judge]", "cook, judge, king]"), ("[judge]}", "[judge, king]}"))
-    change = diff(*load_versions(*files)).changes[0]
+    change = diff(*files).changes[0]
     assert (change.example, change.unread) == ({"job": "king"}, ("job",))
 
 
-def test_real_people(versions, tmp_path, run, monkeypatch):
+def test_real_people(versions, tmp_path, run):
     (tmp_path / "users.csv").write_text("user,age,job\n007,55,cook\nb,70,\nc,52,judge\nd,20,judge\n")
     (tmp_path / "items.csv").write_text("item,pace\na,fast\nb,slow\n")
     tables = ["--users", tmp_path / "users.csv", "--items", tmp_path / "items.csv", "--top", 1]
@@ -85,15 +85,16 @@ def test_real_people(versions, tmp_path, run, monkeypatch):
     users = json.loads(run("diff", *files, *tables, "--json").stdout)["users"]
     counts = [users[key] for key in ("people", "stereotypes", "beliefs", "forbidden", "top_items")]
     assert counts == [4, 2, 2, 0, 1] and users["gained"] == {"adult": 2, "old": 2}
-    assert users["shifts"][0] == {"user": "007", "value": "pace.slow", "old": 0, "new": 0.4}
+    assert users["shifts"][0] == {"user": "007", "value": "pace.slow", "old": 0, "new": 0.4, "people": 2}
+    assert len(users["shifts"]) == 1
     assert "2 get different stereotypes" in run("diff", *files, *tables).stdout
-    monkeypatch.setattr(population, "MOST_SCORES", 4)
-    monkeypatch.setattr(population, "LEAST_LISTS", 1)
-    assert "1 of a sample of 2 get different items" in run("diff", *files, *tables).stdout
+    few = DiffSettings(max_scores=4, min_sample=1)
+    sampled = diff(*files, users=tables[1], items=tables[3], top=1, settings=few).impact
+    assert (sampled.top_items, sampled.top_items_among) == (1, 2)
 
 
 def test_a_copy_that_lies_elsewhere_uses_the_new_versions_tables(versions, tmp_path):
     old, new = versions(("age > 60", "age > 50"), old=OLD + "data: {users: users.csv}\n")
     (tmp_path / "users.csv").write_text("user,age\na,55\n")
     (tmp_path / "away").mkdir()
-    assert diff(*load_versions(old.rename(tmp_path / "away" / "old.yaml"), new)).impact.beliefs == 1
+    assert diff(old.rename(tmp_path / "away" / "old.yaml"), new).impact.beliefs == 1

@@ -36,3 +36,8 @@ def test_names_stay_text(kb, run):
     assert r'"a" -> "end \"x\" <b>\\" [label=contradicts' in dot and '"b" -> "c"' in dot
     assert mermaid.count("contradicts") == dot.count("contradicts") == 1
     assert json.loads(run("graph", kb, "--json").stdout)["contradictions"] == [["a", ODD]]
+
+
+def test_a_name_cannot_turn_the_chart(tmp_path, run):
+    kb = written({"stereotypes": {"direction TB": {}}}, tmp_path / "kb.yaml")
+    assert run("graph", kb, "--format", "mermaid").stdout.splitlines()[1] == '  s0["direction#32;TB"]'

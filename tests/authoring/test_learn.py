@@ -8,7 +8,7 @@ import yaml
 
 import grundy
 from benchmarks.planted import GENRES, PLANTED, expected_beliefs, planted
-from grundy.authoring.check import findings
+from grundy.authoring.check import check
 from grundy.authoring.learn.learning import learn
 from grundy.authoring.learn.validation import validate
 
@@ -36,7 +36,7 @@ def triggers(proposal):
 
 
 def warnings(kb):
-    return [str(each) for each in findings(kb) if each.severity != "note"]
+    return [str(each) for each in check(kb).findings if each.severity != "note"]
 
 
 def test_planted_stereotypes_are_recovered(proposal):

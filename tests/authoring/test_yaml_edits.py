@@ -1,7 +1,8 @@
 import pytest
 
-from grundy.authoring.yaml_edits import Aliased, YamlText, as_scalar
+from grundy.authoring.yaml_edits import Aliased, YamlText
 from grundy.frames.nodes import parse_yaml
+from grundy.frames.quoting import yaml_scalar
 
 
 def edited(text, make):
@@ -55,7 +56,7 @@ def test_an_entry_is_removed_and_comments_stay(text, wanted):
         ("m: '''1'' 10'", "m: '''1'' ''\"'"),
         ('m: "\\"1\\"\n  10"', 'm: "\\"1\\"\n  \'\\""'),
         ("m: >  # 10\n  a\n  10 b\n", "m: >  # 10\n  a\n  '\" b\n"),
-        ('m: "\\u00e9 10"', 'm: "é \'\\""'),
+        ('m: "\\u00e9 10"', "m: 'é ''\"'"),
     ],
 )
 def test_a_stretch_of_a_scalar_is_replaced_in_any_style(text, wanted):
@@ -72,4 +73,4 @@ def test_what_an_alias_repeats_is_known():
 
 @pytest.mark.parametrize("word", ["a: b", "#x", "a, b", "~", "[x]", "né", 'say "x"', "*a"])
 def test_any_word_reads_back_as_itself(word):
-    assert parse_yaml(f"[{as_scalar(word)}]", "", []).plain() == [word]
+    assert parse_yaml(f"[{yaml_scalar(word)}]", "", []).plain() == [word]

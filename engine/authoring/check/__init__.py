@@ -1,5 +1,5 @@
 """What is wrong with a knowledge base, or worth knowing about it."""
 
-from .report import Report, check, findings
+from .report import CheckReport, check
 
-__all__ = ["Report", "check", "findings"]
+__all__ = ["CheckReport", "check"]

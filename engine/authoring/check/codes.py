@@ -1,6 +1,11 @@
-"""The stable codes of findings, in the order of the report."""
+"""The stable codes of findings, in the order of the report, and how a finding is made."""
 
+from collections.abc import Iterable, Mapping
 from typing import Literal, NamedTuple
+
+from ...errors import Problem
+from ...frames.knowledge import Knowledge
+from ...frames.nodes import Path
 
 
 class Code(NamedTuple):
@@ -30,3 +35,19 @@ CODES = {
     "catalogue": Code("note"),
     "unused": Code("note"),
 }
+
+
+def finding(
+    knowledge: Knowledge,
+    code: str,
+    path: Path,
+    message: str,
+    mend: str = "",
+    stereotypes: Iterable[str] = (),
+    example: Mapping[str, object] | None = None,
+) -> Problem:
+    """A problem at a path of the YAML. It names `stereotypes`, and then the one that `path` lies in."""
+    own = [str(path[1])] if path[0] == "stereotypes" and len(path) > 1 else []
+    place = knowledge.source.place(path, key=isinstance(path[-1], str) and path[-1] != "when")
+    named = tuple(dict.fromkeys([*stereotypes, *own]))
+    return Problem(code, place, message, mend, CODES[code].severity, named, example)

@@ -1,4 +1,4 @@
-"""The knowledge against its catalogue."""
+"""Checks of the knowledge against its catalogue: bans and likings of values that no item has."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -9,7 +9,7 @@ from ...errors import InputError, Problem
 from ...frames.knowledge import Knowledge
 from ...frames.nodes import Path
 from ...text import listing, quote, suggest
-from .inquiry import finding
+from .codes import finding
 from .requirements import unmatched
 
 if TYPE_CHECKING:
@@ -17,10 +17,10 @@ if TYPE_CHECKING:
 
 
 def unreadable(knowledge: Knowledge, error: InputError) -> Problem:
-    return Problem("catalogue", knowledge.source.place(_home(knowledge), key=True), str(error))
+    return Problem("catalogue", knowledge.source.place(_catalogue_path(knowledge), key=True), str(error))
 
 
-def _home(knowledge: Knowledge) -> Path:
+def _catalogue_path(knowledge: Knowledge) -> Path:
     return ("data", "items") if "items" in knowledge.data else ("facets",)
 
 
@@ -33,36 +33,38 @@ def catalogue_findings(kb: KnowledgeBase) -> Iterator[Problem]:
     if requirements is None:
         return
     catalogue = requirements.catalogue
-    yield from (finding(kb.knowledge, "catalogue", _home(kb.knowledge), note) for note in catalogue.notes)
-    stocked: dict[str, list[str]] = {facet: [] for facet in catalogue.unknown}
+    yield from (
+        finding(kb.knowledge, "catalogue", _catalogue_path(kb.knowledge), note) for note in catalogue.notes
+    )
+    present: dict[str, list[str]] = {facet: [] for facet in catalogue.unknown}
     for facet, value in map(kb.knowledge.values.__getitem__, sorted(set(catalogue.values.tolist()))):
-        stocked[facet].append(value)
+        present[facet].append(value)
     yield from unmatched(requirements)
-    yield from _idle_bans(catalogue, stocked)
-    yield from _unstocked_likes(catalogue, stocked)
+    yield from _idle_bans(catalogue, present)
+    yield from _likes_without_items(catalogue, present)
 
 
-def _idle_bans(catalogue: "Catalogue", stocked: dict[str, list[str]]) -> Iterator[Problem]:
-    """Nothing else vouches for the spelling of a value that comes from the data."""
+def _idle_bans(catalogue: "Catalogue", present: dict[str, list[str]]) -> Iterator[Problem]:
+    """Bans of `from_data` values that no item has. Nothing else would catch a misspelling there."""
     knowledge = catalogue.knowledge
     for name, stereotype in knowledge.stereotypes.items():
         for facet, value, path in stereotype.forbids:
-            if knowledge.facets[facet].open and value not in stocked[facet]:
+            if knowledge.facets[facet].open and value not in present[facet]:
                 message = (
                     f"{name} forbids {quote(value)}, but no item has that {facet}, so it withholds nothing"
                 )
-                yield finding(knowledge, "idle-ban", path, message, suggest(value, stocked[facet]))
+                yield finding(knowledge, "idle-ban", path, message, suggest(value, present[facet]))
 
 
-def _unstocked_likes(catalogue: "Catalogue", stocked: dict[str, list[str]]) -> Iterator[Problem]:
+def _likes_without_items(catalogue: "Catalogue", present: dict[str, list[str]]) -> Iterator[Problem]:
     knowledge = catalogue.knowledge
-    fans: dict[tuple[str, str], dict[str, Path]] = defaultdict(dict)
+    liked_by: dict[tuple[str, str], dict[str, Path]] = defaultdict(dict)
     for name, stereotype in knowledge.stereotypes.items():
         for facet, value, rating, path in stereotype.ratings:
-            if rating > 0 and facet in stocked:
-                fans[facet, value][name] = path
-    for (facet, value), paths in fans.items():
-        if value not in stocked[facet]:
+            if rating > 0 and facet in present:
+                liked_by[facet, value][name] = path
+    for (facet, value), paths in liked_by.items():
+        if value not in present[facet]:
             message = f"no item has {facet}.{value}, which is liked by {listing(paths, most=5)}"
-            mend = suggest(value, stocked[facet]) if knowledge.facets[facet].open else "add such an item"
+            mend = suggest(value, present[facet]) if knowledge.facets[facet].open else "add such an item"
             yield finding(knowledge, "not-in-catalogue", next(iter(paths.values())), message, mend, paths)

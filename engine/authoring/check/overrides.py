@@ -10,24 +10,25 @@ from ...inference.explanations import figure
 from ..logic.chances import TooManyLevels
 from ..logic.conclusions import Conclusions
 from ..logic.simulation import Example
-from .inquiry import Inquiry, finding
+from .analysis import Analysis
+from .codes import finding
 
 
-def weaker_overrides(inquiry: Inquiry) -> Iterator[Problem]:
-    """The heir's rating counts, the parent's would count but for it, and the parent's would weigh more."""
-    logic, questions = inquiry.logic, {}
+def weaker_overrides(analysis: Analysis) -> Iterator[Problem]:
+    """Finds people for whom a descendant's higher rating replaces an ancestor's, yet gives a lower belief."""
+    logic, questions = analysis.logic, {}
     for generic, specifics in _raised(logic).items():
-        usable = inquiry.space.both(_twice(logic, generic) ^ 1, logic.outranked[generic] ^ 1)
+        usable = analysis.space.both(_overridden_twice(logic, generic) ^ 1, logic.outranked[generic] ^ 1)
         for specific in specifics:
             try:
-                weaker = inquiry.space.all(
-                    [usable, logic.counts[specific], _weighs_less(inquiry, specific, generic)]
+                weaker = analysis.space.all(
+                    [usable, logic.counts[specific], _weighs_less(analysis, specific, generic)]
                 )
                 questions[specific, generic] = (weaker, specific[1].path)
             except TooManyLevels:
-                inquiry.give_up("weaker-override", specific[1].path)
-    for pair, example in inquiry.shown("weaker-override", questions).items():
-        yield _weaker(inquiry, *pair, example)
+                analysis.give_up("weaker-override", specific[1].path)
+    for pair, example in analysis.examples("weaker-override", questions).items():
+        yield _weaker(analysis, *pair, example)
 
 
 def _raised(logic: Conclusions) -> dict[Stated, list[Stated]]:
@@ -43,7 +44,7 @@ def _raised(logic: Conclusions) -> dict[Stated, list[Stated]]:
     return raised
 
 
-def _twice(logic: Conclusions, stated: Stated) -> int:
+def _overridden_twice(logic: Conclusions, stated: Stated) -> int:
     """The literal of "two active descendants override it"."""
     once = twice = NEVER
     for active in map(logic.active.__getitem__, logic.overriders[stated]):
@@ -51,17 +52,17 @@ def _twice(logic: Conclusions, stated: Stated) -> int:
     return twice
 
 
-def _weighs_less(inquiry: Inquiry, specific: Stated, generic: Stated) -> int:
-    own, parents = inquiry.chances.ladder(specific[0]), inquiry.chances.ladder(generic[0])
+def _weighs_less(analysis: Analysis, specific: Stated, generic: Stated) -> int:
+    own, parents = analysis.chances.ladder(specific[0]), analysis.chances.ladder(generic[0])
     ratio = specific[1].rating / generic[1].rating
-    return inquiry.logic.any(
-        inquiry.space.both(own.above(level) ^ 1, parents.above(level * ratio)) for level in own.levels
+    return analysis.logic.any(
+        analysis.space.both(own.above(level) ^ 1, parents.above(level * ratio)) for level in own.levels
     )
 
 
-def _weaker(inquiry: Inquiry, specific: Stated, generic: Stated, example: Example) -> Problem:
+def _weaker(analysis: Analysis, specific: Stated, generic: Stated, example: Example) -> Problem:
     def weight(name: str, rating: float) -> str:
-        chance = inquiry.chances.ladder(name).level(example)
+        chance = analysis.chances.ladder(name).level(example)
         return f"{figure(chance)} × {figure(rating)} = {figure(chance * rating)}"
 
     (heir, rating), (parent, lower) = specific, generic
@@ -71,5 +72,5 @@ def _weaker(inquiry: Inquiry, specific: Stated, generic: Stated, example: Exampl
     )
     mend = f"raise the rating, or the probability of {heir}'s triggers"
     return finding(
-        inquiry.knowledge, "weaker-override", rating.path, message, mend, [heir, parent], example.profile
+        analysis.knowledge, "weaker-override", rating.path, message, mend, [heir, parent], example.profile
     )

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from ...api.knowledge_base import KnowledgeBase
 from ...errors import InputError, Problem
 from ...text import fold_name, quote
-from .inquiry import finding
+from .codes import finding
 
 if TYPE_CHECKING:
     from ...tables import TableSource

@@ -1,23 +1,23 @@
-"""Gathering the findings, less those that the YAML accepts."""
+"""Runs every check, and sets aside the findings that the YAML accepts."""
 
-import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Unpack
 
-from ...api.knowledge_base import KnowledgeBase, load
-from ...errors import InputError, KnowledgeError, Problem
+from ...api.knowledge_base import KnowledgeBase
+from ...errors import InputError, KnowledgeError, Place, Problem
 from ...frames.knowledge import Knowledge
 from ...frames.loading import load_knowledge
 from ...frames.nodes import Path
-from .codes import CODES
-from .inquiry import Inquiry, finding
+from ..sources import KnowledgeSource, LoadOptions, as_knowledge_base
+from .analysis import Analysis
+from .codes import CODES, finding
+from .conflicts import inherited_losses, tied_ratings, ties
 from .items import catalogue_findings, unreadable
-from .leftovers import band_gaps, empty_tests, idle_zeros, unused
 from .overrides import weaker_overrides
 from .people import data_findings
-from .reach import bans_until_known, nobody_fits, unreachable
-from .rivalry import inherited_losses, tied_ratings, ties
+from .reachability import bans_until_known, nobody_fits, unreachable
+from .unused import band_gaps, empty_tests, needless_zeros, unused
 
 CHECKS = (
     unreachable,
@@ -28,7 +28,7 @@ CHECKS = (
     inherited_losses,
     weaker_overrides,
     unused,
-    idle_zeros,
+    needless_zeros,
     band_gaps,
     empty_tests,
 )
@@ -36,41 +36,32 @@ _ABOUT_ITEMS = ("idle-ban", "unmatched", "data", "not-in-catalogue", "catalogue"
 
 
 @dataclass(frozen=True)
-class Report:
-    findings: list[Problem]
-    accepted: list[Problem] = field(default_factory=list)
+class CheckReport:
+    findings: list[Problem]  # errors, then warnings, then notes; those of one code together, in file order
+    accepted: list[Problem] = field(default_factory=list)  # those that the YAML accepts
 
     def fails(self, strict: bool = False) -> bool:
         failing = ("error", "warning") if strict else ("error",)
         return any(each.severity in failing for each in self.findings)
 
 
-def findings(kb: KnowledgeBase) -> list[Problem]:
-    """Errors, then warnings, then notes; those of one code together, in file order."""
-    return _whole_report(kb).findings
-
-
-def check(source: str | os.PathLike[str], **tables: Any) -> Report:
-    """Like `findings`, but knowledge that does not load gives its errors. `tables` are keywords of `load`."""
+def check(kb: KnowledgeSource, **tables: Unpack[LoadOptions]) -> CheckReport:
+    """Finds the mistakes in a knowledge base. One that does not load gives its errors as findings."""
     try:
-        kb = load(source, **tables)
+        loaded = as_knowledge_base(kb, **tables)
     except KnowledgeError as error:
-        return Report(list(error.problems))
+        return CheckReport(list(error.problems))
     except InputError as error:
-        knowledge = load_knowledge(source)
+        knowledge = kb.data.knowledge if isinstance(kb, KnowledgeBase) else load_knowledge(kb)
         return _report(knowledge, [unreadable(knowledge, error)])
-    return _whole_report(kb)
+    return _report(loaded.knowledge, [*catalogue_findings(loaded), *data_findings(loaded)])
 
 
-def _whole_report(kb: KnowledgeBase) -> Report:
-    return _report(kb.knowledge, [*catalogue_findings(kb), *data_findings(kb)])
-
-
-def _report(knowledge: Knowledge, about_items: Iterable[Problem]) -> Report:
-    inquiry = Inquiry(knowledge)
-    found = [*about_items, *(problem for each in CHECKS for problem in each(inquiry)), *inquiry.given_up]
+def _report(knowledge: Knowledge, about_items: Iterable[Problem]) -> CheckReport:
+    analysis = Analysis(knowledge)
+    found = [*about_items, *(problem for each in CHECKS for problem in each(analysis)), *analysis.undecided]
     reasons = _acceptances(knowledge)
-    report, used = Report([]), set[Path]()
+    report, used = CheckReport([]), set[Path]()
     for problem in found:
         own = [path for path in _may_accept(problem) if path in reasons]
         (report.accepted if own else report.findings).append(problem)
@@ -98,5 +89,5 @@ def _may_accept(problem: Problem) -> Iterator[Path]:
             yield ("stereotypes", name, "accept", problem.code)
 
 
-def _order(problem: Problem) -> tuple[Any, ...]:
+def _order(problem: Problem) -> tuple[bool, int, Place, str]:
     return problem.severity != "error", list(CODES).index(problem.code), problem.place, problem.message

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from ...errors import Problem
 from ...frames.conditions import Relation, Term
 from ...text import listing, near_miss, quote
-from .inquiry import finding
+from .codes import finding
 
 if TYPE_CHECKING:
     from ...advice.requirements import Requirements
@@ -20,11 +20,13 @@ def unmatched(requirements: "Requirements") -> Iterator[Problem]:
                 continue
             for column, other in (part.terms, part.terms[::-1]):
                 if column.origin == "item" and column.sort in ("text", "set"):
-                    for message, mend in _strays(requirements, part.op, column, other):
+                    for message, mend in _unmatched_values(requirements, part.op, column, other):
                         yield finding(knowledge, "unmatched", path, message, mend)
 
 
-def _strays(requirements: "Requirements", op: str, column: Term, other: Term) -> Iterator[tuple[str, str]]:
+def _unmatched_values(
+    requirements: "Requirements", op: str, column: Term, other: Term
+) -> Iterator[tuple[str, str]]:
     from ...advice.requirements import matched
 
     knowledge, catalogue = requirements.knowledge, requirements.catalogue
@@ -39,7 +41,7 @@ def _strays(requirements: "Requirements", op: str, column: Term, other: Term) ->
     elif op == "within" and other.origin == "person":
         attribute = knowledge.attributes[other.value]
         possible = matched([*attribute.values, *(catalogue.ids if attribute.open else ())])
-        if (strays := sorted(found - possible)) and (not attribute.open or len(strays) <= len(found) / 2):
+        if (unknown := sorted(found - possible)) and (not attribute.open or len(unknown) <= len(found) / 2):
             kind = "the id of an item" if attribute.open else f"a value of {attribute.name}"
-            message = f"{listing(map(quote, strays), most=5)} under {column.value} is not {kind}"
+            message = f"{listing(map(quote, unknown), most=5)} under {column.value} is not {kind}"
             yield f"{catalogue.table.name}: {message}", 'mend the cell; part several values with "|"'

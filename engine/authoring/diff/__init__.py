@@ -1,5 +1,5 @@
 """What an edit of the knowledge does."""
 
-from .difference import Difference, diff, load_versions
+from .difference import Difference, diff
 
-__all__ = ["Difference", "diff", "load_versions"]
+__all__ = ["Difference", "diff"]

@@ -2,27 +2,27 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ...api.knowledge_base import KnowledgeBase
 from ...frames.declarations import RESERVED
 from ...inference.model import Model
 from ..logic.answers import REFUSED, reading
 
-NOTICEABLE = 1e-9
+TOLERANCE = 1e-9  # smaller differences are rounding
 
 
-class Subject(NamedTuple):
+class ChangeKey(NamedTuple):
     kind: str  # active, inactive, probability, belief, banned or allowed
     name: str  # a stereotype, or facet.value
 
 
 @dataclass(frozen=True)
-class Change:
-    subject: Subject
+class BehaviourChange:
+    subject: ChangeKey
     old: float | bool
     new: float | bool
-    example: Mapping[str, Any]
+    example: Mapping[str, object]
     unread: tuple[str, ...]  # the answers that one version cannot read, and takes as unknown
 
     def __str__(self) -> str:
@@ -37,32 +37,41 @@ class Change:
             "allowed": f"{name} is no longer banned",
         }[kind]
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self) -> dict[str, object]:
         told = {"old": self.old, "new": self.new, "message": str(self)}
         return self.subject._asdict() | told | {"example": self.example, "unread": list(self.unread)}
 
 
 class Versions:
+    """An old and a new knowledge base. `renames` leads from old names of stereotypes to new ones."""
+
     def __init__(self, old: KnowledgeBase, new: KnowledgeBase, renames: Mapping[str, str]) -> None:
         self.old, self.new, self.renames = old, new, renames
 
-    def changes(self, profile: Mapping[str, Any]) -> dict[Subject, Change]:
-        """By real inference, so that whatever is reported is so."""
+    def changes(self, profile: Mapping[str, object]) -> dict[ChangeKey, BehaviourChange]:
+        """Infers the person with both versions, and compares the conclusions."""
         read = [_readable(kb, profile) for kb in (self.old, self.new)]
         unread = tuple(key for key in profile if any(each.get(key) != profile[key] for each in read))
         before, after = self.old.infer(read[0]), self.new.infer(read[1])
         chances = {self.renames.get(name, name): chance for name, chance in before.stereotypes.items()}
-        found: dict[Subject, tuple[Any, Any]] = {}
+        found: dict[ChangeKey, tuple[float, float]] = {}
         for name, was, now in _moved(chances, after.stereotypes):
-            found[Subject("probability" if was and now else "active" if now else "inactive", name)] = was, now
+            found[ChangeKey("probability" if was and now else "active" if now else "inactive", name)] = (
+                was,
+                now,
+            )
         for name, was, now in _moved(_bans(before), _bans(after)):
-            found[Subject("banned" if now else "allowed", name)] = bool(was), bool(now)
+            found[ChangeKey("banned" if now else "allowed", name)] = bool(was), bool(now)
         for name, was, now in _moved(_beliefs(before), _beliefs(after)):
-            found[Subject("belief", name)] = was, now
-        return {subject: Change(subject, was, now, profile, unread) for subject, (was, now) in found.items()}
+            found[ChangeKey("belief", name)] = was, now
+        return {
+            subject: BehaviourChange(subject, was, now, profile, unread)
+            for subject, (was, now) in found.items()
+        }
 
 
-def _readable(kb: KnowledgeBase, profile: Mapping[str, Any]) -> dict[str, Any]:
+def _readable(kb: KnowledgeBase, profile: Mapping[str, object]) -> dict[str, object]:
+    """The part of a profile that a version can read."""
     read = {}
     for key, answer in profile.items():
         if key in RESERVED:
@@ -86,4 +95,4 @@ def _bans(model: Model) -> dict[str, float]:
 
 def _moved(old: Mapping[str, float], new: Mapping[str, float]) -> list[tuple[str, float, float]]:
     pairs = ((name, old.get(name, 0.0), new.get(name, 0.0)) for name in {**old, **new})
-    return [(name, was, now) for name, was, now in pairs if abs(was - now) > NOTICEABLE]
+    return [(name, was, now) for name, was, now in pairs if abs(was - now) > TOLERANCE]

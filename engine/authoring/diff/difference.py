@@ -1,27 +1,29 @@
 """The edits, the changes in behaviour, and the people whom they touch."""
 
-import os
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Unpack
 
-from ...api.knowledge_base import KnowledgeBase, load
+from ...api.knowledge_base import KnowledgeBase
+from ...frames.knowledge import Knowledge
 from ...frames.loading import load_knowledge
-from .behaviour import Behaviour
-from .changes import Change, Subject, Versions
-from .edits import Edit, edits, renames
-from .population import Impact, impact
+from ..sources import KnowledgeSource, LoadOptions, as_knowledge_base
+from .changes import BehaviourChange, ChangeKey, Versions
+from .counterexamples import CounterexampleSearch
+from .edits import KnowledgeEdit, edits, renames
+from .impact import Impact, impact
+from .settings import DiffSettings
 
 _ORDER = ("allowed", "banned", "active", "inactive", "probability", "belief")
 
 
 @dataclass(frozen=True)
 class Difference:
-    edits: list[Edit]
-    changes: list[Change]
-    undecided: list[Subject]  # too hard to decide
+    edits: list[KnowledgeEdit]
+    changes: list[BehaviourChange]
+    undecided: list[ChangeKey]  # too hard to decide
     impact: Impact | None
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self) -> dict[str, object]:
         return {
             "edits": [each._asdict() for each in self.edits],
             "changes": [each.to_dict() for each in self.changes],
@@ -30,30 +32,42 @@ class Difference:
         }
 
 
-def diff(old: KnowledgeBase, new: KnowledgeBase, top: int = 5) -> Difference:
-    """With a users table, it counts the people who get other conclusions, or other `top` items."""
+def diff(
+    old: KnowledgeSource,
+    new: KnowledgeSource,
+    *,
+    top: int = 5,
+    settings: DiffSettings | None = None,
+    **tables: Unpack[LoadOptions],
+) -> Difference:
+    """What was edited between two versions, with an example person for each change in behaviour.
+
+    With a users table, it also counts the people who get other conclusions, or other `top` items.
+    """
+    settings, new = settings or DiffSettings(), as_knowledge_base(new, **tables)
+    old = _on_tables_of(new, old.data.knowledge if isinstance(old, KnowledgeBase) else load_knowledge(old))
     versions = Versions(old, new, renames(old.knowledge, new.knowledge))
-    behaviour = Behaviour(versions)
+    behaviour = CounterexampleSearch(versions, settings.max_rounds)
     changes = sorted(
         behaviour.changes.values(), key=lambda each: (_ORDER.index(each.subject.kind), each.subject)
     )
     return Difference(
-        [*edits(old.data.knowledge, new.data.knowledge)], changes, behaviour.undecided, impact(versions, top)
+        [*edits(old.data.knowledge, new.data.knowledge)],
+        changes,
+        behaviour.undecided,
+        impact(versions, top, settings),
     )
 
 
-def load_versions(
-    old: str | os.PathLike[str], new: str | os.PathLike[str], **tables: Any
-) -> tuple[KnowledgeBase, KnowledgeBase]:
-    """Both describe the new version's users. `tables` are keywords of `load`.
+def _on_tables_of(after: KnowledgeBase, knowledge: Knowledge) -> KnowledgeBase:
+    """The old knowledge, describing the new version's users.
 
-    The old version is often a copy that lies elsewhere, so a file that it lacks is sought beside the new.
+    It is often a copy that lies elsewhere, so a file that it lacks is sought beside the new version.
     """
-    after, knowledge = load(new, **tables), load_knowledge(old)
     layouts = dict(knowledge.data)
     for role, layout in after.knowledge.data.items():
         own = layouts.setdefault(role, layout)
         if role in ("users", "events") or not (own.folder / own.file).exists():
             joined = tuple(replace(side, folder=layout.folder) for side in own.join)
             layouts[role] = replace(own, file=layout.file, folder=layout.folder, join=joined)
-    return KnowledgeBase(replace(after.data, knowledge=replace(knowledge, data=layouts))), after
+    return KnowledgeBase(replace(after.data, knowledge=replace(knowledge, data=layouts)))

@@ -1,19 +1,22 @@
 """What was edited, in the domain's words. Order, layout and comments are no edit."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import fields
-from typing import Any, NamedTuple
+from typing import NamedTuple, TypeVar
 
 from ...frames.knowledge import Knowledge, Stereotype, Trigger
 from ...frames.scalars import show_number
 from ...frames.vocabulary import Valued
 from ...text import listing, quote
 
-_WORDED = ("version", "contradictions", "attributes", "lists", "facets", "stereotypes", "require", "tests")
+K = TypeVar("K")
+V = TypeVar("V")
+
+_DETAILED = ("version", "contradictions", "attributes", "lists", "facets", "stereotypes", "require", "tests")
 
 
-class Edit(NamedTuple):
+class KnowledgeEdit(NamedTuple):
     kind: str  # stereotype, attribute, facet, list, requirement, test or setting
     name: str
     text: str
@@ -25,45 +28,45 @@ class Edit(NamedTuple):
 def renames(old: Knowledge, new: Knowledge) -> dict[str, str]:
     """From old names to new, where a stereotype left and one with the same triggers and ratings came."""
 
-    def essence(each: Stereotype) -> tuple[frozenset[Any], ...]:
+    def content(each: Stereotype) -> tuple[frozenset[object], ...]:
         triggers = frozenset(trigger[:2] for trigger in each.triggers)
         return triggers, frozenset(_ratings(each).items()), frozenset(_bans(each))
 
-    came = {essence(each): name for name, each in new.stereotypes.items() if name not in old.stereotypes}
-    left = {essence(each): name for name, each in old.stereotypes.items() if name not in new.stereotypes}
+    came = {content(each): name for name, each in new.stereotypes.items() if name not in old.stereotypes}
+    left = {content(each): name for name, each in old.stereotypes.items() if name not in new.stereotypes}
     return {name: came[key] for key, name in left.items() if key in came and any(key)}
 
 
-def edits(old: Knowledge, new: Knowledge) -> Iterator[Edit]:
+def edits(old: Knowledge, new: Knowledge) -> Iterator[KnowledgeEdit]:
     for text in _changed("", old.policy, new.policy):
-        yield Edit("setting", "contradictions", text)
-    for key in sorted((old.document.keys() | new.document.keys()) - set(_WORDED)):
+        yield KnowledgeEdit("setting", "contradictions", text)
+    for key in sorted((old.document.keys() | new.document.keys()) - set(_DETAILED)):
         if old.document.get(key) != new.document.get(key):
-            yield Edit("setting", key, _fate(old.document.get(key), new.document.get(key)))
+            yield KnowledgeEdit("setting", key, _kind_of_edit(old.document.get(key), new.document.get(key)))
     yield from _declarations("attribute", old.attributes, new.attributes)
-    for name, before, after in _paired(old.lists, new.lists):
-        texts = [_fate(before, after)] if before is None or after is None else _members("", before, after)
-        yield from (Edit("list", name, text) for text in texts)
+    for name, had, has in _paired(old.lists, new.lists):
+        texts = [_kind_of_edit(had, has)] if had is None or has is None else _members("", had, has)
+        yield from (KnowledgeEdit("list", name, text) for text in texts)
     yield from _declarations("facet", old.facets, new.facets)
-    yield from _Stereotypes(old, new).edits()
+    yield from _StereotypeEdits(old, new).edits()
     required = ({each.condition: each.condition.text for each in own.requirements} for own in (old, new))
     for _, before, after in _paired(*required):
         if before is None or after is None:
-            yield Edit("requirement", f"[{before or after}]", _fate(before, after))
-    for name, before, after in _paired(_tests(old), _tests(new)):
-        if before != after:
-            yield Edit("test", quote(name), _fate(before, after))
+            yield KnowledgeEdit("requirement", f"[{before or after}]", _kind_of_edit(before, after))
+    for name, was, now in _paired(_tests(old), _tests(new)):
+        if was != now:
+            yield KnowledgeEdit("test", quote(name), _kind_of_edit(was, now))
 
 
-def _paired(old: Mapping[Any, Any], new: Mapping[Any, Any]) -> Iterator[tuple[Any, Any, Any]]:
+def _paired(old: Mapping[K, V], new: Mapping[K, V]) -> Iterator[tuple[K, V | None, V | None]]:
     return ((key, old.get(key), new.get(key)) for key in {**new, **old})
 
 
-def _fate(before: object, after: object) -> str:
+def _kind_of_edit(before: object, after: object) -> str:
     return "added" if before is None else "removed" if after is None else "changed"
 
 
-def _shown(value: Any) -> str:
+def _shown(value: object) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
     if value in (None, "", float("inf"), -float("inf")) or value == {} or value == frozenset():
@@ -75,34 +78,34 @@ def _shown(value: Any) -> str:
     return show_number(value) if isinstance(value, float) else str(value)
 
 
-def _changed(what: str, before: Any, after: Any) -> Iterator[str]:
+def _changed(what: str, before: object, after: object) -> Iterator[str]:
     if before != after:
         yield f"{what} {_shown(before)} → {_shown(after)}".strip()
 
 
 def _members(
-    what: str, before: Any, after: Any, verbs: tuple[str, str] = ("gains", "loses")
+    what: str, before: Iterable[str], after: Iterable[str], verbs: tuple[str, str] = ("gains", "loses")
 ) -> Iterator[str]:
     for verb, members in zip(verbs, (set(after) - set(before), set(before) - set(after)), strict=True):
         if members:
             yield " ".join(filter(None, [verb, what, listing(sorted(members))]))
 
 
-def _declarations(kind: str, old: Mapping[str, Valued], new: Mapping[str, Valued]) -> Iterator[Edit]:
+def _declarations(kind: str, old: Mapping[str, Valued], new: Mapping[str, Valued]) -> Iterator[KnowledgeEdit]:
     for name, before, after in _paired(old, new):
         if before is None or after is None:
-            yield Edit(kind, name, _fate(before, after))
+            yield KnowledgeEdit(kind, name, _kind_of_edit(before, after))
             continue
         texts = [] if before.open and after.open else [*_members("", before.values, after.values)]
         for key in (each.name for each in fields(before) if each.name != "values"):
             texts += _changed(
                 "takes any value:" if key == "open" else key, getattr(before, key), getattr(after, key)
             )
-        yield from (Edit(kind, name, text) for text in texts)
+        yield from (KnowledgeEdit(kind, name, text) for text in texts)
 
 
-def _tests(knowledge: Knowledge) -> dict[str, list[Any]]:
-    named: dict[str, list[Any]] = {}
+def _tests(knowledge: Knowledge) -> dict[str, list[object]]:
+    named: dict[str, list[object]] = {}
     for test in knowledge.document.get("tests", ()):
         named.setdefault(test.get("name", "without a name"), []).append(test)
     return named
@@ -116,21 +119,21 @@ def _bans(stereotype: Stereotype) -> list[str]:
     return [f"{ban.facet}.{ban.value}" for ban in stereotype.forbids]
 
 
-class _Stereotypes:
+class _StereotypeEdits:
     def __init__(self, old: Knowledge, new: Knowledge) -> None:
         self.old, self.new, self.renames = old, new, renames(old, new)
 
-    def now(self, names: Any) -> list[str]:
+    def now(self, names: Iterable[str]) -> list[str]:
         return [self.renames.get(name, name) for name in names]
 
-    def edits(self) -> Iterator[Edit]:
+    def edits(self) -> Iterator[KnowledgeEdit]:
         before_by_name = dict(zip(self.now(self.old.stereotypes), self.old.stereotypes.values(), strict=True))
         for name, before, after in _paired(before_by_name, self.new.stereotypes):
-            yield from (Edit("stereotype", name, text) for text in self.texts(before, after))
+            yield from (KnowledgeEdit("stereotype", name, text) for text in self.texts(before, after))
 
     def texts(self, before: Stereotype | None, after: Stereotype | None) -> Iterator[str]:
         if before is None or after is None:
-            yield _fate(before, after)
+            yield _kind_of_edit(before, after)
             if after is None:
                 return
             before = Stereotype(after.name, after.description, (), 0.0, (), (), (), (), frozenset(), {})

@@ -8,7 +8,7 @@ from typing import Any
 
 from ...advice.data import Data, Role
 from ...tables import Table, TableSource, read_table
-from ..writing import way_to
+from ..writing import relative_path
 
 UNNAMED = "column "  # how the table reader begins the name of a column that has none
 
@@ -43,10 +43,13 @@ class Source:
         coded = {"encoding": self.encoding} if self.encoding else {}
         details = {
             "columns": list(self.columns),
-            "join": [{"file": way_to(side, folder), **coded} for side in self.join],
+            "join": [{"file": relative_path(side, folder), **coded} for side in self.join],
             **coded,
         }
-        file, given = way_to(self.source, folder), {key: value for key, value in details.items() if value}
+        file, given = (
+            relative_path(self.source, folder),
+            {key: value for key, value in details.items() if value},
+        )
         return {"file": file, **given} if given else file
 
 

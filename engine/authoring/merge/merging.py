@@ -21,7 +21,7 @@ from ...frames.scalars import show_number
 from ...frames.source import Source, locate
 from ...text import counted, listing
 from ..testing import first_failures
-from ..writing import way_to, yaml_text
+from ..writing import relative_path, yaml_text
 from .conditions import Conditions, meaning
 from .panel import STAKES, Average, Disagreement, Expert, Panel, plurality
 from .stereotypes import Stereotypes
@@ -155,7 +155,7 @@ def _data(panel: Panel, folder: pathlib.Path) -> dict[str, Any]:
 def _layout(table: DataFile, folder: pathlib.Path) -> str | dict[str, Any]:
     """A file that is not there keeps its bare name, which --data can still find."""
     path = table.folder / table.file
-    file = way_to(path, folder) if path.exists() else table.file
+    file = relative_path(path, folder) if path.exists() else table.file
     details = {
         "columns": list(table.columns or ()),
         "rename": table.rename,

@@ -9,10 +9,11 @@ from typing import NamedTuple
 
 from ...frames.knowledge import Knowledge
 from ...frames.nodes import Node, Path
+from ...frames.quoting import yaml_scalar
 from ...frames.scalars import show_number
 from ...frames.source import read_source
 from ...text import fold_name
-from ..yaml_edits import Edit, YamlText, as_scalar
+from ..yaml_edits import TextEdit, YamlText
 from .moves import Member, Move
 from .numbers import Key, path_of
 
@@ -31,7 +32,7 @@ class _Document:
     def __init__(self, home: pathlib.Path, texts: Texts) -> None:
         self.root = read_source(home, texts).root
         self.texts = {str(path): YamlText(text) for path, text in texts.items()}
-        self.edits: dict[str, list[Edit]] = defaultdict(list)
+        self.edits: dict[str, list[TextEdit]] = defaultdict(list)
 
     def find(self, path: Path) -> Node | None:
         """The loader takes keys such as `Ratings:` too."""
@@ -57,7 +58,7 @@ class _Document:
         steps = len(path)
         while (node := self.find(path[:steps])) is None:
             steps -= 1
-        yaml, keys = self.texts[node.file.name], [as_scalar(str(step)) for step in path[steps:]]
+        yaml, keys = self.texts[node.file.name], [yaml_scalar(str(step)) for step in path[steps:]]
         block = len(keys) > 1 and isinstance(node.value, dict) and not yaml.is_flow(node) and self._airy(node)
         for depth, key in reversed(list(enumerate(keys))):
             if depth == len(keys) - 1:
@@ -90,10 +91,10 @@ class _Document:
     def _edit_list(self, members: Node, move: Member) -> None:
         yaml, edits = self.texts[members.file.name], self.edits[members.file.name]
         if not isinstance(members.value, list):
-            kept = [as_scalar(word) for word in (str(members.value), move.member) if word]
+            kept = [yaml_scalar(word) for word in (str(members.value), move.member) if word]
             edits.append(yaml.rewrite(members, f"[{', '.join(kept)}]"))
         elif move.joins:
-            edits.append(yaml.append(members, as_scalar(move.member)))
+            edits.append(yaml.append(members, yaml_scalar(move.member)))
         else:
             edits += yaml.remove(members, next(each for each in members.value if move.names(str(each.value))))
 

@@ -1,11 +1,12 @@
-"""What an edit does to real people."""
+"""How many of the real users an edit touches, and whom it touches most."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
-from typing import Any
+from typing import TypeVar
 
 import numpy as np
+import polars as pl
 from numpy.typing import NDArray
 
 from ...advice.crowds import lists_for
@@ -13,18 +14,21 @@ from ...api.knowledge_base import CELLS_PER_PART, KnowledgeBase
 from ...errors import InputError
 from ...inference.batch import Models, infer_all
 from ...inference.people import People
-from .changes import NOTICEABLE, Versions
+from .changes import TOLERANCE, Versions
+from .settings import DiffSettings
 
-MOST_SHIFTS = 10
-MOST_SCORES, LEAST_LISTS = 100_000_000, 2_000  # people × items, and people, whose top items are compared
+Cells = TypeVar("Cells", bound=np.generic)
 
 
 @dataclass(frozen=True)
-class Shift:
-    user: str
+class BeliefShift:
+    """The people whose largest change is this one, to the two decimals that are shown."""
+
+    user: str  # the first of them
     value: str
     old: float
     new: float
+    people: int
 
 
 @dataclass
@@ -39,20 +43,20 @@ class Impact:
     top_items_among: int | None = None  # how many people's were compared
     gained: dict[str, int] = field(default_factory=dict)  # people, by stereotype
     lost: dict[str, int] = field(default_factory=dict)
-    shifts: list[Shift] = field(default_factory=list)  # the largest, one per person
+    shifts: list[BeliefShift] = field(default_factory=list)  # the largest first
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self) -> dict[str, object]:
         return asdict(self)
 
 
-def impact(versions: Versions, top: int) -> Impact | None:
-    """On the people of the users table, if there is one."""
+def impact(versions: Versions, top: int, settings: DiffSettings) -> Impact | None:
+    """Infers the people of the users table with both versions, in parts. None without such a table."""
     old, new = versions.old, versions.new
     if (after := new.users.everyone) is None:
         return None
     if (before := old.users.everyone) is None or len(before) != len(after):
         raise InputError('the two versions find different people in the users table; compare their "data:"')
-    found = Impact(len(after))
+    found, shifts = Impact(len(after)), []
     cells = sum(len(kb.knowledge.values) + len(kb.knowledge.stereotypes) for kb in (old, new))
     step = max(256, CELLS_PER_PART // (cells + 1))
     for start in range(0, len(after), step):
@@ -61,9 +65,12 @@ def impact(versions: Versions, top: int) -> Impact | None:
             infer_all(kb.compiled, part, details=True) for kb, part in zip((old, new), parts, strict=True)
         ]
         _count_stereotypes(found, models, versions.renames)
-        _count_values(found, models, parts[1])
+        shifts.append(_count_values(found, models, parts[1]))
+    found.shifts = _largest(pl.concat(shifts), settings.max_shifts) if shifts else []
     if old.has_items and new.has_items:
-        count = min(len(after), max(MOST_SCORES // max(len(new.counsel.stock), 1), LEAST_LISTS))
+        count = min(
+            len(after), max(settings.max_scores // max(len(new.counsel.stock), 1), settings.min_sample)
+        )
         rows, found.top_items_among = np.arange(count) * len(after) // max(count, 1), count
         offers = zip(
             _top_items(old, before.take(rows), top), _top_items(new, after.take(rows), top), strict=True
@@ -72,7 +79,9 @@ def impact(versions: Versions, top: int) -> Impact | None:
     return found
 
 
-def _aligned(names: Sequence[Sequence[str]], matrices: Sequence[NDArray[Any]]) -> tuple[list[str], Any, Any]:
+def _aligned(
+    names: Sequence[Sequence[str]], matrices: Sequence[NDArray[Cells]]
+) -> tuple[list[str], NDArray[Cells], NDArray[Cells]]:
     """Both matrices with the same rows; one that a version lacks is zero."""
     rows = {name: at for at, name in enumerate(dict.fromkeys(name for own in names for name in own))}
     both = np.zeros((2, len(rows), matrices[0].shape[1]), matrices[0].dtype)
@@ -94,23 +103,31 @@ def _count_stereotypes(found: Impact, models: list[Models], renames: Mapping[str
     found.gained, found.lost = tally(found.gained, now & ~was), tally(found.lost, was & ~now)
 
 
-def _count_values(found: Impact, models: list[Models], people: People) -> None:
+def _count_values(found: Impact, models: list[Models], people: People) -> pl.DataFrame:
+    """Counts the changes of bans and beliefs. Returns the largest change of each person who has one."""
     bans = [list(map(".".join, each.compiled.bans)) for each in models]
-    _, was, now = _aligned(bans, [each.banned for each in models])
-    found.forbidden += int((was != now).any(axis=0).sum())
+    _, had, has = _aligned(bans, [each.banned for each in models])
+    found.forbidden += int((had != has).any(axis=0).sum())
     values = [list(map(".".join, each.compiled.knowledge.values)) for each in models]
     names, was, now = _aligned(values, [each.beliefs for each in models])
     gaps = np.abs(now - was)
-    largest = gaps.max(axis=0, initial=0)
-    found.beliefs += int((largest > NOTICEABLE).sum())
+    moved = np.flatnonzero(gaps.max(axis=0, initial=0) > TOLERANCE)
+    found.beliefs += len(moved)
+    at = gaps[:, moved].argmax(axis=0) if len(moved) else moved
     assert people.ids is not None
-    for person in np.argsort(-largest, kind="stable")[:MOST_SHIFTS].tolist():
-        if largest[person] > NOTICEABLE:
-            at = gaps[:, person].argmax()
-            found.shifts.append(
-                Shift(people.ids[person], names[at], float(was[at, person]), float(now[at, person]))
-            )
-    found.shifts = sorted(found.shifts, key=lambda each: -abs(each.new - each.old))[:MOST_SHIFTS]
+    value = pl.Series(names, dtype=pl.String).gather(at)
+    return pl.DataFrame(
+        {"user": people.ids.gather(moved), "value": value, "old": was[at, moved], "new": now[at, moved]}
+    )
+
+
+def _largest(shifts: pl.DataFrame, count: int) -> list[BeliefShift]:
+    alike = shifts.group_by(
+        "value", was=pl.col("old").round(2), now=pl.col("new").round(2), maintain_order=True
+    ).agg(pl.first("user", "old", "new"), people=pl.len())
+    size = (pl.col("now") - pl.col("was")).abs().round(2)
+    largest = alike.sort(size, "people", descending=True, maintain_order=True).head(count)
+    return [BeliefShift(**row) for row in largest.drop("was", "now").iter_rows(named=True)]
 
 
 def _top_items(kb: KnowledgeBase, people: People, top: int) -> list[set[str]]:

@@ -1,4 +1,4 @@
-"""Ties, and rivalries that end otherwise than the priorities suggest."""
+"""Conflicts that priorities leave tied, or settle otherwise than the expert would expect."""
 
 import math
 from bisect import bisect_left, bisect_right
@@ -13,7 +13,8 @@ from ...inference.derived import Stated
 from ..graph import contradictions
 from ..logic.conclusions import Conclusions
 from ..logic.simulation import Example
-from .inquiry import Inquiry, finding
+from .analysis import Analysis
+from .codes import finding
 
 
 def rating_words(stated: Stated) -> str:
@@ -23,7 +24,7 @@ def rating_words(stated: Stated) -> str:
 def winners(
     logic: Conclusions, stated: Stated, example: Example, below: float = math.inf
 ) -> Iterator[Stated]:
-    """The ratings that outrank one in an example, of those that rank below a bound."""
+    """The ratings that outrank `stated` for the example person, and whose rank is under `below`."""
     own = logic.knowledge.rank(stated[0])
     for side in logic.rivals(stated):
         for rank, held in logic.held[side].items():
@@ -35,19 +36,19 @@ def _holders(logic: Conclusions, side: Hashable, rank: float, example: Example) 
     return (stated for stated in logic.takers[side][rank] if example[logic.counts[stated]])
 
 
-def ties(inquiry: Inquiry) -> Iterator[Problem]:
-    """Two that contradict are both active only through kept candidates of one rank."""
-    knowledge, logic = inquiry.knowledge, inquiry.logic
+def ties(analysis: Analysis) -> Iterator[Problem]:
+    """Stereotypes that contradict and can be active together, because their candidates have equal rank."""
+    knowledge, logic = analysis.knowledge, analysis.logic
     if knowledge.policy != "priority":
         return
     questions = {
         (one, other): (
-            inquiry.space.both(logic.active[one], logic.active[other]),
+            analysis.space.both(logic.active[one], logic.active[other]),
             ("stereotypes", one, "contradicts"),
         )
         for one, other in contradictions(knowledge)
     }
-    for pair, example in inquiry.shown("tie", questions).items():
+    for pair, example in analysis.examples("tie", questions).items():
         kept = [next(heir for heir in logic.heirs[name] if example[logic.kept[heir]]) for name in pair]
         one, other = (
             name if heir == name else f"{name} (through {heir})"
@@ -61,9 +62,9 @@ def ties(inquiry: Inquiry) -> Iterator[Problem]:
         yield finding(knowledge, "tie", questions[pair][1], message, mend, [*pair, *kept], example.profile)
 
 
-def tied_ratings(inquiry: Inquiry) -> Iterator[Problem]:
-    """One finding for each facet and rank, since the pairs of stereotypes can be countless."""
-    knowledge, logic = inquiry.knowledge, inquiry.logic
+def tied_ratings(analysis: Analysis) -> Iterator[Problem]:
+    """Conflicting ratings of equal rank. One finding per facet and rank, as the pairs can be countless."""
+    knowledge, logic = analysis.knowledge, analysis.logic
     if knowledge.policy != "priority":
         return
     contests = defaultdict(list)
@@ -71,12 +72,12 @@ def tied_ratings(inquiry: Inquiry) -> Iterator[Problem]:
         for rank, held in own.items():
             rivals = logic.any(logic.held[other].get(rank, NEVER) for other in logic.derived.against[side])
             contests[logic.takers[side][rank][0][1].facet, rank].append(
-                (side, inquiry.space.both(held, rivals))
+                (side, analysis.space.both(held, rivals))
             )
     questions = {
         key: (logic.any(literal for _, literal in own), ("facets", key[0])) for key, own in contests.items()
     }
-    for (facet, rank), example in inquiry.shown("tied-ratings", questions).items():
+    for (facet, rank), example in analysis.examples("tied-ratings", questions).items():
         side = next(side for side, literal in contests[facet, rank] if example[literal])
         rival = next(
             each for each in logic.derived.against[side] if example[logic.held[each].get(rank, NEVER)]
@@ -89,8 +90,12 @@ def tied_ratings(inquiry: Inquiry) -> Iterator[Problem]:
         )
 
 
-class _Stretches:
-    """The literal of "a rating on this side counts, with a rank between these two"."""
+class _RankRanges:
+    """Segment trees over ranks, which let many range queries share few gates.
+
+    `against(side, low, high)` is the literal of "a rating that conflicts with this side counts, and its
+    rank lies strictly between `low` and `high`".
+    """
 
     def __init__(self, logic: Conclusions) -> None:
         self.logic = logic
@@ -104,7 +109,7 @@ class _Stretches:
         )
 
     def _blocks(self, side: Hashable, low: float, high: float) -> Iterator[int]:
-        """Aligned blocks of ranks, so that many stretches share few gates."""
+        """The nodes of the side's tree that cover the range."""
         start, stop = bisect_right(self.ranks[side], low), bisect_left(self.ranks[side], high)
         while start < stop:
             size = min(start & -start or stop, 1 << (stop - start).bit_length() - 1)
@@ -117,10 +122,13 @@ class _Stretches:
         return self.logic.any(self.block(side, each, size // 2) for each in (start, start + size // 2))
 
 
-def inherited_losses(inquiry: Inquiry) -> Iterator[Problem]:
-    """A rating has the rank of the stereotype that states it, not that of the heir."""
-    knowledge, logic, both = inquiry.knowledge, inquiry.logic, inquiry.space.both
-    stretches = _Stretches(logic)
+def inherited_losses(analysis: Analysis) -> Iterator[Problem]:
+    """Inherited ratings that lose to a stereotype which the inheriting one outranks.
+
+    That happens because a rating has the rank of the stereotype that states it.
+    """
+    knowledge, logic, both = analysis.knowledge, analysis.logic, analysis.space.both
+    ranges = _RankRanges(logic)
     questions: dict[tuple[Stated, bool], tuple[int, Path]] = {}
     cases: dict[tuple[Stated, bool], list[tuple[list[str], int]]] = defaultdict(list)
     for name in logic.order:
@@ -128,20 +136,20 @@ def inherited_losses(inquiry: Inquiry) -> Iterator[Problem]:
         for (high, accepted), heirs in _stronger_heirs(logic, name).items():
             present = logic.any(logic.active[heir] for heir in heirs)
             for stated in logic.stated(name):
-                beaten = logic.any(stretches.against(side, low, high) for side in logic.derived.sides[stated])
+                beaten = logic.any(ranges.against(side, low, high) for side in logic.derived.sides[stated])
                 cases[stated, accepted].append((heirs, both(present, beaten)))
     for (stated, accepted), own in cases.items():
         lost = both(logic.stands[stated], logic.any(literal for _, literal in own))
         questions[stated, accepted] = (lost, stated[1].path)
-    for key, example in inquiry.shown("inherited-loses", questions).items():
+    for key, example in analysis.examples("inherited-loses", questions).items():
         heirs = next(heirs for heirs, literal in cases[key] if example[literal])
         yield _inherited_loss(
-            inquiry, key[0], next(each for each in heirs if example[logic.active[each]]), example
+            analysis, key[0], next(each for each in heirs if example[logic.active[each]]), example
         )
 
 
 def _stronger_heirs(logic: Conclusions, name: str) -> dict[tuple[float, bool], list[str]]:
-    """By rank. Those that accept the finding are kept apart, so that they hide no other."""
+    """Descendants of higher rank, by rank and by whether they accept the finding."""
     knowledge, stronger = logic.knowledge, defaultdict(list)
     for heir in sorted(logic.heirs[name], key=lambda heir: len(logic.derived.lineage[heir])):
         if knowledge.rank(heir) > knowledge.rank(name):
@@ -151,9 +159,9 @@ def _stronger_heirs(logic: Conclusions, name: str) -> dict[tuple[float, bool], l
     return stronger
 
 
-def _inherited_loss(inquiry: Inquiry, stated: Stated, heir: str, example: Example) -> Problem:
-    rank, name = inquiry.knowledge.rank, stated[0]
-    winner = next(winners(inquiry.logic, stated, example, below=rank(heir)))[0]
+def _inherited_loss(analysis: Analysis, stated: Stated, heir: str, example: Example) -> Problem:
+    rank, name = analysis.knowledge.rank, stated[0]
+    winner = next(winners(analysis.logic, stated, example, below=rank(heir)))[0]
     message = (
         f"{heir} (priority {rank(heir):g}) outranks {winner} ({rank(winner):g}), yet what it inherits, "
         f"{rating_words(stated)}, loses to {winner}, since it has {name}'s priority ({rank(name):g})"
@@ -161,5 +169,5 @@ def _inherited_loss(inquiry: Inquiry, stated: Stated, heir: str, example: Exampl
     mend = f"repeat the rating in {heir}, or raise the priority of {name}"
     named = [name, heir, winner]
     return finding(
-        inquiry.knowledge, "inherited-loses", stated[1].path, message, mend, named, example.profile
+        analysis.knowledge, "inherited-loses", stated[1].path, message, mend, named, example.profile
     )

@@ -1,7 +1,7 @@
-"""What every check works with: the knowledge, its circuit, and a way to ask for people."""
+"""The satisfiability queries that the checks share."""
 
-from collections.abc import Hashable, Iterable, Mapping
-from typing import Any, TypeVar
+from collections.abc import Hashable, Mapping
+from typing import TypeVar
 
 from ...errors import Problem
 from ...frames.knowledge import Knowledge
@@ -12,49 +12,39 @@ from ..logic.search import Search
 from ..logic.simulation import Example
 from ..logic.solver import Verdict
 from ..logic.space import Space
-from .codes import CODES
+from .codes import finding
 
 K = TypeVar("K", bound=Hashable)
 Questions = Mapping[K, tuple[int, Path]]  # a literal, and the part of the YAML that it is about
 
 
-def finding(
-    knowledge: Knowledge,
-    code: str,
-    path: Path,
-    message: str,
-    mend: str = "",
-    stereotypes: Iterable[str] = (),
-    example: Mapping[str, Any] | None = None,
-) -> Problem:
-    """The stereotype at `path` is named first, unless `stereotypes` places it."""
-    own = [str(path[1])] if path[0] == "stereotypes" and len(path) > 1 else []
-    place = knowledge.source.place(path, key=isinstance(path[-1], str) and path[-1] != "when")
-    named = tuple(dict.fromkeys([*stereotypes, *own]))
-    return Problem(code, place, message, mend, CODES[code].severity, named, example)
+class Analysis:
+    """A knowledge base as a Boolean circuit over all possible people, with a SAT search on it.
 
+    A check states its questions as literals of the circuit. Those that the solver cannot decide within
+    its budget become "gave-up" findings, under the `code` of the check that asked.
+    """
 
-class Inquiry:
     def __init__(self, knowledge: Knowledge) -> None:
         self.knowledge, self.space = knowledge, Space(knowledge)
         self.logic = Conclusions(self.space, knowledge)
         self.chances, self.search = Chances(self.logic), Search(self.logic)
-        self.given_up: list[Problem] = []
+        self.undecided: list[Problem] = []
 
-    def impossible(self, code: str, questions: Questions[K]) -> list[K]:
-        """The questions whose literal is on for nobody."""
+    def unsatisfiable(self, code: str, questions: Questions[K]) -> list[K]:
+        """The keys of the questions whose literal is true for nobody."""
         found = self.search.people(literal for literal, _ in questions.values())
-        self._own_up(code, questions, found)
+        self._note_undecided(code, questions, found)
         return [key for key, (literal, _) in questions.items() if found[literal] is Verdict.NOBODY]
 
-    def shown(self, code: str, questions: Questions[K]) -> dict[K, Example]:
-        """An example for each question whose literal is on for somebody."""
+    def examples(self, code: str, questions: Questions[K]) -> dict[K, Example]:
+        """An example person for each question whose literal is true for somebody."""
         found = self.search.examples(literal for literal, _ in questions.values())
-        self._own_up(code, questions, found)
+        self._note_undecided(code, questions, found)
         examples = {key: found[literal] for key, (literal, _) in questions.items()}
         return {key: example for key, example in examples.items() if isinstance(example, Example)}
 
-    def _own_up(self, code: str, questions: Questions[K], found: Mapping[int, object]) -> None:
+    def _note_undecided(self, code: str, questions: Questions[K], found: Mapping[int, object]) -> None:
         for path in dict.fromkeys(
             path for each, path in questions.values() if found[each] is Verdict.GAVE_UP
         ):
@@ -62,6 +52,6 @@ class Inquiry:
 
     def give_up(self, code: str, path: Path) -> None:
         message = f'it was too hard to decide whether "{code}" applies here'
-        self.given_up.append(
+        self.undecided.append(
             finding(self.knowledge, "gave-up", path, message, "simplify the triggers involved")
         )

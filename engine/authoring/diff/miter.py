@@ -1,4 +1,4 @@
-"""Both versions in one circuit, with a literal for each way in which they may differ."""
+"""A miter: both versions in one circuit, with a literal for each way in which they may differ."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -10,13 +10,13 @@ from ..logic.chances import Chances, TooManyLevels
 from ..logic.conclusions import Conclusions
 from ..logic.simulation import Example
 from ..logic.space import SILENCE, Space
-from .changes import Subject
+from .changes import ChangeKey
 
-Term = tuple[str, float]  # a stereotype under its new name, and its rating of some value
+BeliefTerm = tuple[str, float]  # a stereotype under its new name, and its rating of some value
 
 
-class _Version:
-    """One side, with its stereotypes under their new names."""
+class _EncodedVersion:
+    """The literals of one version, with its stereotypes under their new names."""
 
     def __init__(self, space: Space, knowledge: Knowledge, renames: Mapping[str, str]) -> None:
         self.logic = Conclusions(space, knowledge)
@@ -24,12 +24,12 @@ class _Version:
         self.names = {renames.get(name, name): name for name in knowledge.stereotypes}
         self.active = {name: self.logic.active[own] for name, own in self.names.items()}
         self.bans = {f"{facet}.{value}": literal for (facet, value), literal in self.logic.bans.items()}
-        self.terms: dict[str, dict[Term, int]] = {}
+        self.terms: dict[str, dict[BeliefTerm, int]] = {}
         for (name, rating), counts in self.logic.counts.items():
             terms = self.terms.setdefault(f"{rating.facet}.{rating.value}", {})
             terms[renames.get(name, name), rating.rating] = counts
 
-    def grounds(self, name: str) -> list[tuple[int, list[tuple[float, int]]]]:
+    def probability_inputs(self, name: str) -> list[tuple[int, list[tuple[float, int]]]]:
         """All on which a stereotype's probability depends."""
         logic = self.logic
         return sorted(
@@ -37,13 +37,18 @@ class _Version:
         )
 
 
-class Contrast:
-    """A belief can differ only if some term does, but terms may cancel out; see `circumstances`."""
+class Miter:
+    """`literals` has one for each possible change. Those of stereotypes and bans are exact. That of a belief
+    is true where any of its terms (a rating that counts, times its probability) differs; terms may cancel.
+    """
 
     def __init__(self, old: Knowledge, new: Knowledge, renames: Mapping[str, str]) -> None:
         self.space = space = Space(old, new)
-        self.versions = self.old, self.new = _Version(space, old, renames), _Version(space, new, {})
-        self._chance_differs = cache(self._compare_chances)
+        self.versions = self.old, self.new = (
+            _EncodedVersion(space, old, renames),
+            _EncodedVersion(space, new, {}),
+        )
+        self._probability_differs = cache(self._compare_probabilities)
         lone = (
             slot
             for name, slot in space.slots.items()
@@ -56,13 +61,13 @@ class Contrast:
                 *(space.among(slot, SILENCE) for slot in lone),
             ]
         )
-        self.literals: dict[Subject, int] = {}
-        self.too_hard: list[Subject] = []
+        self.literals: dict[ChangeKey, int] = {}
+        self.too_hard: list[ChangeKey] = []
         self._gains_and_losses("active", "inactive", self.old.active, self.new.active)
         self._gains_and_losses("banned", "allowed", self.old.bans, self.new.bans)
         for subject in [
-            *(Subject("probability", name) for name in self.new.names if name in self.old.names),
-            *(Subject("belief", value) for value in self.new.terms | self.old.terms),
+            *(ChangeKey("probability", name) for name in self.new.names if name in self.old.names),
+            *(ChangeKey("belief", value) for value in self.new.terms | self.old.terms),
         ]:
             try:
                 self.literals[subject] = self._figure_differs(subject)
@@ -72,33 +77,33 @@ class Contrast:
     def _gains_and_losses(self, gain: str, loss: str, old: dict[str, int], new: dict[str, int]) -> None:
         for name in new | old:
             was, now = old.get(name, NEVER), new.get(name, NEVER)
-            self.literals[Subject(gain, name)] = self.space.both(was ^ 1, now)
-            self.literals[Subject(loss, name)] = self.space.both(was, now ^ 1)
+            self.literals[ChangeKey(gain, name)] = self.space.both(was ^ 1, now)
+            self.literals[ChangeKey(loss, name)] = self.space.both(was, now ^ 1)
 
-    def _figure_differs(self, subject: Subject) -> int:
+    def _figure_differs(self, subject: ChangeKey) -> int:
         if subject.kind == "belief":
             return self.new.logic.any(self._terms_differ(subject.name).values())
         active = (each.active[subject.name] for each in self.versions)
-        return self.space.all([self._chance_differs(subject.name), *active])
+        return self.space.all([self._probability_differs(subject.name), *active])
 
-    def _compare_chances(self, name: str) -> int:
-        if self.old.grounds(name) == self.new.grounds(name):
+    def _compare_probabilities(self, name: str) -> int:
+        if self.old.probability_inputs(name) == self.new.probability_inputs(name):
             return NEVER
         old, new = (each.chances.ladder(each.names[name]) for each in self.versions)
         levels = sorted({*old.levels, *new.levels})
         return self.space.any(self.space.differ(old.above(level), new.above(level)) for level in levels)
 
-    def _terms_differ(self, value: str) -> dict[Term, int]:
+    def _terms_differ(self, value: str) -> dict[BeliefTerm, int]:
         old, new = (each.terms.get(value, {}) for each in self.versions)
         differ = {term: self.space.differ(old.get(term, NEVER), new.get(term, NEVER)) for term in old | new}
         for term in (term for term in old if term in new):
             differ[term] = self.space.any(
-                [differ[term], self.space.both(self._chance_differs(term[0]), new[term])]
+                [differ[term], self.space.both(self._probability_differs(term[0]), new[term])]
             )
         return differ
 
-    def circumstances(self, value: str, example: Example) -> int:
-        """For an example in whom terms differ and the belief does not: the people in whom that is just so."""
+    def same_cancellation(self, value: str, example: Example) -> int:
+        """For an example whose terms differ while the belief does not: the literal of all such people."""
         differ = self._terms_differ(value)
         weighed = [term for term, literal in differ.items() if example[literal]]
         fixed = list(differ.values())
@@ -122,7 +127,9 @@ class Contrast:
         return self.space.all(literal ^ (not example[literal]) for literal in fixed)
 
     @staticmethod
-    def _weights(version: _Version, value: str, terms: list[Term], example: Example) -> Counter[float]:
+    def _weights(
+        version: _EncodedVersion, value: str, terms: list[BeliefTerm], example: Example
+    ) -> Counter[float]:
         counting = (term for term in terms if example[version.terms.get(value, {}).get(term, NEVER)])
         return Counter(
             round(version.chances.ladder(version.names[name]).level(example) * rating, 12)

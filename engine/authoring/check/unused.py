@@ -1,4 +1,4 @@
-"""What is declared and then does nothing. These need no search."""
+"""Declarations that have no effect. These checks need no SAT search."""
 
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
@@ -7,12 +7,13 @@ from ...errors import Problem
 from ...frames.conditions import attributes_in, terms_in
 from ...frames.expectations import read_tests
 from ...frames.knowledge import Knowledge
-from .inquiry import Inquiry, finding
-from .rivalry import rating_words
+from .analysis import Analysis
+from .codes import finding
+from .conflicts import rating_words
 
 
-def unused(inquiry: Inquiry) -> Iterator[Problem]:
-    knowledge = inquiry.knowledge
+def unused(analysis: Analysis) -> Iterator[Problem]:
+    knowledge = analysis.knowledge
     stereotypes = knowledge.stereotypes.values()
     required = [each.condition for each in knowledge.requirements]
     conditions = [*(trigger.when for each in stereotypes for trigger in each.triggers), *required]
@@ -37,29 +38,29 @@ def _unused(knowledge: Knowledge, kind: str, names: Iterable[str], cause: str) -
         )
 
 
-def idle_zeros(inquiry: Inquiry) -> Iterator[Problem]:
-    for name, stereotype in inquiry.knowledge.stereotypes.items():
-        inherited = {rating[:2] for _, rating in inquiry.logic.derived.overrides[name]}
+def needless_zeros(analysis: Analysis) -> Iterator[Problem]:
+    for name, stereotype in analysis.knowledge.stereotypes.items():
+        inherited = {rating[:2] for _, rating in analysis.logic.derived.overrides[name]}
         for rating in stereotype.ratings:
             if not rating.rating and rating[:2] not in inherited:
                 message = (
                     f"{rating_words((name, rating))} is 0, and there is no inherited rating for it to cancel"
                 )
-                yield finding(inquiry.knowledge, "unused", rating.path, message, "remove it")
+                yield finding(analysis.knowledge, "unused", rating.path, message, "remove it")
 
 
-def band_gaps(inquiry: Inquiry) -> Iterator[Problem]:
-    for name, facet in inquiry.knowledge.facets.items():
+def band_gaps(analysis: Analysis) -> Iterator[Problem]:
+    for name, facet in analysis.knowledge.facets.items():
         for below, above in pairwise(sorted(facet.bands, key=facet.bands.__getitem__)):
             if (end := facet.bands[below][1]) < (start := facet.bands[above][0]):
                 message = f"no band of {name} holds the numbers from {end:g} up to {start:g}"
                 mend = f"a band stops short of its second number, so let {below} end at {start:g}"
-                yield finding(inquiry.knowledge, "band-gap", ("facets", name, "bands", below), message, mend)
+                yield finding(analysis.knowledge, "band-gap", ("facets", name, "bands", below), message, mend)
 
 
-def empty_tests(inquiry: Inquiry) -> Iterator[Problem]:
-    for test in read_tests(inquiry.knowledge):
+def empty_tests(analysis: Analysis) -> Iterator[Problem]:
+    for test in read_tests(analysis.knowledge):
         if not test.expectations:
             mend = 'to say that stereotypes are not active, list them under "absent"'
             message = "this test expects nothing, so it cannot fail"
-            yield finding(inquiry.knowledge, "empty-test", (*test.path, "expect"), message, mend)
+            yield finding(analysis.knowledge, "empty-test", (*test.path, "expect"), message, mend)

@@ -1,0 +1,40 @@
+"""How the expert's tools take a knowledge base: already loaded, or by its path."""
+
+import os
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, TypedDict, Unpack
+
+from ..api.knowledge_base import KnowledgeBase, load
+
+if TYPE_CHECKING:
+    from ..tables import TableSource
+
+KnowledgeSource = KnowledgeBase | str | os.PathLike[str]
+
+
+class LoadOptions(TypedDict, total=False):
+    """The keywords of `grundy.load`."""
+
+    data: str | os.PathLike[str] | None
+    items: "TableSource | None"
+    users: "TableSource | None"
+    ratings: "TableSource | None"
+    events: "TableSource | None"
+    fitted: str | os.PathLike[str] | None
+    encoding: str | None
+
+
+def as_knowledge_base(source: KnowledgeSource, **tables: Unpack[LoadOptions]) -> KnowledgeBase:
+    """Loads a path. A loaded knowledge base keeps its tables, except those that `tables` replace."""
+    if not isinstance(source, KnowledgeBase):
+        return load(source, **tables)
+    if all(each is None for each in tables.values()):
+        return source
+    folder, encoding = tables.pop("data", None), tables.pop("encoding", None)
+    data = replace(
+        source.data,
+        folder=source.data.folder if folder is None else Path(folder),
+        encoding=encoding or source.data.encoding,
+    )
+    return KnowledgeBase(data.replacing(**tables))
