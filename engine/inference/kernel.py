@@ -3,19 +3,18 @@
 from typing import Any
 
 import numpy as np
-from numba import njit
-from numba.cpython.unsafe import numbers
 
-from . import model
+from ..jit import kernel, trailing_zeros
 from .compiler import Tables
 from .model import GRAIN, NEGLIGIBLE
 
 BLOCK = 64  # people who share one pass through the circuit
 ONE = np.uint64(1)
 
-trailing_zeros: Any = numbers.trailing_zeros
-kernel: Any = njit(nogil=True, cache=True, error_model="numpy")
-union = kernel(model.union)
+
+@kernel
+def union(p: float, q: float) -> float:
+    return p + q - p * q
 
 
 @kernel
@@ -180,7 +179,7 @@ def _prefer(stated: Any, exclusive: Any, beliefs: Any) -> None:
             beliefs[value] = stated[value] if abs(stated[value]) > NEGLIGIBLE else 0.0
 
 
-@njit(cache=True)  # too short to be worth giving up the GIL
+@kernel
 def apply_to_one(packed: Any, reals: Any, wires: Any, width: int, stated: Any, values: int) -> Any:
     """Takes the tables as `Tables.packed` gives them: handing over an array costs more than a person does."""
     entries, ratings = _row(packed, 1).reshape(-1, 3), _row(packed, 7).reshape(-1, 4)

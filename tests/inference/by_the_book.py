@@ -2,7 +2,7 @@
 
 import math
 
-from grundy.frames.conditions import FALSE, TRUE, UNKNOWN
+from tests.inference.truth import FALSE, TRUE, UNKNOWN, truth
 
 
 def union(weights):
@@ -19,7 +19,7 @@ def from_the_top(contenders, rank, clash):
 
 def conclude(kb, raw):
     knowledge, profile = kb.knowledge, kb.profile(raw)
-    known, case = knowledge.stereotypes, knowledge.case(profile.attributes)
+    known = knowledge.stereotypes
 
     def lineage(name):
         return {name}.union(*map(lineage, known[name].parents))
@@ -47,14 +47,19 @@ def conclude(kb, raw):
         opposite = x[:2] == y[:2] and x.rating * y.rating < 0
         return a != b and (opposite or (both_lean(x, y) and not top(a, x.facet) & top(b, x.facet)))
 
-    truths = {name: [case.truth(trigger.when) for trigger in known[name].triggers] for name in known}
+    truths = {
+        name: [truth(trigger.when.text, knowledge, profile.attributes) for trigger in known[name].triggers]
+        for name in known
+    }
     applying = {name for name in known if TRUE in truths[name] or name in profile.claims}
     removed = {name for name in known if lineage(name) & profile.rejects}
     claimed = profile.claims - removed
     own = {
         name: 1
         if name in claimed
-        else union(t.probability for t in known[name].triggers if case.truth(t.when) == TRUE)
+        else union(
+            t.probability for t, own in zip(known[name].triggers, truths[name], strict=True) if own == TRUE
+        )
         for name in applying - removed
     }
     kept = from_the_top(own, lambda name: rank(name, claimed), contradict)
