@@ -176,6 +176,7 @@ def read_attribute(
         type=kind,
         ask=spec.get("ask", ""),
         sensitive=spec.get("sensitive", False),
+        context=spec.get("context", False),
         min=low,
         max=high,
         years_since=spec.get("years_since"),

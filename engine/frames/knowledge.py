@@ -13,7 +13,7 @@ from .conditions import Case, Condition, Value
 from .nodes import Path
 from .scalars import Names
 from .source import Source
-from .sources import Weighing
+from .sources import Goal, Weighing
 from .vocabulary import Attribute, Facet
 
 
@@ -94,6 +94,7 @@ class Knowledge:
     name: str
     description: str
     policy: Literal["priority", "ask", "union"]
+    goal: Goal
     attributes: Mapping[str, Attribute]
     lists: Mapping[str, tuple[str, ...]]
     facets: Mapping[str, Facet]

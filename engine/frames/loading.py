@@ -81,6 +81,7 @@ class _Loader:
             name=self.document.get("name", default_name),
             description=self.document.get("description", ""),
             policy=self.document.get("contradictions", "priority"),
+            goal=self.document.get("goal", "picked"),
             attributes={
                 name: _with_mentioned(attribute, self.scope.mentioned[name])
                 for name, attribute in self.attributes.items()

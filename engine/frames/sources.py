@@ -1,11 +1,12 @@
 """The expert's policy on knowledge sources: the `sources:` section."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from .conditions import Condition
 from .vocabulary import Attribute
 
+Goal = Literal["picked", "liked"]
 SOURCES = ("stereotypes", "peers", "cf", "household", "damib-cover", "content", "popular")
 
 #: What a condition of the policy may speak of.

@@ -63,6 +63,7 @@ class Attribute(Valued):
     type: Literal["number", "choice", "text", "set", "boolean", "event"]
     ask: str = ""
     sensitive: bool = False
+    context: bool = False  # of the situation: the caller gives it, and it is never asked
     min: float = -math.inf
     max: float = math.inf
     years_since: str | None = None

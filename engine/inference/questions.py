@@ -59,8 +59,9 @@ def attribute_questions(run: Run, required: Mapping[str, str]) -> Iterator[Quest
                 worth[attribute] += verdict["probability"] * (strength + 0.1) / len(wanted)
                 decides[attribute][name] = None
                 lifts[attribute].update(dict.fromkeys(bans))
+    askable = (name for name in worth if not run.knowledge.attributes[name].context)
     for name in sorted(
-        worth, key=lambda name: (not lifts[name], name not in required, -round(worth[name], 9), name)
+        askable, key=lambda name: (not lifts[name], name not in required, -round(worth[name], 9), name)
     ):
         reasons = [
             lifts[name] and f"Until this is known, {listing(lifts[name], most=5)} must be withheld.",

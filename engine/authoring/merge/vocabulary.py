@@ -53,6 +53,7 @@ def _attribute(
             spec[key] = widest(own[key] for own in written.values())
     spec |= {
         "sensitive": any(own.sensitive for own in each),
+        "context": any(own.context for own in each),
         "aliases": _aliases(panel, path, versions, spec),
     }
     spec |= _chosen(panel, path, written, ("years_since", "likes", "ask", "description"))
