@@ -1,7 +1,7 @@
 """Grundy: what to offer a person about whom almost nothing is known, and why."""
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from .errors import GrundyError, InputError, KnowledgeError, Problem, UnknownIdWarning
 
@@ -9,6 +9,12 @@ if TYPE_CHECKING:
     from .api.advisor import Advisor
     from .api.knowledge_base import KnowledgeBase, load
     from .api.session import Session
+    from .authoring.audit.auditing import audit
+    from .authoring.check import check
+    from .authoring.diff import diff
+    from .authoring.learn.learning import learn
+    from .authoring.merge import merge
+    from .authoring.tune.tuning import tune
     from .cf.methods import fit, load_model
     from .cf.profiles import similar
     from .evaluation.protocols import evaluate
@@ -34,6 +40,12 @@ _HOMES = {
     "load_model": ".cf.methods",
     "similar": ".cf.profiles",
     "evaluate": ".evaluation.protocols",
+    "audit": ".authoring.audit.auditing",
+    "check": ".authoring.check",
+    "diff": ".authoring.diff",
+    "learn": ".authoring.learn.learning",
+    "merge": ".authoring.merge",
+    "tune": ".authoring.tune.tuning",
 }
 
 __all__ = [
@@ -50,17 +62,27 @@ __all__ = [
     "Recommendation",
     "Session",
     "UnknownIdWarning",
+    "audit",
+    "check",
+    "diff",
     "evaluate",
     "fit",
+    "learn",
     "load",
     "load_model",
+    "merge",
     "read_ratings",
     "similar",
+    "tune",
 ]
 
 
-def __getattr__(name: str) -> Any:
+def __getattr__(name: str) -> object:
     if name not in _HOMES:
         raise AttributeError(f"module 'grundy' has no attribute {name!r}")
     globals()[name] = getattr(import_module(_HOMES[name], __name__), name)
     return globals()[name]
+
+
+def __dir__() -> list[str]:
+    return sorted({*__all__, *(name for name in globals() if name.startswith("__"))})

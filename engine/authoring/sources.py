@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypedDict, Unpack
 
 from ..api.knowledge_base import KnowledgeBase, load
+from ..frames.source import locate
 
 if TYPE_CHECKING:
     from ..tables import TableSource
@@ -38,3 +39,10 @@ def as_knowledge_base(source: KnowledgeSource, **tables: Unpack[LoadOptions]) ->
         encoding=encoding or source.data.encoding,
     )
     return KnowledgeBase(data.replacing(**tables))
+
+
+def home_of(source: KnowledgeSource) -> Path:
+    """The file of a knowledge base, or the folder of its files."""
+    if not isinstance(source, KnowledgeBase):
+        return locate(source)
+    return Path(os.path.commonpath(source.knowledge.source.files))

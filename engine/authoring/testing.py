@@ -1,9 +1,9 @@
-"""Running a knowledge base's own tests on live Experta, and noting what they leave untried."""
+"""Runs a knowledge base's own tests on Experta, and measures their coverage of triggers and ratings."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from ..errors import InputError, Place
 from ..frames.expectations import Expectation, Test, read_tests
@@ -23,17 +23,16 @@ if TYPE_CHECKING:
 TOLERANCE = 0.0005 + 1e-12  # a belief may be written to three decimals
 FEW_INFERENCES = 500  # tests × stereotypes: Experta does so many before Numba has started
 
-Finding = tuple[
-    bool, str, Callable[[Run], Explanation] | None
-]  # whether it is met, what is the case, and why
+# Whether an expectation is met, what is the case, and how to explain that.
+_Comparison = tuple[bool, str, Callable[[Run], Explanation] | None]
 
 
-def _located(place: Place) -> dict[str, Any]:
+def _located(place: Place) -> dict[str, object]:
     return {"file": place.file, "line": place.line, "column": place.column}
 
 
 @dataclass(frozen=True)
-class Failure:
+class TestFailure:
     place: Place
     subject: str
     expected: str
@@ -45,28 +44,28 @@ class Failure:
         lines = [f"expected: {self.expected}", f"actual:   {self.actual}", *why]
         return "\n  ".join([f"{self.place}: {self.subject}", *lines])
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self) -> dict[str, object]:
         told = {"subject": self.subject, "expected": self.expected, "actual": self.actual}
         return _located(self.place) | told | {"explanation": self.explanation and self.explanation.to_dict()}
 
 
 @dataclass(frozen=True)
-class Outcome:
+class TestResult:
     name: str
     place: Place
-    failures: tuple[Failure, ...]
+    failures: tuple[TestFailure, ...]
 
     @property
     def passed(self) -> bool:
         return not self.failures
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self) -> dict[str, object]:
         failures = [failure.to_dict() for failure in self.failures]
         return {"name": self.name, "passed": self.passed, **_located(self.place), "failures": failures}
 
 
 @dataclass(frozen=True)
-class Part:
+class CoverageItem:
     """A trigger or a rating, and whether some test reaches it."""
 
     stereotype: str
@@ -74,25 +73,25 @@ class Part:
     place: Place
     reached: bool
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self) -> dict[str, object]:
         return {"stereotype": self.stereotype, "text": self.text, **_located(self.place)}
 
 
 @dataclass(frozen=True)
-class Results:
-    tests: tuple[Outcome, ...]
-    triggers: tuple[Part, ...]
-    ratings: tuple[Part, ...]
+class TestReport:
+    tests: tuple[TestResult, ...]
+    triggers: tuple[CoverageItem, ...]
+    ratings: tuple[CoverageItem, ...]
 
     @property
-    def failed(self) -> list[Outcome]:
+    def failed(self) -> list[TestResult]:
         return [test for test in self.tests if not test.passed]
 
     @property
     def passed(self) -> bool:
         return not self.failed
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self) -> dict[str, object]:
         parts = {"triggers": self.triggers, "ratings": self.ratings}
         return {
             "passed": len(self.tests) - len(self.failed),
@@ -104,7 +103,7 @@ class Results:
         }
 
 
-def run_tests(kb: "KnowledgeBase") -> Results:
+def run_tests(kb: "KnowledgeBase") -> TestReport:
     """A test reaches a trigger that is true for its profile, and a rating that counts for it."""
     knowledge, engine = kb.knowledge, Rules(kb.knowledge)
     outcomes, reached = [], set[Path]()
@@ -114,32 +113,32 @@ def run_tests(kb: "KnowledgeBase") -> Results:
         except InputError as error:
             failures = [_unreadable(knowledge, test, error)]
         else:
-            failures = list(_Trial(kb, test, run.profile, run.model()).failures(run))
+            failures = list(_TestRun(kb, test, run.profile, run.model()).failures(run))
             reached.update(_reached(run))
-        outcomes.append(Outcome(test.name, knowledge.source.place(test.path), tuple(failures)))
-    return Results(tuple(outcomes), *_coverage(knowledge, reached))
+        outcomes.append(TestResult(test.name, knowledge.source.place(test.path), tuple(failures)))
+    return TestReport(tuple(outcomes), *_coverage(knowledge, reached))
 
 
-def first_failures(kb: "KnowledgeBase") -> list[Failure | None]:
-    """For each test. They are not explained, so the compiled path will do where it is worth its start."""
+def first_failures(kb: "KnowledgeBase") -> list[TestFailure | None]:
+    """Each test's first failure, unexplained. Many tests run on the compiled path, and few on Experta."""
     tests = read_tests(kb.knowledge)
     few = len(tests) * len(kb.knowledge.stereotypes) <= FEW_INFERENCES
     engine = Rules(kb.knowledge) if few else None
 
-    def first(test: Test) -> Failure | None:
+    def first(test: Test) -> TestFailure | None:
         try:
             profile = kb.profile(test.profile)
         except InputError as error:
             return _unreadable(kb.knowledge, test, error)
         model = Run(engine, kb.reader, profile).model() if engine else kb.infer(test.profile)
-        return next(_Trial(kb, test, profile, model).failures(None), None)
+        return next(_TestRun(kb, test, profile, model).failures(None), None)
 
     return list(map(first, tests))
 
 
-def _unreadable(knowledge: Knowledge, test: Test, error: InputError) -> Failure:
+def _unreadable(knowledge: Knowledge, test: Test, error: InputError) -> TestFailure:
     place = knowledge.source.place((*test.path, "profile"))
-    return Failure(place, "profile", "one that fits the data", str(error))
+    return TestFailure(place, "profile", "one that fits the data", str(error))
 
 
 def _reached(run: Run) -> Iterator[Path]:
@@ -152,9 +151,11 @@ def _reached(run: Run) -> Iterator[Path]:
         yield next(each.path for each in ratings if each[:2] == (fact["facet"], fact["value"]))
 
 
-def _coverage(knowledge: Knowledge, reached: set[Path]) -> tuple[tuple[Part, ...], tuple[Part, ...]]:
-    def part(text: str, path: Path) -> Part:
-        return Part(str(path[1]), text, knowledge.source.place(path), path in reached)
+def _coverage(
+    knowledge: Knowledge, reached: set[Path]
+) -> tuple[tuple[CoverageItem, ...], tuple[CoverageItem, ...]]:
+    def part(text: str, path: Path) -> CoverageItem:
+        return CoverageItem(str(path[1]), text, knowledge.source.place(path), path in reached)
 
     stereotypes = knowledge.stereotypes.values()
     return (
@@ -163,18 +164,18 @@ def _coverage(knowledge: Knowledge, reached: set[Path]) -> tuple[tuple[Part, ...
     )
 
 
-class _Trial:
+class _TestRun:
     """One test's expectations, against one model."""
 
     def __init__(self, kb: "KnowledgeBase", test: Test, profile: Profile, model: Model) -> None:
         self.kb, self.test, self.profile, self.model = kb, test, profile, model
 
-    def failures(self, run: Run | None) -> Iterator[Failure]:
+    def failures(self, run: Run | None) -> Iterator[TestFailure]:
         for expectation in self.test.expectations:
-            met, actual, why = self.judge(expectation)
+            met, actual, why = self.compare(expectation)
             if not met:
                 place = self.kb.knowledge.source.place(expectation.path)
-                yield Failure(
+                yield TestFailure(
                     place,
                     ".".join(expectation.subject),
                     self.wording(expectation),
@@ -195,7 +196,7 @@ class _Trial:
             "not_offered": f"not {offered}",
         }[expectation.kind]
 
-    def judge(self, expectation: Expectation) -> Finding:
+    def compare(self, expectation: Expectation) -> _Comparison:
         kind, subject = expectation.kind, expectation.subject
         if kind in ("stereotypes", "absent"):
             active = subject[0] in self.model.stereotypes
@@ -205,7 +206,7 @@ class _Trial:
             return self.item(subject[0], kind == "offered")
         return self.value(expectation)
 
-    def value(self, expectation: Expectation) -> Finding:
+    def value(self, expectation: Expectation) -> _Comparison:
         facet, value = expectation.subject
         if value not in (values := self.kb.knowledge.facets[facet].values):
             return False, f"{quote(value)} is not a value of {facet}; {suggest(value, values)}", None
@@ -217,7 +218,7 @@ class _Trial:
         within = bounds.get("above", -2) < belief < bounds.get("below", 2)
         return within and abs(belief - bounds.get("equal", belief)) <= TOLERANCE, f"{belief:.6g}", why
 
-    def item(self, written: str, wanted: bool) -> Finding:
+    def item(self, written: str, wanted: bool) -> _Comparison:
         if not self.kb.has_items:
             return False, "there is no catalogue; name one under data: items:, or pass --items", None
         from ..advice.justification import why_item

@@ -55,7 +55,7 @@ def command(
     At any question, type why, skip, back, done or help.
     """
     from ..api.knowledge_base import load
-    from ..authoring.saving import file_for_test, save_test
+    from ..authoring.saved_tests import file_for_test, save_test
     from ..frames.profile_file import write_profile_file
     from .report import show_report
 

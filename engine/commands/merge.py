@@ -12,7 +12,7 @@ from . import options
 from .terminal import say, show, show_json, show_table
 
 if TYPE_CHECKING:
-    from ..authoring.merge.panel import Disagreement
+    from ..authoring.merge.voting import Disagreement
 
 
 def _weights(_context: click.Context, _option: click.Parameter, given: tuple[str, ...]) -> list[float]:
@@ -57,7 +57,7 @@ def command(
     **rules: Any,
 ) -> None:
     """Join several experts' knowledge, and list where they disagree."""
-    from ..authoring.merge.merging import merge
+    from ..authoring.merge import merge
 
     if len(bases) < 2:
         raise click.UsageError("name at least two knowledge bases")
@@ -71,21 +71,11 @@ def command(
     merged = merge(bases, weights, path=output or "merged.yaml", **rules)
     if output:
         write_text(output, merged.text)
-    stereotypes = list(merged.knowledge.stereotypes)
     if as_json:
-        agenda = [each.to_dict() for each in merged.agenda]
-        written = output and str(output)
-        show_json(
-            {
-                "output": written,
-                "experts": merged.experts,
-                "stereotypes": stereotypes,
-                "disagreements": agenda,
-            }
-        )
+        show_json({"output": output and str(output), **merged.to_dict()})
     else:
         _show_agenda(merged.agenda, top)
-    kept = counted(len(stereotypes), "stereotype")
+    kept = counted(len(merged.knowledge.stereotypes), "stereotype")
     say(
         f"Wrote {kept} to {output}."
         if output

@@ -12,7 +12,7 @@ from . import inputs, options
 from .terminal import show, show_json
 
 if TYPE_CHECKING:
-    from ..authoring.testing import Part, Results
+    from ..authoring.testing import CoverageItem, TestReport
 
 MOST_SHOWN = 5
 
@@ -37,7 +37,7 @@ def command(kb: str, everything: bool, tables: dict[str, Any], as_json: bool) ->
     sys.exit(0 if results.passed else 1)
 
 
-def _show_results(results: "Results", most: int | None) -> None:
+def _show_results(results: "TestReport", most: int | None) -> None:
     for test in results.failed:
         show(f"FAILED: {test.name}")
         for failure in test.failures:
@@ -49,7 +49,7 @@ def _show_results(results: "Results", most: int | None) -> None:
     show(f"{counted(len(results.tests) - len(results.failed), 'test')} passed{failed}.")
 
 
-def _show_unreached(noun: str, parts: "tuple[Part, ...]", most: int | None) -> None:
+def _show_unreached(noun: str, parts: "tuple[CoverageItem, ...]", most: int | None) -> None:
     if not (unreached := [part for part in parts if not part.reached]):
         return
     show(f"No test reaches {len(unreached):,} of {counted(len(parts), noun)}:")

@@ -6,8 +6,7 @@ import pytest
 import yaml
 
 import grundy
-from grundy.advice.data import Data
-from grundy.authoring.merge.merging import merge
+from grundy.authoring.merge import merge
 from tests import random_knowledge
 
 HEAD = """
@@ -39,7 +38,7 @@ def rater(rating, probability=1):
 
 
 def loaded(merged):
-    return grundy.KnowledgeBase(Data(merged.knowledge))
+    return merged.load()
 
 
 def written(merged):
@@ -227,3 +226,23 @@ def test_wrong_weights_are_a_wrong_call(run, experts, weights):
 def test_what_cannot_be_joined_is_refused(run, experts, ann, bob, words):
     result = run("merge", *experts(ann=ann, bob=bob), "-o", "all.yaml")
     assert result.exit_code == 1 and words in result.stderr and not Path("all.yaml").exists()
+
+
+def heir(own):
+    parent = stereotype("all", more="ratings: {distance: {long: -0.8}}")
+    return f"{parent}, " + stereotype("old", "age > 60", more=f"is_a: [all], ratings: {{distance: {own}}}")
+
+
+def test_an_inherited_rating_is_a_view_like_any_other(experts):
+    agreed = merge(experts(ann=heir("{}"), bob=heir("{}"), cy=heir("{long: -0.8}")))
+    assert agreed.agenda == [] and "ratings" not in written(agreed)["old"]
+    disputed = merge(experts(ann=heir("{}"), bob=heir("{long: 0.2}")))
+    assert [(each.sides, each.outcome) for each in disputed.agenda] == [
+        ("ann: -0.8 (inherited); bob: 0.2", "-0.3")
+    ]
+    assert disputed.load().infer({"age": 70}).beliefs == {"distance": {"long": -0.3}}
+
+
+def test_keys_without_a_rule_of_their_own_are_kept(experts):
+    files = experts(ann="facets: {nuts: {values: [a, b], taste: false}}\nstereotypes: {s: {}}")
+    assert not merge([grundy.load(files[0]), files[0]]).knowledge.facets["nuts"].taste

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import Unpack
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from ...frames.vocabulary import Attribute
 from ...inference.crowd import Crowd
 from ...inference.people import People
 from ...tables import TableSource
+from ..sources import KnowledgeSource, LoadOptions, as_knowledge_base
 from ..tune.answers import Answers, Flags, cohorts, tally
 from ..tune.feedback import read_feedback
 from ..tune.rules import SOLID_ANSWERS, STRIKING
@@ -27,17 +29,19 @@ PROXY_GAP = 0.25  # between a stereotype's share of a group and of everybody els
 
 
 def audit(
-    kb: KnowledgeBase,
+    kb: KnowledgeSource,
     feedback: "TableSource | None" = None,
     *,
     by: Sequence[str] = (),
     thin: int = SOLID_ANSWERS,
     scale: tuple[float, float] | None = None,
+    **tables: Unpack[LoadOptions],
 ) -> Audit:
     """The population is the users table, and the feedback is by default the ratings table.
 
     `by` names attributes to treat like the sensitive ones. Fewer people than `thin` are flagged.
     """
+    kb = as_knowledge_base(kb, **tables)
     knowledge, attributes = kb.knowledge, _audited(kb, by)
     source = kb.data.source("ratings") if feedback is None else feedback
     rows = None if source is None else read_feedback(kb, source, scale)

@@ -1,1 +1,5 @@
-"""Several experts' knowledge joined into one. `merging.merge` is the way in."""
+"""Several experts' knowledge joined into one."""
+
+from .merging import MergeResult, merge
+
+__all__ = ["MergeResult", "merge"]

@@ -10,24 +10,24 @@ from ...frames.conditions import fitted_in
 from ...inference.model import by_facet
 from ...text import fold_name, listing
 from .conditions import Conditions, shown_triggers
-from .hierarchy import Hierarchy
-from .panel import STAKES, Expert, Panel
-from .values import Value, Values
+from .hierarchy import MergedHierarchy
+from .values import FacetValue, MergedValues
+from .voting import STAKES, Expert, Panel
 
 
 @dataclass
-class Bans:
+class BanMerger:
     panel: Panel
-    hierarchy: Hierarchy
+    hierarchy: MergedHierarchy
     authors: Mapping[str, list[Expert]]  # for each stereotype that stays, those whose triggers it has
-    values: Values
+    values: MergedValues
     conditions: Conditions
 
     def __post_init__(self) -> None:
         self.versions = self.hierarchy.versions
         self.taken = {fold_name(name) for name in self.authors}
 
-    def upheld(self) -> dict[str, dict[str, Any]]:
+    def merged(self) -> dict[str, dict[str, Any]]:
         """The bans of the stereotypes that stay, and further stereotypes for those whose triggers lost."""
         specs = {}
         for name, versions in self.versions.items():
@@ -39,11 +39,11 @@ class Bans:
             specs |= self._guards(name, [each for each in losers if self._reaching(each, name)])
         return specs
 
-    def _stated(self, expert: Expert, name: str) -> list[Value]:
+    def _stated(self, expert: Expert, name: str) -> list[FacetValue]:
         found = (self.values.find(ban.facet, ban.value) for ban in self.versions[name][expert].forbids)
         return [value for value in found if value]
 
-    def _reaching(self, expert: Expert, name: str) -> list[Value]:
+    def _reaching(self, expert: Expert, name: str) -> list[FacetValue]:
         """Its own bans and those that it inherits, by this expert."""
         lineage = [name, *sorted(self.hierarchy.lineage_by(expert, name))]
         return list(dict.fromkeys(value for each in lineage for value in self._stated(expert, each)))
@@ -56,9 +56,9 @@ class Bans:
         fitted = {each for trigger in own for each in fitted_in(trigger.when)}
         return all(self._triggers_hold(expert, self.hierarchy.merged_name[expert, each]) for each in fitted)
 
-    def _own(self, name: str) -> list[Value]:
+    def _own(self, name: str) -> list[FacetValue]:
         """What anybody states for it, and what it no longer inherits as they meant it to."""
-        stating: dict[Value, list[Expert]] = defaultdict(list)
+        stating: dict[FacetValue, list[Expert]] = defaultdict(list)
         lineage, versions = self.hierarchy.lineage(name), self.versions[name]
         for expert in versions:
             cut_off = [
@@ -129,5 +129,5 @@ class Bans:
         return found
 
 
-def _by_facet(values: Iterable[Value]) -> dict[str, list[str]]:
+def _by_facet(values: Iterable[FacetValue]) -> dict[str, list[str]]:
     return by_facet(dict.fromkeys(values))

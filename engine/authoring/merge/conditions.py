@@ -10,7 +10,7 @@ from ...frames.knowledge import Stereotype
 from ...frames.scalars import Names
 from ...text import fold, fold_name
 from ..writing import in_backticks
-from .panel import Expert
+from .voting import Expert
 
 _NAME = r"`[^`]+`|[\w\u0300-\u036f]+"
 # Quoted text comes first, so that nothing inside it passes for a reference.

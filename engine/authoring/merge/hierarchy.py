@@ -6,17 +6,17 @@ from functools import cache
 
 from ...frames.hierarchy import reachable
 from ...frames.knowledge import Stereotype
-from .panel import Expert, Panel, share
+from .voting import STAKES, Expert, Panel, share
 
-Versions = Mapping[str, Mapping[Expert, Stereotype]]  # by merged name
+VersionsByName = Mapping[str, Mapping[Expert, Stereotype]]  # by merged name
 Link = tuple[str, str]
 
 
-class Hierarchy:
+class MergedHierarchy:
     """A link is voted on by the experts who have both its ends. The best supported are made first, and
     one that would close a cycle, or give somebody two ancestors that contradict, is not made."""
 
-    def __init__(self, panel: Panel, versions: Versions, kept: Iterable[str]) -> None:
+    def __init__(self, panel: Panel, versions: VersionsByName, kept: Iterable[str]) -> None:
         self.panel, self.versions, self.kept = panel, versions, dict.fromkeys(kept)
         self.merged_name = {
             (expert, own.name): name for name, each in versions.items() for expert, own in each.items()
@@ -25,11 +25,11 @@ class Hierarchy:
         self.children: dict[str, list[str]] = defaultdict(list)
         self.contradicts: dict[str, list[str]] = defaultdict(list)
         self.lineage_by = cache(self._lineage_by)
-        ballots = [*self._descents(), *self._contradictions()]
-        for kind, link, ayes in sorted(
+        ballots = [*self._parent_links(), *self._contradictions()]
+        for kind, link, in_favour in sorted(
             ballots, key=lambda ballot: -share(ballot[2], self._voters(ballot[1]))
         ):
-            self._settle(kind, link, ayes)
+            self._settle(kind, link, in_favour)
 
     def lineage(self, name: str) -> set[str]:
         """It and its ancestors."""
@@ -44,7 +44,7 @@ class Hierarchy:
     def _voters(self, link: Link) -> list[Expert]:
         return [expert for expert in self.versions[link[0]] if expert in self.versions[link[1]]]
 
-    def _descents(self) -> list[tuple[str, Link, list[Expert]]]:
+    def _parent_links(self) -> list[tuple[str, Link, list[Expert]]]:
         """A dropped parent hands its children to its own parents."""
         links = [
             (name, parent)
@@ -73,18 +73,18 @@ class Hierarchy:
                         stated.setdefault((other, name) if (other, name) in stated else (name, other), {})[
                             expert
                         ] = None
-        return [("contradicts", link, list(ayes)) for link, ayes in stated.items()]
+        return [("contradicts", link, list(in_favour)) for link, in_favour in stated.items()]
 
-    def _settle(self, kind: str, link: Link, ayes: list[Expert]) -> None:
+    def _settle(self, kind: str, link: Link, in_favour: list[Expert]) -> None:
         (name, other), voters = link, self._voters(link)
         path, subject = ("stereotypes", name), f"{name} {kind} {other}"
-        if not self.panel.carries(ayes, voters):
-            self.panel.record(kind, path, ayes, voters, "dropped", subject)
+        if not self.panel.carries(in_favour, voters):
+            self.panel.record(kind, path, in_favour, voters, "dropped", subject)
         elif obstacle := self._link(kind, name, other):
-            views = {expert: "yes" if expert in ayes else "no" for expert in voters}
-            self.panel.note(0.9, kind, path, views, f"dropped: {obstacle}", subject)
+            views = {expert: "yes" if expert in in_favour else "no" for expert in voters}
+            self.panel.note(STAKES["refused link"], kind, path, views, f"dropped: {obstacle}", subject)
         else:
-            self.panel.record(kind, path, ayes, voters, "kept", subject)
+            self.panel.record(kind, path, in_favour, voters, "kept", subject)
 
     def _link(self, kind: str, name: str, other: str) -> str:
         """Makes the link, or says what stands in its way."""

@@ -6,27 +6,29 @@ import pathlib
 from collections import defaultdict
 from collections.abc import Hashable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
 from ...advice.data import Data
 from ...api.knowledge_base import KnowledgeBase
-from ...errors import InputError, KnowledgeError
+from ...errors import InputError, KnowledgeError, Problem
+from ...frames.conditions import Condition
 from ...frames.declarations import entries, given
 from ...frames.expectations import read_tests
 from ...frames.knowledge import DataFile, Knowledge
 from ...frames.loading import load_knowledge
 from ...frames.nodes import Path
 from ...frames.scalars import show_number
-from ...frames.source import Source, locate
+from ...frames.source import Source
 from ...text import counted, listing
+from ..sources import KnowledgeSource, home_of
 from ..testing import first_failures
 from ..writing import relative_path, yaml_text
 from .conditions import Conditions, meaning
-from .panel import STAKES, Average, Disagreement, Expert, Panel, plurality
-from .stereotypes import Stereotypes
-from .values import Values
+from .stereotypes import StereotypeMerger
+from .values import MergedValues
 from .vocabulary import merge_attributes, merge_facets
+from .voting import STAKES, Average, Disagreement, Expert, Panel, plurality
 
 _MERGED_APART = {
     "version",
@@ -42,21 +44,32 @@ _MERGED_APART = {
 
 
 @dataclass(frozen=True)
-class Merged:
+class MergeResult:
     text: str  # the YAML
     knowledge: Knowledge
     experts: Mapping[str, float]  # their weights
     agenda: list[Disagreement]  # bans first, then the largest
 
+    def load(self) -> KnowledgeBase:
+        """The merged knowledge base. Nothing is written."""
+        return KnowledgeBase(Data(self.knowledge))
+
+    def to_dict(self) -> dict[str, object]:
+        return {
+            "experts": self.experts,
+            "stereotypes": list(self.knowledge.stereotypes),
+            "disagreements": [each.to_dict() for each in self.agenda],
+        }
+
 
 def merge(
-    sources: Sequence[str | os.PathLike[str]],
+    sources: Sequence[KnowledgeSource],
     weights: Sequence[float] | None = None,
     *,
     quorum: float = 0.5,
     average: Average | None = None,
     path: str | os.PathLike[str] = "merged.yaml",
-) -> Merged:
+) -> MergeResult:
     """The knowledge to be kept at `path`; nothing is written. A thing stays if `quorum` of the weight has it.
 
     Numbers become the median, or with `weights` the weighted mean, unless `average` says otherwise.
@@ -67,22 +80,26 @@ def merge(
     document["tests"] = _tests(panel, document, home)
     agenda = sorted(panel.agenda, key=lambda each: (each.kind != "ban", -each.size))
     text = _text(document, _comments(panel, document, agenda))
-    return Merged(text, _loaded(text, home), {each.name: each.weight for each in panel.experts}, agenda)
+    return MergeResult(text, _loaded(text, home), {each.name: each.weight for each in panel.experts}, agenda)
 
 
-def _experts(sources: Sequence[str | os.PathLike[str]], weights: Sequence[float] | None) -> list[Expert]:
+def _experts(sources: Sequence[KnowledgeSource], weights: Sequence[float] | None) -> list[Expert]:
+    if isinstance(sources, str | os.PathLike | KnowledgeBase):
+        raise InputError("this is one knowledge base; pass a list of them", "sources")
     weights = weights or [1.0] * len(sources)
     if len(weights) != len(sources) or not sources or not all(0 < weight < math.inf for weight in weights):
         raise InputError(f"give {counted(len(sources), 'weight')} above 0, one for each expert", "weights")
-    bases, problems = [], list[Any]()
+    bases, problems = [], list[Problem]()
     for source in sources:
         try:
-            bases.append(load_knowledge(source))
+            bases.append(
+                source.data.knowledge if isinstance(source, KnowledgeBase) else load_knowledge(source)
+            )
         except KnowledgeError as error:
             problems += error.problems
     if problems:
         raise KnowledgeError(problems)
-    homes = [locate(source).resolve() for source in sources]
+    homes = [home_of(source).resolve() for source in sources]
     namings = ([home.stem for home in homes], [home.parent.name for home in homes])
     numbered = [f"{home.stem}{number}" for number, home in enumerate(homes, 1)]
     names = next((names for names in namings if len(set(names)) == len(names)), numbered)
@@ -91,7 +108,7 @@ def _experts(sources: Sequence[str | os.PathLike[str]], weights: Sequence[float]
 
 def _document(panel: Panel, folder: pathlib.Path) -> dict[str, Any]:
     conditions, facets = Conditions(), merge_facets(panel)
-    stereotypes = Stereotypes(panel, Values(facets), conditions).merged()
+    stereotypes = StereotypeMerger(panel, MergedValues(facets), conditions).merged()
     require = _requirements(panel, conditions)
     return {
         "version": 1,
@@ -125,7 +142,7 @@ def _settings(panel: Panel) -> dict[str, Any]:
 
 def _requirements(panel: Panel, conditions: Conditions) -> list[str]:
     """Like bans, they all stay."""
-    stating: dict[Hashable, dict[Expert, Any]] = defaultdict(dict)
+    stating: dict[Hashable, dict[Expert, Condition]] = defaultdict(dict)
     for expert in panel.experts:
         for requirement in expert.knowledge.requirements:
             stating[meaning(requirement.condition)][expert] = requirement.condition
@@ -152,20 +169,19 @@ def _data(panel: Panel, folder: pathlib.Path) -> dict[str, Any]:
     }
 
 
-def _layout(table: DataFile, folder: pathlib.Path) -> str | dict[str, Any]:
+def _layout(table: DataFile, folder: pathlib.Path) -> str | dict[str, object]:
     """A file that is not there keeps its bare name, which --data can still find."""
     path = table.folder / table.file
     file = relative_path(path, folder) if path.exists() else table.file
     details = {
-        "columns": list(table.columns or ()),
-        "rename": table.rename,
-        "encoding": table.encoding,
-        "optional": table.optional,
-        "join": [_layout(side, folder) for side in table.join],
+        each.name: list(value) if isinstance(value, tuple) else value
+        for each in fields(table)
+        if each.name not in ("file", "folder")
+        and (value := getattr(table, each.name)) not in (each.default, {})
     }
-    return (
-        {"file": file, **stated} if (stated := {key: each for key, each in details.items() if each}) else file
-    )
+    if table.join:
+        details["join"] = [_layout(side, folder) for side in table.join]
+    return {"file": file, **details} if details else file
 
 
 def _tests(panel: Panel, document: dict[str, Any], home: pathlib.Path) -> list[Any]:
@@ -177,7 +193,7 @@ def _tests(panel: Panel, document: dict[str, Any], home: pathlib.Path) -> list[A
     if not written:
         return []
     knowledge = _loaded(_text(document, {}), home)
-    faults = {key: fault for key, (test, _) in written.items() if (fault := _misfit(knowledge, test))}
+    faults = {key: fault for key, (test, _) in written.items() if (fault := _test_problem(knowledge, test))}
     fitting = [key for key in written if key not in faults]
     tested = _loaded(_text(document | {"tests": [written[key][0] for key in fitting]}, {}), home)
     with suppress(InputError):  # without their tables they cannot be run, and stay
@@ -198,7 +214,7 @@ def _tests(panel: Panel, document: dict[str, Any], home: pathlib.Path) -> list[A
     return [test for key, (test, _) in written.items() if key not in faults]
 
 
-def _misfit(knowledge: Knowledge, test: Any) -> str:
+def _test_problem(knowledge: Knowledge, test: object) -> str:
     probe = replace(knowledge, document={"tests": [test]}, source=Source(knowledge.source.root, ()))
     read_tests(probe)
     return next((problem.message for problem in probe.source.problems), "")

@@ -1,24 +1,27 @@
 """The stereotypes of the merged knowledge."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping
+from functools import cache, partial
 from typing import Any
 
 from ...frames.knowledge import Stereotype
 from ...frames.nodes import Path
 from ...frames.scalars import show_number
+from ...inference.model import union_of
 from ...text import fold, fold_name
-from .bans import Bans
+from .bans import BanMerger
 from .conditions import Conditions, meaning, shown_triggers
-from .hierarchy import Hierarchy
-from .panel import STAKES, Expert, Panel, plurality, share, split
-from .values import Value, Values, nested
+from .hierarchy import MergedHierarchy
+from .values import FacetValue, MergedValues, nested
+from .voting import STAKES, Expert, Panel, plurality, share, split
 
-Versions = Mapping[Expert, Stereotype]
+ByExpert = Mapping[Expert, Stereotype]
+Ratings = dict[FacetValue, float]
 
 
-class Stereotypes:
-    def __init__(self, panel: Panel, values: Values, conditions: Conditions) -> None:
+class StereotypeMerger:
+    def __init__(self, panel: Panel, values: MergedValues, conditions: Conditions) -> None:
         self.panel, self.values, self.conditions = panel, values, conditions
         self.versions = panel.gathered(lambda knowledge: knowledge.stereotypes)
         kept = [
@@ -26,15 +29,19 @@ class Stereotypes:
             for name, own in self.versions.items()
             if panel.vote("stereotype", ("stereotypes", name), own, panel.experts)
         ]
-        self.hierarchy = Hierarchy(panel, self.versions, kept)
+        self.hierarchy = MergedHierarchy(panel, self.versions, kept)
         #: For each that stays, the experts whose triggers it gets.
         self.authors = {name: plurality(self._meanings(name)) for name in kept}
+        self.ratings: dict[str, Ratings] = {}
+        self._stated_by = cache(self._own_ratings)
+        for name in sorted(kept, key=lambda name: len(self.hierarchy.lineage(name))):  # ancestors first
+            self.ratings[name] = self._merged_ratings(name)
         conditions.stereotypes.update(map(fold_name, kept))
 
     def merged(self) -> dict[str, dict[str, Any]]:
         specs = {name: self._stereotype(name, self.versions[name]) for name in self.authors}
-        bans = Bans(self.panel, self.hierarchy, self.authors, self.values, self.conditions)
-        for name, spec in bans.upheld().items():
+        bans = BanMerger(self.panel, self.hierarchy, self.authors, self.values, self.conditions)
+        for name, spec in bans.merged().items():
             specs[name] = specs.get(name, {}) | spec
         return {
             name: {key: part for key, part in spec.items() if part or part == 0}
@@ -42,10 +49,10 @@ class Stereotypes:
         }
 
     def _meanings(self, name: str) -> dict[Expert, Hashable]:
-        return {expert: frozenset(_chances(own)) for expert, own in self.versions[name].items()}
+        return {expert: frozenset(_probabilities(own)) for expert, own in self.versions[name].items()}
 
-    def _stereotype(self, name: str, versions: Versions) -> dict[str, Any]:
-        path, ratings = ("stereotypes", name), self._ratings(("stereotypes", name), versions)
+    def _stereotype(self, name: str, versions: ByExpert) -> dict[str, Any]:
+        path = ("stereotypes", name)
         described = {expert: own.description for expert, own in versions.items() if own.description}
         return {
             "description": described and self.panel.choose("wording", (*path, "description"), described),
@@ -53,7 +60,7 @@ class Stereotypes:
             "priority": self._priority(path, versions),
             "contradicts": self.hierarchy.contradicts[name],
             "triggers": self._triggers(name, versions),
-            "ratings": nested(ratings),
+            "ratings": nested(self.ratings[name]),
             "forbids": None,
             "locked": self._locks(versions),
             "accept": {
@@ -61,7 +68,7 @@ class Stereotypes:
             },
         }
 
-    def _priority(self, path: Path, versions: Versions) -> float | None:
+    def _priority(self, path: Path, versions: ByExpert) -> float | None:
         """Ranks are not averaged: a mean would rank it where no expert did."""
         written = (
             expert.knowledge.document["stereotypes"][own.name] or {} for expert, own in versions.items()
@@ -78,7 +85,7 @@ class Stereotypes:
             "priority", (*path, "priority"), views, 2 * (max(ranks) - min(ranks)), "median"
         )
 
-    def _triggers(self, name: str, versions: Versions) -> list[dict[str, Any]]:
+    def _triggers(self, name: str, versions: ByExpert) -> list[dict[str, Any]]:
         """One side's conditions, whole: several triggers side by side would add up to what nobody said."""
         path, authors = ("stereotypes", name, "triggers"), self.authors[name]
         if len(authors) < len(versions):
@@ -95,41 +102,88 @@ class Stereotypes:
                 views,
                 outcome,
             )
-        chances = {expert: _chances(own) for expert, own in versions.items()}
+        probabilities = {expert: _probabilities(own) for expert, own in versions.items()}
         triggers = {meaning(each.when): each.when for each in versions[authors[0]].triggers}
         merged = []
         for key, condition in triggers.items():
-            views_of = {expert: own[key] for expert, own in chances.items() if key in own}
+            views_of = {expert: own[key] for expert, own in probabilities.items() if key in own}
             probability = self.panel.number("probability", (*path[:2], f"when {condition.text}"), views_of, 1)
             when = self.conditions.carried(authors[0], condition)
             merged.append({"when": when} | ({} if probability == 1 else {"probability": probability}))
         return merged
 
-    def _ratings(self, path: Path, versions: Versions) -> dict[Value, float]:
-        """Whether a rating stays is voted on by those who have the stereotype and the value."""
-        stated: dict[Value, dict[Expert, float]] = defaultdict(dict)
-        for expert, own in versions.items():
-            for rating in own.ratings:
-                if value := self.values.find(rating.facet, rating.value):
-                    stated[value][expert] = rating.rating
-        merged = {}
-        for value, views in stated.items():
+    def _own_ratings(self, expert: Expert, name: str) -> Ratings:
+        ratings = self.versions[name][expert].ratings
+        return {value: each.rating for each in ratings if (value := self.values.find(each.facet, each.value))}
+
+    def _merged_ratings(self, name: str) -> Ratings:
+        """Each rating is voted on by those who have the stereotype and the value.
+
+        An expert whose stereotype inherits a rating holds that view as much as one who repeats it.
+        """
+        versions, merged = self.versions[name], Ratings()
+        own = {expert: self._stated_by(expert, name) for expert in versions}
+        for value in dict.fromkeys(value for ratings in own.values() for value in ratings):
             voters = [expert for expert in versions if self.values.is_known_to(expert, value)]
-            if len(views) == len(voters):
-                merged[value] = self.panel.number("rating", (*path, *value), views, 2)
-                continue
-            if carried := self.panel.carries(views, voters):
-                merged[value] = self.panel.average_of(views)
-            shown = {
-                expert: show_number(views[expert]) if expert in views else "not rated" for expert in voters
-            }
-            size = (max(0, *views.values()) - min(0, *views.values())) / 2
-            self.panel.note(
-                size, "rating", (*path, *value), shown, show_number(merged[value]) if carried else "dropped"
-            )
+            stating = [expert for expert in voters if value in own[expert]]
+            held = {expert: self._view(expert, name, value) for expert in voters}
+            views = {expert: view for expert, view in held.items() if view is not None}
+            result = self.panel.average_of(views) if self.panel.carries(views, voters) else None
+            if len(set(held.values())) == 1:
+                result = views[stating[0]]
+            else:
+                shown = dict.fromkeys(voters, "not rated") | {
+                    expert: show_number(view) + " (inherited)" * (expert not in stating)
+                    for expert, view in views.items()
+                }
+                numbers = [view or 0 for view in held.values()]
+                outcome = "dropped" if result is None else show_number(result)
+                size = (max(numbers) - min(numbers)) / 2
+                self.panel.note(size, "rating", ("stereotypes", name, *value), shown, outcome)
+            if result is not None and (
+                self.panel.carries(stating, voters)
+                or result != self._inherited(name, value, self.hierarchy.lineage, self._merged_so_far)
+            ):
+                merged[value] = result
         return merged
 
-    def _locks(self, versions: Versions) -> Any:
+    def _merged_so_far(self, name: str) -> Ratings:
+        return self.ratings.get(name, {})
+
+    def _view(self, expert: Expert, name: str, value: FacetValue) -> float | None:
+        ratings = partial(self._stated_by, expert)
+        if value in ratings(name):
+            return ratings(name)[value]
+        return self._inherited(name, value, partial(self.hierarchy.lineage_by, expert), ratings)
+
+    def _inherited(
+        self,
+        name: str,
+        value: FacetValue,
+        lineage: Callable[[str], set[str]],
+        ratings: Callable[[str], Ratings],
+    ) -> float | None:
+        """The ancestors' ratings of a value that nothing in the lineage overrides, combined."""
+
+        def overrides(heir: str, rating: float) -> bool:
+            rival = rating > 0 and value[0] in self.values.exclusive
+            return value in ratings(heir) or (
+                rival and any(facet == value[0] and own > 0 for (facet, _), own in ratings(heir).items())
+            )
+
+        family = lineage(name)
+        standing = [
+            rating
+            for ancestor in family - {name}
+            if (rating := ratings(ancestor).get(value)) is not None
+            and not any(overrides(heir, rating) for heir in family - {ancestor} if ancestor in lineage(heir))
+        ]
+        if len(standing) < 2:
+            return next(iter(standing), None)
+        likes, dislikes = (union_of(max(sign * each, 0) for each in standing) for sign in (1, -1))
+        return round(likes - dislikes, 6)
+
+    def _locks(self, versions: ByExpert) -> bool | list[str]:
         """What anybody locked stays locked."""
         locks: set[str] = set()
         for own in versions.values():
@@ -141,10 +195,10 @@ class Stereotypes:
         return sorted(locks, key=fold)
 
 
-def _chances(stereotype: Stereotype) -> dict[Hashable, float]:
+def _probabilities(stereotype: Stereotype) -> dict[Hashable, float]:
     """The probability of each distinct condition; one that is written twice counts twice."""
-    chances: dict[Hashable, float] = defaultdict(float)
+    probabilities: dict[Hashable, float] = defaultdict(float)
     for trigger in stereotype.triggers:
         key = meaning(trigger.when)
-        chances[key] += trigger.probability * (1 - chances[key])
-    return chances
+        probabilities[key] += trigger.probability * (1 - probabilities[key])
+    return probabilities

@@ -1,20 +1,21 @@
 """Finding an expert's facet value among the merged ones."""
 
 from collections.abc import Mapping
-from typing import Any, TypeVar
+from typing import Any
 
 from ...frames.scalars import Names
+from ...inference.model import by_facet
 from ...text import fold
-from .panel import Expert
+from .voting import Expert
 
-T = TypeVar("T")
-Value = tuple[str, str]  # a facet, and one of its values
+FacetValue = tuple[str, str]  # a facet, and one of its values
 
 
-class Values:
+class MergedValues:
     def __init__(self, facets: Mapping[str, Mapping[str, Any]]) -> None:
         self.facets = Names(facets, "a facet")
         self.open = {name for name, spec in facets.items() if spec.get("values") == "from_data"}
+        self.exclusive = {name for name, spec in facets.items() if spec.get("exclusive")}
         self.spelt = {
             (name, fold(value)): value
             for name, spec in facets.items()
@@ -26,13 +27,13 @@ class Values:
             for value, aliases in spec.get("aliases", {}).items():
                 self.spelt |= {(name, fold(alias)): value for alias in aliases}
 
-    def find(self, facet: str, value: str) -> Value | None:
-        """None if it was voted out."""
+    def find(self, facet: str, value: str) -> FacetValue | None:
+        """The merged spelling of an expert's value; None if it was voted out."""
         if (name := self.facets.find(facet)) in self.open:
             self.spelt.setdefault((name, fold(value)), value)
         return (name, found) if name and (found := self.spelt.get((name, fold(value)))) else None
 
-    def is_known_to(self, expert: Expert, value: Value) -> bool:
+    def is_known_to(self, expert: Expert, value: FacetValue) -> bool:
         name = expert.knowledge.facet_names.find(value[0])
         if name is None:
             return False
@@ -44,8 +45,7 @@ class Values:
         )
 
 
-def nested(by_value: Mapping[Value, T]) -> dict[str, dict[str, T]]:
-    by_facet: dict[str, dict[str, T]] = {}
-    for (facet, value), entry in by_value.items():
-        by_facet.setdefault(facet, {})[value] = entry
-    return by_facet
+def nested(ratings: Mapping[FacetValue, float]) -> dict[str, dict[str, float]]:
+    """Ratings as the YAML has them: by facet, and then by value."""
+    pairs = ((facet, (value, rating)) for (facet, value), rating in ratings.items())
+    return {facet: dict(own) for facet, own in by_facet(pairs).items()}

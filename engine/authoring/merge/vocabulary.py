@@ -8,7 +8,7 @@ from ...frames.declarations import given
 from ...frames.nodes import Path
 from ...frames.vocabulary import Attribute, Facet, Valued
 from ...text import fold, fold_name, listing, quote
-from .panel import Expert, Panel, by_name, plurality
+from .voting import STAKES, Expert, Panel, by_name, plurality
 
 Spec = dict[str, Any]
 
@@ -56,7 +56,7 @@ def _attribute(
         "context": any(own.context for own in each),
         "aliases": _aliases(panel, path, versions, spec),
     }
-    spec |= _chosen(panel, path, written, ("years_since", "likes", "ask", "description"))
+    spec |= _other_keys(panel, path, written, {*spec, "values", "min", "max"})
     if fold_name(spec.get("likes", "")) not in map(fold_name, facets):
         spec.pop("likes", None)
     return {key: part for key, part in spec.items() if part or key in ("min", "max")}
@@ -95,16 +95,20 @@ def _facet(panel: Panel, name: str, versions: Mapping[Expert, Facet], needed: st
     spec |= {
         "exclusive": panel.choose("setting", (*path, "exclusive"), exclusive),
         "aliases": _aliases(panel, path, versions, spec),
-        **_chosen(panel, path, written, ("description",)),
     }
     weight = panel.number("weight", (*path, "weight"), weights, 3 * max(weights.values()))
-    return {key: part for key, part in spec.items() if part} | ({} if weight == 1 else {"weight": weight})
+    others = _other_keys(panel, path, written, {*spec, "values", "weight"})
+    return (
+        {key: part for key, part in spec.items() if part}
+        | others
+        | ({} if weight == 1 else {"weight": weight})
+    )
 
 
 def _refuse_to_move_bans(
     name: str, versions: Mapping[Expert, Facet], chosen: Spec | None, bands: Mapping[Expert, Spec | None]
 ) -> None:
-    def edges(spec: Spec | None, value: str) -> Any:
+    def edges(spec: Spec | None, value: str) -> object:
         return spec and {fold(band): ends for band, ends in spec.items()}.get(fold(value), "absent")
 
     for expert, facet in versions.items():
@@ -126,13 +130,14 @@ def _values(versions: Mapping[Expert, Valued]) -> dict[str, dict[Expert, None]]:
     return by_name({expert: dict.fromkeys(own.values) for expert, own in versions.items()}, fold)
 
 
-def _chosen(panel: Panel, path: Path, written: Mapping[Expert, Spec], keys: tuple[str, ...]) -> Spec:
-    stated = {key: {expert: own[key] for expert, own in written.items() if key in own} for key in keys}
-    kinds = {"ask": "wording", "description": "wording"}
+def _other_keys(panel: Panel, path: Path, written: Mapping[Expert, Spec], settled: set[str]) -> Spec:
+    """The keys of a declaration that have no rule of their own: each as most of those who give it have it."""
+    stated = by_name(written)
+    kinds = {"ask": "wording", "description": "wording", "labels": "wording"}
     return {
         key: panel.choose(kinds.get(key, "setting"), (*path, key), views)
         for key, views in stated.items()
-        if views
+        if key not in settled
     }
 
 
@@ -158,5 +163,5 @@ def _aliases(panel: Panel, path: Path, versions: Mapping[Expert, Valued], spec: 
         if set(views.values()) != {value}:
             shown = {expert: f"stands for {spelt[view]}" for expert, view in views.items()}
             outcome = f"stands for {spelt[value]}" if value else "a value of its own"
-            panel.note(0.5, "alias", (*path, alias), shown, outcome)
+            panel.note(STAKES["alias"], "alias", (*path, alias), shown, outcome)
     return aliases

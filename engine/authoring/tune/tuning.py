@@ -1,15 +1,13 @@
 """One run of tuning: its proposals, and the writing of those that the expert accepts."""
 
-import os
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 
-from ...api.knowledge_base import load
-from ...frames.source import locate
 from ...tables import TableSource
+from ..sources import KnowledgeSource, LoadOptions, as_knowledge_base, home_of
 from .answers import summed, tally, verdicts_in
 from .draft import Draft, digest
 from .feedback import read_feedback
@@ -25,18 +23,29 @@ _REASONS = {"keep": CONFIRMED, "wait": "too few answers"}
 _NO_BETTER = "changing it does not lower the error"
 
 
+def tune(
+    kb: KnowledgeSource,
+    feedback: TableSource,
+    *,
+    scale: tuple[float, float] | None = None,
+    **tables: Unpack[LoadOptions],
+) -> "Tuning":
+    """Compares a knowledge base with feedback. Nothing changes until the result's `write` is called."""
+    return Tuning(kb, feedback, scale, **tables)
+
+
 class Tuning:
     """Compares a knowledge base with feedback. `tables` are the keywords of `grundy.load`."""
 
     def __init__(
         self,
-        source: str | os.PathLike[str],
+        source: KnowledgeSource,
         feedback: TableSource,
         scale: tuple[float, float] | None = None,
-        **tables: Any,
+        **tables: Unpack[LoadOptions],
     ) -> None:
-        self.kb = kb = load(source, **tables)
-        self.draft = Draft(locate(source), kb)
+        self.kb = kb = as_knowledge_base(source, **tables)
+        self.draft = Draft(home_of(source), kb)
         self.record_path = record_path(self.draft.home)
         self.record = read_record(self.record_path)
         rows = read_feedback(kb, feedback, scale)

@@ -4,7 +4,6 @@ import json
 import os
 from pathlib import Path
 from textwrap import dedent
-from typing import Any
 
 from ..api.session import Session
 from ..errors import InputError, KnowledgeError
@@ -54,8 +53,8 @@ def save_test(session: Session, source: str | os.PathLike[str], name: str, top: 
     return path
 
 
-def as_test(session: Session, name: str, top: int) -> dict[str, Any]:
-    """It leaves out the person's id, and whatever rests on tables that the knowledge does not name."""
+def as_test(session: Session, name: str, top: int) -> dict[str, object]:
+    """The session as an entry of `tests:`, less the person's id and what rests on tables given by option."""
     kb, model = session.kb, session.model
     own_tables = kb.data.folder is None and "items" not in kb.data.given
     knowledge = kb.knowledge if own_tables else kb.data.knowledge
@@ -89,7 +88,8 @@ def as_test(session: Session, name: str, top: int) -> dict[str, Any]:
     }
 
 
-def _appended(text: str, test: dict[str, Any]) -> str:
+def _appended(text: str, test: dict[str, object]) -> str:
+    """The YAML with one more test. Between brackets it is JSON, so that a file written as JSON stays so."""
     root, written = parse_yaml(text, "", []), YamlText(text)
     assert root is not None and isinstance(root.value, dict)
     tests = next((node for key, node in root.value.items() if fold_name(key) == "tests"), None)

@@ -4,7 +4,7 @@ import json
 from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal, TypeVar
+from typing import Literal, TypeVar
 
 from ...frames.knowledge import Knowledge
 from ...frames.nodes import Path
@@ -18,6 +18,7 @@ Average = Literal["median", "mean"]
 STAKES = {
     **{"ban": 1.0, "require": 1.0, "triggers": 0.9, "stereotype": 0.8, "facet": 0.6, "is_a": 0.5},
     **{"contradicts": 0.5, "test": 0.4, "setting": 0.3, "value": 0.3, "attribute": 0.2, "wording": 0.02},
+    **{"refused link": 0.9, "alias": 0.5},
 }
 _NAMED = ("attributes", "facets", "stereotypes")
 _SLACK = 1e-9
@@ -47,12 +48,14 @@ class Disagreement:
             holders[view].append(expert)
         return "; ".join(f"{', '.join(experts)}: {view}" for view, experts in holders.items())
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self) -> dict[str, object]:
         return {key: getattr(self, key) for key in ("size", "kind", "subject", "views", "outcome")}
 
 
 @dataclass
 class Panel:
+    """Weighted votes among the experts. Each that is not unanimous is added to the agenda."""
+
     experts: list[Expert]
     quorum: float
     average: Average
@@ -69,30 +72,35 @@ class Panel:
         """Each name, as it is first spelt, with what each expert has under it."""
         return by_name({expert: section(expert.knowledge) for expert in self.experts})
 
-    def carries(self, ayes: Collection[Expert], voters: Collection[Expert]) -> bool:
-        return share(ayes, voters) >= self.quorum - _SLACK
+    def carries(self, in_favour: Collection[Expert], voters: Collection[Expert]) -> bool:
+        return share(in_favour, voters) >= self.quorum - _SLACK
 
     def record(
         self,
         kind: str,
         path: Path,
-        ayes: Collection[Expert],
+        in_favour: Collection[Expert],
         voters: Collection[Expert],
         outcome: str,
         subject: str = "",
     ) -> None:
         """Puts a vote on the agenda, unless it was unanimous."""
-        if len(ayes) < len(voters):
-            views = {expert: "yes" if expert in ayes else "no" for expert in voters}
-            self.note(STAKES[kind] * split(share(ayes, voters)), kind, path, views, outcome, subject)
+        if len(in_favour) < len(voters):
+            views = {expert: "yes" if expert in in_favour else "no" for expert in voters}
+            self.note(STAKES[kind] * split(share(in_favour, voters)), kind, path, views, outcome, subject)
 
     def vote(
-        self, kind: str, path: Path, ayes: Collection[Expert], voters: Collection[Expert], needed: str = ""
+        self,
+        kind: str,
+        path: Path,
+        in_favour: Collection[Expert],
+        voters: Collection[Expert],
+        needed: str = "",
     ) -> bool:
         """Whether it stays. `needed` says why it must, whatever the vote."""
-        carried = self.carries(ayes, voters)
+        carried = self.carries(in_favour, voters)
         outcome = "kept" if carried else f"outvoted, but kept: {needed}" if needed else "dropped"
-        self.record(kind, path, ayes, voters, outcome)
+        self.record(kind, path, in_favour, voters, outcome)
         return carried or bool(needed)
 
     def choose(self, kind: str, path: Path, views: Mapping[Expert, T]) -> T:
@@ -137,8 +145,8 @@ def by_name(
     return dict(found)
 
 
-def share(ayes: Iterable[Expert], voters: Iterable[Expert]) -> float:
-    return sum(expert.weight for expert in ayes) / sum(expert.weight for expert in voters)
+def share(in_favour: Iterable[Expert], voters: Iterable[Expert]) -> float:
+    return sum(expert.weight for expert in in_favour) / sum(expert.weight for expert in voters)
 
 
 def split(share: float) -> float:
@@ -170,7 +178,7 @@ def _median(views: Mapping[Expert, float]) -> float:
     return round((middle(False) + middle(True)) / 2, 12)
 
 
-def _shown(view: Any) -> str:
+def _shown(view: object) -> str:
     if isinstance(view, Mapping):
         return "{" + ", ".join(f"{key}: {_shown(part)}" for key, part in view.items()) + "}"
     if isinstance(view, list | tuple):
