@@ -14,30 +14,27 @@ from .text import quote
 
 def decode(data: bytes, name: str, encoding: str | None = None) -> str:
     """The text of a user's file."""
-    return data.decode(encoding_of(data, name, encoding)).removeprefix("\ufeff")
+    try:
+        return data.decode(encoding or encoding_of(data)).removeprefix("\ufeff")
+    except UnicodeError:
+        raise InputError(f"{name}: this is not text in {encoding or 'UTF-8'}; save it as UTF-8") from None
 
 
-def encoding_of(data: bytes, name: str, encoding: str | None = None) -> str:
-    """Unrestricted detection misreads Latin-1, hence the short list."""
-    from charset_normalizer import from_bytes
+def encoding_of(data: bytes) -> str:
+    """What a byte order mark says; else UTF-8 if the bytes are valid as that; else Windows-1252."""
+    from bs4 import UnicodeDammit
 
-    allowed = [encoding] if encoding else ["utf_8", "utf_16", "cp1252"]
-    match = from_bytes(data, cp_isolation=allowed, threshold=float("inf"), language_threshold=2).best()
-    if match is None:
-        expected = encoding or "UTF-8, UTF-16 or Windows-1252"
-        raise InputError(f"{name}: this is not text in {expected}; save it as UTF-8")
-    return match.encoding
+    # Latin-1 takes any bytes, so that no statistical guess is ever reached.
+    return UnicodeDammit(data, user_encodings=["utf-8", "cp1252", "latin-1"]).original_encoding or "utf-8"
 
 
 def encoded_like(text: str, path: Path) -> bytes:
     """In the file's own encoding, with its byte order mark."""
     data = path.read_bytes()
-    marks = {codecs.BOM_UTF8: "utf_8", codecs.BOM_UTF16_LE: "utf_16_le", codecs.BOM_UTF16_BE: "utf_16_be"}
+    marks = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
     mark = next(filter(data.startswith, marks), b"")
     try:
-        return mark + text.encode(
-            marks.get(mark) or ("utf_8" if data.isascii() else encoding_of(data, str(path)))
-        )
+        return mark + text.encode(encoding_of(data))
     except UnicodeEncodeError as error:
         letter = quote(text[error.start : error.end])
         raise InputError(f"{path}: its encoding has no {letter}; save it as UTF-8, and try again") from None

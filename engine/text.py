@@ -11,6 +11,8 @@ TRUTHS = dict.fromkeys(("true", "t", "yes", "y", "1", "1.0"), True) | dict.fromk
 )
 
 
+# 1,000 may be a thousand, so three zeros stay.
+_DRESSED_ID = re.compile(r"""(-?\d+)[.,](?!000$)0+|="(.+)"|'([-=+@].*)""")
 _TYPOGRAPHY = str.maketrans("‘’“”‐‑–", "''\"\"---", "\u00ad\u200b\ufeff")
 
 
@@ -26,6 +28,19 @@ def fold(text: str) -> str:
 def without_zeros(text: str) -> str:
     """A whole number as it was before a spreadsheet wrote it 7.0; other text as it is."""
     return text.partition(".")[0] if text.endswith("0") and re.fullmatch(r"-?\d+\.0+", text) else text
+
+
+def as_id(value: object) -> str:
+    """The normal form of a user's or item's id: 7, 7.0, " 7" and "7.0" are all "7", but "007" is not.
+
+    It also undoes what protects text in a spreadsheet: ="007", and the apostrophe before a formula.
+    """
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    text = str(value).strip()
+    if not text.isascii():
+        text = unicodedata.normalize("NFC", text).replace("\xa0", " ")
+    return found[found.lastindex or 0] if (found := _DRESSED_ID.fullmatch(text)) else text
 
 
 def fold_name(name: str) -> str:

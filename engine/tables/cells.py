@@ -1,4 +1,4 @@
-"""Columns of cells to text, ids, truth values and sets."""
+"""Columns of cells to text, truth values and sets."""
 
 import json
 import re
@@ -8,27 +8,36 @@ from typing import Any
 
 import polars as pl
 
-from ..text import TRUTHS, UNKNOWN, fold, quote
+from ..errors import InputError
+from ..text import TRUTHS, UNKNOWN, fold, quote, without_zeros
 
 # Every way to capitalise each mark: looking these up is far quicker than folding each cell.
 _MARKS = {
     "".join(letters): mark for mark in UNKNOWN for letters in product(*zip(mark, mark.upper(), strict=True))
 }
-_NO_ID = r"^(\?|NULL|null|NaN|n/a|#?N/A|#[A-Z/0]+[!?])$"  # NA and None may be somebody's id
 _UNTIDY = r"^\s|\s$|[\p{M}\xa0]"
 _LIST_ENTRY = re.compile(r"""\s*(?:"([^"]*)"|'([^']*)'|([^,;|]+))""")
 
 
-class BadCell(Exception):
-    def __init__(self, index: int, cause: str) -> None:
+class BadCell(InputError):
+    """A fault in a column, which the table gives its place. `index` is None if no one cell is to blame."""
+
+    def __init__(self, index: int | None, cause: str, alike: pl.Series | None = None) -> None:
+        super().__init__(cause)
         self.index, self.cause = index, cause
+        self.alike = alike  # true for every cell with the same fault
 
 
 def refuse(bad: pl.Series, cells: pl.Series, cause: str) -> None:
     """Report the first bad cell; `{}` in the cause stands for its value."""
     if bad.any():
         index = bad.arg_true()[0]
-        raise BadCell(index, cause.replace("{}", quote(cells[index : index + 1].to_list()[0])))
+        value = cells[index : index + 1].to_list()[0]
+        raise BadCell(
+            index,
+            cause.replace("{}", quote(without_zeros(str(value)) if isinstance(value, float) else value)),
+            bad,
+        )
 
 
 def is_list(cells: pl.Series) -> bool:
@@ -51,7 +60,7 @@ def _lists(cells: pl.Series) -> pl.Series:
     return cells.arr.to_list() if isinstance(cells.dtype, pl.Array) else cells
 
 
-def _written(cells: pl.Series) -> pl.Series:
+def written(cells: pl.Series) -> pl.Series:
     """Each cell as stripped text, with accents composed. The number 7.0 is written 7."""
     cells = single(cells)
     if cells.dtype.is_float():
@@ -66,23 +75,10 @@ def _written(cells: pl.Series) -> pl.Series:
 
 
 def texts(cells: pl.Series, keep: Iterable[str] = ()) -> pl.Series:
-    text = _written(cells)
+    text = written(cells)
     declared = {fold(value) for value in keep if len(value) < 10} - {""}
     unknown = text.is_in([spelling for spelling, mark in _MARKS.items() if mark not in declared])
     return text.set(unknown, None) if unknown.any() else text
-
-
-def ids(cells: pl.Series) -> pl.Series:
-    text = _written(cells)
-    refuse(text.is_null(), text, "the id is blank")
-    if cells.dtype.is_float():
-        refuse(cells.abs() >= 2**53, text, "{} is too long a number to be exact; store ids as text")
-    if cells.dtype.is_integer() or not text.str.contains(rf"^$|[.,=']|{_NO_ID}").any():
-        return text
-    refuse(text == "", text, "the id is blank")
-    refuse(text.str.contains(_NO_ID), text, "{} marks an unknown, but an id is needed")
-    # What spreadsheets add, and the apostrophe with which write_table disarms a formula.
-    return text.str.replace(r"""^(?:(-?\d+)[.,]0+|="(.+)"|'([-=+@].*))$""", "${1}${2}${3}")
 
 
 def booleans(cells: pl.Series) -> pl.Series:
@@ -127,7 +123,7 @@ def _tidied(lists: pl.Series, keep: list[str]) -> pl.Series:
 def _split(text: pl.Series, keep: list[str]) -> pl.Series:
     whole = sorted((value for value in keep if re.search(r"[|;,\[{]", value)), key=len, reverse=True)
     if whole:
-        declared = "|".join(_written(pl.Series(whole)).str.escape_regex())
+        declared = "|".join(written(pl.Series(whole)).str.escape_regex())
         pieces = text.str.extract_all(rf"(?i)\s*(?:{declared})\s*(?:[|;,\n]|$)|[^|;,\n]+")
         lists = pieces.list.eval(pl.element().str.strip_chars_end("|;,"))
     else:
@@ -169,3 +165,9 @@ def _without_padding(value: Any) -> Any:
     if not isinstance(value, dict):
         return value
     return {key: _without_padding(inner) for key, inner in value.items() if inner is not None}
+
+
+def ids(cells: pl.Series) -> pl.Series:
+    from .ids import id_cells
+
+    return id_cells(cells)

@@ -11,11 +11,11 @@ from ..errors import InputError
 from ..text import fold_name, listing, quote
 from .header import ID_NAMES, NOUNS
 from .reading import TableSource, read_table
-from .scale import Scale, like_threshold, rating_scale
+from .scale import Scale, rating_scale
 from .survey import number_spans, one_column_each, rated_columns
 from .table import Table
 
-__all__ = ["Scale", "like_threshold", "rating_scale", "read_ratings"]
+__all__ = ["Scale", "rating_scale", "read_ratings"]
 
 _OPINIONS = ("rating", "ratings", "book rating", "user rating", "score", "stars", "overall", "grade", "vote")
 _COUNTS = ("weight", "plays", "play count", "count", "listen count", "clicks", "views", "quantity")

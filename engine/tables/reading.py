@@ -149,7 +149,7 @@ def _file_parts(
 def _text_parts(
     path: Path, name: str, wanted: Wanted, encoding: str | None, rows: int | None
 ) -> Iterator[Table]:
-    encoding = encoding or file_encoding(path, name)
+    encoding = encoding or file_encoding(path)
     opening, _ = next(blocks(path, name, encoding, 4096), ("", 1))
     if re.match(r"\s*\[\s*[{\]]", opening):
         yield read_json_list("".join(text for text, _ in blocks(path, name, encoding)), name)

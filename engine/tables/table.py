@@ -11,13 +11,17 @@ from ..errors import InputError
 from ..text import fold, fold_name, listing, near_miss, quote
 from . import cells, numbers, times
 from .header import ID_ENDING, ID_NAMES, LOG_NAMES, NOUNS, OTHER_NOUNS
+from .ids import id_cells
 
 Read = TypeVar("Read")
 
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """Typed reads return a Series, row for row, with null for unknown; a bad cell raises InputError."""
+    """Typed reads return a Series, row for row, with null for unknown; a bad cell raises InputError.
+
+    With `strict=False` a bad cell is null too.
+    """
 
     name: str
     frame: pl.DataFrame
@@ -107,21 +111,25 @@ class Table:
         return InputError(f"{self.name}, row {self.rows[int(index)]}, column {shown}: {cause}", column)
 
     def ids(self, column: str) -> pl.Series:
-        return self._read(column, cells.ids)
+        return self._read(column, id_cells)
 
-    def texts(self, column: str, keep: Iterable[str] = ()) -> pl.Series:
+    def texts(self, column: str, keep: Iterable[str] = (), strict: bool = True) -> pl.Series:
         """`keep` holds declared values, which stay even if they look like marks for unknown."""
-        return self._read(column, cells.texts, keep)
+        return self._read(column, cells.texts, keep, strict=strict)
 
-    def numbers(self, column: str) -> pl.Series:
-        return self._read(column, numbers.numbers, self._decimal(column))
+    def numbers(self, column: str, strict: bool = True) -> pl.Series:
+        return self._read(column, numbers.numbers, self._decimal(column), strict=strict)
 
-    def booleans(self, column: str) -> pl.Series:
-        return self._read(column, cells.booleans)
+    def booleans(self, column: str, strict: bool = True) -> pl.Series:
+        return self._read(column, cells.booleans, strict=strict)
 
-    def times(self, column: str) -> pl.Series:
+    def times(self, column: str, strict: bool = True) -> pl.Series:
         """Seconds since 1970, as Float64."""
-        return self._read(column, times.times, self._decimal(column))
+        return self._read(column, times.times, self._decimal(column), strict=strict)
+
+    def dates(self, column: str, strict: bool = True) -> pl.Series:
+        """The calendar day as written, as Date."""
+        return self._read(column, times.dates, self._decimal(column), strict=strict)
 
     def years(self, column: str) -> pl.Series:
         """The calendar year, as Float64."""
@@ -157,12 +165,19 @@ class Table:
     def _decimal(self, column: str) -> str:
         return self.joined[column].table.decimal if column in self.joined else self.decimal
 
-    def _read(self, column: str, read: Callable[..., Read], *options: object) -> Read:
+    def _read(self, column: str, read: Callable[..., Read], *options: object, strict: bool = True) -> Read:
         if column not in self._by_folded_name.get(fold_name(column), ()):
             column = self.need(column)
         try:
             return read(self.frame.get_column(column), *options)
         except cells.BadCell as bad:
+            if not strict and bad.alike is not None:
+                rest = self.frame.with_columns(
+                    pl.when(~bad.alike.fill_null(False)).then(self.frame[column]).alias(column)
+                )
+                return replace(self, frame=rest)._read(column, read, *options, strict=False)
+            if bad.index is None:
+                raise InputError(f"{self.name}, column {quote(column)}: {bad.cause}", column) from None
             raise self.error(column, bad.index, bad.cause) from None
         except pl.exceptions.PolarsError:
             cause = f"values of type {self.frame[column].dtype} cannot be read as {read.__name__}"

@@ -28,7 +28,8 @@ def blocks(path: Path, name: str, codec: str, size: int = BLOCK) -> Iterator[tup
                 text = "".join(lines).replace("\ufeff", "")
                 if "\0" in text:
                     raise InputError(
-                        f"{name}: it holds NUL bytes, so it is not text, nor is it Parquet or xlsx"
+                        f"{name}: it holds NUL bytes, so it is not text, nor is it Parquet or xlsx; "
+                        "if it is UTF-16, say so with --encoding utf-16-le"
                     )
                 yield text if text.endswith("\n") else text + "\n", min(1, raw.tell() / total)
     except UnicodeError:
@@ -37,12 +38,11 @@ def blocks(path: Path, name: str, codec: str, size: int = BLOCK) -> Iterator[tup
         raise InputError(f'"{codec}" is not an encoding; try utf-8 or cp1252', "encoding") from None
 
 
-def file_encoding(path: Path, name: str) -> str:
+def file_encoding(path: Path) -> str:
     """Judged by the first stretch that is not ASCII, however far down that is."""
     with path.open("rb") as file:
         while data := file.read(2**20):
-            if b"\0" in data:
-                return encoding_of(data, name)
             if not data.isascii():
-                return encoding_of(data + file.readline(LONGEST_ROW), name)
+                # No character may be cut in two. Only UTF-16 has NULs, and it is whole at any even length.
+                return encoding_of(data[:64] if 0 in data else data + file.readline(LONGEST_ROW))
     return "utf-8"

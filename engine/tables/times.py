@@ -1,21 +1,21 @@
 """Dates and times in their usual spellings."""
 
 import re
-from datetime import date, datetime, time
-from itertools import takewhile
+from datetime import date, datetime
+from functools import partial
 
 import polars as pl
 
 from .cells import refuse, single, texts
 from .numbers import numbers
 
-_CLOCK = (
-    r"(?i)(?:^|[T\s,]+)(?P<hour>[01]?\d|2[0-3]):(?P<minute>[0-5]\d)(?::(?P<second>[0-6]\d(?:[.,]\d+)?))?"
-    r"\s*(?:(?P<half>[ap])\.?m\.?)?\s*(?:Z|UTC|GMT)?\s*(?:(?P<sign>[-+])(?P<hours>\d\d):?(?P<minutes>\d\d)?)?"
-)
-_DAY_AND_MONTH = r"^\D*(\d\d?)[-/. ]+(\d\d?)[-/. ]+\d{2,4}$"
 _NUMBER = r"^[-+]?(\d*|\d{1,3}([., ']\d{3})+)([.,]\d*)?([eE][-+]?\d+)?$"
+_ISO = ("%Y-%m-%d", "%Y-%m-%d %H:%M:%S%.f", "%Y-%m-%dT%H:%M:%S%.f", "%Y-%m-%dT%H:%M:%S%.fZ", "%Y-%m-%d %H:%M")
+_DIGITS = {8: "%Y%m%d", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
+_DAY_AND_MONTH = r"^\D*(\d\d?)[-/. ]+(\d\d?)[-/. ]+\d{4}"
+_CLOCK = r"\d\d?:\d\d.*?(?:[-+]\d\d:?\d\d|\s|$)"
 _SPREADSHEET_1970 = 25_569
+_MOMENT = pl.Datetime("us")
 
 
 def times(cells: pl.Series, decimal: str = "") -> pl.Series:
@@ -23,107 +23,123 @@ def times(cells: pl.Series, decimal: str = "") -> pl.Series:
     cells = single(cells)
     if cells.dtype in (pl.Date, pl.Datetime):
         return cells.dt.epoch("us") / 1e6
-    counts, text = _numbers_and_dates(cells, decimal)
-    seconds = _epoch_seconds(counts)
-    if text is None:
-        return seconds
-    days = text.str.replace(_CLOCK, " ").str.strip_chars()
-    midnights = _dates(days, text, _is_day_first(days, text)).dt.epoch("s")
-    return seconds.fill_null(midnights + _seconds_of_day(text))
+    counts, text = _numbers_and_text(cells, decimal)
+    if (moments := _numbered_moments(counts)).count():
+        counts = moments.dt.epoch("us") / 1e6
+    # As seconds these would lie beyond the year 5000, so they are milli-, micro- or nanoseconds.
+    for _ in range(3):
+        if (finer := counts.abs() > 1e11).any():
+            counts = (counts / 1000).zip_with(finer, counts)
+    return counts.fill_null(_moments(text, "utc").dt.epoch("us") / 1e6) if text.count() else counts
+
+
+def dates(cells: pl.Series, decimal: str = "") -> pl.Series:
+    """The calendar day as it is written, whatever the zone. A bare number such as 2027 is no date."""
+    cells = single(cells)
+    if cells.dtype in (pl.Date, pl.Datetime):
+        return cells.dt.date()
+    counts, text = _numbers_and_text(cells, decimal)
+    moments = _numbered_moments(counts.set(counts < 10_000, None))
+    refuse(moments.is_null() & counts.is_not_null(), cells, "{} is not a date; write it as year-month-day")
+    return moments.fill_null(_moments(text, "day")).dt.date()
 
 
 def years(cells: pl.Series, decimal: str = "") -> pl.Series:
     cells = single(cells)
     if cells.dtype in (pl.Date, pl.Datetime):
         return cells.dt.year().cast(pl.Float64)
-    counts, text = _numbers_and_dates(cells, decimal)
-    if not (counts < 10_000).all():
-        counts = _numbered_dates(counts).dt.year().cast(pl.Float64).fill_null(counts)
+    counts, text = _numbers_and_text(cells, decimal)
+    counts = _numbered_moments(counts).dt.year().cast(pl.Float64).fill_null(counts)
     bad = ~counts.is_between(1000, 9999) | (counts != counts.floor())
     refuse(bad, cells, "{} is neither a year of four digits nor a date")
-    if text is None:
-        return counts
-    days = text.str.replace(_CLOCK, " ").str.strip_chars()
-    found = _dates(days, text, day_first=False).dt.year()
-    refuse(~days.str.contains(r"\d{4}"), text, "{} does not say which century; write the year in four digits")
-    return counts.fill_null(found)
+    return counts.fill_null(_moments(text, "year").dt.year())
 
 
-def _numbers_and_dates(cells: pl.Series, decimal: str) -> tuple[pl.Series, pl.Series | None]:
-    """The cells that are numbers, and the others if there are any."""
-    if cells.dtype.is_numeric():
-        return numbers(cells), None
-    plain = cells.cast(pl.String).cast(pl.Float64, strict=False)
+def _numbers_and_text(cells: pl.Series, decimal: str) -> tuple[pl.Series, pl.Series]:
+    """Two columns: the cells that are numbers, and the others."""
+    plain = cells if cells.dtype.is_numeric() else cells.cast(pl.String).cast(pl.Float64, strict=False)
     if plain.null_count() == cells.null_count():
-        return numbers(plain), None
+        return numbers(plain), plain.clear(len(cells)).cast(pl.String)
     text = texts(cells)
     numeric = text.str.contains(_NUMBER)
-    return numbers(text.set(~numeric, None), decimal), None if numeric.all() else text.set(numeric, None)
+    return numbers(text.set(~numeric, None), decimal), text.set(numeric, None)
 
 
-def _numbered_dates(counts: pl.Series) -> pl.Series:
-    """Moments, if every number is a date like 20240131 or a spreadsheet's count of days; else nulls."""
+def _numbered_moments(counts: pl.Series) -> pl.Series:
+    """Moments, if the numbers are spreadsheet days or digits like 20240131 and 20240131143000; else nulls."""
     if counts.is_between(10_000, 60_000).all():
-        return ((counts - _SPREADSHEET_1970) * 86_400_000).round().cast(pl.Int64).cast(pl.Datetime("ms"))
-    if counts.is_between(19_000_101, 21_001_231).all():
-        moments = counts.cast(pl.Int64).cast(pl.String).str.to_date("%Y%m%d", strict=False)
-        if moments.null_count() == counts.null_count():
-            return moments.cast(pl.Datetime("ms"))
-    return pl.Series(counts.name, dtype=pl.Datetime("ms")).extend_constant(None, len(counts))
+        return (
+            ((counts - _SPREADSHEET_1970) * 86_400_000)
+            .round()
+            .cast(pl.Int64)
+            .cast(pl.Datetime("ms"))
+            .cast(_MOMENT)
+        )
+    moments = pl.Series(counts.name, dtype=_MOMENT).extend_constant(None, len(counts))
+    shaped = {size: counts.is_between(19 * 10 ** (size - 2), 21.01 * 10 ** (size - 2)) for size in _DIGITS}
+    if (shaped[8] | shaped[12] | shaped[14]).all():
+        for size, layout in _DIGITS.items():
+            digits = counts.set(~shaped[size], None).cast(pl.Int64).cast(pl.String)
+            moments = moments.fill_null(digits.str.to_datetime(layout, time_unit="us", strict=False))
+        refuse(
+            moments.is_null() & counts.is_not_null(), counts, "{} is not a date; write it as year-month-day"
+        )
+    return moments
 
 
-def _epoch_seconds(counts: pl.Series) -> pl.Series:
-    if (moments := _numbered_dates(counts)).count():
-        return moments.dt.epoch("ms") / 1000
-    # As seconds these would lie beyond the year 5000, so they are milli-, micro- or nanoseconds.
-    for _ in range(3):
-        if (finer := counts.abs() > 1e11).any():
-            counts = (counts / 1000).zip_with(finer, counts)
-    return counts
+def _moments(text: pl.Series, wanted: str) -> pl.Series:
+    """Polars reads ISO 8601, and dateutil each other spelling. `wanted` is "utc", "day" or "year"."""
+    moments = pl.Series(text.name, dtype=_MOMENT).extend_constant(None, len(text))
+    iso = text.set(~text.str.contains(r"^\d{4}-"), None)
+    for layout in _ISO:
+        if moments.null_count() > iso.null_count():
+            moments = moments.fill_null(iso.str.to_datetime(layout, time_unit="us", strict=False))
+    others = text.set(moments.is_not_null(), None)
+    if not others.count():
+        return moments
+    days = others.str.replace(_CLOCK, " ")
+    short = ~days.str.contains(r"\d{4}") & days.str.contains(r"\d+[-/. ]+\w+[-/., ]+\d")
+    refuse(short, text, "{} does not say which is the year, or which century; write the year in four digits")
+    parse = partial(_moment, day_first=wanted != "year" and _is_day_first(others), wanted=wanted)
+    spellings = others.drop_nulls().unique()
+    meanings = pl.Series(list(map(parse, spellings)), dtype=_MOMENT)
+    moments = moments.fill_null(others.replace_strict(spellings, meanings, default=None))
+    refuse(moments.is_null() & text.is_not_null(), text, "{} is not a date; write it as year-month-day")
+    return moments
 
 
-def _is_day_first(days: pl.Series, text: pl.Series) -> bool:
-    spellings = days.drop_nulls().unique()
-    left, right = (spellings.str.extract(_DAY_AND_MONTH, at).cast(pl.Int8, strict=False) for at in (1, 2))
+def _is_day_first(text: pl.Series) -> bool:
+    """The order that some date in the column proves. Dates that then could go either way are refused."""
+    left, right = (text.str.extract(_DAY_AND_MONTH, at).cast(pl.Int8, strict=False) for at in (1, 2))
     day_first, month_first = (left > 12).any(), (right > 12).any()
     if day_first == month_first:
-        unclear = spellings.filter((left <= 12) & (right <= 12) & (left != right))
-        if day_first or not unclear.str.contains(r"^\d+\.\d+\.\d+$").all():  # nobody writes month.day.year
-            cause = "{} may have the day or the month first; write dates as year-month-day"
-            refuse(days.is_in(unclear.implode()), text, cause)
+        unclear = (left <= 12) & (right <= 12) & (left != right)
+        if day_first or not text.filter(unclear).str.contains(r"^\d+\.\d+\.").all():  # none write month.day.
+            refuse(unclear, text, "{} may have the day or the month first; write dates as year-month-day")
     return day_first or not month_first
 
 
-def _dates(days: pl.Series, text: pl.Series, day_first: bool) -> pl.Series:
-    spellings = days.drop_nulls().unique(maintain_order=True)
-    parsed = takewhile(bool, (_date(spelling, day_first) for spelling in spellings))  # up to the first fault
-    meanings = pl.Series(list(parsed), dtype=pl.Date)
-    dates = days.replace_strict(spellings[: len(meanings)], meanings, default=None, return_dtype=pl.Date)
-    refuse(dates.is_null() & text.is_not_null(), text, "{} is not a date; write it as year-month-day")
-    return dates
-
-
-def _date(text: str, day_first: bool) -> date | None:
+def _moment(text: str, day_first: bool, wanted: str) -> datetime | None:
     from dateutil.parser import parse
 
-    if len(text) > 50 or ":" in text:
+    if len(text) > 60:
         return None
-    year_first = bool(re.match(r"\d{4}", text))
+    read = partial(parse, text, dayfirst=day_first and not re.match(r"\d{4}", text), tzinfos=_offset)
     try:
-        if re.fullmatch(r"\d{4}-\d\d-\d\d", text):
-            return date.fromisoformat(text)
-        found = parse(text, default=datetime(1, 1, 1), dayfirst=day_first and not year_first, ignoretz=True)
+        found = read(default=datetime(1, 1, 1))
+        if (
+            wanted == "day"
+            and found.date() != read(default=datetime.combine(date(2, 2, 2), found.time())).date()
+        ):
+            return None  # a part is missing, as in "May 2027"
+        if wanted == "utc" and (offset := found.utcoffset()):
+            found -= offset
     except (ValueError, OverflowError):
         return None
-    return found.date() if found.year >= 1000 and found.time() == time() else None
+    return found.replace(tzinfo=None) if found.year >= 1000 else None
 
 
-def _seconds_of_day(text: pl.Series) -> pl.Series:
-    def part(name: str) -> pl.Expr:
-        return pl.col(name).str.replace(",", ".", literal=True).cast(pl.Float64, strict=False).fill_null(0)
-
-    afternoon = pl.col("half").is_in(["p", "P"])
-    hour = pl.when(pl.col("half").is_null()).then(part("hour")).otherwise(part("hour") % 12 + 12 * afternoon)
-    zone = (part("hours") * 60 + part("minutes")) * pl.when(pl.col("sign") == "-").then(-1).otherwise(1)
-    clocks = text.str.extract_groups(_CLOCK).struct.unnest()
-    return clocks.select((hour * 60 + part("minute") - zone) * 60 + part("second")).to_series()
+def _offset(zone: str | None, seconds: int | None) -> int:
+    if zone and seconds is None:
+        raise ValueError(f"{zone} names different zones in different countries")
+    return seconds or 0

@@ -3,7 +3,7 @@ import polars as pl
 import pytest
 
 from grundy import InputError, read_ratings
-from grundy.tables.ratings import like_threshold, rating_scale
+from grundy.tables.ratings import rating_scale
 
 
 @pytest.fixture
@@ -81,38 +81,10 @@ def test_its_own_output_passes_through_unless_it_was_changed():
 
 
 @pytest.mark.parametrize(
-    ("values", "like"),
-    [
-        ([1, 2, 3, 4, 5], 4),
-        ([3, 5], 4),
-        ([0.5, 3, 5], 4),
-        ([0, 1, 2], 2),
-        ([0, 0, 1], 1),
-        ([-1, 0, 1], 1),
-        ([1, 7, 10], 8),
-        ([0, 60, 100], 75),
-        ([1, 1], None),
-        ([1, 2, 3, 900], None),
-        ([1] * 200 + [2] * 20 + [4], None),
-        ([0, 0, 1, 2, 40], 1),
-        ([0, 0, 0, 5, 8, 10], None),
-    ],
-)
-def test_the_scale_says_what_a_like_is(values, like):
-    assert like_threshold(pl.DataFrame({"rating": values})) == like
-
-
-def test_dislikes_and_counts():
-    assert rating_scale(pl.DataFrame({"rating": [1, 3, 5]})).dislike == 2
-    assert rating_scale(pl.DataFrame({"rating": [1, 3, 500]})).counts
-    assert like_threshold(pl.DataFrame({"user": ["a"]})) is None
-
-
-@pytest.mark.parametrize(
     ("name", "count", "items", "like"),
     [
-        ("book-crossing/BX-Book-Ratings.csv", 99_978, 63_773, None),
-        ("lastfm/user_artists.dat", 92_834, 17_632, None),
+        ("book-crossing/BX-Book-Ratings.csv", 99_978, 63_773, 0),
+        ("lastfm/user_artists.dat", 92_834, 17_632, 1),
         ("ml-100k/u.data", 100_000, 1682, 4),
         ("ml-1m/ratings.dat", 1_000_209, 3706, 4),
         ("restaurants/rating_final.csv", 1161, 130, 2),
@@ -121,4 +93,4 @@ def test_dislikes_and_counts():
 )
 def test_public_ratings_load_as_they_are(public, name, count, items, like):
     ratings = read_ratings(public(name))
-    assert (len(ratings), ratings["item"].n_unique(), like_threshold(ratings)) == (count, items, like)
+    assert (len(ratings), ratings["item"].n_unique(), rating_scale(ratings).like) == (count, items, like)
