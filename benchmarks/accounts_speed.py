@@ -10,9 +10,9 @@ import numpy as np
 from scipy.sparse import csr_matrix
 
 import grundy
-from grundy.cf.feedback import Feedback
 from grundy.evaluation.accounts import likes_of
 from grundy.evaluation.members import at_random, merged
+from grundy.tables.interactions import Interactions
 
 from .accounts_numpy import damib_cover
 from .cf_peers import implicit_model
@@ -21,18 +21,18 @@ from .timing import duration, side_by_side, table
 OURS = "damib-cover", "household"
 
 
-def pairs(path: Path) -> Feedback:
-    likes = likes_of(Feedback.read(path))
+def pairs(path: Path) -> Interactions:
+    likes = likes_of(Interactions.read(path))
     return merged(likes, at_random(len(likes.users), 2, seed=0))[0]
 
 
 def by_numpy(model) -> tuple[float, float]:
     """Its time for all accounts, and the share of them for which it gives the same list."""
-    similarities, likes = model.neighbours.matrix(len(model.items)).toarray(), model.known.rated()
+    similarities, likes = model.neighbours.to_scipy(len(model.items)).toarray(), model.known.rated()
     start = time.perf_counter()
     lists = [damib_cover(similarities, likes.row(row)[0], 10, model.p) for row in range(likes.height)]
     seconds = time.perf_counter() - start
-    ours = model.top(model.known, 10, model.allowed(None, None))[0].tolist()
+    ours = model.top(model.known, 10, model.allowed())[0].tolist()
     return seconds, np.mean(
         [[item for item, _ in theirs] == own for theirs, own in zip(lists, ours, strict=True)]
     )
@@ -42,12 +42,10 @@ def verdict(met: bool) -> str:
     return "met" if met else "**missed**"
 
 
-def all_accounts(accounts: Feedback) -> str:
+def all_accounts(accounts: Interactions) -> str:
     models = {name: grundy.fit(name, accounts) for name in OURS}
-    matrix = csr_matrix(accounts.histories.rated().matrix(len(accounts.items)), dtype=np.float64)
-    jobs = {
-        name: partial(each.picks, each.known, 10, each.allowed(None, None)) for name, each in models.items()
-    }
+    matrix = csr_matrix(accounts.histories.rated().to_scipy(len(accounts.items)), dtype=np.float64)
+    jobs = {name: partial(each.picks, each.known, 10, each.allowed()) for name, each in models.items()}
     theirs = partial(implicit_model(matrix).recommend, np.arange(matrix.shape[0]), matrix, N=10)
     times = side_by_side(jobs | {"implicit": theirs})
     times["NumPy"], agreement = by_numpy(models["damib-cover"])
@@ -68,7 +66,7 @@ def all_accounts(accounts: Feedback) -> str:
     return f"{table(['time of', 'over time of', 'ratio', 'target', ''], rows)}\n\n{same}"
 
 
-def one_account(accounts: Feedback) -> str:
+def one_account(accounts: Interactions) -> str:
     models, rng, rows = {name: grundy.fit(name, accounts) for name in OURS}, np.random.default_rng(0), []
     for size in (5, 100, 5000):
         history = rng.choice(accounts.items.names, size, replace=False).tolist()

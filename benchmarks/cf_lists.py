@@ -11,7 +11,7 @@ import polars as pl
 from scipy.sparse import csr_matrix
 
 import grundy
-from grundy.cf.methods import options_for
+from grundy.cf.methods import config_for
 
 from . import cf_peers as peers
 from .cf_data import FILES, folds, ndcg, ratings, verdict
@@ -114,9 +114,9 @@ def measure(data: Path) -> Iterator[tuple[str, str]]:
     )
     headers = ["data", "new history", "known user", "new history, implicit given its row"]
     yield "one", table(headers, [[name, *one_user(train)] for name, (train, _) in splits.items()])
-    svd = partial(peers.irspack_svd_lists, factors=options_for("lsa", {}).factors)
+    svd = partial(peers.irspack_svd_lists, factors=config_for("lsa", {}).factors)
     yield "lsa", races("lsa", {"irspack": svd}, splits, 1, 3)
-    ease = partial(peers.irspack_ease_lists, regularization=options_for("ease", {}).regularization)
+    ease = partial(peers.irspack_ease_lists, regularization=config_for("ease", {}).regularization)
     yield (
         "ease",
         races("ease", {"irspack": ease}, {name: narrowed(each) for name, each in splits.items()}, 2, 2),

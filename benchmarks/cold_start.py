@@ -7,10 +7,10 @@ import numpy as np
 from scipy import sparse
 
 import grundy
-from grundy.cf.feedback import Feedback
 from grundy.evaluation.newcomers import Newcomers, Told, folds_of_users
 from grundy.evaluation.plots import save_plot
 from grundy.metrics.ranking import Hits
+from grundy.tables.interactions import Interactions
 
 from .__main__ import PAGES
 from .timing import table
@@ -88,10 +88,10 @@ def _against_rivals(report, lightfm: dict[int, float]) -> str:
 
 def _lightfm(ratings: Path, users: Path, items: Path) -> dict[int, float]:
     """On the same folds and the same told likes."""
-    feedback = Feedback.read(ratings)
-    traits = _demographics(users, feedback)
+    interactions = Interactions.read(ratings)
+    traits = _demographics(users, interactions)
     scores: dict[int, list[float]] = {likes: [] for likes in LIKES}
-    for fold in folds_of_users(feedback, users, items, None, runs=5, seed=0):
+    for fold in folds_of_users(interactions, users, items, None, runs=5, seed=0):
         model = _fitted(fold, traits)
         for likes in LIKES:
             told = fold.telling(likes)
@@ -99,11 +99,11 @@ def _lightfm(ratings: Path, users: Path, items: Path) -> dict[int, float]:
     return {likes: float(np.mean(runs)) for likes, runs in scores.items()}
 
 
-def _demographics(users: Path, feedback: Feedback) -> sparse.csr_matrix:
+def _demographics(users: Path, interactions: Interactions) -> sparse.csr_matrix:
     """A 0/1 column for each gender, job and band of age. The two MovieLens files order them differently."""
     rows = [line.replace("::", "|").split("|") for line in users.read_text("latin-1").splitlines()]
     rows = {user: [*sorted([one, other], key=str.isalpha), job] for user, one, other, job, _ in rows}
-    age, gender, job = np.array([rows[user] for user in feedback.users.names]).T
+    age, gender, job = np.array([rows[user] for user in interactions.users.names]).T
     bands = np.digitize(age.astype(int), [18, 25, 35, 45, 50, 56])
     return sparse.csr_matrix(
         np.hstack([each[:, None] == np.unique(each) for each in (bands, gender, job)]), dtype=np.float32
@@ -120,19 +120,19 @@ def _fitted(fold: Newcomers, traits: sparse.csr_matrix):
     """Each teacher shows a random number of likes as features, and is trained on the others."""
     from lightfm import LightFM
 
-    width, rng = len(fold.feedback.items), np.random.default_rng(0)
-    teachers = fold.feedback.users.find(fold.training.users.series)
-    liked, model = fold.liked.take(teachers).ones(), LightFM(64, loss="warp", random_state=0)
+    width, rng = len(fold.interactions.items), np.random.default_rng(0)
+    teachers = fold.interactions.users.find(fold.training.users.series)
+    liked, model = fold.liked.take(teachers).binary(), LightFM(64, loss="warp", random_state=0)
     for _ in range(15):
         counts = np.minimum(rng.choice([0, 1, 3, 5, 10, 20], len(teachers)), liked.lengths / 2)
-        shown = rng.random(len(liked.columns)) < (counts / np.maximum(liked.lengths, 1))[liked.owners()]
-        told, hidden = (sparse.csr_matrix(liked.where(each).matrix(width)) for each in (shown, ~shown))
+        shown = rng.random(len(liked.columns)) < (counts / np.maximum(liked.lengths, 1))[liked.row_indices()]
+        told, hidden = (sparse.csr_matrix(liked.where(each).to_scipy(width)) for each in (shown, ~shown))
         model.fit_partial(hidden, user_features=_features(traits[teachers], told), num_threads=2)
     return model
 
 
 def _lists(model, traits: sparse.csr_matrix, told: Told) -> np.ndarray:
-    likes = sparse.csr_matrix(told.answers.ones().matrix(len(model.item_biases)))
+    likes = sparse.csr_matrix(told.answers.binary().to_scipy(len(model.item_biases)))
     people = model.get_user_representations(_features(traits[told.people], likes))[1]
     scores = people @ model.item_embeddings.T + model.item_biases
     scores[likes.nonzero()] = -np.inf

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from .authoring.merge import merge
     from .authoring.tune.tuning import tune
     from .cf.methods import fit, load_model
-    from .cf.profiles import similar
+    from .cf.neighbours.similar import similar
     from .evaluation.protocols import evaluate
     from .inference.explanations import Explanation
     from .inference.model import Model
@@ -38,7 +38,7 @@ _HOMES = {
     "read_ratings": ".tables.ratings",
     "fit": ".cf.methods",
     "load_model": ".cf.methods",
-    "similar": ".cf.profiles",
+    "similar": ".cf.neighbours.similar",
     "evaluate": ".evaluation.protocols",
     "audit": ".authoring.audit.auditing",
     "check": ".authoring.check",

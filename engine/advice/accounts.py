@@ -32,7 +32,7 @@ class Accounts:
         if not (known and n):
             return []
         n = min(n, MOST_TURNS, len(self.codes))
-        return method.explained(method.history(known), n, open_[self.codes], WHOLE)
+        return method.recommendations(method.history(known), n, open_[self.codes], WHOLE)
 
 
 def _likes(record: Record) -> pl.DataFrame:

@@ -6,11 +6,11 @@ from typing import TypeVar
 import numpy as np
 import polars as pl
 
-from ..cf.blas import one_blas_thread
 from ..frames.sources import SOURCES
 from ..inference.batch import infer_all
 from ..inference.compiled import Compiled
 from ..inference.people import People
+from ..numeric.blas import one_blas_thread
 from ..recommendation import in_short
 from ..threads import in_parallel
 from .blend import Blend

@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..cf.blas import one_blas_thread
+from ..numeric.blas import one_blas_thread
 from .arrays import Array
 from .record import LIKE, UNKNOWN, Histories, Record
 from .tastes import Tastes, learn_tastes

@@ -8,9 +8,9 @@ from collections.abc import Callable
 import numpy as np
 import polars as pl
 
-from ..cf.archive import Arrays, packed, read_arrays, require, write_arrays
 from ..errors import InputError
 from ..frames.knowledge import Knowledge
+from ..numeric.archive import StateReader, packed, read_arrays, require, write_arrays
 from ..text import quote
 from .arrays import Array
 from .counsel import Counsel
@@ -53,14 +53,14 @@ def save(counsel: Counsel, path: str | os.PathLike[str]) -> None:
         for name, part in parts.items()
         for field, array in zip(part._fields, part, strict=True)
     }
-    arrays |= {_ACCOUNTS + name: array for name, array in counsel.accounts.household.state().items()}
+    arrays |= {_ACCOUNTS + name: array for name, array in counsel.accounts.household.to_arrays().items()}
     write_arrays(path, {"header": packed(header), **ids, **arrays, "echoes": experience.echoes})
 
 
 def restore(path: str | os.PathLike[str], counsel_for: Callable[[Record], Counsel]) -> Counsel:
     """If the triggers have changed since, the file only serves as the ratings."""
     arrays = read_arrays(path)
-    stored = Arrays(arrays)
+    stored = StateReader(arrays)
     try:
         header = stored.unpacked("header", dict)
         if header.get("method") != "advisor":
@@ -83,7 +83,7 @@ def restore(path: str | os.PathLike[str], counsel_for: Callable[[Record], Counse
     return counsel
 
 
-def _record(stored: Arrays, marks: object) -> Record:
+def _record(stored: StateReader, marks: object) -> Record:
     require(
         isinstance(marks, list) and len(marks) == 4 and all(type(each) in (int, float) for each in marks),
         "header",
@@ -99,7 +99,7 @@ def _record(stored: Arrays, marks: object) -> Record:
     return Record(users, items, Histories(starts, codes, opinions), Marks(*marks))
 
 
-def _adopt(experience: Experience, stored: Arrays) -> None:
+def _adopt(experience: Experience, stored: StateReader) -> None:
     width, count = experience.width, len(experience.stereotypes)
     groups = stored.array("peers.groups", None, dtype=np.int64)
     require(_within(groups, 0, count - 1), "peers")

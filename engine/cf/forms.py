@@ -1,60 +1,59 @@
 """Methods that come in two forms: one learns who likes what, the other how they rate it."""
 
 from functools import cached_property
-from typing import Any, ClassVar, Literal, TypeVar
+from typing import ClassVar, Literal, TypeVar
 
-from .averages import need_ratings
-from .feedback import Feedback, Histories
-from .model import Model
-from .options import Options
-from .reasons import Reasons
-from .sparse import Array, Rows
-from .stored import Parts, Stored
+from ..numeric.archive import State, StateReader, nested
+from ..numeric.arrays import Array
+from ..numeric.csr import CSR
+from ..tables.interactions import Histories, Interactions
+from .base import AnyRecommender, Reasons, Recommender
+from .config import MethodConfig
 
 
-class FormOptions(Options):
+class FormConfig(MethodConfig):
     form: Literal["auto", "likes", "ratings"] = "auto"
 
 
-Settings = TypeVar("Settings", bound=FormOptions)
+F = TypeVar("F", bound=FormConfig, covariant=True)
 
 
-class TwoForms(Model[Settings]):
+class TwoForms(Recommender[F]):
     """By default each form does what it is good at: likes make the lists, and ratings the predictions.
 
-    `fit` fits the form that the method is best known for, and the other is fitted when first needed.
+    `fit` fits the main form, which the method is best known for, and the other is fitted when first needed.
     """
 
-    likes_form: ClassVar[type[Model[Any]]]
-    ratings_form: ClassVar[type[Model[Any]]]
-    best_known = "likes"
+    likes_form: ClassVar[type[AnyRecommender]]
+    ratings_form: ClassVar[type[AnyRecommender]]
+    main_form = "likes"
 
-    def __init__(self, feedback: Feedback, options: Settings) -> None:
-        super().__init__(feedback, options)
-        self.predicts_ratings = options.form == "ratings" or (options.form == "auto" and feedback.graded)
-        self._ranking = "ratings" if options.form == "ratings" else "likes"
+    def __init__(self, interactions: Interactions, config: F) -> None:
+        super().__init__(interactions, config)
+        self.predicts_ratings = config.form == "ratings" or (config.form == "auto" and interactions.graded)
+        self._ranking = "ratings" if config.form == "ratings" else "likes"
         self._predicting = "ratings" if self.predicts_ratings else "likes"
-        self._fitted: dict[str, Model[Any]] = {}
+        self._fitted: dict[str, AnyRecommender] = {}
 
-    def _unfitted(self, form: str) -> Model[Any]:
+    def _unfitted(self, form: str) -> AnyRecommender:
         kind = self.likes_form if form == "likes" else self.ratings_form
-        return kind(self.feedback, self.options.model_copy(update={"form": form}))
+        return kind(self.interactions, self.config.model_copy(update={"form": form}))
 
-    def _form(self, form: str) -> Model[Any]:
+    def _form(self, form: str) -> AnyRecommender:
         if form not in self._fitted:
             model = self._unfitted(form)
-            model.learn()
+            model.fit()
             self._fitted[form] = model
         return self._fitted[form]
 
     @cached_property
-    def ranker(self) -> Model[Any]:
+    def ranker(self) -> AnyRecommender:
         return self._form(self._ranking)
 
-    def learn(self) -> None:
+    def fit(self) -> None:
         if self.predicts_ratings:
-            need_ratings(self.feedback, "form=ratings")
-        self._form(self._ranking if self.best_known == "likes" else self._predicting)
+            self.need_ratings("form=ratings")
+        self._form(self._ranking if self.main_form == "likes" else self._predicting)
 
     def scores(self, histories: Histories) -> Array:
         return self.ranker.scores(histories)
@@ -62,17 +61,19 @@ class TwoForms(Model[Settings]):
     def top(self, histories: Histories, n: int, allowed: Array) -> tuple[Array, Array]:
         return self.ranker.top(histories, n, allowed)
 
-    def pair_scores(self, histories: Histories, pairs: Rows) -> Array:
+    def pair_scores(self, histories: Histories, pairs: CSR) -> Array:
         return self._form(self._predicting).pair_scores(histories, pairs)
 
     def reasons(self, history: Histories, codes: Array, most: int) -> Reasons:
         return self.ranker.reasons(history, codes, most)
 
-    def parts(self) -> Parts:
+    def get_state(self) -> State:
         forms = sorted({self._ranking, self._predicting})
-        return {f"{form}.{name}": part for form in forms for name, part in self._form(form).parts().items()}
+        return {
+            name: part for form in forms for name, part in nested(form, self._form(form).get_state()).items()
+        }
 
-    def adopt(self, stored: Stored) -> None:
+    def set_state(self, state: StateReader) -> None:
         for form in {self._ranking, self._predicting}:
             self._fitted[form] = self._unfitted(form)
-            self._fitted[form].adopt(stored.within(form))
+            self._fitted[form].set_state(state.within(form))

@@ -1,33 +1,38 @@
 """The methods by name, and the ways to a fitted model."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from importlib import import_module
-from typing import TYPE_CHECKING, Any, Literal, overload
+from typing import TYPE_CHECKING, Literal, TypeVar, overload
 
 from ..errors import InputError
 from ..text import quote, suggest
 
 if TYPE_CHECKING:
+    from ..numeric.arrays import Array
+    from ..tables.interactions import Interactions
+    from ..tables.reading import TableSource
     from .accounts.household import Household
-    from .model import Model
-    from .options import Options
-    from .sparse import Array
+    from .base import AnyRecommender
+    from .config import MethodConfig
 
-# A method's module is imported when it is asked for, so that `ib` never pays for scikit-learn.
+C = TypeVar("C", bound="MethodConfig")
+M = TypeVar("M", bound="AnyRecommender")
+
+# A method's module is imported when it is asked for, so that none pays for another's Numba or scikit-learn.
 METHODS = {
-    "popular": ".popular.Popular",
-    "item-mean": ".averages.ItemMean",
-    "baseline": ".averages.Baseline",
-    "user-knn": ".user_knn.UserKnn",
-    "item-knn": ".item_knn.ItemKnn",
-    "ib": ".ib.ItemBased",
-    "lsa": ".lsa.Lsa",
-    "plsa": ".plsa.Plsa",
-    "classifier": ".classifier.Classifier",
-    "content": ".content.Content",
-    "ease": ".ease.Ease",
+    "popular": ".baselines.popular.Popular",
+    "item-mean": ".baselines.biases.ItemMean",
+    "baseline": ".baselines.biases.Baseline",
+    "user-knn": ".neighbours.user_knn.UserKnn",
+    "item-knn": ".neighbours.item_knn.ItemKnn",
+    "ib": ".neighbours.ib.ItemBased",
+    "lsa": ".latent.lsa.Lsa",
+    "plsa": ".latent.plsa.Plsa",
+    "classifier": ".linear.classifier.Classifier",
+    "content": ".content.content.Content",
+    "ease": ".linear.ease.Ease",
     "damib": ".accounts.damib.Damib",
     "damib-cover": ".accounts.damib.DamibCover",
     "ib-cover": ".accounts.damib.ItemBasedCover",
@@ -35,69 +40,73 @@ METHODS = {
 }
 
 
-def method_named(name: str) -> type["Model[Any]"]:
+def method_named(name: str) -> type["AnyRecommender"]:
     if not isinstance(name, str) or name not in METHODS:
         raise InputError(f"there is no method {quote(name)}; {suggest(str(name), METHODS)}", "method")
     module, _, member = METHODS[name].rpartition(".")
-    method: type[Model[Any]] = getattr(import_module(module, __package__), member)
+    method: type[AnyRecommender] = getattr(import_module(module, __package__), member)
     return method
 
 
-def options_for(method: str, given: Mapping[str, Any]) -> "Options":
-    return method_named(method).options_type.parse(method, given)
+def config_for(method: str, options: Mapping[str, object]) -> "MethodConfig":
+    return method_named(method).config_type.parse(method, options)
 
 
 @overload
-def fit(method: Literal["household"], ratings: Any, **options: Any) -> "Household": ...
+def fit(
+    method: Literal["household"], ratings: "TableSource | Interactions", **options: object
+) -> "Household": ...
 @overload
-def fit(method: str, ratings: Any, **options: Any) -> "Model[Any]": ...
-def fit(method: str, ratings: Any, **options: Any) -> "Model[Any]":
-    """Fit a method, such as "ib" or "item-knn", to a file or frame of ratings."""
-    from .feedback import Feedback
+def fit(method: str, ratings: "TableSource | Interactions", **options: object) -> "AnyRecommender": ...
+@overload
+def fit(
+    method: Callable[["Interactions", C], M], ratings: "TableSource | Interactions", config: C, /
+) -> M: ...
+def fit(method, ratings, config=None, **options):  # type: ignore[no-untyped-def]
+    """Fit a method to a file or frame of ratings.
 
-    settings = options_for(method, options)
-    feedback = Feedback.read(ratings)
-    if settings.like is not None and feedback.rated:
-        feedback = feedback.liking(settings.like)
-    if settings.half_life is not None:
-        feedback = replace(feedback, histories=feedback.faded(settings.half_life))
-    model = method_named(method)(feedback, settings)
-    model.learn()
+    Give its name and options, as in `fit("ease", ratings, regularization=100)`. Or give its class and
+    config, which a type checker can check: `fit(Ease, ratings, EaseConfig(regularization=100))`.
+    """
+    from ..tables.interactions import Interactions
+    from .base import Recommender
+
+    if not (isinstance(method, type) and issubclass(method, Recommender)):
+        method = method_named(method)
+    if config is None:
+        config = method.config_type.parse(method.name, options)
+    elif options or type(config) is not method.config_type:
+        raise InputError(f"{method.name} takes either a {method.config_type.__name__} or options by name")
+    interactions = Interactions.read(ratings)
+    if config.like is not None and interactions.rated:
+        interactions = interactions.with_like(config.like)
+    if config.half_life is not None:
+        interactions = replace(interactions, histories=interactions.faded(config.half_life))
+    model = method(interactions, config)
+    model.fit()
     return model
 
 
-def restore(arrays: Mapping[str, "Array"]) -> "Model[Any]":
-    """The model whose `state()` these arrays are."""
-    from .feedback import FAINTEST, MOST_RATING, Feedback, Histories
-    from .model import FORMAT, MEANINGS
-    from .stored import RATINGS, Stored, require
+def restore(arrays: Mapping[str, "Array"]) -> "AnyRecommender":
+    """The model whose `to_arrays()` these are."""
+    from ..numeric.archive import StateReader, require
+    from ..tables.interactions import Interactions
+    from .base import FORMAT
 
-    stored = Stored(arrays)
-    header = stored.unpacked("header", dict)
-    if header.get("method") == "advisor":
+    state = StateReader(arrays)
+    if state.unpacked("header", dict).get("method") == "advisor":
         raise InputError("this was fitted for a knowledge base; name that, and give this file as --fitted")
-    if header.get("format") != FORMAT:
-        found = quote(header.get("format"))
-        raise InputError(f"the model has format {found}, but this Grundy reads {FORMAT}; fit it again")
-    fields = {"method": str, "options": dict, **MEANINGS}
-    require(
-        all(field in header and isinstance(header[field], kind) for field, kind in fields.items()), "header"
-    )
+    header = state.header(FORMAT)
+    require(isinstance(header.get("method"), str) and isinstance(header.get("options"), dict), "header")
     method = method_named(header["method"])
-    users, items = stored.ids("users", "user"), stored.ids("items", "item")
-    rated = stored.rows("known", len(users), len(items), RATINGS)
-    known = Histories(*rated, stored.numbers("weights", len(rated.columns), within=(FAINTEST, 1)))
-    require(all(abs(header[field] or 0) <= MOST_RATING for field in ("like", "unrated")), "header")
-    feedback = Feedback(users, items, known, **{field: header[field] for field in MEANINGS})
-    require(len(feedback.opinions(known).items), "known")
-    model = method(feedback, options_for(method.name, header["options"]))
-    model.adopt(stored)
+    model = method(Interactions.from_state(header, state), config_for(method.name, header["options"]))
+    model.set_state(state)
     return model
 
 
-def load_model(path: str | os.PathLike[str]) -> "Model[Any]":
+def load_model(path: str | os.PathLike[str]) -> "AnyRecommender":
     """The model that `model.save(path)` or `grundy fit` wrote."""
-    from .archive import read_arrays
+    from ..numeric.archive import read_arrays
 
     arrays = read_arrays(path)
     try:

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     import polars as pl
 
     from ..api.knowledge_base import KnowledgeBase
-    from ..cf.model import Model
+    from ..cf.base import AnyRecommender
     from ..tables.table import Table
     from ..tables.titles import Titles
 
@@ -84,9 +84,9 @@ class Data:
         return load(self.source, items=self.items, encoding=self.encoding, **tables)
 
     @cached_property
-    def saved(self) -> "Model[Any] | None":
-        from ..cf.archive import is_archive
+    def saved(self) -> "AnyRecommender | None":
         from ..cf.methods import load_model
+        from ..numeric.archive import is_archive
 
         return load_model(self.source) if is_archive(self.source) else None
 
@@ -105,22 +105,22 @@ class Data:
 
     @cached_property
     def titles(self) -> "Titles":
-        from ..cf.titles import read_titles
+        from ..cf.content.titles import read_titles
 
         return read_titles(self.catalogue)
 
-    def fit(self, name: str | None) -> "Model[Any]":
-        from ..cf.methods import fit, options_for
+    def fit(self, name: str | None) -> "AnyRecommender":
+        from ..cf.methods import config_for, fit
 
         name, given = name or DEFAULT_METHOD, self.options
         if self.catalogue is not None and (name == "content" or "fill" in given):
             given["items"] = self.catalogue
-        options_for(name, given)  # a slip should not wait for a large file to be read
+        config_for(name, given)  # a slip should not wait for a large file to be read
         with progress() as bars:
             bars.add_task(f"Fitting {name}", total=None)
             return fit(name, self.ratings, **given)
 
-    def model(self, name: str | None) -> "Model[Any]":
+    def model(self, name: str | None) -> "AnyRecommender":
         if self.saved is None:
             return self.fit(name)
         if self.options or name not in (None, self.saved.name):

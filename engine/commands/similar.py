@@ -23,13 +23,13 @@ def command(
     """
     if bool(users) == bool(chosen) or len(users or chosen) > 2:
         raise click.UsageError("give one or two of --user, or one or two of --item")
-    from ..cf.feedback import Feedback
-    from ..cf.profiles import compare
+    from ..cf.neighbours.similar import compare
+    from ..tables.interactions import Interactions
 
-    feedback = data.saved.feedback if data.saved else Feedback.read(data.ratings)
-    ids = feedback.users if users else feedback.items
+    interactions = data.saved.interactions if data.saved else Interactions.read(data.ratings)
+    ids = interactions.users if users else interactions.items
     first, *other = users or [data.titles.item(typed, ids.codes) for typed in chosen]
-    found = compare(feedback, ids, first, other[0] if other else None, n, data.options).to_dicts()
+    found = compare(interactions, ids, first, other[0] if other else None, n, data.options).to_dicts()
     if chosen and data.titles:
         found = [{"item": row["item"], "name": data.titles[row["item"]]} | row for row in found]
     if as_json:

@@ -9,16 +9,17 @@ from pydantic import Field
 
 from ..cf.accounts.damib import ForAccounts
 from ..cf.accounts.subsets import Links, explain
-from ..cf.feedback import Feedback
-from ..cf.ib import ItemBased
+from ..cf.base import AnyRecommender
+from ..cf.config import Count, TableOption
 from ..cf.methods import fit
-from ..cf.model import Model
-from ..cf.options import Count, Table
-from ..cf.sparse import Array, Rows
+from ..cf.neighbours.ib import ItemBased
 from ..errors import InputError
 from ..metrics.accounts import identifiability, member_recall
 from ..metrics.errors import mean
 from ..metrics.sets import Sets
+from ..numeric.arrays import Array
+from ..numeric.csr import CSR
+from ..tables.interactions import Interactions
 from ..text import counted, listing, quote
 from .contenders import Contender, lists_for
 from .experiment import Experiment, Settings, described
@@ -46,21 +47,21 @@ class AccountsSettings(Settings):
         3,
         4,
     )
-    members: Table = None  # real accounts, in place of the sizes
+    members: TableOption = None  # real accounts, in place of the sizes
     min_fans: Count = 1  # leave out the items that fewer users like
 
 
 SETTINGS = AccountsSettings
 
 
-def usual_methods(feedback: Feedback) -> list[str]:
+def usual_methods(interactions: Interactions) -> list[str]:
     return METHODS
 
 
 def run(experiment: Experiment, settings: AccountsSettings) -> Report:
     if settings.half_life is not None:
         raise InputError("the experiment on accounts has likes without times, so no half-life", "half_life")
-    likes, report = likes_of(experiment.feedback, settings.min_fans), _empty_report(settings)
+    likes, report = likes_of(experiment.interactions, settings.min_fans), _empty_report(settings)
     report.notes.append(described(likes))
     groupings = _groupings(likes, settings, report.notes.append)
     own_lists = _own_lists(likes, experiment.common, report.notes.append)
@@ -86,7 +87,7 @@ def _empty_report(settings: AccountsSettings) -> Report:
     )
 
 
-def _own_lists(likes: Feedback, common: Mapping[str, Any], note: Callable[[str], None]) -> Array:
+def _own_lists(likes: Interactions, common: Mapping[str, Any], note: Callable[[str], None]) -> Array:
     """top5(u): what `ib` gives each user before any are merged."""
     alone = fit("ib", likes, **Contender.parse("ib", common).options)
     lists = lists_for(alone, np.arange(len(likes.users)), EACH, likes.items)
@@ -95,18 +96,20 @@ def _own_lists(likes: Feedback, common: Mapping[str, Any], note: Callable[[str],
     return lists
 
 
-def likes_of(feedback: Feedback, min_fans: int = 1) -> Feedback:
+def likes_of(interactions: Interactions, min_fans: int = 1) -> Interactions:
     """Only the likes, and only of the items that have so many."""
-    liked, items = is_like(feedback), feedback.histories.items
-    kept = liked & (np.bincount(items[liked], minlength=len(feedback.items)) >= min_fans)[items]
+    liked, items = is_like(interactions), interactions.histories.items
+    kept = liked & (np.bincount(items[liked], minlength=len(interactions.items)) >= min_fans)[items]
     if not kept.any():
         raise InputError(f"no item is liked by {counted(min_fans, 'user')}", "min_fans")
-    likes = restricted(feedback, kept)
+    likes = restricted(interactions, kept)
     plain = likes.histories._replace(ratings=np.ones_like(likes.histories.ratings))
     return replace(likes, histories=plain, like=1, rated=False, graded=False, unrated=None, days=None)
 
 
-def _groupings(likes: Feedback, settings: AccountsSettings, note: Callable[[str], None]) -> list[Grouping]:
+def _groupings(
+    likes: Interactions, settings: AccountsSettings, note: Callable[[str], None]
+) -> list[Grouping]:
     """Real accounts and accounts of one are the same under every seed, so they are run once."""
     if settings.members is None:
         return [
@@ -122,7 +125,7 @@ def _groupings(likes: Feedback, settings: AccountsSettings, note: Callable[[str]
 
 
 def _judged(
-    model: Model[Any], accounts: Array, members: Array, likes: Feedback, own_lists: Array
+    model: AnyRecommender, accounts: Array, members: Array, likes: Interactions, own_lists: Array
 ) -> dict[str, float]:
     lists, subsets = _explained(model, accounts, EACH * members.shape[1], likes)
     recalls = member_recall(lists, members, own_lists)
@@ -134,11 +137,13 @@ def _judged(
     return found | {"ident": mean(idents), "ident1": mean(idents[lengths > 1] == 1), "length": mean(lengths)}
 
 
-def _explained(model: Model[Any], accounts: Array, n: int, likes: Feedback) -> tuple[Array, Rows | None]:
+def _explained(
+    model: AnyRecommender, accounts: Array, n: int, likes: Interactions
+) -> tuple[Array, CSR | None]:
     """The lists and, from a method on `ib`'s neighbours, the likes that explain each place."""
     histories = model.known.take(accounts)
     if isinstance(model, ForAccounts):
-        picks = model.picks(histories, n, model.allowed(None, None))
+        picks = model.picks(histories, n, model.allowed())
         return picks.codes, picks.subsets
     lists = lists_for(model, accounts, n, likes.items)
     if isinstance(model, ItemBased):

@@ -10,12 +10,12 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import Field
 
-from ..cf.feedback import Feedback, Histories
-from ..cf.model import Model
-from ..cf.options import Table
+from ..cf.base import AnyRecommender
+from ..cf.config import TableOption
 from ..errors import InputError
 from ..metrics.ranking import Hits
 from ..metrics.sets import Sets
+from ..tables.interactions import Histories, Interactions
 from ..text import counted
 from .contenders import lists_from
 from .experiment import Experiment, Settings, described
@@ -26,8 +26,8 @@ BASELINE = "popular"
 
 
 class ColdStartSettings(Settings):
-    users: Table = None
-    knowledge: Table = None  # a knowledge base; without one, stereotypes are learned in each fold
+    users: TableOption = None
+    knowledge: TableOption = None  # a knowledge base; without one, stereotypes are learned in each fold
     likes: tuple[Annotated[int, Field(ge=0, le=10_000)], ...] = (0, 1, 3, 5, 10, 50)
     questions: Annotated[int, Field(ge=0, le=50)] = 5
     n: Annotated[int, Field(ge=1, le=1000)] = 10
@@ -36,12 +36,12 @@ class ColdStartSettings(Settings):
 SETTINGS = ColdStartSettings
 
 
-def usual_methods(feedback: Feedback) -> list[str]:
+def usual_methods(interactions: Interactions) -> list[str]:
     return ["ib", "lsa"]
 
 
 def run(experiment: Experiment, settings: ColdStartSettings) -> Report:
-    feedback, n = experiment.feedback, settings.n
+    interactions, n = experiment.interactions, settings.n
     if settings.users is None and settings.knowledge is None:
         raise InputError("the cold start needs --users to learn stereotypes from, or --knowledge", "users")
     if settings.like is not None or settings.half_life is not None:
@@ -55,10 +55,10 @@ def run(experiment: Experiment, settings: ColdStartSettings) -> Report:
     ]
     title = f"Newcomers: mean ± standard deviation over {counted(settings.runs, 'fold')} of users"
     report = Report(
-        "cold-start", title, settings.model_dump(), measures, "known likes", [described(feedback)]
+        "cold-start", title, settings.model_dump(), measures, "known likes", [described(interactions)]
     )
     folds = folds_of_users(
-        feedback, settings.users, experiment.items, settings.knowledge, settings.runs, settings.seed
+        interactions, settings.users, experiment.items, settings.knowledge, settings.runs, settings.seed
     )
     for fold in folds:
         trials = list(_trials(fold, settings))
@@ -66,7 +66,7 @@ def run(experiment: Experiment, settings: ColdStartSettings) -> Report:
         for label, model in experiment.models(fold.training, settings.runs):
             for result, (_, _, told) in zip(results, trials, strict=True):
                 result[label if label not in PANELS else f"{label} (method)"] = _lists(
-                    model, feedback, told, n
+                    model, interactions, told, n
                 )
         for result, (key, likes, told) in zip(results, trials, strict=True):
             _record(report, key, likes, result, fold.truth(told))
@@ -83,13 +83,13 @@ def _trials(fold: Newcomers, settings: ColdStartSettings) -> Iterator[tuple[str,
         yield "interview", 0, told
 
 
-def _lists(model: Model[Any], feedback: Feedback, told: Told, n: int) -> Any:
+def _lists(model: AnyRecommender, interactions: Interactions, told: Told, n: int) -> Any:
     """A method is given the ratings among what was told. What was asked about in vain leaves its list."""
     answers, longest = told.answers, int(np.diff(told.answers.starts).max(initial=0))
-    codes = model.items.find(feedback.items.series)[answers.columns]
+    codes = model.items.find(interactions.items.series)[answers.columns]
     known = answers._replace(columns=codes).where((codes >= 0) & ~np.isnan(answers.values))
     histories = Histories.of(*known)
-    lists = lists_from(model, histories, n + longest, feedback.items)
+    lists = lists_from(model, histories, n + longest, interactions.items)
     stale = Sets(*answers[:2]).find(np.arange(len(lists))[:, None], lists) >= 0
     return np.take_along_axis(np.where(stale, -1, lists), np.argsort(stale, axis=1, kind="stable"), 1)[:, :n]
 

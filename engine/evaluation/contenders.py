@@ -7,14 +7,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..cf.accounts.damib import ForAccounts
-from ..cf.feedback import Feedback, Histories
-from ..cf.ib import ItemBased, ItemBasedOptions
-from ..cf.ids import Ids
-from ..cf.methods import fit, method_named, options_for
-from ..cf.model import Model
-from ..cf.options import Options
-from ..cf.sparse import Array
+from ..cf.base import AnyRecommender
+from ..cf.config import MethodConfig
+from ..cf.methods import config_for, fit, method_named
+from ..cf.neighbours.ib import ItemBased, ItemBasedConfig
 from ..errors import InputError
+from ..numeric.arrays import Array
+from ..tables.index import IdIndex
+from ..tables.interactions import Histories, Interactions
 from ..text import listing, quote
 
 
@@ -27,7 +27,7 @@ class Contender(NamedTuple):
     def parse(cls, label: str, common: Mapping[str, Any], items: Any = None) -> "Contender":
         """From `item-knn:k=40,similarity=cosine`. It takes those `common` options that its method has."""
         method, _, written = label.partition(":")
-        fields = method_named(method).options_type.model_fields
+        fields = method_named(method).config_type.model_fields
         options = {name: value for name, value in common.items() if name in fields}
         for setting in filter(None, written.split(",")):
             name, equals, value = setting.partition("=")
@@ -36,7 +36,7 @@ class Contender(NamedTuple):
             options[name.replace("-", "_")] = value
         if items is not None and (method == "content" or "fill" in options):
             options["items"] = items
-        options_for(method, options)
+        config_for(method, options)
         return cls(label, method, options)
 
 
@@ -53,33 +53,33 @@ def contenders(written: Iterable[str], common: Mapping[str, Any], items: Any = N
     return found
 
 
-def fitted(tested: list[Contender], feedback: Feedback) -> Iterator[tuple[str, Model[Any]]]:
+def fitted(tested: list[Contender], interactions: Interactions) -> Iterator[tuple[str, AnyRecommender]]:
     """Each label and model in turn. A method for accounts borrows its neighbours where it can."""
     lender: ItemBased | None = None
     for label, method, options in tested:
-        kind, wanted = method_named(method), options_for(method, options)
+        kind, wanted = method_named(method), config_for(method, options)
         if (
             lender
             and issubclass(kind, ForAccounts)
-            and _neighbourhood(wanted) == _neighbourhood(lender.options)
+            and _neighbourhood(wanted) == _neighbourhood(lender.config)
         ):
-            model: Model[Any] = kind.beside(lender, **options)
+            model: AnyRecommender = kind.beside(lender, **options)
         else:
-            model = fit(method, feedback, **options)
+            model = fit(method, interactions, **options)
         lender = model if isinstance(model, ItemBased) else lender
         yield label, model
 
 
-def _neighbourhood(options: Options) -> dict[str, Any]:
-    return options.model_dump(include=set(ItemBasedOptions.model_fields))
+def _neighbourhood(options: MethodConfig) -> dict[str, Any]:
+    return options.model_dump(include=set(ItemBasedConfig.model_fields))
 
 
-def lists_for(model: Model[Any], people: Array, n: int, items: Ids) -> Array:
+def lists_for(model: AnyRecommender, people: Array, n: int, items: IdIndex) -> Array:
     """The top `n` for some of a model's users, in the codes of `items`, with -1 for a gap or another item."""
     return lists_from(model, model.known.take(people), n, items)
 
 
-def lists_from(model: Model[Any], histories: Histories, n: int, items: Ids) -> Array:
+def lists_from(model: AnyRecommender, histories: Histories, n: int, items: IdIndex) -> Array:
     """The same for any histories."""
-    codes = model.top(histories, n, model.allowed(None, None))[0]
+    codes = model.top(histories, n, model.allowed())[0]
     return np.append(items.find(model.items.series), -1)[codes]

@@ -5,9 +5,9 @@ from typing import Annotated, Any, NamedTuple
 
 from pydantic import Field
 
-from ..cf.feedback import Feedback
-from ..cf.model import Model
-from ..cf.options import ReadingOptions
+from ..cf.base import AnyRecommender
+from ..cf.config import DataConfig
+from ..tables.interactions import Interactions
 from ..text import counted
 from .contenders import Contender, fitted
 from .splits import is_like
@@ -15,7 +15,7 @@ from .splits import is_like
 Progress = Callable[[str, int], None]  # is told what starts now, and how many such steps there are in all
 
 
-class Settings(ReadingOptions):
+class Settings(DataConfig):
     """A protocol adds its own in a subclass."""
 
     runs: Annotated[int, Field(ge=1, le=1000)] = 5  # folds, periods or seeds
@@ -23,13 +23,13 @@ class Settings(ReadingOptions):
 
 
 class Experiment(NamedTuple):
-    feedback: Feedback
+    interactions: Interactions
     contenders: list[Contender]
     common: Mapping[str, Any]  # the options given for all methods
     progress: Progress
     items: Any = None  # their table
 
-    def models(self, training: Feedback, rounds: int) -> Iterator[tuple[str, Model[Any]]]:
+    def models(self, training: Interactions, rounds: int) -> Iterator[tuple[str, AnyRecommender]]:
         """Each contender's label and model in turn, in one of so many rounds."""
         models = fitted(self.contenders, training)
         for contender in self.contenders:
@@ -37,10 +37,10 @@ class Experiment(NamedTuple):
             yield next(models)
 
 
-def described(feedback: Feedback) -> str:
+def described(interactions: Interactions) -> str:
     """What the data hold, and what counts as a like."""
-    liked = is_like(feedback)
-    size = f"by {counted(len(feedback.users), 'user')} of {counted(len(feedback.items), 'item')}"
+    liked = is_like(interactions)
+    size = f"by {counted(len(interactions.users), 'user')} of {counted(len(interactions.items), 'item')}"
     if liked.all():
         return f"{counted(len(liked), 'like')} {size}."
-    return f"{counted(len(liked), 'rating')} {size}; a like is {feedback.like:g} or more."
+    return f"{counted(len(liked), 'rating')} {size}; a like is {interactions.like:g} or more."

@@ -1,19 +1,18 @@
 """The usual experiment: hide some ratings, and see how well each method finds them again."""
 
 import warnings
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 import numpy as np
 from pydantic import Field
 
-from ..cf.feedback import Feedback
-from ..cf.ids import UnknownIdWarning
-from ..cf.model import Model
-from ..cf.options import Count
-from ..errors import InputError
+from ..cf.base import AnyRecommender
+from ..cf.config import Count
+from ..errors import InputError, UnknownIdWarning
 from ..metrics.errors import coverage, mae, rmse
 from ..metrics.ranking import Hits, catalogue_coverage
 from ..metrics.sets import Sets
+from ..tables.interactions import Interactions
 from ..text import counted
 from .contenders import lists_for
 from .experiment import Experiment, Settings, described
@@ -32,21 +31,23 @@ class HoldoutSettings(Settings):
 SETTINGS = HoldoutSettings
 
 
-def usual_methods(feedback: Feedback) -> list[str]:
-    return ["popular", "baseline", "item-knn", "ib", "lsa"] if feedback.graded else ["popular", "ib", "lsa"]
+def usual_methods(interactions: Interactions) -> list[str]:
+    return (
+        ["popular", "baseline", "item-knn", "ib", "lsa"] if interactions.graded else ["popular", "ib", "lsa"]
+    )
 
 
 def run(experiment: Experiment, settings: HoldoutSettings) -> Report:
-    feedback = experiment.feedback
+    interactions = experiment.interactions
     title = (
         f"Hidden ratings: mean ± standard deviation over {counted(settings.runs, _TITLES[settings.split])}"
     )
     report = Report(
-        "holdout", title, settings.model_dump(), _measures(settings.n), notes=[described(feedback)]
+        "holdout", title, settings.model_dump(), _measures(settings.n), notes=[described(interactions)]
     )
     rng = np.random.default_rng(settings.seed)
-    for split in SPLITS[settings.split](feedback, settings.runs, settings.seed):
-        trial = Trial(feedback, _sampled(feedback, split, settings.test_users, rng))
+    for split in SPLITS[settings.split](interactions, settings.runs, settings.seed):
+        trial = Trial(interactions, _sampled(interactions, split, settings.test_users, rng))
         for label, model in experiment.models(trial.training, settings.runs):
             report.add(label, trial.errors(model) | trial.ranking(model, settings.n))
     if not report.measures:
@@ -66,10 +67,10 @@ def _measures(n: int) -> list[Measure]:
     ]
 
 
-def _sampled(feedback: Feedback, split: Split, most: int | None, rng: np.random.Generator) -> Split:
+def _sampled(interactions: Interactions, split: Split, most: int | None, rng: np.random.Generator) -> Split:
     if most is None:
         return split
-    owners = feedback.histories.rated().owners()
+    owners = interactions.histories.rated().row_indices()
     chosen = rng.permutation(np.unique(owners[split.test]))[:most]
     return split._replace(test=split.test & np.isin(owners, chosen))
 
@@ -77,20 +78,20 @@ def _sampled(feedback: Feedback, split: Split, most: int | None, rng: np.random.
 class Trial:
     """One split: what the methods learn from, and how they are judged on the rest."""
 
-    def __init__(self, feedback: Feedback, split: Split) -> None:
-        self.feedback, self.training = feedback, restricted(feedback, split.train)
-        self.opinions = feedback.opinions(feedback.histories.where(split.test)).rated()
-        likes = feedback.histories.rated().where(split.test & is_like(feedback))
-        learned = self.training.users.find(feedback.users.series)
+    def __init__(self, interactions: Interactions, split: Split) -> None:
+        self.interactions, self.training = interactions, restricted(interactions, split.train)
+        self.opinions = interactions.opinions(interactions.histories.where(split.test)).rated()
+        likes = interactions.histories.rated().where(split.test & is_like(interactions))
+        learned = self.training.users.find(interactions.users.series)
         judged = np.flatnonzero((likes.lengths > 0) & (learned >= 0))
         self.people, self.truth = learned[judged], Sets(*likes.take(judged)[:2])
 
-    def errors(self, model: Model[Any]) -> dict[str, float]:
-        if not (model.predicts_ratings and self.feedback.graded):
+    def errors(self, model: AnyRecommender) -> dict[str, float]:
+        if not (model.predicts_ratings and self.interactions.graded):
             return {}
-        users = self.feedback.users.series.gather(self.opinions.owners())
+        users = self.interactions.users.series.gather(self.opinions.row_indices())
         with warnings.catch_warnings(action="ignore", category=UnknownIdWarning):  # they lower the coverage
-            predicted = model.predict(users, self.feedback.items.series.gather(self.opinions.columns))
+            predicted = model.predict(users, self.interactions.items.series.gather(self.opinions.columns))
         actual = self.opinions.values
         return {
             "rmse": rmse(predicted, actual),
@@ -98,11 +99,11 @@ class Trial:
             "coverage": coverage(predicted),
         }
 
-    def ranking(self, model: Model[Any], n: int) -> dict[str, float]:
+    def ranking(self, model: AnyRecommender, n: int) -> dict[str, float]:
         if not len(self.people):
             return {}
-        lists = lists_for(model, self.people, n, self.feedback.items)
-        hits, offered = Hits.of(lists, self.truth), catalogue_coverage(lists, len(self.feedback.items))
+        lists = lists_for(model, self.people, n, self.interactions.items)
+        hits, offered = Hits.of(lists, self.truth), catalogue_coverage(lists, len(self.interactions.items))
         return {
             "ndcg": hits.ndcg(),
             "recall": hits.recall(),

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from ..cf.feedback import Feedback, Histories
-from ..cf.ids import Ids
-from ..cf.sparse import Array
 from ..errors import InputError
+from ..numeric.arrays import Array
 from ..tables.header import ID_NAMES
+from ..tables.index import IdIndex
+from ..tables.interactions import Histories, Interactions
 from ..tables.reading import read_table
 from ..text import counted, quote
 
@@ -28,7 +28,7 @@ def at_random(users: int, size: int, seed: int) -> Grouping:
     return {size: np.random.default_rng(seed).permutation(users)[: users - users % size].reshape(-1, size)}
 
 
-def from_table(source: Any, users: Ids) -> tuple[Grouping, list[str]]:
+def from_table(source: Any, users: IdIndex) -> tuple[Grouping, list[str]]:
     """From the columns account and user. Also names those of its users who are not among `users`."""
     table = read_table(source, expect=[*_ACCOUNT, *_MEMBER], name="the members")
     if not table.named:
@@ -50,15 +50,17 @@ def from_table(source: Any, users: Ids) -> tuple[Grouping, list[str]]:
     return {size: np.array(rows) for size, rows in grouping.items()}, unknown
 
 
-def merged(likes: Feedback, grouping: Grouping) -> tuple[Feedback, Array]:
+def merged(likes: Interactions, grouping: Grouping) -> tuple[Interactions, Array]:
     """The likes by account, and each user's account. A user in none keeps one of their own."""
     heads = np.arange(len(likes.users))
     for members in grouping.values():
         heads[members] = members[:, :1]
     heads, account_of = np.unique(heads, return_inverse=True)
     rows = likes.histories.rated()
-    keys = np.sort(account_of[rows.owners()] << 32 | rows.columns)
+    keys = np.sort(account_of[rows.row_indices()] << 32 | rows.columns)
     keys = keys[np.diff(keys, prepend=-1) > 0]
     starts = np.searchsorted(keys, np.arange(len(heads) + 1) << 32)
     pooled = Histories.of(starts, keys & 0xFFFFFFFF, np.ones(len(keys)))
-    return replace(likes, users=Ids("user", likes.users.series.gather(heads)), histories=pooled), account_of
+    return replace(
+        likes, users=IdIndex("user", likes.users.series.gather(heads)), histories=pooled
+    ), account_of

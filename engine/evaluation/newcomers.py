@@ -14,11 +14,12 @@ from ..advice.crowds import in_blocks
 from ..advice.lists import best_lists
 from ..api.knowledge_base import KnowledgeBase, load
 from ..authoring.learn.learning import learn
-from ..cf.feedback import Feedback
-from ..cf.sparse import Array, Rows
 from ..errors import InputError
 from ..metrics.sets import Sets
+from ..numeric.arrays import Array
+from ..numeric.csr import CSR
 from ..tables.codes import codes_in
+from ..tables.interactions import Interactions
 from ..text import counted
 from .splits import restricted
 
@@ -34,50 +35,52 @@ PANELS = {
 
 
 class Told(NamedTuple):
-    people: Array  # codes of the feedback's users
-    answers: Rows  # their ratings of the feedback's items; NaN for "don't know it"
+    people: Array  # codes of the interactions's users
+    answers: CSR  # their ratings of the interactions's items; NaN for "don't know it"
 
 
 def folds_of_users(
-    feedback: Feedback, users: Any, items: Any, knowledge: Any, runs: int, seed: int
+    interactions: Interactions, users: Any, items: Any, knowledge: Any, runs: int, seed: int
 ) -> Iterator["Newcomers"]:
-    if not 2 <= runs <= len(feedback.users):
-        sizes = f"{counted(len(feedback.users), 'user')} cannot be split into {counted(runs, 'fold')}"
+    if not 2 <= runs <= len(interactions.users):
+        sizes = f"{counted(len(interactions.users), 'user')} cannot be split into {counted(runs, 'fold')}"
         raise InputError(sizes, "runs")
     rng = np.random.default_rng(seed)
-    dealt, known = rng.permutation(len(feedback.users)) % runs, feedback.histories.rated()
+    dealt, known = rng.permutation(len(interactions.users)) % runs, interactions.histories.rated()
     ratings = pl.DataFrame(
         {
-            "user": feedback.users.series.gather(known.owners()),
-            "item": feedback.items.series.gather(known.columns),
+            "user": interactions.users.series.gather(known.row_indices()),
+            "item": interactions.items.series.gather(known.columns),
             "rating": known.values.astype(float),
         }
     )
     written = knowledge if isinstance(knowledge, KnowledgeBase | None) else load(knowledge)
     for fold in range(runs):
-        taught = dealt[known.owners()] != fold
+        taught = dealt[known.row_indices()] != fold
         tables: dict[str, Any] = {"users": users, "ratings": ratings.filter(taught), "items": items}
         kb = written.with_tables(**tables) if written else learn(**tables).load()
-        yield Newcomers(feedback, restricted(feedback, taught), kb, np.flatnonzero(dealt == fold), rng)
+        yield Newcomers(
+            interactions, restricted(interactions, taught), kb, np.flatnonzero(dealt == fold), rng
+        )
 
 
 class Newcomers:
     def __init__(
         self,
-        feedback: Feedback,
-        training: Feedback,
+        interactions: Interactions,
+        training: Interactions,
         kb: KnowledgeBase,
         people: Array,
         rng: np.random.Generator,
     ) -> None:
-        self.feedback, self.training, self.kb = feedback, training, kb
-        known = feedback.histories.rated()
-        liked = known.where(known.values >= np.float32(feedback.like))
+        self.interactions, self.training, self.kb = interactions, training, kb
+        known = interactions.histories.rated()
+        liked = known.where(known.values >= np.float32(interactions.like))
         self.people = people[liked.lengths[people] > 0]
         self.known, self.liked = known, liked
         #: For each like, its turn to be told, within its user's.
-        order = np.lexsort((rng.random(len(liked.columns)), liked.owners()))
-        self.turns = np.argsort(order) - liked.starts[liked.owners()]
+        order = np.lexsort((rng.random(len(liked.columns)), liked.row_indices()))
+        self.turns = np.argsort(order) - liked.starts[liked.row_indices()]
 
     def telling(self, likes: int) -> Told:
         """Those who have more likes than that tell so many, drawn at random."""
@@ -86,7 +89,7 @@ class Newcomers:
 
     def interviewed(self, questions: int) -> Told:
         """Each answers from their ratings, and does not know what they did not rate."""
-        names, codes, advisor = self.feedback.items.names, self.feedback.items.codes, self.kb.advisor
+        names, codes, advisor = self.interactions.items.names, self.interactions.items.codes, self.kb.advisor
         rows = []
         for person in self.people.tolist():
             items, ratings = self.known.row(person)
@@ -106,11 +109,11 @@ class Newcomers:
             np.cumsum([0, *map(len, rows)]),
             np.array([pair for row in rows for pair in row]).reshape(-1, 2),
         )
-        return Told(self.people, Rows(starts, pairs[:, 0].astype(np.uint32), pairs[:, 1].astype(np.float32)))
+        return Told(self.people, CSR(starts, pairs[:, 0].astype(np.uint32), pairs[:, 1].astype(np.float32)))
 
     @cached_property
     def _profiles(self) -> dict[int, dict[str, Any]]:
-        names, users = self.feedback.users.names, self.kb.users
+        names, users = self.interactions.users.names, self.kb.users
         found = {person: users.find(names[person]) or {} for person in self.people.tolist()}
         return {
             person: {key: each for key, each in told.items() if key not in ("user", "history")}
@@ -120,11 +123,11 @@ class Newcomers:
     def truth(self, told: Told) -> Sets:
         """Their likes, less those that were told."""
         liked = self.liked.take(told.people)
-        return Sets(*liked.where(Sets(*told.answers[:2]).find(liked.owners(), liked.columns) < 0)[:2])
+        return Sets(*liked.where(Sets(*told.answers[:2]).find(liked.row_indices(), liked.columns) < 0)[:2])
 
     def lists(self, told: Told, n: int) -> Iterator[tuple[str, Array]]:
-        """The lists of the advisor, and of each of its sources that speaks, in the feedback's codes."""
-        kb, names = self.kb, self.feedback.items.names
+        """The lists of the advisor, and of each of its sources that speaks, in the interactions's codes."""
+        kb, names = self.kb, self.interactions.items.names
         histories = {
             row: {
                 names[item]: None if np.isnan(rating) else rating
@@ -140,7 +143,7 @@ class Newcomers:
             return {label: _list_of(label, blend, n) for label in PANELS}
 
         blocks = in_blocks(kb.counsel, kb.compiled, people, listed)
-        codes = np.append(codes_in(self.feedback.items.series, pl.Series(kb.counsel.stock.ids)), -1)
+        codes = np.append(codes_in(self.interactions.items.series, pl.Series(kb.counsel.stock.ids)), -1)
         for label in PANELS:
             yield label, codes[np.concatenate([block[label] for block in blocks])]
 

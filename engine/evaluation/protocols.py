@@ -1,6 +1,6 @@
 """The experiments by name.
 
-A protocol is a module with `SETTINGS`, `usual_methods(feedback)` and `run(experiment, settings)`.
+A protocol is a module with `SETTINGS`, `usual_methods(interactions)` and `run(experiment, settings)`.
 """
 
 from collections.abc import Iterable, Mapping
@@ -35,16 +35,19 @@ def evaluate(
     **settings: Any,
 ) -> "Report":
     """Compare methods, such as "ib" and "item-knn:k=40". Each takes those of `options` that it has."""
-    from ..cf.feedback import Feedback
+    from ..tables.interactions import Interactions
     from .contenders import contenders
     from .experiment import Experiment
 
     module = protocol_named(protocol)
-    chosen, feedback = module.SETTINGS.parse(f"the protocol {protocol}", settings), Feedback.read(ratings)
+    chosen, interactions = (
+        module.SETTINGS.parse(f"the protocol {protocol}", settings),
+        Interactions.read(ratings),
+    )
     common = dict(options or {}) | ({"half_life": chosen.half_life} if chosen.half_life else {})
-    if (like := chosen.like) is not None and feedback.rated:
-        feedback = feedback.liking(like)
-    written = module.usual_methods(feedback) if methods is None else methods
+    if (like := chosen.like) is not None and interactions.rated:
+        interactions = interactions.with_like(like)
+    written = module.usual_methods(interactions) if methods is None else methods
     tested = contenders([written] if isinstance(written, str) else written, common, items)
-    report: Report = module.run(Experiment(feedback, tested, common, progress, items), chosen)
+    report: Report = module.run(Experiment(interactions, tested, common, progress, items), chosen)
     return report

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..cf.feedback import Feedback, Histories
-from ..cf.ids import Ids
-from ..cf.sparse import Array
 from ..errors import InputError
+from ..numeric.arrays import Array
+from ..tables.index import IdIndex
+from ..tables.interactions import Histories, Interactions
 from ..text import counted
 
 
@@ -19,27 +19,27 @@ class Split(NamedTuple):
     test: Array
 
 
-def is_like(feedback: Feedback) -> Array:
-    return feedback.histories.ratings >= np.float32(feedback.like)
+def is_like(interactions: Interactions) -> Array:
+    return interactions.histories.ratings >= np.float32(interactions.like)
 
 
-def restricted(feedback: Feedback, kept: Array) -> Feedback:
+def restricted(interactions: Interactions, kept: Array) -> Interactions:
     """As if the file held only some ratings, though with the whole file's scale."""
-    left = feedback.histories.where(kept)
-    users, items = np.diff(left.starts) > 0, np.bincount(left.items, minlength=len(feedback.items)) > 0
+    left = interactions.histories.where(kept)
+    users, items = np.diff(left.starts) > 0, np.bincount(left.items, minlength=len(interactions.items)) > 0
     codes = (np.cumsum(items) - 1).astype(np.uint32)[left.items]
     return replace(
-        feedback,
-        users=Ids("user", feedback.users.series.filter(users)),
-        items=Ids("item", feedback.items.series.filter(items)),
+        interactions,
+        users=IdIndex("user", interactions.users.series.filter(users)),
+        items=IdIndex("item", interactions.items.series.filter(items)),
         histories=Histories(np.unique(left.starts), codes, left.ratings, left.weights),
-        days=None if feedback.days is None else feedback.days[kept],
+        days=None if interactions.days is None else interactions.days[kept],
     )
 
 
-def folds(feedback: Feedback, runs: int, seed: int) -> Iterator[Split]:
+def folds(interactions: Interactions, runs: int, seed: int) -> Iterator[Split]:
     """The ratings dealt at random into equal folds, each tested once."""
-    size = len(feedback.histories.items)
+    size = len(interactions.histories.items)
     if not 2 <= runs <= size:
         raise InputError(f"{counted(size, 'rating')} cannot be split into {counted(runs, 'fold')}", "runs")
     dealt = np.random.default_rng(seed).permutation(size) % runs
@@ -47,23 +47,23 @@ def folds(feedback: Feedback, runs: int, seed: int) -> Iterator[Split]:
         yield Split(dealt != fold, dealt == fold)
 
 
-def leave_one_out(feedback: Feedback, runs: int, seed: int) -> Iterator[Split]:
+def leave_one_out(interactions: Interactions, runs: int, seed: int) -> Iterator[Split]:
     """One like, drawn at random, of each user who has another."""
-    likes = np.flatnonzero(is_like(feedback))
-    starts = np.searchsorted(likes, feedback.histories.starts)
+    likes = np.flatnonzero(is_like(interactions))
+    starts = np.searchsorted(likes, interactions.histories.starts)
     several = np.diff(starts) > 1
     if not several.any():
         raise InputError("no user has two likes, so none can be left out")
     for run in range(runs):
         drawn = np.random.default_rng(seed + run).integers(starts[:-1][several], starts[1:][several])
-        test = np.zeros(len(feedback.histories.items), bool)
+        test = np.zeros(len(interactions.histories.items), bool)
         test[likes[drawn]] = True
         yield Split(~test, test)
 
 
-def by_time(feedback: Feedback, runs: int, seed: int) -> Iterator[Split]:
+def by_time(interactions: Interactions, runs: int, seed: int) -> Iterator[Split]:
     """The later half of the ratings in equal periods, each tested on what was known before it."""
-    days = feedback.days
+    days = interactions.days
     if days is None:
         raise InputError("a split by time needs ratings with a time column", "split")
     if undated := int(np.isnan(days).sum()):

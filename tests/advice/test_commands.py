@@ -4,8 +4,8 @@ import polars as pl
 import pytest
 
 import grundy
-from grundy.cf.feedback import Feedback
 from grundy.evaluation.newcomers import folds_of_users
+from grundy.tables.interactions import Interactions
 
 
 def test_recommend_equals_python(run, shop, advisor):
@@ -75,7 +75,7 @@ def test_the_cold_start_protocol(run, shop, tmp_path):
 def test_nothing_is_learned_from_newcomers(shop):
     def first_fold(ratings):
         return next(
-            folds_of_users(Feedback.read(ratings), shop / "users.csv", shop / "items.csv", None, 3, 0)
+            folds_of_users(Interactions.read(ratings), shop / "users.csv", shop / "items.csv", None, 3, 0)
         )
 
     ratings = grundy.read_ratings(shop / "ratings.csv")

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import grundy
-from grundy.cf.archive import packed, read_arrays, write_arrays
+from grundy.numeric.archive import packed, read_arrays, write_arrays
 
 PROFILES = [
     {"age": 20},

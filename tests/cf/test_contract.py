@@ -8,8 +8,8 @@ import polars as pl
 import pytest
 
 import grundy
-from grundy.cf.ids import UnknownIdWarning
 from grundy.cf.methods import METHODS, restore
+from grundy.errors import UnknownIdWarning
 
 HISTORY = {"i00": 5, "i03": 4, "i06": 5, "i01": 1, "i02": 2}
 
@@ -129,7 +129,7 @@ def test_a_single_rating_is_enough_to_fit(fit):
 def test_a_saved_model_gives_identical_results(model, ratings, tmp_path):
     model.save(tmp_path / "model")
     loaded = grundy.load_model(tmp_path / "model")
-    assert loaded.options.model_dump() == model.options.model_dump()
+    assert loaded.config.model_dump() == model.config.model_dump()
     assert loaded.recommend(HISTORY) == model.recommend(HISTORY)
     assert loaded.recommend_many(["u01", "u02"]).equals(model.recommend_many(["u01", "u02"]))
     pairs = ratings["user"][:30], ratings["item"][30:60]
@@ -137,7 +137,7 @@ def test_a_saved_model_gives_identical_results(model, ratings, tmp_path):
 
 
 def test_a_part_of_the_wrong_size_or_type_is_refused(model):
-    state = model.state()
+    state = model.to_arrays()
     for name, array in state.items():
         forgeries = [array[:-1], array.astype(np.complex64)] if len(array) else []
         if name.endswith((".columns", ".starts")) and len(array):

@@ -10,7 +10,7 @@ import pytest
 
 import grundy
 from grundy.cf.methods import METHODS, restore
-from grundy.cf.stored import packed
+from grundy.numeric.archive import packed
 
 V1 = Path(__file__).parent.parent / "fixtures" / "v1" / "models"
 RECORDED = json.loads((V1 / "results.json").read_text(encoding="utf-8"))
@@ -36,7 +36,7 @@ def test_a_model_of_format_1_gives_its_recorded_results(saved):
 
 @pytest.mark.parametrize("value", [np.nan, np.inf, 3e38, -3e38])
 def test_numbers_that_no_fit_gives_are_refused(saved, value):
-    state = saved.state()
+    state = saved.to_arrays()
     for name in (name for name, array in state.items() if array.dtype.kind == "f"):
         with pytest.raises(grundy.InputError, match="damaged"):
             restore(state | {name: np.full_like(state[name], value)})
@@ -45,7 +45,7 @@ def test_numbers_that_no_fit_gives_are_refused(saved, value):
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("value", [0, 1e-45, 1e-19, -1, 9e6, -9e12])
 def test_other_forged_numbers_are_refused_or_harmless(saved, value):
-    state = saved.state()
+    state = saved.to_arrays()
     for name in (name for name, array in state.items() if array.dtype.kind == "f"):
         try:
             model = restore(state | {name: np.full_like(state[name], value)})
@@ -68,7 +68,7 @@ def test_other_forged_numbers_are_refused_or_harmless(saved, value):
     ],
 )
 def test_a_forged_header_is_refused(change, words, tmp_path):
-    state, path = grundy.load_model(V1 / "ib.model").state(), tmp_path / "model.npz"
+    state, path = grundy.load_model(V1 / "ib.model").to_arrays(), tmp_path / "model.npz"
     np.savez(path, **state | {"header": packed(json.loads(state["header"].tobytes()) | change)})
     with pytest.raises(grundy.InputError, match=words):
         grundy.load_model(path)
@@ -121,4 +121,4 @@ def test_a_file_that_is_cut_short_or_altered_is_refused_or_unchanged_in_effect(t
 )
 def test_a_model_of_ratings_that_are_all_the_same_opens_again(ratings, method, options):
     model = grundy.fit(method, ratings.head(40).with_columns(rating=4), **options)
-    assert restore(model.state()).recommend_to("u00") == model.recommend_to("u00")
+    assert restore(model.to_arrays()).recommend_to("u00") == model.recommend_to("u00")

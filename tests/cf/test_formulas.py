@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import grundy
-from grundy.cf.em import FOLD_IN_ROUNDS
+from grundy.cf.latent.em import FOLD_IN_ROUNDS
 
 
 def predictions(model, shape=(60, 30)):
@@ -71,7 +71,7 @@ def test_ib_keeps_the_k_nearest_and_lists_the_best(seed, shape, k):
     likes[0] |= rng.random(shape[1]) < 0.3  # one avid user, many of whose items nobody else likes
     likes = 1.0 * likes[likes.any(axis=1)][:, likes.any(axis=0)]
     model = grundy.fit("ib", as_frame(likes), k=k, normalize=False)
-    found = model.neighbours.matrix(likes.shape[1]).toarray()
+    found = model.neighbours.to_scipy(likes.shape[1]).toarray()
     close(np.sort(found), np.sort(similarities(likes, k, normalize=False)))
     close(found, similarities(likes, len(found), normalize=False) * (found > 0))
     scores = np.where(likes, 0, likes @ found)

@@ -6,7 +6,7 @@ import polars as pl
 import pytest
 
 import grundy
-from grundy.cf.ids import Ids
+from grundy.tables.index import IdIndex
 
 
 def test_the_latest_of_repeated_ratings_wins_and_ids_are_tidied():
@@ -35,7 +35,7 @@ def test_numbers_serve_as_ids():
 
 def test_many_ids_are_encoded_in_sorted_order():
     column = pl.Series(np.random.default_rng(0).integers(50_000, size=80_000)).cast(pl.String)
-    ids, codes = Ids.encode("item", column)
+    ids, codes = IdIndex.encode("item", column)
     assert ids.names == sorted(set(column)) and ids.series.gather(codes).equals(column)
 
 

@@ -3,20 +3,20 @@ import polars as pl
 import pytest
 
 import grundy
-from grundy.cf.feedback import Feedback
 from grundy.evaluation.contenders import contenders
 from grundy.evaluation.splits import SPLITS, by_time, folds, leave_one_out
+from grundy.tables.interactions import Interactions
 
 
 def test_folds_test_each_rating_once(ratings):
-    splits = list(folds(Feedback.read(ratings), 4, 0))
+    splits = list(folds(Interactions.read(ratings), 4, 0))
     assert (sum(split.test for split in splits) == 1).all()
     assert all((split.train != split.test).all() for split in splits)
     assert np.ptp([split.test.sum() for split in splits]) <= 1
 
 
 def test_one_like_is_left_out_of_each_user_who_has_another(ratings):
-    first, second = leave_one_out(Feedback.read(ratings), 2, 0)
+    first, second = leave_one_out(Interactions.read(ratings), 2, 0)
     several = ratings.filter(pl.col("rating") >= 4).filter(pl.len().over("user") > 1)["user"].unique().sort()
     hidden = ratings.filter(first.test)
     assert hidden["user"].to_list() == several.to_list() and hidden["rating"].min() == 4
@@ -24,7 +24,7 @@ def test_one_like_is_left_out_of_each_user_who_has_another(ratings):
 
 
 def test_nothing_is_learned_from_the_future(ratings):
-    splits = list(by_time(Feedback.read(ratings), 3, 0))
+    splits = list(by_time(Interactions.read(ratings), 3, 0))
     for train, test in splits:
         assert ratings.filter(train)["time"].max() < ratings.filter(test)["time"].min()
     assert sum(split.test.sum() for split in splits) == pytest.approx(len(ratings) / 2, abs=1)
@@ -34,7 +34,7 @@ def test_nothing_is_learned_from_the_future(ratings):
 @pytest.mark.parametrize("split", SPLITS)
 def test_figures_equal_those_of_a_fit_on_the_training_rows_alone(ratings, split):
     report = grundy.evaluate(ratings, "baseline", split=split, runs=2, n=3)
-    for run, (train, test) in enumerate(SPLITS[split](Feedback.read(ratings), 2, 0)):
+    for run, (train, test) in enumerate(SPLITS[split](Interactions.read(ratings), 2, 0)):
         model, hidden = grundy.fit("baseline", ratings.filter(train)), ratings.filter(test)
         errors = model.predict(hidden["user"], hidden["item"]) - hidden["rating"].to_numpy()
         recalls = [

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...cf.blas import one_blas_thread
+from ...numeric.blas import one_blas_thread
 from .answers import Flags, Floats, Indices
 
 

@@ -9,22 +9,23 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..products import add_row
-from ..sparse import Array, Rows, f32, helper, i64, span
-from .subsets import Links, Scan, best_subset, keep_subset, mark, widest_reach
+from ...numeric.arrays import Array
+from ...numeric.csr import CSR
+from ..kernels import add_row, f32, helper, i64, scatter, span
+from .subsets import Links, Scan, best_subset, keep_subset, widest_reach
 
 TINY = f32(1e-18)  # a factor of the bound may rise to this, so that no product underflows
 
 
 class Bound(NamedTuple):
     q: float
-    powers: Rows  # the neighbours, with sim ** q
+    powers: CSR  # the neighbours, with sim ** q
     exact: bool  # at p = 0 the bound is the score, to the last bit of `ib`'s
 
     @classmethod
-    def of(cls, neighbours: Rows, p: float) -> "Bound":
+    def of(cls, neighbours: CSR, p: float) -> "Bound":
         q = 1 / (1 - min(p, 0.75))
-        return cls(q, neighbours.holding(np.maximum(neighbours.values**q, TINY)), p == 0)
+        return cls(q, neighbours.with_values(np.maximum(neighbours.values**q, TINY)), p == 0)
 
 
 class Candidates(NamedTuple):
@@ -35,13 +36,13 @@ class Candidates(NamedTuple):
     sums: Array  # per item: 0 between accounts
     scores: Array  # per item, once it is scored
     rows: Array  # per item: its row in `subsets`, or -1 until it is scored
-    subsets: Rows
+    subsets: CSR
     counts: Array  # of the heap, and of the rows of `subsets`
 
     @classmethod
-    def of(cls, links: Links, likes: Rows) -> "Candidates":
+    def of(cls, links: Links, likes: CSR) -> "Candidates":
         width = links.sources.height
-        subsets = Rows.with_room(width, widest_reach(links.neighbours, likes))
+        subsets = CSR.allocate(width, widest_reach(links.neighbours, likes))
         heap, rows = np.empty((2, width + 1), np.int64)
         sums, scores = np.zeros((2, width), np.float32)
         return cls(heap, np.empty(width + 1), sums, scores, rows, subsets, np.zeros(2, np.int64))
@@ -71,14 +72,14 @@ def _enter(waiting: Candidates, size: int, item: int, rounding: float, allowed: 
 
 
 @helper
-def line_up(bound: Bound, likes: Rows, seen: Rows, account: int, allowed: Array, waiting: Candidates) -> int:
+def line_up(bound: Bound, likes: CSR, seen: CSR, account: int, allowed: Array, waiting: Candidates) -> int:
     """Put an account's candidates in the heap, and return how many there are."""
     work = 0
     for place in span(likes, account):
         weight = max(f32(likes.values[place] ** bound.q), TINY)
         add_row(waiting.sums, bound.powers, likes.columns[place], weight)
         work += len(span(bound.powers, likes.columns[place]))
-    mark(waiting.sums, seen, account, 0.0)
+    scatter(waiting.sums, seen, account, 0.0)
     size, rounding = i64(0), 1.0 if bound.exact else 1 + 1e-5 + 1e-7 * len(span(likes, account))
     if work > len(allowed):
         for item in range(len(allowed)):
@@ -94,7 +95,7 @@ def line_up(bound: Bound, likes: Rows, seen: Rows, account: int, allowed: Array,
 
 
 @helper
-def next_best(links: Links, bound: Bound, likes: Rows, account: int, scan: Scan, waiting: Candidates) -> int:
+def next_best(links: Links, bound: Bound, likes: CSR, account: int, scan: Scan, waiting: Candidates) -> int:
     """Take the best candidate from the heap. Its score and its subset are known from then on."""
     heap, keys, counts = waiting.heap, waiting.keys, waiting.counts
     while True:

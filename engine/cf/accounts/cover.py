@@ -2,13 +2,15 @@
 
 import numpy as np
 
-from ..sparse import Array, Rows, helper, i64, lean_kernel, span, u64
+from ...numeric.arrays import Array
+from ...numeric.csr import CSR
+from ..kernels import helper, i64, kernel, scatter, span, u64
 from .candidates import Bound, Candidates, line_up, next_best
-from .subsets import Links, Picks, Scan, leave_empty, mark
+from .subsets import Links, Picks, Scan, leave_empty
 
 
 def ranked_lists(
-    links: Links, bound: Bound, likes: Rows, seen: Rows, allowed: Array, n: int, p: float, cover: bool
+    links: Links, bound: Bound, likes: CSR, seen: CSR, allowed: Array, n: int, p: float, cover: bool
 ) -> Picks:
     """The top `n` by DAMIB's score for each row of likes, with or without COVER."""
     picks, room = Picks.with_room(links, likes, n), np.zeros((2, len(allowed)), np.int64)
@@ -18,7 +20,7 @@ def ranked_lists(
 
 
 @helper
-def _useful(neighbours: Rows, likes: Rows, seen: Rows, account: int, allowed: Array, spare: Array) -> int:
+def _useful(neighbours: CSR, likes: CSR, seen: CSR, account: int, allowed: Array, spare: Array) -> int:
     """How many likes have a candidate as a neighbour. Once C holds so many, no candidate qualifies."""
     for place in span(seen, account):
         spare[seen.columns[place]] = 1
@@ -28,12 +30,12 @@ def _useful(neighbours: Rows, likes: Rows, seen: Rows, account: int, allowed: Ar
             if allowed[neighbours.columns[near]] and not spare[neighbours.columns[near]]:
                 count += 1
                 break
-    mark(spare, seen, account, 0.0)
+    scatter(spare, seen, account, 0.0)
     return count
 
 
 @helper
-def _cover(subsets: Rows, row: int, covered: Array, lap: int) -> int:
+def _cover(subsets: CSR, row: int, covered: Array, lap: int) -> int:
     """Add a subset to C, and return how many of its likes were outside."""
     fresh = 0
     for place in span(subsets, row):
@@ -53,15 +55,15 @@ def _take(waiting: Candidates, item: int, picks: Picks, account: int, rank: int)
     kept.starts[row + 1] = end
 
 
-@lean_kernel
+@kernel
 def _ranked_lists(
-    links: Links, bound: Bound, likes: Rows, seen: Rows, allowed: Array, cover: bool,
+    links: Links, bound: Bound, likes: CSR, seen: CSR, allowed: Array, cover: bool,
     scan: Scan, waiting: Candidates, ranked: Array, covered: Array, picks: Picks,
 ) -> None:  # fmt: skip
     """Go down the ranking in laps. C is what `covered` marks with this lap, so a new lap empties it."""
     n, lap = picks.codes.shape[1], i64(0)
     for account in range(len(picks.codes)):
-        mark(scan.weights, likes, account, 1.0)
+        scatter(scan.weights, likes, account, 1.0)
         candidates, known, taken = line_up(bound, likes, seen, account, allowed, waiting), 0, i64(0)
         useful = _useful(links.neighbours, likes, seen, account, allowed, waiting.sums)
         while taken < min(n, candidates):
@@ -81,4 +83,4 @@ def _ranked_lists(
                     if taken == n or (cover and outside == 0):
                         break
         leave_empty(picks.subsets, account * n + taken, (account + 1) * n)
-        mark(scan.weights, likes, account, 0.0)
+        scatter(scan.weights, likes, account, 0.0)

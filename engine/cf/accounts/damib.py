@@ -1,28 +1,27 @@
 """`damib`, `damib-cover` and `ib-cover`, after Verstrepen and Goethals."""
 
-from collections.abc import Iterable
 from functools import cached_property
 from typing import Annotated, Any, Self
 
 import numpy as np
 from pydantic import Field
 
+from ...numeric.arrays import Array
+from ...numeric.csr import CSR
 from ...recommendation import Reason, Recommendation
+from ...tables.interactions import Histories
 from ...threads import in_parallel
-from ..feedback import Histories
-from ..ib import ItemBased, ItemBasedOptions
-from ..model import History, Reasons
-from ..sparse import Array, Rows, stacked
+from ..base import History, Reasons, Selection
+from ..neighbours.ib import ItemBased, ItemBasedConfig
 from .candidates import Bound
 from .cover import ranked_lists
 from .subsets import Links, Picks, explain
 
 WHOLE = 2**31  # more reasons than any subset holds
-Ids = Iterable[object] | None
 Exponent = Annotated[float, Field(ge=0, le=1)]
 
 
-class DamibOptions(ItemBasedOptions):
+class DamibConfig(ItemBasedConfig):
     p: Exponent = 0.75
 
 
@@ -34,8 +33,8 @@ class ForAccounts(ItemBased):
     @classmethod
     def beside(cls, fitted: ItemBased, **options: Any) -> Self:
         """This method on the neighbours of a fitted `ib` or of its kin, so that they are not found again."""
-        shared = fitted.options.model_dump(include=set(ItemBasedOptions.model_fields))
-        model = cls(fitted.feedback, cls.options_type.parse(cls.name, options | shared))
+        shared = fitted.config.model_dump(include=set(ItemBasedConfig.model_fields))
+        model = cls(fitted.interactions, cls.config_type.parse(cls.name, options | shared))
         model.neighbours = fitted.neighbours
         if isinstance(fitted, ForAccounts):
             model.links = fitted.links
@@ -44,7 +43,7 @@ class ForAccounts(ItemBased):
     @property
     def p(self) -> float:
         """Only `ib-cover` lacks the option: its subset is every like that contributes."""
-        return getattr(self.options, "p", 0.0)
+        return getattr(self.config, "p", 0.0)
 
     @cached_property
     def links(self) -> Links:
@@ -55,13 +54,23 @@ class ForAccounts(ItemBased):
         return Bound.of(self.neighbours, self.p)
 
     def recommend(
-        self, history: History, n: int = 10, among: Ids = None, exclude: Ids = None, reasons: int = WHOLE
+        self,
+        history: History,
+        n: int = 10,
+        among: Selection = None,
+        exclude: Selection = None,
+        reasons: int = WHOLE,
     ) -> list[Recommendation]:
         """As for every method, but `because` is the whole explaining subset unless `reasons` cuts it."""
         return super().recommend(history, n, among, exclude, reasons)
 
     def recommend_to(
-        self, user: object, n: int = 10, among: Ids = None, exclude: Ids = None, reasons: int = WHOLE
+        self,
+        user: object,
+        n: int = 10,
+        among: Selection = None,
+        exclude: Selection = None,
+        reasons: int = WHOLE,
     ) -> list[Recommendation]:
         return super().recommend_to(user, n, among, exclude, reasons)
 
@@ -72,8 +81,8 @@ class ForAccounts(ItemBased):
             picks = self.picks_block(histories.between(start, stop), n, allowed)
             return picks._replace(subsets=picks.subsets.trimmed())
 
-        codes, scores, subsets = zip(*in_parallel(work, histories.height, self.block), strict=True)
-        return Picks(np.concatenate(codes), np.concatenate(scores), stacked(subsets))
+        codes, scores, subsets = zip(*in_parallel(work, histories.height, self.block_size), strict=True)
+        return Picks(np.concatenate(codes), np.concatenate(scores), CSR.stack(subsets))
 
     def picks_block(self, histories: Histories, n: int, allowed: Array) -> Picks:
         likes, seen = histories.liked(self.like), histories.rated()
@@ -82,7 +91,7 @@ class ForAccounts(ItemBased):
     def top_block(self, histories: Histories, n: int, allowed: Array) -> tuple[Array, Array]:
         return self.picks_block(histories, n, allowed)[:2]
 
-    def explained(self, history: Histories, n: int, allowed: Array, most: int) -> list[Recommendation]:
+    def recommendations(self, history: Histories, n: int, allowed: Array, most: int) -> list[Recommendation]:
         return self.offered(self.picks_block(history, n, allowed), most)
 
     def reasons(self, history: Histories, codes: Array, most: int) -> Reasons:
@@ -100,13 +109,13 @@ class ForAccounts(ItemBased):
             if code >= 0
         ]
 
-    def _because(self, subsets: Rows, rank: int, most: int) -> tuple[Reason, ...]:
+    def _because(self, subsets: CSR, rank: int, most: int) -> tuple[Reason, ...]:
         names, (causes, shares) = self.items.names, subsets.row(rank)
         pairs = zip(causes[:most].tolist(), shares[:most].tolist(), strict=True)
         return tuple([Reason("subset", names[cause], share) for cause, share in pairs])
 
     @property
-    def block(self) -> int:
+    def block_size(self) -> int:
         return 128
 
 
@@ -120,7 +129,7 @@ class DamibCover(ForAccounts):
     """COVER on score(i) = the maximum over subsets S of the likes of Σ over j in S of sim(j, i) / |S|^p."""
 
     name = "damib-cover"
-    options_type = DamibOptions
+    config_type = DamibConfig
 
     def scores(self, histories: Histories) -> Array:
         scores = super().scores(histories)

@@ -5,20 +5,21 @@ from typing import Annotated, NamedTuple
 
 from pydantic import Field
 
+from ...numeric.archive import SHARES, State, StateReader
+from ...numeric.arrays import Array
+from ...numeric.csr import CSR
 from ...recommendation import Recommendation
-from ..feedback import Histories
-from ..ib import ItemBasedOptions
-from ..model import History, whole_number
-from ..sparse import Array, Rows
-from ..stored import SHARES, Parts, Stored
-from .damib import WHOLE, Exponent, ForAccounts, Ids
+from ...tables.interactions import Histories
+from ..base import History, Selection, whole_number
+from ..neighbours.ib import ItemBasedConfig
+from .damib import WHOLE, Exponent, ForAccounts
 from .strands import Split, bonds_of, split
 from .subsets import Picks
 from .tastes import ranked_likes, tastes_of
 from .turns import shared_lists
 
 
-class HouseholdOptions(ItemBasedOptions):
+class HouseholdConfig(ItemBasedConfig):
     p: Exponent = 0.85  # only shapes the explanations
     alike: Annotated[float, Field(gt=0, le=1)] = 0.35  # the higher, the more shelves
 
@@ -39,11 +40,11 @@ class Household(ForAccounts):
     """
 
     name = "household"
-    options_type = HouseholdOptions
-    options: HouseholdOptions
+    config_type = HouseholdConfig
+    config: HouseholdConfig
 
     @cached_property
-    def bonds(self) -> Rows:
+    def bonds(self) -> CSR:
         return bonds_of(self.training.liked(self.like), len(self.items))
 
     def tastes(self, history: History) -> list[tuple[str, ...]]:
@@ -51,14 +52,17 @@ class Household(ForAccounts):
         person = self.history(history)
         return sorted(filter(None, self._tastes(person, self._split(person))[1]), key=len, reverse=True)
 
-    def shelves(self, history: History, n: int = 10, among: Ids = None, exclude: Ids = None) -> list[Shelf]:
+    def shelves(
+        self, history: History, n: int = 10, among: Selection = None, exclude: Selection = None
+    ) -> list[Shelf]:
         """The items of `recommend`, on one shelf for each taste that chose any."""
         return self.shelved(self.history(history), n, self.allowed(among, exclude))
 
-    def shelves_of(self, user: object, n: int = 10, among: Ids = None, exclude: Ids = None) -> list[Shelf]:
+    def shelves_of(
+        self, user: object, n: int = 10, among: Selection = None, exclude: Selection = None
+    ) -> list[Shelf]:
         """The same for an account of the ratings."""
-        code = self.users.code(user)
-        return self.shelved(self.known.between(code, code + 1), n, self.allowed(among, exclude))
+        return self.shelved(self.history_of(user), n, self.allowed(among, exclude))
 
     def shelved(self, history: Histories, n: int, allowed: Array) -> list[Shelf]:
         parts = self._split(history)
@@ -82,13 +86,13 @@ class Household(ForAccounts):
 
     def _tastes(self, history: Histories, parts: Split) -> tuple[Array, list[tuple[str, ...]]]:
         """Each strand's taste, and each taste's likes."""
-        taste_of = tastes_of(self.neighbours, parts.strands, self.options.alike)
+        taste_of = tastes_of(self.neighbours, parts.strands, self.config.alike)
         tastes = ranked_likes(self.bonds, history.liked(self.like), parts.strands, taste_of)
         return taste_of, [tuple(self.items.names[code] for code in taste.tolist()) for taste in tastes]
 
-    def parts(self) -> Parts:
-        return super().parts() | {"bonds": self.bonds}
+    def get_state(self) -> State:
+        return super().get_state() | {"bonds": self.bonds}
 
-    def adopt(self, stored: Stored) -> None:
-        super().adopt(stored)
-        self.bonds = stored.rows("bonds", len(self.items), len(self.items), SHARES)
+    def set_state(self, state: StateReader) -> None:
+        super().set_state(state)
+        self.bonds = state.csr("bonds", len(self.items), len(self.items), SHARES)

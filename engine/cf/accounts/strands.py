@@ -10,47 +10,49 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..cooccurrence import cosine_neighbours
-from ..sparse import Array, Rows, group, helper, i64, lean_kernel, span, u64
+from ...numeric.arrays import Array
+from ...numeric.csr import CSR, group_by
+from ..kernels import helper, i64, kernel, span, u64
+from ..neighbours.cooccurrence import cosine_neighbours
 from .subsets import reach
 
 BONDS = 30  # for each item, at most
 
 
-def bonds_of(likes: Rows, width: int) -> Rows:
+def bonds_of(likes: CSR, width: int) -> CSR:
     """Each item's nearest by cosine, leaving one common fan out, as shares of the item's whole.
 
     A shared account is itself a common fan of all its likes, which would tie its members together.
     """
     nearest = cosine_neighbours(likes, width, BONDS)
     roots = np.sqrt(np.bincount(likes.columns, minlength=width))
-    common = np.rint(nearest.values * nearest.spread(roots) * roots[nearest.columns])
-    shares = nearest.values / nearest.spread(nearest.totals(nearest.values))
-    return nearest.holding(shares * (common - 1) / common).where(common > 1)
+    common = np.rint(nearest.values * nearest.per_entry(roots) * roots[nearest.columns])
+    shares = nearest.values / nearest.per_entry(nearest.row_sums(nearest.values))
+    return nearest.with_values(shares * (common - 1) / common).where(common > 1)
 
 
 class Graph(NamedTuple):
-    edges: Rows
+    edges: CSR
     accounts: Array  # of each node, ascending
 
 
 class Split(NamedTuple):
     """Strands are numbered on through the accounts."""
 
-    strands: Rows  # a row of likes for each
+    strands: CSR  # a row of likes for each
     accounts: Array  # of each strand
 
 
-def split(bonds: Rows, likes: Rows) -> Split:
+def split(bonds: CSR, likes: CSR) -> Split:
     strand_of, accounts = _communities(graph_of(bonds, likes))
-    starts, order = group(strand_of, len(accounts))
-    return Split(Rows(starts, likes.columns[order], likes.values[order]), accounts)
+    starts, order = group_by(strand_of, len(accounts))
+    return Split(CSR(starts, likes.columns[order], likes.values[order]), accounts)
 
 
-def graph_of(bonds: Rows, likes: Rows) -> Graph:
-    edges = Rows.with_room(len(likes.columns), int(reach(bonds, likes).sum()) + 1)
+def graph_of(bonds: CSR, likes: CSR) -> Graph:
+    edges = CSR.allocate(len(likes.columns), int(reach(bonds, likes).sum()) + 1)
     _connect(bonds, likes, np.zeros(bonds.height, np.uint32), edges)
-    return Graph(edges, likes.owners())
+    return Graph(edges, likes.row_indices())
 
 
 def _communities(graph: Graph) -> tuple[Array, Array]:
@@ -63,14 +65,14 @@ def _communities(graph: Graph) -> tuple[Array, Array]:
         count = _regroup(graph, totals, room, met, groups, numbers)
         if count == size:
             return labels, graph.accounts
-        starts, order = group(groups, count)
-        edges = Rows.with_room(count, graph.edges.starts[-1] + 1)
+        starts, order = group_by(groups, count)
+        edges = CSR.allocate(count, graph.edges.starts[-1] + 1)
         _contract(graph.edges, groups, starts, order, np.zeros(count), edges)
         labels, graph = groups[labels], Graph(edges, graph.accounts[order[starts[:-1]]])
 
 
-@lean_kernel
-def _connect(bonds: Rows, likes: Rows, nodes: Array, edges: Rows) -> None:
+@kernel
+def _connect(bonds: CSR, likes: CSR, nodes: Array, edges: CSR) -> None:
     size = u64(0)
     for account in range(len(likes.starts) - 1):
         for node in span(likes, account):
@@ -86,7 +88,7 @@ def _connect(bonds: Rows, likes: Rows, nodes: Array, edges: Rows) -> None:
 
 
 @helper
-def _tally(edges: Rows, node: int, groups: Array, given: Array, met: Array, size: int) -> int:
+def _tally(edges: CSR, node: int, groups: Array, given: Array, met: Array, size: int) -> int:
     """Add a node's weight towards each group to `given`, and list the groups new to it in `met`."""
     end = u64(size)
     for edge in span(edges, node):
@@ -97,7 +99,7 @@ def _tally(edges: Rows, node: int, groups: Array, given: Array, met: Array, size
     return i64(end)
 
 
-@lean_kernel
+@kernel
 def _regroup(graph: Graph, totals: Array, room: Array, met: Array, groups: Array, numbers: Array) -> int:
     """Move each node once. Returns how many groups are left, numbered in order of appearance."""
     edges, size = graph.edges, len(groups)
@@ -133,8 +135,8 @@ def _regroup(graph: Graph, totals: Array, room: Array, met: Array, groups: Array
     return count
 
 
-@lean_kernel
-def _contract(edges: Rows, groups: Array, starts: Array, order: Array, given: Array, merged: Rows) -> None:
+@kernel
+def _contract(edges: CSR, groups: Array, starts: Array, order: Array, given: Array, merged: CSR) -> None:
     for label in range(len(given)):
         size = merged.starts[label]
         for place in range(starts[label], starts[label + 1]):

@@ -2,20 +2,21 @@
 
 import numpy as np
 
-from ..sparse import Array, Rows
+from ...numeric.arrays import Array
+from ...numeric.csr import CSR
 from .strands import graph_of
 
 _BLOCK = 256  # strands compared with all others at a time
 
 
-def tastes_of(neighbours: Rows, strands: Rows, alike: float) -> Array:
+def tastes_of(neighbours: CSR, strands: CSR, alike: float) -> Array:
     """Each strand's taste. Two are one taste if they would be recommended much the same.
 
     From the largest down, a strand joins the taste whose `ib` scores have the highest cosine with
     its own, if that is at least `alike`, and otherwise starts a taste.
     """
     order, width = np.argsort(-strands.lengths, kind="stable"), neighbours.height
-    scores = (strands.take(order).matrix(width) @ neighbours.matrix(width)).astype(np.float64)
+    scores = (strands.take(order).to_scipy(width) @ neighbours.to_scipy(width)).astype(np.float64)
     turned, tastes, squares = scores.T.tocsr(), np.zeros(len(order), np.int64), np.zeros(len(order))
     for first in range(0, len(order), _BLOCK):
         for strand, products in enumerate((scores[first : first + _BLOCK] @ turned).toarray(), first):
@@ -26,11 +27,11 @@ def tastes_of(neighbours: Rows, strands: Rows, alike: float) -> Array:
     return np.unique(tastes, return_inverse=True)[1][np.argsort(order)]
 
 
-def ranked_likes(bonds: Rows, likes: Rows, strands: Rows, tastes: Array) -> list[Array]:
+def ranked_likes(bonds: CSR, likes: CSR, strands: CSR, tastes: Array) -> list[Array]:
     """The likes of each taste; first those that the taste's other likes point to most."""
     taste_of = np.empty(len(likes.columns), np.int64)
-    taste_of[np.searchsorted(likes.columns, strands.columns)] = tastes[strands.owners()]
+    taste_of[np.searchsorted(likes.columns, strands.columns)] = tastes[strands.row_indices()]
     edges = graph_of(bonds, likes).edges.trimmed()
-    inside = taste_of[edges.owners()] == taste_of[edges.columns]
+    inside = taste_of[edges.row_indices()] == taste_of[edges.columns]
     received = np.bincount(edges.columns[inside], edges.values[inside], len(taste_of))
     return np.split(likes.columns[np.lexsort((-received, taste_of))], np.cumsum(np.bincount(taste_of))[:-1])

@@ -8,9 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..sparse import Array, Rows, f32, helper, i64, lean_kernel, span, u64
+from ...numeric.arrays import Array
+from ...numeric.csr import CSR
+from ..kernels import f32, helper, i64, kernel, scatter, span, u64
 from .strands import Split
-from .subsets import Links, Picks, Scan, best_subset, keep_subset, leave_empty, mark, widest_reach
+from .subsets import Links, Picks, Scan, best_subset, keep_subset, leave_empty, widest_reach
 
 OPENING = 5  # over so many places, the say of the account's other likes fades from full to none
 FAIR = 0.5  # even then, a strand takes no item that it scores below this share of its best
@@ -20,7 +22,7 @@ HUSH = 0.75  # the share of its weight that a like loses when it has led an item
 class Table(NamedTuple):
     """One thread's room for the turns of one account after another."""
 
-    wishes: Rows  # a row for each strand of the account: what its likes reach, with their scores
+    wishes: CSR  # a row for each strand of the account: what its likes reach, with their scores
     totals: Array  # per item: `ib`'s score, or 0 if it cannot be offered
     voices: Array  # per item: what is left of a like's weight
     spare: Array  # per item: 0 between uses
@@ -29,12 +31,12 @@ class Table(NamedTuple):
 
 
 def shared_lists(
-    links: Links, parts: Split, likes: Rows, seen: Rows, allowed: Array, n: int, p: float
+    links: Links, parts: Split, likes: CSR, seen: CSR, allowed: Array, n: int, p: float
 ) -> tuple[Picks, Array]:
     """The lists, and the strand that chose each place."""
     strands, width = parts.strands, len(allowed)
-    wishes = Rows.with_room(strands.height, widest_reach(links.neighbours, likes) + 1)
-    claims = strands.totals(strands.values)
+    wishes = CSR.allocate(strands.height, widest_reach(links.neighbours, likes) + 1)
+    claims = strands.row_sums(strands.values)
     totals, voices, spare = np.zeros((3, width), np.float32)
     table = Table(wishes, totals, voices, spare, claims, np.zeros_like(claims))
     picks, choosers = Picks.with_room(links, likes, n), np.full((likes.height, n), -1)
@@ -44,7 +46,7 @@ def shared_lists(
 
 
 @helper
-def _wish(neighbours: Rows, strands: Rows, strand: int, allowed: Array, table: Table) -> None:
+def _wish(neighbours: CSR, strands: CSR, strand: int, allowed: Array, table: Table) -> None:
     """Fill the strand's row of wishes with `ib`'s scores from its likes alone."""
     wishes, spare = table.wishes, table.spare
     end = u64(wishes.starts[strand])
@@ -98,19 +100,19 @@ def _favourite(table: Table, strand: int, others: float) -> int:
 
 
 @helper
-def _hush(neighbours: Rows, table: Table, strand: int, like: int) -> None:
+def _hush(neighbours: CSR, table: Table, strand: int, like: int) -> None:
     """Without this, one like with few neighbours would make all of its strand's choices."""
     wishes, loss = table.wishes, HUSH * table.voices[like]
     table.voices[like] -= loss
-    mark(table.spare, neighbours, like, loss)
+    scatter(table.spare, neighbours, like, loss)
     for place in span(wishes, strand):
         wishes.values[place] -= table.spare[wishes.columns[place]]
-    mark(table.spare, neighbours, like, 0.0)
+    scatter(table.spare, neighbours, like, 0.0)
 
 
-@lean_kernel
+@kernel
 def _shared_lists(
-    links: Links, strands: Rows, firsts: Array, seen: Rows, allowed: Array,
+    links: Links, strands: CSR, firsts: Array, seen: CSR, allowed: Array,
     scan: Scan, table: Table, picks: Picks, choosers: Array,
 ) -> None:  # fmt: skip
     n, wishes = picks.codes.shape[1], table.wishes
@@ -119,7 +121,7 @@ def _shared_lists(
         wishes.starts[first] = 0
         for strand in range(first, stop):
             _wish(links.neighbours, strands, strand, allowed, table)
-        mark(table.totals, seen, account, 0.0)
+        scatter(table.totals, seen, account, 0.0)
         for strand in range(first, stop):
             table.claims[strand] = (table.claims[strand] * _keenest(table, strand)) ** 0.25
         while taken < n:
@@ -130,11 +132,11 @@ def _shared_lists(
             if item < 0:
                 table.claims[strand] = 0
                 continue
-            mark(scan.weights, strands, strand, 1.0)
+            scatter(scan.weights, strands, strand, 1.0)
             keep_subset(
                 picks.subsets, account * n + taken, scan, best_subset(links, strands, strand, item, scan)[0]
             )
-            mark(scan.weights, strands, strand, 0.0)
+            scatter(scan.weights, strands, strand, 0.0)
             _hush(links.neighbours, table, strand, scan.causes[0])
             picks.codes[account, taken], picks.scores[account, taken] = item, table.totals[item]
             choosers[account, taken], table.totals[item] = strand, 0

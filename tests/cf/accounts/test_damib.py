@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 import grundy
 from grundy.cf.accounts.damib import DamibCover
-from grundy.cf.sparse import Rows
+from grundy.numeric.csr import CSR
 
 ITEMS = [f"i{item:03}" for item in range(120)]
 
@@ -18,7 +18,7 @@ def model_of(similarities, method, **options):
     model = grundy.fit(method, pl.DataFrame({"user": "u", "item": ITEMS[: len(similarities)]}), **options)
     rows, columns = np.nonzero(similarities)
     starts = np.searchsorted(rows, np.arange(len(similarities) + 1))
-    model.neighbours = Rows(starts, columns.astype(np.uint32), similarities[rows, columns].astype(np.float32))
+    model.neighbours = CSR(starts, columns.astype(np.uint32), similarities[rows, columns].astype(np.float32))
     return model
 
 
@@ -30,7 +30,7 @@ def linked(columns, likes):
     return similarities
 
 
-def explained(found):
+def recommendations(found):
     return [(ITEMS.index(each.item), {ITEMS.index(reason.name) for reason in each.because}) for each in found]
 
 
@@ -75,15 +75,16 @@ def test_lists_equal_brute_force_over_all_subsets(seed, p, width, size):
     history, among = [ITEMS[like] for like in liked], [ITEMS[item] for item in allowed]
 
     found = model_of(similarities, "damib", p=p).recommend(history, 12, among)
-    assert explained(found) == ranking
+    assert recommendations(found) == ranking
     assert [each.score for each in found] == pytest.approx([best[item][0] for item, _ in ranking])
     assert (
-        explained(model_of(similarities, "damib-cover", p=p).recommend(history, 8, among))
+        recommendations(model_of(similarities, "damib-cover", p=p).recommend(history, 8, among))
         == covered(ranking)[:8]
     )
     if p == 0:
         assert (
-            explained(model_of(similarities, "ib-cover").recommend(history, 8, among)) == covered(ranking)[:8]
+            recommendations(model_of(similarities, "ib-cover").recommend(history, 8, among))
+            == covered(ranking)[:8]
         )
 
 
@@ -96,13 +97,13 @@ def test_damib_cures_generality():
     bland, apt = [0.2] * 6, [0.5, 0.5]
     similarities = linked([bland, apt], 6)
     assert model_of(similarities, "ib").recommend(ITEMS[:6], 1)[0].item == ITEMS[6]
-    assert explained(model_of(similarities, "damib").recommend(ITEMS[:6], 1)) == [(7, {0, 1})]
+    assert recommendations(model_of(similarities, "damib").recommend(ITEMS[:6], 1)) == [(7, {0, 1})]
 
 
 def test_cover_cures_dominance():
     similarities = linked([[0.5] * 5, [0.45] * 5, [0.4] * 5, [0] * 5 + [0.3]], 6)
     lists = {
-        method: [item for item, _ in explained(model_of(similarities, method).recommend(ITEMS[:6], 3))]
+        method: [item for item, _ in recommendations(model_of(similarities, method).recommend(ITEMS[:6], 3))]
         for method in ("ib", "damib", "ib-cover", "damib-cover")
     }
     assert lists == {"ib": [6, 7, 8], "damib": [6, 7, 8], "ib-cover": [6, 9, 7], "damib-cover": [6, 9, 7]}

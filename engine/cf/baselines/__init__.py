@@ -1,0 +1,1 @@
+"""Methods that rank alike for everybody: popularity, and mean ratings with biases."""

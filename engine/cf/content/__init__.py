@@ -1,0 +1,1 @@
+"""Content-based recommendation, from a table of the items' attributes."""

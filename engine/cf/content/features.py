@@ -1,0 +1,157 @@
+"""Items described by their attributes, as vectors of features."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from ...errors import InputError
+from ...numeric.archive import SHARES, State, StateReader, require
+from ...numeric.arrays import Array
+from ...numeric.csr import CSR
+from ...numeric.topn import top_n
+from ...ragged import starts_of
+from ...tables.index import IdIndex
+from ...tables.interactions import Histories
+from ...tables.reading import read_table
+from ...tables.table import Table
+from ...text import TRUTHS
+
+_BANDS = 5  # of a number with many values
+_WORDY = 4  # values with more words than this, on average, are read word by word
+
+
+def item_table(source: Any, encoding: str | None = None) -> tuple[Table, str]:
+    """A table of items, and its column of ids: in a file without a header, the first."""
+    table = source if isinstance(source, Table) else read_table(source, encoding=encoding, name="the items")
+    return table, table.id_column("item") or (table.need("item") if table.named else table.frame.columns[0])
+
+
+@dataclass(frozen=True)
+class ItemFeatures:
+    """Each item's features, weighted by log(1 + items / items that have it) and scaled to length 1."""
+
+    items: IdIndex
+    features: IdIndex
+    vectors: CSR
+
+    @classmethod
+    def read(cls, source: Any, rated: IdIndex, columns: Sequence[str] | None = None) -> "ItemFeatures":
+        """The rated items keep their codes, and the table's other items follow them."""
+        table, key = item_table(source)
+        ids = table.ids(key)
+        unrated = rated.find(ids) < 0
+        if unrated.all():
+            raise InputError(
+                f"{table.name}: none of its items is in the ratings; do their ids match?", "items"
+            )
+        items = IdIndex("item", pl.concat([rated.series, ids.filter(unrated).unique().sort()]))
+        chosen = (
+            [table.need(name) for name in columns]
+            if columns
+            else [c for c in table.frame.columns if c != key]
+        )
+        pairs = pl.concat([_NO_PAIRS, *_pairs(table, pl.Series(items.find(ids)), chosen)]).unique()
+        pairs = pairs.filter(pl.len().over("feature") > 1).sort(
+            "code", "feature"
+        )  # one item's alone links nothing
+        if pairs.is_empty():
+            raise InputError(f"{table.name}: no two items share an attribute's value", "items")
+        features, codes = IdIndex.encode("feature", pairs["feature"])
+        weights = np.log1p(ids.n_unique() / np.bincount(codes))[codes]
+        rows = CSR.of(starts_of(np.bincount(pairs["code"], minlength=len(items))), codes)
+        return cls(
+            items, features, rows.with_values(weights / rows.per_entry(np.sqrt(rows.row_sums(weights**2))))
+        )
+
+    def within(self, count: int) -> "ItemFeatures":
+        """The first items only."""
+        require(count <= len(self.items), "vectors")
+        return ItemFeatures(
+            IdIndex("item", self.items.series[:count]), self.features, self.vectors.between(0, count)
+        )
+
+    @cached_property
+    def _holders(self) -> Any:
+        return self.vectors.to_scipy(len(self.features))
+
+    def tastes(self, histories: CSR) -> Array:
+        """Σ value × the item's features, for each history."""
+        return histories.times_sparse(self.vectors, len(self.features))
+
+    def affinities(self, histories: CSR) -> Array:
+        """Σ over a history's items j of value(j) · cos(j, i), for each item i."""
+        return np.ascontiguousarray((self._holders @ self.tastes(histories).T).T)
+
+    def step(self) -> int:
+        """How many histories' affinities to hold at a time."""
+        return max(1, 2**21 // max(len(self.items), len(self.features)))
+
+    def fill_gaps(self, histories: Histories, count: int) -> Histories:
+        """With guessed ratings for the `count` unrated items most like each person's rated ones.
+
+        A guess is the mean of the person's ratings, weighted by the cosines between the items' features.
+        """
+        pieces = [(histories.rated().row_indices(), histories.items, histories.ratings, histories.weights)]
+        for start in range(0, histories.height, self.step()):
+            rows = histories.between(start, min(start + self.step(), histories.height)).rated()
+            closeness, sums = self.affinities(rows.binary()), self.affinities(rows)
+            closeness[rows.row_indices(), rows.columns] = 0
+            codes, scores = top_n(closeness, min(count, len(self.items)))
+            people, ranks = np.nonzero(scores > 0)
+            guesses = sums[people, codes[people, ranks]] / scores[people, ranks]
+            pieces.append((people + start, codes[people, ranks], guesses, np.ones_like(guesses)))
+        people, items, ratings, weights = (np.concatenate(each) for each in zip(*pieces, strict=True))
+        order = np.lexsort((items, people))
+        starts = starts_of(np.bincount(people, minlength=histories.height))
+        return Histories(starts, items[order].astype(np.uint32), ratings[order], weights[order])
+
+    def get_state(self) -> State:
+        return {"catalogue": self.items.names, "features": self.features.names, "vectors": self.vectors}
+
+    @classmethod
+    def from_state(cls, state: StateReader) -> "ItemFeatures":
+        items, features = (
+            IdIndex("item", state.names("catalogue")),
+            IdIndex("feature", state.names("features")),
+        )
+        return cls(items, features, state.csr("vectors", len(items), len(features), SHARES))
+
+
+_NO_PAIRS = pl.DataFrame(schema={"code": pl.Int64, "feature": pl.String})
+
+
+def _pairs(table: Table, codes: pl.Series, columns: Sequence[str]) -> Iterator[pl.DataFrame]:
+    """For each column, which item has which feature."""
+    for column in columns:
+        cells = pl.DataFrame({"code": codes, "value": table.sets(column)}).explode("value").drop_nulls()
+        value = pl.col("value")
+        spellings = cells["value"].str.to_lowercase()
+        numbers = spellings.cast(pl.Float64, strict=False)
+        label = pl.lit("" if not table.named and numbers.is_null().all() else f"{column.strip()}: ")
+        if spellings.is_in(list(TRUTHS)).all():
+            yes = spellings.is_in([word for word, truth in TRUTHS.items() if truth])
+            yield cells.filter(yes).select("code", feature=pl.lit(column.strip()))
+        elif not numbers.has_nulls() and numbers.n_unique() > 2 * _BANDS:
+            band = (numbers.rank("min") - 1) * _BANDS // len(numbers)
+            yield _banded(cells.with_columns(band=band, number=numbers), column.strip())
+        else:
+            if spellings.str.count_matches(r"\w+").sum() > _WORDY * len(spellings) and not _are_links(
+                spellings
+            ):
+                cells = cells.with_columns(value.str.extract_all(r"\w{3,}")).explode("value").drop_nulls()
+            yield cells.select("code", feature=label + value.min().over(value.str.to_lowercase()))
+
+
+def _banded(cells: pl.DataFrame, name: str) -> pl.DataFrame:
+    ordered = pl.col("value").sort_by("number", "value")
+    return cells.select(
+        "code", feature=pl.lit(f"{name}: ") + (ordered.first() + " to " + ordered.last()).over("band")
+    )
+
+
+def _are_links(values: pl.Series) -> bool:
+    return 2 * values.str.contains("://").sum() > len(values)

@@ -1,0 +1,1 @@
+"""Regressions: `ease` from items to items, and a `classifier` for each user."""

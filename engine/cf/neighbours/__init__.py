@@ -1,0 +1,1 @@
+"""Nearest-neighbour methods: `ib`, `item-knn` and `user-knn`."""

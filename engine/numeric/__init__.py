@@ -1,0 +1,1 @@
+"""Array types, sparse matrices, SVD, top-N and saved arrays. Nothing here imports Numba."""
