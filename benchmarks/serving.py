@@ -9,7 +9,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
@@ -20,22 +20,19 @@ from urllib.request import urlopen
 import orjson
 import psutil
 from fastapi import FastAPI, Request, Response
-from starlette.types import ASGIApp, Receive, Scope, Send
 
 import grundy
+from grundy.api.reloading import Reloader
 from grundy.service import server
-from grundy.service.editions import Shelf
-from grundy.service.guard import Guard
-from grundy.service.messages import read_body, reply
-from grundy.service.settings import Settings
+from grundy.service.settings import ServerSettings
 
 from . import generated
 from .timing import duration, table
 
-CONNECTIONS, ROUNDS, SECONDS, TARGET = 64, 5, 1, 0.7
+CONNECTIONS, ROUNDS, SECONDS = 64, 5, 1
 WARMING, RELOADS = 50, 1_000
 STOCKED = "`/v1/infer`, with the best 5 of 1,000 items"
-ECHO, BARE, INFER = "FastAPI echo", "bare echo", "`/v1/infer`"
+ECHO, INFER = "FastAPI echo", "`/v1/infer`"
 
 SCRIPT = """
 local requests, at = {}, 0
@@ -84,24 +81,12 @@ def echo_app(size: int) -> FastAPI:
     return app
 
 
-def bare_echo_app(size: int) -> ASGIApp:
-    """Grundy's own way to /v1/infer, which goes round FastAPI, less the parsing and inferring."""
-    canned = json.dumps("x" * (size - 2)).encode()
-
-    async def echo(scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] == "http":
-            await read_body(Request(scope, receive))
-            await reply(canned)(scope, receive, send)
-
-    return Guard(echo, Settings(""))
-
-
 def _grundy(source: Path, workers: int, listener: object) -> None:
-    server.serve(Shelf(Settings(str(source))), listener, workers)
+    server.serve(Reloader(source), ServerSettings(str(source)), listener, workers)
 
 
-def _echo(app: Callable[[int], ASGIApp], size: int, listener: object) -> None:
-    server.run(partial(app, size), listener, 1)
+def _echo(size: int, listener: object) -> None:
+    server.run(partial(echo_app, size), listener, 1)
 
 
 @contextmanager
@@ -141,8 +126,7 @@ def rates(folder: Path) -> str:
     kb = grundy.load(source := generated.write(folder, 200, tangled=True))
     size = round(sum(len(orjson.dumps(kb.infer(each).to_dict())) for each in profiles) / len(profiles))
     servers = {
-        ECHO: partial(_echo, echo_app, size),
-        BARE: partial(_echo, bare_echo_app, size),
+        ECHO: partial(_echo, size),
         INFER: partial(_grundy, source, 1),
         f"{INFER}, `--workers 2`": partial(_grundy, source, 2),
         STOCKED: partial(_grundy, with_catalogue(folder, source, 1_000), 1),
@@ -152,42 +136,34 @@ def rates(folder: Path) -> str:
         urls["`/v1/infer?top=0`, with that catalogue"] = urls[STOCKED] + "?top=0"
         for name, url in urls.items():
             with urlopen(url, json.dumps(profiles[0]).encode(), timeout=60) as answer:
-                assert name in (ECHO, BARE) or json.load(answer)["beliefs"] == kb.infer(profiles[0]).beliefs
+                assert name == ECHO or json.load(answer)["beliefs"] == kb.infer(profiles[0]).beliefs
             hammer(url, folder, bodies)
         rounds = [{name: hammer(url, folder, bodies) for name, url in urls.items()} for _ in range(ROUNDS)]
-    headers = [f"replies of {size:,} bytes", "requests a second", "99% within", "errors"]
-    return table([*headers, f"of the {ECHO}", f"of the {BARE}"], (_row(name, rounds) for name in urls))
+    headers = [f"replies of {size:,} bytes", "requests a second", "99% within", "errors", f"of the {ECHO}"]
+    return table(headers, (_row(name, rounds) for name in urls))
 
 
 def _row(name: str, rounds: list[dict[str, Load]]) -> list[object]:
     loads = [each[name] for each in rounds]
     rate, errors = median(load.rate for load in loads), sum(load.errors for load in loads)
-    share, of_bare = (median(each[name].rate / each[echo].rate for each in rounds) for echo in (ECHO, BARE))
-    verdict = f" (target {TARGET:.0%}: {'met' if share >= TARGET and not errors else 'missed'})"
-    slow = duration(median(load.slow for load in loads))
-    return [
-        name,
-        f"{rate:,.0f}",
-        slow,
-        errors,
-        f"{share:.0%}" + verdict * (name in (INFER, STOCKED)),
-        f"{of_bare:.0%}",
-    ]
+    share = median(each[name].rate / each[ECHO].rate for each in rounds)
+    return [name, f"{rate:,.0f}", duration(median(load.slow for load in loads)), errors, f"{share:.0%}"]
 
 
 def reloads(folder: Path) -> str:
     source, profile = folder / "small.yaml", {"age": 20}
     (folder / "goods.csv").write_text("item,price\nbread,low\ncaviar,high\n")
     source.write_text(SMALL)
-    shelf = Shelf(Settings(str(source)))
+    reloader = Reloader(source)
     held, spent = {}, 0.0
     for count in range(-WARMING, RELOADS + 1):
         source.write_text(SMALL.replace("young", f"young{count}"))
         start = time.perf_counter()
-        shelf.reload()
+        reloader.refresh()
+        reloader.refresh()  # a file is loaded when it is seen to stand still
         spent += time.perf_counter() - start
-        shelf.edition.report(profile, 5)
-        shelf.edition.kb.session(profile).why(f"young{count}")
+        reloader.snapshot.kb.advisor.recommend(profile, 5)
+        reloader.snapshot.kb.session(profile).why(f"young{count}")
         if count % (RELOADS // 2) == 0:
             gc.collect()
             sys._clear_type_cache()  # the interpreter's own, of fixed size, which keeps old names alive

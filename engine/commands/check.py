@@ -43,10 +43,10 @@ def command(
 
     if not watch:
         sys.exit(1 if run().fails(strict) else 0)
-    from ..authoring.watching import saves
+    from ..api.watching import saves
 
     with suppress(KeyboardInterrupt):
-        for _ in saves(kb):
+        for _ in saves(kb, tables):
             click.clear()
             run()
             say(f"Watching {kb}. Ctrl-C stops.")

@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from ..files import read_text
-from ..service.settings import Settings
+from ..service.settings import ServerSettings
 from ..text import counted, quote
 from . import inputs, options
 from .terminal import say
@@ -47,25 +47,26 @@ def command(
 ) -> None:
     """Serve an HTTP API for programs, and a live page for experts.
 
-    Saving the YAML reloads it. A broken edit leaves the last good knowledge in service.
+    Saving the YAML or a table reloads it. A broken edit leaves the last good knowledge in service.
     """
     names, origins = tuple(map(_name, allow_host)), tuple(map(_origin, allow_origin))
-    settings = Settings(kb, tables, host, _token(token_file), names, origins)
+    settings = ServerSettings(kb, tables, host, _token(token_file), names, origins)
     if not settings.local and settings.token is None:
         raise click.UsageError(
             f"other machines can reach {quote(host)}, so it needs a token in GRUNDY_TOKEN or --token-file; "
             + _MAKE_ONE
         )
     options.need_extra("serve", "fastapi", "uvicorn", "orjson")
+    from ..api.reloading import Reloader
     from ..service import server
-    from ..service.editions import Shelf
 
-    shelf = Shelf(settings)
-    inputs.mention_catalogue(base := shelf.edition.kb)
+    reloader = Reloader(kb, tables)
+    inputs.mention_catalogue(base := reloader.snapshot.kb)
     url = server.address(listener := server.listen(host, port))
     say(f"Serving {base.name} ({counted(len(base.knowledge.stereotypes), 'stereotype')}) at {url}")
-    say(f"Open that in a browser. Programs POST to /v1/infer. Saving {shelf.home} reloads; Ctrl-C stops.")
-    server.serve(shelf, listener, workers)
+    home = reloader.watcher.home
+    say(f"Open that in a browser. Programs POST to /v1/infer. Saving {home} reloads; Ctrl-C stops.")
+    server.serve(reloader, settings, listener, workers)
 
 
 def _token(file: Path | None) -> str | None:

@@ -11,10 +11,10 @@ import uvicorn
 from starlette.types import ASGIApp
 from uvicorn.supervisors import Multiprocess
 
+from ..api.reloading import Reloader, log
 from ..errors import GrundyError, InputError
 from .app import create_app
-from .editions import Shelf, log
-from .settings import Settings
+from .settings import ServerSettings
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -30,9 +30,10 @@ def address(listener: socket.socket) -> str:
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
 
-def serve(shelf: Shelf, listener: socket.socket, workers: int) -> None:
+def serve(reloader: Reloader, settings: ServerSettings, listener: socket.socket, workers: int) -> None:
     """Until Ctrl-C. Each of several workers loads and watches the files for itself."""
-    run(partial(_worker_app, shelf.settings) if workers > 1 else partial(_app, shelf), listener, workers)
+    factory = partial(_worker_app, settings) if workers > 1 else partial(_app, reloader, settings)
+    run(factory, listener, workers)
 
 
 def configure(factory: Callable[[], ASGIApp], workers: int) -> uvicorn.Config:
@@ -59,17 +60,17 @@ def run(factory: Callable[[], ASGIApp], listener: socket.socket, workers: int) -
             uvicorn.Server(config).run([listener])
 
 
-def _app(shelf: Shelf) -> ASGIApp:
+def _app(reloader: Reloader, settings: ServerSettings) -> ASGIApp:
     log.addHandler(logging.StreamHandler())
     log.setLevel(logging.INFO)
     # The event loop waits this long for the interpreter at every turn while a thread explains or reloads.
     sys.setswitchinterval(0.0005)
-    return create_app(shelf)
+    return create_app(reloader, settings)
 
 
-def _worker_app(settings: Settings) -> ASGIApp:
+def _worker_app(settings: ServerSettings) -> ASGIApp:
     try:
-        return _app(Shelf(settings))
+        return _app(Reloader(settings.source, settings.tables), settings)
     except GrundyError as error:
         log.error("%s", error)
         sys.exit(1)  # it is started again, and joins the others once the files are mended

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from ipaddress import IPv4Address, IPv6Address, ip_address
-from typing import Any
+from pathlib import Path
 
 MOST_BYTES = 2**20
 MOST_BATCH_BYTES = 16 * 2**20
@@ -14,9 +14,26 @@ MOST_BATCH_ITEMS = 100_000  # recommended in one batch
 
 
 @dataclass(frozen=True)
-class Settings:
+class ThreadSettings:
+    """How many requests of each kind work at once.
+
+    Each kind waits in a queue of its own, and together they stay below FastAPI's 40 threads, so that slow
+    requests of one kind hold up no other.
+    """
+
+    ranking: int = 2  # all are short, and more threads would only contend for the interpreter
+    batches: int = 1  # each may hold 16 MB of profiles and their results
+    explanations: int = 8  # one may take seconds, and the short ones should pass it
+    questions: int = 4
+
+
+THREADS = ThreadSettings()
+
+
+@dataclass(frozen=True)
+class ServerSettings:
     source: str
-    tables: Mapping[str, Any] = field(default_factory=dict)  # keywords of `load`
+    tables: Mapping[str, str | Path | None] = field(default_factory=dict)  # keywords of `load`
     host: str = "127.0.0.1"
     token: str | None = field(default=None, repr=False)
     hosts: tuple[str, ...] = ()  # further names that the Host header may give

@@ -11,7 +11,9 @@ import numpy as np
 
 from ..advice import record
 from ..advice.offers import Offers
-from ..api.knowledge_base import load
+from ..api.knowledge_base import KnowledgeBase, load
+from ..api.revision import revision_of
+from ..api.watching import TableOptions
 from ..authoring.check import check
 from ..authoring.testing import run_tests
 from ..errors import GrundyError
@@ -22,8 +24,7 @@ from ..frames.profile import Profile
 from ..frames.vocabulary import Attribute
 from ..inference.model import Model
 from ..recommendation import unchecked_in_all
-from . import answers, shapes
-from .editions import Edition
+from .schemas import RawProfile
 
 ITEMS_SHOWN = 8
 MOST_ITEMS_LISTED = 2_000
@@ -35,12 +36,11 @@ _OPINIONS = {
 }
 
 
-def outline(edition: Edition) -> dict[str, Any]:
-    kb, knowledge = edition.kb, edition.kb.knowledge
+def outline(kb: KnowledgeBase) -> dict[str, Any]:
+    knowledge = kb.knowledge
     return {
         "name": knowledge.name,
         "description": knowledge.description,
-        "revision": edition.revision,
         "attributes": [_attribute(each) for each in knowledge.attributes.values()],
         "facets": [{"name": each.name, "values": each.values} for each in knowledge.facets.values()],
         "stereotypes": [_stereotype(knowledge, each) for each in knowledge.stereotypes.values()],
@@ -69,14 +69,14 @@ def _stereotype(knowledge: Knowledge, stereotype: Stereotype) -> dict[str, Any]:
     }
 
 
-def view(edition: Edition, asked: shapes.AboutPerson) -> dict[str, Any]:
+def view(kb: KnowledgeBase, raw: RawProfile) -> dict[str, Any]:
     """All from the compiled path, so that it keeps up with typing."""
-    kb, profile = edition.kb, edition.kb.profile(asked.profile)
+    profile = kb.profile(raw)
     model = kb.infer(profile)
     seen: dict[str, Any] = {"profile": profile.to_dict(), "statuses": statuses(kb.knowledge, profile, model)}
     if kb.has_items:
-        seen |= _items(kb.advisor.offers(asked.profile))
-        seen |= {"history": list(_history(edition, profile))}
+        seen |= _items(kb.advisor.offers(raw))
+        seen |= {"history": list(_history(kb, profile))}
     return model.to_dict() | seen
 
 
@@ -86,8 +86,9 @@ def _items(offers: Offers) -> dict[str, Any]:
     return offers.report(0) | {"recommendations": entries, "unchecked": [each.name for each in unchecked]}
 
 
-def _history(edition: Edition, profile: Profile) -> Iterator[dict[str, str]]:
-    titles, marks, told = edition.kb.counsel.stock.titles, answers.marks_of(edition, profile), profile.history
+def _history(kb: KnowledgeBase, profile: Profile) -> Iterator[dict[str, str]]:
+    titles, told = kb.counsel.stock.titles, profile.history
+    marks = kb.counsel.marks(told if isinstance(told, Mapping) else {})
     ratings = list(told.values()) if isinstance(told, Mapping) else [marks.high] * len(told)
     for key, opinion in zip(told, marks.opinions(np.array(ratings, float)).tolist(), strict=True):
         name = f"{key} (no such item)" if (item := titles.find(key)) is None else titles[item]
@@ -116,10 +117,13 @@ def statuses(knowledge: Knowledge, profile: Profile, model: Model) -> dict[str, 
     return {name: status(name) for name in knowledge.stereotypes}
 
 
-def review(source: os.PathLike[str], tables: Mapping[str, Any]) -> dict[str, Any]:
-    """What `check --json` and `test --json` print of the files as they are now."""
-    findings = [finding.to_dict() for finding in check(source, **tables).findings]
+def review(source: os.PathLike[str], tables: TableOptions, revision: str) -> dict[str, object] | None:
+    """What `check --json` and `test --json` print. None if the files are no longer those of `revision`."""
+    keywords: dict[str, Any] = dict(tables)
     try:
-        return {"findings": findings, "tests": run_tests(load(source, **tables)).to_dict()}
-    except GrundyError:
-        return {"findings": findings, "tests": None}
+        kb = load(source, **keywords)
+        findings = [finding.to_dict() for finding in check(source, **keywords).findings]
+        result: dict[str, object] = {"findings": findings, "tests": run_tests(kb).to_dict()}
+        return result if revision_of(kb.data) == revision else None
+    except (GrundyError, OSError):
+        return None

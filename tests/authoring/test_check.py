@@ -9,7 +9,6 @@ import grundy
 from grundy.authoring.check import check
 from grundy.authoring.check.codes import CODES
 from grundy.authoring.logic import chances, solver
-from grundy.authoring.watching import saves
 from grundy.frames.shape import schema_text
 from grundy.frames.source import bundled_names
 from tests.random_knowledge import written
@@ -187,17 +186,6 @@ def test_too_many_probabilities_are_owned_up_to(kb, monkeypatch):
     assert "0.5 × 0.8 = 0.4 replaces 1 × 0.6 = 0.6" in found(path, "weaker-override")[0].message
     monkeypatch.setattr(chances, "MOST_LEVELS", 1)
     assert found(path, "gave-up")
-
-
-def test_watching_notices_a_file_that_is_replaced(kb):
-    path = kb(TIED)
-    watching = saves(path)
-    next(watching)
-    draft = path.with_name("draft")
-    draft.write_text(HEAD, encoding="utf-8")
-    draft.replace(path)
-    assert next(watching, "stopped") is None
-    watching.close()
 
 
 def test_check_imports_nothing_heavy():

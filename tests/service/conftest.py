@@ -7,31 +7,31 @@ import httpx
 import pytest
 import uvicorn
 
-from grundy.service import editions, server
+from grundy.api.reloading import Reloader
+from grundy.api.watching import WatchSettings
+from grundy.service import server
 from grundy.service.app import create_app
-from grundy.service.settings import Settings
+from grundy.service.settings import ServerSettings
 
 
 @contextmanager
-def serving(source, **settings):
+def serving(source, **options):
     """A real server on a thread. Whatever `host` says, it listens on loopback."""
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(editions, "PAUSE", 0.02)
-        shelf, listener = editions.Shelf(Settings(str(source), **settings)), server.listen("127.0.0.1", 0)
-        url, running = (
-            server.address(listener),
-            uvicorn.Server(server.configure(lambda: create_app(shelf), 1)),
-        )
-        (thread := threading.Thread(target=running.run, args=([listener],))).start()
-        try:
-            with httpx.Client(base_url=url, trust_env=False, verify=False, timeout=120) as client:
-                client.get("/health")
-                yield SimpleNamespace(
-                    url=url, shelf=shelf, get=client.get, post=client.post, ask=client.request
-                )
-        finally:
-            running.should_exit = True
-            thread.join()
+    settings = ServerSettings(str(source), **options)
+    reloader = Reloader(source, settings.tables, WatchSettings(interval=0.02, patience=0.3))
+    listener = server.listen("127.0.0.1", 0)
+    url = server.address(listener)
+    running = uvicorn.Server(server.configure(lambda: create_app(reloader, settings), 1))
+    (thread := threading.Thread(target=running.run, args=([listener],))).start()
+    try:
+        with httpx.Client(base_url=url, trust_env=False, verify=False, timeout=120) as client:
+            client.get("/health")
+            yield SimpleNamespace(
+                url=url, reloader=reloader, get=client.get, post=client.post, ask=client.request
+            )
+    finally:
+        running.should_exit = True
+        thread.join()
 
 
 @pytest.fixture

@@ -1,15 +1,15 @@
 import json
 import random
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
-import orjson
 import pytest
 
 import grundy
 from benchmarks import generated
 from grundy.inference import steps
 from grundy.service import views
-from grundy.service.rendering import Renderer
+from grundy.service.settings import THREADS
 from tests import random_knowledge
 
 CHARLIE = {"age": 27, "gender": "male", "job": "IT consultant"}
@@ -23,6 +23,12 @@ PEOPLE = [
 ]
 
 
+def content(reply):
+    told = reply.json()
+    assert len(told.pop("revision")) == 16
+    return told
+
+
 def consulted(run, write, profile, *more):
     file = write("profile.json", json.dumps(profile))
     report = json.loads(run("consult", *more, "--profile", file, "--json").stdout)
@@ -32,36 +38,35 @@ def consulted(run, write, profile, *more):
 
 @pytest.mark.parametrize("profile", PEOPLE)
 def test_infer_is_consult_less_the_explanations(api, run, write, profile):
-    assert api.post("/v1/infer", json=profile).json() == consulted(run, write, profile, "travel")
+    assert content(api.post("/v1/infer", json=profile)) == consulted(run, write, profile, "travel")
 
 
 @pytest.mark.parametrize("top", [0, 2])
 def test_top_is_consults_too(api, run, write, top):
     expected = consulted(run, write, CHARLIE, "travel", "--top", top)
-    assert api.post(f"/v1/infer?top={top}", json=CHARLIE).json() == expected
+    assert content(api.post(f"/v1/infer?top={top}", json=CHARLIE)) == expected
 
 
 def test_infer_without_a_catalogue(serve, run, write, tmp_path):
     source, (profile,) = generated.write(tmp_path, 30, tangled=True), generated.profiles(1)
-    assert serve(source).post("/v1/infer", json=profile).json() == consulted(run, write, profile, source)
+    assert content(serve(source).post("/v1/infer", json=profile)) == consulted(run, write, profile, source)
 
 
 def test_a_user_of_the_data(serve, shop, run, write):
     users = write("users.csv", "user,age\n007,20\n")
     served, profile = serve(shop, tables={"users": users}), {"user": "007"}
-    answer = served.post("/v1/infer", json=profile).json()
+    answer = content(served.post("/v1/infer", json=profile))
     assert answer == consulted(run, write, profile, shop, "--users", users) and answer["stereotypes"]
     assert served.post("/v1/infer", json={"user": "7"}).status_code == 404
 
 
 @pytest.mark.parametrize("seed", range(8))
-def test_the_shortcuts_agree_with_a_live_run(seed, tmp_path):
+def test_the_statuses_agree_with_a_live_run(seed, tmp_path):
     rng = random.Random(seed)
     kb = grundy.load(random_knowledge.written(random_knowledge.knowledge(rng), tmp_path / "kb.yaml"))
-    names, renderer = list(kb.knowledge.stereotypes), Renderer(kb.compiled)
+    names = list(kb.knowledge.stereotypes)
     for profile in (random_knowledge.profile(rng, names) for _ in range(6)):
         model, session = kb.infer(profile), kb.session(profile)
-        assert orjson.dumps(orjson.loads(renderer.render(model))) == orjson.dumps(model.to_dict())
         statuses = views.statuses(kb.knowledge, kb.profile(profile), model)
         assert statuses == {name: session.why(name).to_dict()["status"] for name in names}
 
@@ -79,7 +84,7 @@ def test_recommend(api, travel):
     "subject", [None, "professional", "minor", "distance", "distance.long", "alps-ski", "sources"]
 )
 def test_why(api, travel, subject):
-    answer = api.post("/v1/why", json={"profile": CHARLIE, "subject": subject}).json()
+    answer = content(api.post("/v1/why", json={"profile": CHARLIE, "subject": subject}))
     assert answer == json.loads(json.dumps(travel.session(CHARLIE).why(subject).to_dict()))
 
 
@@ -141,6 +146,35 @@ def test_people_never_mix(api):
         assert list(pool.map(answer, order)) == [alone[at] for at in order]
 
 
+def test_slow_explanations_hold_up_nothing_else(api, monkeypatch, eventually):
+    why, held, release = grundy.Session.why, [], threading.Event()
+
+    def slow_why(session, subject=None):
+        if subject == "student":
+            held.append(subject)
+            release.wait(60)
+        return why(session, subject)
+
+    def explain(subject):
+        return api.post("/v1/why", json={"profile": {}, "subject": subject}).status_code
+
+    monkeypatch.setattr(grundy.Session, "why", slow_why)
+    with ThreadPoolExecutor(50) as pool:
+        try:
+            slow = [pool.submit(explain, "student")]
+            eventually(lambda: held)
+            assert explain("minor") == 200
+            slow += [pool.submit(explain, "student") for _ in range(45)]  # more than there are threads
+            eventually(lambda: len(held) == THREADS.explanations)
+            for path in ("recommend", "next-question", "next-item"):
+                assert api.post(f"/v1/{path}", json={"profile": {}}, timeout=20).status_code == 200
+            assert api.post("/v1/infer", json={}, timeout=20).status_code == 200
+            assert not any(each.done() for each in slow)
+        finally:
+            release.set()
+    assert {each.result() for each in slow} == {200}
+
+
 def test_a_crash_leaves_nothing_behind_and_logs_no_profile(api, monkeypatch, caplog):
     before, declare = api.post("/v1/why", json={"profile": {"age": 9}}).json(), steps.Rules.declare
     declared = []
@@ -153,7 +187,7 @@ def test_a_crash_leaves_nothing_behind_and_logs_no_profile(api, monkeypatch, cap
 
     with monkeypatch.context() as patch:
         patch.setattr(steps.Rules, "declare", crash_midway)
-        patch.setattr(Renderer, "render", lambda *_: float(CHARLIE["job"]))
+        patch.setattr(grundy.KnowledgeBase, "infer", lambda *_: float(CHARLIE["job"]))
         crashes = [api.post("/v1/why", json={"profile": CHARLIE}), api.post("/v1/infer", json=CHARLIE)]
     assert api.post("/v1/why", json={"profile": {"age": 9}}).json() == before
     for crash in crashes:

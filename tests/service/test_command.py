@@ -70,10 +70,12 @@ def test_unsafe_starts_are_refused(run, monkeypatch, options, token, words):
 
 def test_the_token_is_read_from_a_file(run, shop, write, monkeypatch):
     started = []
-    monkeypatch.setattr(server, "serve", lambda shelf, listener, _: started.append(shelf) or listener.close())
+    monkeypatch.setattr(
+        server, "serve", lambda _, settings, listener, __: started.append(settings) or listener.close()
+    )
     file = write("token.txt", "0123456789abcdef\r\n", "utf-8-sig")
     result = run("serve", shop, "--port", 0, "--token-file", file)
-    assert started[0].settings.token == "0123456789abcdef" and "0123456789" not in result.output
+    assert started[0].token == "0123456789abcdef" and "0123456789" not in result.output
 
 
 def test_a_port_in_use(run, shop):

@@ -3,7 +3,7 @@ import schemathesis
 from hypothesis import given, settings
 from schemathesis.specs.openapi.checks import negative_data_rejection
 
-PATHS = [f"/v1/{name}" for name in ("infer", "recommend", "why", "next-question", "next-item", "batch")]
+PATHS = [f"/v1/{name}" for name in ("infer", "recommend", "batch", "why", "next-question", "next-item")]
 
 
 @pytest.fixture(scope="module")

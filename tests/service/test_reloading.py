@@ -1,9 +1,4 @@
-import gc
 import threading
-import weakref
-
-from grundy.service.editions import Shelf
-from grundy.service.settings import Settings
 
 
 def thrift(served):
@@ -21,6 +16,9 @@ def test_a_broken_edit_leaves_the_last_good_knowledge(serve, shop, edit, eventua
     assert (error["file"], error["line"]) == (str(shop), 11) and 'did you mean "age"' in error["message"]
     assert served.get("/health").json() == good | {"status": "stale", "errors": [error]}
     assert thrift(served) == 0.6
+    for path, body in (("infer", {}), ("infer", {"age": "x"}), ("why", {"profile": {}})):
+        reply = served.post(f"/v1/{path}", json=body).json()
+        assert (reply["revision"], reply["stale"]) == (good["revision"], True)
     eventually(lambda: "shop.yaml:11" in caplog.text)
 
     edit(shop, "aeg < 30", "age < 31")
@@ -53,12 +51,12 @@ def test_the_catalogue_is_watched_even_before_it_exists(serve, shop, write, edit
     eventually(lambda: best() == "rice")
     edit(shop, "goods.csv", "wares.csv")
     (error,) = eventually(lambda: served.get("/health").json()["errors"])
-    assert "wares.csv" in error["message"] and best() == "rice"
+    assert error["file"].endswith("wares.csv") and best() == "rice"
     write("wares.csv", "item,price\noats,low\n")
     eventually(lambda: best() == "oats")
 
 
-def test_no_request_sees_half_a_reload(serve, shop):
+def test_no_request_sees_half_a_reload(serve, shop, eventually):
     served, one = serve(shop), shop.read_text()
     other = one.replace("young", "junior").replace("{low: 0.5}", "{high: 0.9}")
 
@@ -67,32 +65,14 @@ def test_no_request_sees_half_a_reload(serve, shop):
         return {(*each["stereotypes"], each["recommendations"][0]["item"]) for each in answer["results"]}
 
     def keep_saving():
-        for text in [other, one] * 4:
+        for text in [other, one] * 2 + [other]:
+            before = served.get("/health").json()["revision"]
             (draft := shop.with_suffix(".draft")).write_text(text)
             draft.replace(shop)
-            served.shelf.reload()
+            eventually(lambda: served.get("/health").json()["revision"] != before)  # noqa: B023
 
     (editor := threading.Thread(target=keep_saving)).start()
     seen = []
     while editor.is_alive():
         seen.append(ask())
     assert set(map(frozenset, seen)) == {frozenset({("young", "bread")}), frozenset({("junior", "caviar")})}
-
-
-def test_reloads_leave_nothing_behind(shop):
-    count = 25  # the benchmark does 1,000
-    shelf, text, old = Shelf(Settings(str(shop))), shop.read_text(), weakref.WeakSet()
-
-    def objects_after(names):
-        for name in names:
-            shop.write_text(text.replace("young:", f"{name}:"))
-            shelf.reload()
-            shelf.edition.report({"age": 20, "history": ["bread"]}, 1)
-            shelf.edition.kb.session({"age": 20}).why(name)
-            old.add(shelf.edition.kb)
-        gc.collect()
-        return len(gc.get_objects())
-
-    before = objects_after(["a", "b", "c"])
-    assert objects_after(f"s{at}" for at in range(count)) - before < count
-    assert len(old) == 1

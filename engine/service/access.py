@@ -1,4 +1,4 @@
-"""Who may ask. Every request passes here first."""
+"""Middleware that checks the Host, Origin and token of every request, and adds the security headers."""
 
 import hmac
 import socket
@@ -8,10 +8,10 @@ from urllib.parse import urlsplit
 from fastapi import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from ..api.reloading import log_bug
 from ..text import quote
-from .editions import log_bug
-from .messages import apology, fault
-from .settings import Settings, as_address, is_loopback
+from .errors import crash_reply, error_reply
+from .settings import ServerSettings, as_address, is_loopback
 
 _POLICY = (
     b"default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
@@ -31,10 +31,10 @@ def is_public(path: str) -> bool:
     return path in ("/", "/health") or path.startswith("/page/")
 
 
-class Guard:
+class AccessControl:
     """Sets `trusted` in the scope: the token was shown, or none is needed."""
 
-    def __init__(self, app: ASGIApp, settings: Settings) -> None:
+    def __init__(self, app: ASGIApp, settings: ServerSettings) -> None:
         self.app, self.settings = app, settings
         self.token = settings.token.encode() if settings.token else None
         own = () if settings.local else (settings.host, socket.gethostname())
@@ -59,7 +59,7 @@ class Guard:
         except Exception as error:
             log_bug(error, "answering a request")
             if not started:
-                await apology()(scope, receive, send_marked)
+                await crash_reply()(scope, receive, send_marked)
         return None
 
     def _refusal(self, scope: Scope) -> Response | None:
@@ -69,14 +69,16 @@ class Guard:
             headers.get(b"origin", b"").decode("latin-1"),
         )
         if not self.answers_to(host):
-            return fault(400, f"Host: this server is not {quote(host)}; see --allow-host", "Host")
+            return error_reply(400, f"Host: this server is not {quote(host)}; see --allow-host", "Host")
         if origin and origin.partition("://")[2] != host and origin not in self.settings.origins:
-            return fault(403, f"Origin: pages of {quote(origin)} may not call; see --allow-origin", "Origin")
+            return error_reply(
+                403, f"Origin: pages of {quote(origin)} may not call; see --allow-origin", "Origin"
+            )
         scope["trusted"] = self.token is None or self._is_token(headers.get(b"authorization", b""))
         if scope["trusted"] or is_public(scope["path"]):
             return None
         message = 'Authorization: send the server\'s token, as "Bearer TOKEN"'
-        return fault(401, message, "Authorization", {"www-authenticate": "Bearer"})
+        return error_reply(401, message, "Authorization", {"www-authenticate": "Bearer"})
 
     def _answers_to(self, host: str) -> bool:
         """Another site can point its own name at this machine, so only known names count."""

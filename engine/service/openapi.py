@@ -4,79 +4,83 @@ import datetime
 import math
 from typing import Any
 
-import orjson
-from fastapi import FastAPI
+from fastapi import Request
 from fastapi.openapi.utils import get_openapi
-from pydantic import BaseModel
+from fastapi.responses import JSONResponse
 
+from ..api.knowledge_base import KnowledgeBase
+from ..api.reloading import Snapshot
 from ..errors import InputError
 from ..frames.expectations import read_tests
 from ..frames.knowledge import Knowledge
 from ..frames.scalars import MOST_LETTERS
 from ..frames.vocabulary import Attribute, Valued
-from . import answers, shapes
-from .editions import Edition
-from .guard import is_public
+from .access import is_public
+from .routers import advice, explanations, questions
+from .routing import CurrentSnapshot, at_most, json_router
+from .schemas import RawProfile, Reply
+
+router = json_router(include_in_schema=False)
 
 Schema = dict[str, Any]
-_PROFILE = {"$ref": "#/components/schemas/Profile"}
 _TEXT = {"type": "string", "maxLength": MOST_LETTERS}
 
 
-def takes(shape: type[BaseModel] | None) -> Schema:
-    """An operation's request body; without a shape, a bare profile."""
-    schema = _with_profile(shape.model_json_schema()) if shape else _PROFILE
-    return {"requestBody": {"required": True, "content": {"application/json": {"schema": schema}}}}
-
-
-def _with_profile(schema: Any) -> Any:
-    if not isinstance(schema, dict):
-        return schema
-    if schema.get("title") == "Profile":
-        return _PROFILE
-    return {key: _with_profile(part) for key, part in schema.items()}
-
-
-def describe(app: FastAPI, edition: Edition, needs_token: bool) -> Schema:
-    knowledge = edition.kb.knowledge
-    document = get_openapi(
-        title=f"Grundy: {knowledge.name}", version="1", description=knowledge.description, routes=app.routes
-    )
+@router.get("/openapi.json", dependencies=[at_most(1)])
+def openapi(request: Request, snapshot: CurrentSnapshot) -> JSONResponse:
+    knowledge = snapshot.kb.knowledge
+    title, routes = f"Grundy: {knowledge.name}", request.app.routes
+    document = get_openapi(title=title, version="1", description=knowledge.description, routes=routes)
+    _link_profiles(document)
     document["components"]["schemas"]["Profile"] = _profile(knowledge)
-    for path, (body, answer) in _examples(edition).items():
+    for path, (body, reply) in _examples(snapshot).items():
         operation = document["paths"][path]["post"]
         operation["requestBody"]["content"]["application/json"]["example"] = body
-        operation["responses"]["200"]["content"]["application/json"]["example"] = answer
-    if needs_token:
+        operation["responses"]["200"]["content"]["application/json"]["example"] = reply.model_dump(
+            mode="json"
+        )
+    if request.app.state.settings.token:
         document["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
         for path, operations in document["paths"].items():
             for operation in operations.values():
                 operation["security"] = [] if is_public(path) else [{"token": []}]
-    return document
+    return JSONResponse(document)
 
 
-def _examples(edition: Edition) -> dict[str, tuple[Any, Any]]:
-    """Real answers about the person of the knowledge's first test."""
-    profile = _somebody(edition)
-    report, about = orjson.loads(edition.report(profile, 5)), {"profile": profile}
-    subject = about | {"subject": next(iter(report["stereotypes"]), None)}
+def _link_profiles(part: object) -> None:
+    """Turns the schema of each RawProfile into a reference to the full one."""
+    if not isinstance(part, dict):
+        return
+    if part.get("x-profile"):
+        part.clear()
+        part["$ref"] = "#/components/schemas/Profile"
+    for inner in part.values():
+        _link_profiles(inner)
+
+
+def _examples(snapshot: Snapshot) -> dict[str, tuple[object, Reply]]:
+    """By path, a body and its real reply, about the person of the knowledge's first test."""
+    profile = _example_profile(snapshot.kb)
+    inferred, about = advice.inference(snapshot, profile, advice.DEFAULT_TOP), {"profile": profile}
+    why, few = about | {"subject": next(iter(inferred.stereotypes), None)}, about | {"n": 3}
+    batch = {"profiles": [profile], "top": advice.DEFAULT_TOP}
     return {
-        "/v1/infer": (profile, report),
-        "/v1/recommend": (
-            about | {"n": 3},
-            answers.recommend(edition, shapes.Recommend(profile=profile, n=3)),
+        "/v1/infer": (profile, inferred),
+        "/v1/recommend": (few, advice.recommend(advice.RecommendRequest.model_validate(few), snapshot)),
+        "/v1/batch": (batch, advice.batch(advice.BatchRequest.model_validate(batch), snapshot)),
+        "/v1/why": (why, explanations.why(explanations.WhyRequest.model_validate(why), snapshot)),
+        "/v1/next-question": (
+            about,
+            questions.next_question(questions.NextQuestionRequest(profile=profile), snapshot),
         ),
-        "/v1/why": (subject, answers.why(edition, shapes.Why.model_validate(subject))),
-        "/v1/next-question": (about, answers.next_question(edition, shapes.NextQuestion(profile=profile))),
-        "/v1/next-item": (about, answers.next_item(edition, shapes.NextItem(profile=profile))),
-        "/v1/batch": ({"profiles": [profile], "top": 5}, {"results": [report]}),
+        "/v1/next-item": (about, questions.next_item(questions.NextItemRequest(profile=profile), snapshot)),
     }
 
 
-def _somebody(edition: Edition) -> dict[str, Any]:
-    for test in read_tests(edition.kb.knowledge):
+def _example_profile(kb: KnowledgeBase) -> RawProfile:
+    for test in read_tests(kb.knowledge):
         try:
-            return edition.kb.reader.read(test.profile).to_dict() if "user" not in test.profile else {}
+            return kb.reader.read(test.profile).to_dict() if "user" not in test.profile else {}
         except InputError:
             continue
     return {}

@@ -1,0 +1,58 @@
+"""Why, or why not: from a live run of the Experta rules."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from ...api.session import Session
+from ...errors import InputError
+from ...inference.explanations import Explanation, why_facet
+from ...text import quote, suggest
+from ..errors import RequestError
+from ..routing import CurrentSnapshot, at_most, json_router
+from ..schemas import ProfileRequest, Reply, ReplyPart, omitted_if_none
+from ..settings import THREADS
+
+router = json_router("/v1")
+
+
+class WhyRequest(ProfileRequest):
+    subject: str | None = Field(
+        None, description='A stereotype, a facet, facet.value, an item, or "sources". Without it, the model.'
+    )
+    kind: Literal["facet", "item", "sources"] | None = Field(
+        None, description="For a name that means several things."
+    )
+
+
+class ExplanationSchema(ReplyPart):
+    kind: str
+    subject: str
+    summary: str
+    details: list[str]
+    parts: list["ExplanationSchema"] | None = omitted_if_none("The explanations that this one is made of.")
+
+
+class WhyReply(Reply, ExplanationSchema):
+    pass
+
+
+@router.post("/why", summary="Why, or why not", dependencies=[at_most(THREADS.explanations)])
+def why(body: WhyRequest, snapshot: CurrentSnapshot) -> WhyReply:
+    session = snapshot.kb.session(body.profile)
+    try:
+        return WhyReply.of(snapshot, _explain(session, body.subject, body.kind).to_dict())
+    except InputError as error:
+        raise RequestError(404, str(error), "subject") from None
+
+
+def _explain(session: Session, subject: str | None, kind: str | None) -> Explanation:
+    if subject is None or kind is None:
+        return session.why(subject)
+    if kind == "item":
+        return session.why_item(subject)
+    if kind == "sources":
+        return session.why_sources()
+    if subject not in (facets := session.kb.knowledge.facets):
+        raise InputError(f"{quote(subject)} is not a facet; {suggest(subject, facets)}")
+    return why_facet(session.run, subject)

@@ -1,0 +1,28 @@
+"""The files of the expert's page. They hold nothing of the knowledge."""
+
+from importlib import resources
+from pathlib import PurePath
+
+from fastapi import APIRouter, HTTPException, Response
+
+router = APIRouter(include_in_schema=False)
+
+_MEDIA = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
+_FILES = {
+    file.name: (file.read_bytes(), media)
+    for file in resources.files("grundy.service").joinpath("page").iterdir()
+    if (media := _MEDIA.get(PurePath(file.name).suffix))
+}
+
+
+@router.api_route("/", methods=["GET", "HEAD"])
+async def index() -> Response:
+    return await page_file("index.html")
+
+
+@router.api_route("/page/{name}", methods=["GET", "HEAD"])
+async def page_file(name: str) -> Response:
+    if name not in _FILES:
+        raise HTTPException(404)
+    content, media = _FILES[name]
+    return Response(content, media_type=media)

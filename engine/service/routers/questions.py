@@ -1,0 +1,59 @@
+"""What to ask a person next."""
+
+from collections.abc import Mapping
+
+from pydantic import Field, JsonValue
+
+from ..routing import CurrentSnapshot, at_most, json_router
+from ..schemas import ProfileRequest, Reply, ReplyPart, omitted_if_none
+from ..settings import THREADS
+
+router = json_router("/v1", dependencies=[at_most(THREADS.questions)])
+
+
+class NextQuestionRequest(ProfileRequest):
+    skipped: list[str] = Field(
+        default=[], description="The keys of questions that are not to be asked again."
+    )
+
+
+class NextItemRequest(ProfileRequest):
+    skipped: list[str] = Field(default=[], description="The ids of items that are not to be asked about.")
+
+
+class QuestionSchema(ReplyPart):
+    key: str = Field(description="The attribute's name, or a label for a tie.")
+    text: str
+    reason: str
+    options: dict[str, dict[str, JsonValue]] | None = omitted_if_none(
+        "Of a tie: what each answer adds to the profile."
+    )
+
+
+class NextQuestionReply(Reply):
+    question: QuestionSchema | None
+
+
+class NextItemReply(Reply):
+    item: str | None
+    name: str | None
+    ratings: dict[str, float | None] = Field(description="For each answer, the rating to put in the history.")
+
+
+@router.post("/next-question", summary="What to ask next")
+def next_question(body: NextQuestionRequest, snapshot: CurrentSnapshot) -> NextQuestionReply:
+    session = snapshot.kb.session(body.profile)
+    session.skipped.update(body.skipped)
+    question = session.next_question()
+    return NextQuestionReply.of(snapshot, {"question": question and question.to_dict()})
+
+
+@router.post("/next-item", summary="Which item to ask about")
+def next_item(body: NextItemRequest, snapshot: CurrentSnapshot) -> NextItemReply:
+    kb = snapshot.kb
+    item, history = kb.advisor.offers(body.profile).next_item(body.skipped), kb.profile(body.profile).history
+    marks = kb.counsel.marks(history if isinstance(history, Mapping) else {})
+    ratings = {"like": marks.high, "dislike": marks.low, "don't know it": None}
+    return NextItemReply.of(
+        snapshot, {"item": item, "name": item and kb.advisor.title(item), "ratings": ratings}
+    )

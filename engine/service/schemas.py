@@ -1,0 +1,51 @@
+"""What the bodies of requests and replies have in common. Each router declares its own from these."""
+
+from collections.abc import Mapping
+from typing import Annotated, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, WithJsonSchema
+
+from ..api.reloading import Snapshot
+from .errors import revision_keys
+from .settings import MOST_ITEMS
+
+
+def _whole(number: object) -> object:
+    """To JSON, 5.0 is 5."""
+    return int(number) if isinstance(number, float) and number.is_integer() else number
+
+
+#: The knowledge base checks it, and openapi.py describes it.
+RawProfile = Annotated[dict[str, object], WithJsonSchema({"type": "object", "x-profile": True})]
+ItemCount = Annotated[int, Field(ge=0, le=MOST_ITEMS), BeforeValidator(_whole)]
+
+
+class RequestBody(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True)
+
+
+class ProfileRequest(RequestBody):
+    profile: RawProfile
+
+
+class ReplyPart(BaseModel, extra="allow"):
+    """Keys that it does not declare are passed on."""
+
+
+def omitted_if_none(description: str) -> None:
+    """The default of a key that a reply has only when there is something to say."""
+    return Field(None, description=description, exclude_if=lambda value: value is None)
+
+
+class Reply(ReplyPart):
+    revision: str = Field(description="A hash of the YAML and the tables that gave this reply.")
+    stale: bool | None = omitted_if_none("True if the files have changed since, and are not in service.")
+
+    @classmethod
+    def of(cls, snapshot: Snapshot, content: Mapping[str, object]) -> Self:
+        return cls.model_validate({**content, **revision_keys(snapshot)})
+
+
+class ErrorReply(ReplyPart):
+    error: str = Field(description="The cause, and the likely mend.")
+    field: str | None = Field(description="The key, parameter or header at fault.")
