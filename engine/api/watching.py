@@ -92,7 +92,9 @@ class FileWatcher:
         given = {role: path for role, path in self.tables.items() if role not in ("data", "encoding")}
         folder, encoding = self.tables.get("data"), self.tables.get("encoding")
         data = Data(
-            load_knowledge(self.home), Path(folder) if folder else None, encoding=encoding and str(encoding)
+            load_knowledge(self.home),
+            Path(folder) if folder else None,
+            encoding=str(encoding) if encoding else None,
         )
         data = data.replacing(**given)
         if (paths := table_paths(data)) != self.table_paths:

@@ -1,7 +1,7 @@
 """What the bodies of requests and replies have in common. Each router declares its own from these."""
 
 from collections.abc import Mapping
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, WithJsonSchema
 
@@ -32,7 +32,7 @@ class ReplyPart(BaseModel, extra="allow"):
     """Keys that it does not declare are passed on."""
 
 
-def omitted_if_none(description: str) -> None:
+def omitted_if_none(description: str) -> Any:
     """The default of a key that a reply has only when there is something to say."""
     return Field(None, description=description, exclude_if=lambda value: value is None)
 
