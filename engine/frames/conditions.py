@@ -1,31 +1,35 @@
-"""Conditions, and their truth in Kleene's three-valued logic."""
+"""The syntax tree of conditions, and its one lowering from Kleene's three-valued logic to Boolean logic."""
 
 import operator
-from collections.abc import Callable, Iterator, Mapping
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from functools import reduce
-from typing import Any, Literal
+from functools import cached_property, reduce
+from typing import Any, Generic, Literal, NamedTuple, TypeVar
 
-from ..text import fold
+from .dates import Today, date_of, day_number, today
+from .operators import OPERATORS, Sort, Value, members
 
-# Two bits, "surely" and "possibly", so that `and` is & and `or` is |, on numbers and on arrays alike.
-FALSE, UNKNOWN, TRUE = 0b00, 0b01, 0b11
+FALSE, UNKNOWN, TRUE = 0, 1, 2
 TRUTH_WORDS = {FALSE: "false", UNKNOWN: "unknown", TRUE: "true"}
+B = TypeVar("B")
 
-Value = float | str | bool | frozenset[str]
-COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
-    "==": operator.eq,
-    "!=": operator.ne,
-    "<": operator.lt,
-    "<=": operator.le,
-    ">": operator.gt,
-    ">=": operator.ge,
-}
+
+class Reference(NamedTuple):
+    """Where a condition's source names a list, or has a whole fits(…)."""
+
+    kind: Literal["list", "fits"]
+    name: str
+    start: int
+    stop: int
 
 
 @dataclass(frozen=True)
 class Condition:
-    text: str = field(default="", compare=False, kw_only=True)  # as the expert wrote it
+    text: str = field(default="", compare=False, kw_only=True)  # as the expert wrote it, on one line
+    # Only the root has these two.
+    source: str = field(default="", compare=False, repr=False, kw_only=True)
+    references: tuple[Reference, ...] = field(default=(), compare=False, repr=False, kw_only=True)
 
     @property
     def parts(self) -> tuple["Condition", ...]:
@@ -54,37 +58,38 @@ class Known(Condition):
 
 @dataclass(frozen=True)
 class Atom(Condition):
-    """A test of one attribute, unknown while the attribute is."""
+    """`attribute op constant`, which is unknown while the attribute is."""
 
     attribute: str
+    op: str  # a key of OPERATORS
+    constant: Any  # a number, a date or Today; a frozenset for an operator on members
 
-    def holds(self, value: Any) -> bool:
-        raise NotImplementedError
+    def holds(self, value: Any, date: str | None = None) -> Any:
+        """Whether it is true of a known value, or of each in an array of numbers. `date` is today's."""
+        op = OPERATORS[self.op]
+        return op.holds(members(value) if op.sorts else value, resolved(self.constant, date))
 
 
 @dataclass(frozen=True)
-class Compare(Atom):
+class Term:
+    """One side of a relation: an item's column, an attribute, a constant, or km(…) of four terms."""
+
+    origin: Literal["item", "person", "constant", "km"]
+    value: Any
+    sort: Sort
+
+    def walk(self) -> Iterator["Term"]:
+        yield self
+        if self.origin == "km":
+            yield from self.value
+
+
+@dataclass(frozen=True)
+class Relation(Condition):
+    """A test that only `require` may make: an operator between two terms, or "known" of one."""
+
     op: str
-    number: float
-
-    def holds(self, value: float) -> bool:
-        return bool(COMPARISONS[self.op](value, self.number))
-
-
-@dataclass(frozen=True)
-class OneOf(Atom):
-    values: frozenset[Any]  # folded text, numbers or booleans
-
-    def holds(self, value: Any) -> bool:
-        return (fold(value) if isinstance(value, str) else value) in self.values
-
-
-@dataclass(frozen=True)
-class Has(Atom):
-    member: str  # folded
-
-    def holds(self, value: frozenset[str]) -> bool:
-        return any(fold(member) == self.member for member in value)
+    terms: tuple[Term, ...]
 
 
 @dataclass(frozen=True)
@@ -113,62 +118,77 @@ class Or(Junction):
     pass
 
 
-Sort = Literal["number", "boolean", "text", "set"]
+def resolved(constant: Any, date: str | None = None) -> Any:
+    """A constant as it is, or the date that `today + days` is on the given date."""
+    return date_of(day_number(date or today()) + constant.days) if isinstance(constant, Today) else constant
 
 
-@dataclass(frozen=True)
-class Term:
-    """One side of a requirement: an item's column, an attribute, a constant, or km(…) of four terms."""
+class Logic(ABC, Generic[B]):
+    """Dual-rail lowering: a condition becomes two Booleans, "surely true" and "surely false".
 
-    origin: Literal["item", "person", "constant", "km"]
-    value: Any
-    sort: Sort
+    With neither, it is unknown. A subclass chooses what a Boolean is (a bool, an array of them or a
+    circuit's literal), and gives those of the single tests.
+    """
 
-    def walk(self) -> Iterator["Term"]:
-        yield self
-        if self.origin == "km":
-            yield from self.value
+    def __init__(self, fitted: Mapping[str, Condition]) -> None:
+        """`fitted` holds what each fits(…) stands for, with those it relies on before it."""
+        self.fits: dict[tuple[str, bool], B] = {}
+        for name, condition in fitted.items():
+            self.fits |= {(name, truth): self.surely(condition, truth) for truth in (True, False)}
+
+    def surely(self, condition: Condition, truth: bool = True) -> B:
+        """Whether the condition surely has this truth."""
+        match condition:
+            case Atom() | Known():
+                return self.test(condition, truth)
+            case And(operands) | Or(operands):
+                join = self.all if isinstance(condition, And) == truth else self.any
+                return join([self.surely(operand, truth) for operand in operands])
+            case Not(operand):
+                return self.surely(operand, not truth)
+            case Fits(stereotype):
+                return self.fits[stereotype, truth]
+            case Always():
+                return self.all([]) if truth else self.any([])
+            case Relation():
+                return self.relation(condition, truth)
+        raise TypeError(f"{type(condition).__name__} is not a known kind of condition")
+
+    @abstractmethod
+    def test(self, test: Atom | Known, truth: bool) -> B: ...
+
+    def relation(self, relation: Relation, truth: bool) -> B:
+        raise TypeError(f"[{relation.text}] can only be evaluated as a requirement")
+
+    def all(self, booleans: Iterable[B], /) -> B:
+        return reduce(operator.and_, booleans, True)  # type: ignore[arg-type]
+
+    def any(self, booleans: Iterable[B], /) -> B:
+        return reduce(operator.or_, booleans, False)  # type: ignore[arg-type]
 
 
-@dataclass(frozen=True)
-class Relation(Condition):
-    """A comparison that only `require` may make. `op` is a comparison, "in", "within" or "known"."""
-
-    op: str
-    terms: tuple[Term, ...]
-
-
-class Case:
-    """One person's attributes, against which conditions are judged."""
+class Case(Logic[bool]):
+    """Evaluates conditions on one person's attributes."""
 
     def __init__(self, attributes: Mapping[str, Value], fitted: Mapping[str, Condition]) -> None:
-        """`fitted` holds what each fits(…) stands for, with those it relies on before it."""
         self.attributes, self.fitted = attributes, fitted
-        self.fits: dict[str, int] = {}
-        for stereotype, condition in fitted.items():
-            self.fits[stereotype] = self.truth(condition)
+        super().__init__(fitted)
 
-    def truth(self, condition: Condition, relate: Callable[[Relation], Any] | None = None) -> Any:
-        """FALSE, UNKNOWN or TRUE; an array of them where `relate` judges relations for many items."""
-        match condition:
-            case Atom(attribute):
-                if (value := self.attributes.get(attribute)) is None:
-                    return UNKNOWN
-                return TRUE if condition.holds(value) else FALSE
-            case And(operands):
-                return reduce(operator.and_, (self.truth(part, relate) for part in operands), TRUE)
-            case Or(operands):
-                return reduce(operator.or_, (self.truth(part, relate) for part in operands), FALSE)
-            case Not(operand):
-                opposite = self.truth(operand, relate) ^ TRUE
-                return (opposite & 1) << 1 | opposite >> 1
-            case Known(attribute):
-                return TRUE if attribute in self.attributes else FALSE
-            case Fits(stereotype):
-                return self.fits[stereotype]
-            case Relation():
-                return relate(condition) if relate else UNKNOWN
-        return TRUE
+    @cached_property
+    def today(self) -> str:
+        """Read once, so that an explanation after midnight agrees with its conclusion."""
+        return today()
+
+    def test(self, test: Atom | Known, truth: bool) -> bool:
+        value = self.attributes.get(test.attribute)
+        if isinstance(test, Known):
+            return (value is not None) == truth
+        date = self.today if isinstance(test.constant, Today) else None
+        return value is not None and bool(test.holds(value, date)) == truth
+
+    def truth(self, condition: Condition) -> int:
+        """FALSE, UNKNOWN or TRUE."""
+        return TRUE if self.surely(condition) else FALSE if self.surely(condition, False) else UNKNOWN
 
     def grounds(self, condition: Condition) -> list[tuple[Condition, int]]:
         """The simplest tests that give the condition its truth, each with its own truth."""
@@ -201,6 +221,10 @@ def attributes_in(condition: Condition) -> Iterator[str]:
         if isinstance(part, Atom | Known):
             yield part.attribute
     yield from (term.value for term in terms_in(condition) if term.origin == "person")
+
+
+def atoms_in(condition: Condition) -> Iterator[Atom]:
+    return (part for part in condition.walk() if isinstance(part, Atom))
 
 
 def fitted_in(condition: Condition) -> set[str]:

@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from typing import NamedTuple
 
 from ..text import quote
-from .comparisons import ConditionError, Operand, Scope
-from .conditions import COMPARISONS, Always, And, Condition, Not, Or
+from .conditions import Always, And, Condition, Not, Or
+from .operators import OPERATORS
+from .scope import ConditionError, Operand, Scope
 
 MOST_LETTERS = 20_000
 MOST_NESTING = 40
@@ -14,7 +16,8 @@ KEYWORDS = frozenset({"and", "or", "not", "in", "within", "always"})
 
 _TOKEN = re.compile(
     r"""[\s\u200b\ufeff]*+(?:
-      (?P<number>[-+−–]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?(?![\w.]))
+      (?P<date>\d{4}-\d\d-\d\d(?!\w))
+    | (?P<number>[-+−–]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?(?![\w.]))
     | (?P<field>(?i:item)\.(?:`[^`]+`|[\w\u0300-\u036f]+))
     | (?P<name>[\w\u0300-\u036f]+|`[^`]+`)
     | (?P<text>"[^"]*"|'[^']*'|[“„”][^“”"]*[”“"]|[‘‚’][^‘’']*[’‘']|«[^»]*»)
@@ -30,12 +33,12 @@ _MENDS = {
     ",": 'write decimals with a point, lists in [ ], and join conditions with "and" or "or"',
     "%": "write the number alone",
     "between": "write a range as 20 <= age <= 60",
-    **dict.fromkeys(("contains", "includes", "has"), 'write the value first, as in "hiking" in hobbies'),
+    **dict.fromkeys(("includes", "has"), 'write the value first, as in "hiking" in hobbies'),
 }
 
 
 class Token(NamedTuple):
-    kind: str  # number, field, name, text, sign (keywords too) or end
+    kind: str  # date, number, field, name, text, sign (keywords too) or end
     word: str
     start: int
     stop: int
@@ -46,7 +49,9 @@ def parse_condition(text: str, scope: Scope) -> Condition:
     if len(text) > MOST_LETTERS:
         message = f"this condition is longer than {MOST_LETTERS:,} characters"
         raise ConditionError("limit", 0, 1, message, "put long runs of values under lists:")
-    return _Parser(text, scope).whole()
+    scope.references.clear()
+    condition = _Parser(text, scope).whole()
+    return replace(condition, source=text, references=tuple(scope.references))
 
 
 def tokens(text: str) -> list[Token]:
@@ -102,7 +107,7 @@ class _Parser:
             message, mend = f"{quote(token.word)} is not expected here", f"{wanted} should stand here"
             if token.word.lower() in _MENDS:
                 mend = _MENDS[token.word.lower()]
-            elif token.word in COMPARISONS and self.tokens[self.at - 1].word in ("and", "or"):
+            elif token.word in OPERATORS and self.tokens[self.at - 1].word in ("and", "or"):
                 mend = "name the attribute again, as in age > 20 and age < 60"
             elif token.word == "-" or (token.kind == "name" and self.tokens[self.at - 1].kind == "name"):
                 mend += "; text with spaces or signs goes in quotes, and such a name in `backticks`"
@@ -152,7 +157,7 @@ class _Parser:
         steps: list[tuple[Operand, str, Operand]] = []
         start = left.start
         while op := self.operator():
-            steps.append((left, op, left := self.operand(listed=op.endswith("in"))))
+            steps.append((left, op, left := self.operand(listed=op.endswith(("in", "overlaps")))))
         if not steps:
             if self.next.kind not in ("end", "sign") or self.next.word == "-":
                 raise self.unexpected("a comparison (== != < <= > >= in)")
@@ -164,11 +169,14 @@ class _Parser:
         if self.next.kind == "name" and self.next.word.lower() == "is":
             self.at += 1
             return "!=" if self.take("not") else "=="
-        if not self.take("not"):
-            return self.take(*COMPARISONS, "in", "within")
-        if not (op := self.take("in", "within")):
+        negated, word = self.take("not"), self.next.word.lower()
+        # An operator that is a word is not reserved: it is told from a name by its place.
+        if self.next.kind in ("sign", "name") and word in OPERATORS and (word.isalpha() or not negated):
+            self.at += 1
+            return f"not {word}" if negated else word
+        if negated:
             raise self.unexpected('"in"')
-        return f"not {op}"
+        return None
 
     def operand(self, listed: bool = False) -> Operand:
         token = self.next
@@ -181,7 +189,21 @@ class _Parser:
         if token.kind == "name" and self.take("("):
             parts = self.operands(")")
             return Operand("call", token.word.lower(), token.start, self.tokens[self.at - 1].stop, parts)
+        if token.kind == "name" and token.word.lower() == "today" and (days := self.days()):
+            return Operand("offset", days, token.start, self.tokens[self.at - 1].stop)
         return Operand(token.kind, token.word, token.start, token.stop)
+
+    def days(self) -> str | None:
+        """The signed number of a `+ 14` or a `- 14 days`, if one follows."""
+        sign = self.take("+", "-", "−", "–") or ""
+        if not sign and (self.next.kind != "number" or self.next.word[0].isdigit()):
+            return None
+        days = re.sub("[−–]", "-", sign + self.next.word)
+        if not re.fullmatch(r"[-+]\d{1,6}", days):
+            raise self.unexpected("a whole number of days")
+        self.at += 1
+        self.at += self.next.kind == "name" and self.next.word.lower() in ("day", "days")
+        return days
 
     def operands(self, closing: str) -> tuple[Operand, ...]:
         self.descend()

@@ -5,52 +5,79 @@ condition has two literals, "surely true" and "surely false"; with neither on, i
 """
 
 import math
+import re
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import reduce
+from functools import cached_property, reduce
+from itertools import accumulate
+from operator import or_
 from typing import Any
 
-from ..frames.conditions import And, Atom, Compare, Condition, Fits, Has, Known, Not, OneOf, Or
+from ..frames.conditions import Atom, Known, Logic, atoms_in, resolved
+from ..frames.dates import Today
 from ..frames.knowledge import Knowledge
+from ..frames.operators import OPERATORS, Value, members, overlaps
 from ..frames.vocabulary import Attribute
 
 NEVER, EVER = 0, 1  # the literals of wire 0, which is always off
+Mask = int  # some of a slot's answers, one bit each
+SILENCE, ANSWERED = 0b01, 0b10  # no answer; a set that is known
 
 
-@dataclass
-class Inputs:
-    """One attribute's input wires, from `first` on. None is on while it is unknown.
+class Slot:
+    """One attribute's input wires, for a few answers that stand for all.
 
-    A number has one per stretch between its `cuts`: the lowest is first, and each cut starts the next.
-    Any other has one per value in `wires`, and `first` stands for the rest. On a set, `first` is on
-    whenever the set is known.
+    Answer 0 is silence, which has no wire; answer k has wire `base + k`. At most one wire is on, unless
+    the attribute takes `several` values: then answer 1 says that it is known, and the rest are members.
     """
 
-    first: int
-    cuts: list[float] = field(default_factory=list)
-    wires: dict[Any, int] = field(default_factory=dict)  # by folded value
+    def __init__(self, name: str, answers: Sequence[Any], several: bool, base: int) -> None:
+        self.name, self.answers, self.several, self.base = name, answers, several, base
+        self.wires = range(base + 1, base + len(answers))
+        self.ladder: list[int] = []  # see Gates.ladder
 
-    @property
-    def stop(self) -> int:
-        return self.first + 1 + len(self.cuts) + len(self.wires)
+    def answer(self, wire: int) -> Any:
+        return self.answers[wire - self.base]
+
+    def is_member(self, wire: int) -> bool:
+        return self.several and wire > self.base + 1
 
 
-def _above(number: float) -> float:
-    return math.nextafter(number, math.inf)
+class AnswerIndex:
+    """Finds the answers of a slot for which an atom holds, given the value of each (None: unknown)."""
 
+    def __init__(self, values: Iterable[Value | None]) -> None:
+        self.known: Mask = 0
+        self.by_member: dict[Any, Mask] = defaultdict(int)
+        for at, value in enumerate(values):
+            if value is not None:
+                self.known |= 1 << at
+                for member in members(value):
+                    self.by_member[member] |= 1 << at
 
-def _stretches(atom: Atom) -> tuple[list[tuple[float, float]], bool]:
-    """The half-open stretches in which a test of a number holds, or (if the flag is set) fails."""
-    if isinstance(atom, OneOf):
-        return [(number, _above(number)) for number in sorted(atom.values)], False
-    assert isinstance(atom, Compare)
-    low = _above(atom.number) if atom.op in (">", "<=") else atom.number
-    high = _above(atom.number) if atom.op in ("==", "!=") else math.inf
-    return [(low, high)], atom.op in ("<", "<=", "!=")
+    @cached_property
+    def _ordered(self) -> tuple[list[Any], list[Mask]]:
+        """The values in order, and the answers below each."""
+        values = sorted(self.by_member)
+        return values, list(accumulate(map(self.by_member.__getitem__, values), or_, initial=0))
+
+    def holding(self, atom: Atom) -> Mask:
+        """Any operator can be tried on each value; orders and memberships are looked up, which is faster."""
+        operator = OPERATORS[atom.op]
+        if operator.sorts is None:
+            (values, below), constant = self._ordered, resolved(atom.constant)
+            less, at_most = below[bisect_left(values, constant)], below[bisect_right(values, constant)]
+            by_sign = {-1: less, 0: at_most ^ less, 1: self.known ^ at_most}
+            return sum(mask for sign, mask in by_sign.items() if operator.holds(sign, 0))
+        found = atom.constant if operator.holds is overlaps else filter(atom.holds, self.by_member)
+        return reduce(or_, (self.by_member.get(member, 0) for member in found), 0)
 
 
 class Gates:
+    """An and-inverter graph with structural hashing. Its methods take and return literals."""
+
     width: int  # the number of input wires
     gates: dict[tuple[int, int], int]  # in the order of their wires
 
@@ -60,120 +87,154 @@ class Gates:
             return NEVER
         if low in (EVER, high):
             return high
-        return self._gate(low, high)
-
-    def _gate(self, low: int, high: int) -> int:
         return self.gates.setdefault((low, high), 2 * (self.width + len(self.gates)))
 
-    def all(self, literals: Iterable[int]) -> int:
+    def all(self, literals: Iterable[int], /) -> int:
         return reduce(self.both, literals, EVER)
 
-    def any(self, literals: Iterable[int]) -> int:
+    def any(self, literals: Iterable[int], /) -> int:
         return self.all(literal ^ 1 for literal in literals) ^ 1
 
+    def ladder(self, slot: Slot) -> list[int]:
+        """The order encoding of a slot: for each answer, the literal of "this one or a later one"."""
+        if not slot.ladder:
+            wires = (2 * wire for wire in reversed(slot.wires))
+            rungs = accumulate(wires, lambda later, wire: self.any([later, wire]), initial=NEVER)
+            slot.ladder = [*rungs, EVER][::-1]
+        return slot.ladder
 
-class Logic(Gates):
-    """Conditions as gates, whatever the inputs stand for."""
+    def among(self, slot: Slot, mask: Mask) -> int:
+        """The literal of "one of these answers is given"."""
+        runs = [run.span() for run in re.finditer("1+", f"{mask:b}"[::-1])]
+        if slot.several:
+            given = (2 * (slot.base + at) for start, stop in runs for at in range(max(start, 1), stop))
+            return self.any([2 * slot.wires[0] ^ 1 if mask & SILENCE else NEVER, *given])
+        return self.any(
+            2 * (slot.base + start)
+            if start == stop - 1 > 0
+            else self.both(self.ladder(slot)[start], self.ladder(slot)[stop] ^ 1)
+            for start, stop in runs
+        )
+
+
+class GateLogic(Gates, Logic[int]):
+    """Conditions as gates over slots. The kernel and the SAT solver differ only in the slots' answers."""
 
     claims: dict[str, int]  # the wires of `is`
     rejects: dict[str, int]  # and of `is_not`
 
-    def tested(self, test: Atom | Known, truth: bool) -> int:
-        raise NotImplementedError
+    def __init__(
+        self, knowledge: Knowledge, slots: Mapping[str, Slot], indexes: Mapping[str, AnswerIndex]
+    ) -> None:
+        self.slots, self.indexes = slots, indexes
+        self._tests: dict[tuple[Atom | Known, bool], int] = {}
+        super().__init__(knowledge.fitted)
 
-    def fit(self, knowledge: Knowledge) -> None:
-        self._fits: dict[tuple[str, bool], int] = {}
-        for name, condition in knowledge.fitted.items():
-            self._fits |= {(name, truth): self.surely(condition, truth) for truth in (True, False)}
+    def answers(self, test: Atom | Known, truth: bool) -> Mask:
+        """The answers that give a test this truth; of a set, those that help to."""
+        index, slot = self.indexes[test.attribute], self.slots[test.attribute]
+        known = ANSWERED if slot.several else index.known
+        if isinstance(test, Known):
+            return known if truth else SILENCE if slot.several else known ^ (1 << len(slot.answers)) - 1
+        return index.holding(test) if truth else known if slot.several else known ^ index.holding(test)
 
-    def surely(self, condition: Condition, truth: bool = True) -> int:
-        """The literal that is on where the condition has this truth."""
-        match condition:
-            case Atom() | Known():
-                return self.tested(condition, truth)
-            case And(operands) | Or(operands):
-                join = self.all if isinstance(condition, And) == truth else self.any
-                return join([self.surely(operand, truth) for operand in operands])
-            case Not(operand):
-                return self.surely(operand, not truth)
-            case Fits(stereotype):
-                return self._fits[stereotype, truth]
-        return EVER if truth else NEVER
+    def test(self, test: Atom | Known, truth: bool) -> int:
+        if (literal := self._tests.get((test, truth))) is None:
+            slot = self.slots[test.attribute]
+            if slot.several and not truth and isinstance(test, Atom):
+                literal = self.refuted(test)
+            else:
+                literal = self.among(slot, self.answers(test, truth))
+            self._tests[test, truth] = literal
+        return literal
+
+    def refuted(self, atom: Atom) -> int:
+        return self.both(self.test(Known(atom.attribute), True), self.test(atom, True) ^ 1)
 
 
-class Circuit(Logic):
+@dataclass
+class Inputs:
+    """How the kernel's input wires encode one attribute, from wire `first` on. Unknown switches none on.
+
+    A number has a wire per interval between its `cuts`: the lowest is first, and each cut starts the next.
+    Any other has one per value in `wires`, and `first` stands for the rest; on a set, `first` is on whenever
+    the set is known. An atom that these cannot decide has a wire in `tests`, which is on where it holds.
+    """
+
+    first: int
+    cuts: list[float] = field(default_factory=list)
+    wires: dict[Any, int] = field(default_factory=dict)  # by folded value
+    tests: dict[Atom, int] = field(default_factory=dict)
+
+    @property
+    def stop(self) -> int:
+        return self.first + 1 + len(self.cuts) + len(self.wires) + len(self.tests)
+
+    @property
+    def varies(self) -> bool:
+        """Whether a value's wires depend on today's date, and so must not be cached."""
+        return any(isinstance(atom.constant, Today) for atom in self.tests)
+
+    def wires_of(self, value: Value | None) -> tuple[int, ...]:
+        """Those that a value switches on."""
+        if value is None:
+            return ()
+        if isinstance(value, float):
+            return (self.first + bisect_right(self.cuts, value),)
+        wires = [self.wires.get(member, self.first) for member in members(value)]
+        wires += [wire for atom, wire in self.tests.items() if atom.holds(value)]
+        return (self.first, *wires) if isinstance(value, frozenset) else tuple(wires)
+
+
+class Circuit(GateLogic):
+    """The triggers for the kernel. `today` is applied to the inputs, so a circuit never goes out of date."""
+
     def __init__(self, knowledge: Knowledge) -> None:
-        self.attributes = knowledge.attributes
-        atoms = defaultdict(list)
-        for stereotype in knowledge.stereotypes.values():
-            for part in (part for trigger in stereotype.triggers for part in trigger.when.walk()):
-                if isinstance(part, Atom):
-                    atoms[part.attribute].append(part)
-        self.width = 1
-        self.inputs = {name: self._inputs(each, atoms[name]) for name, each in self.attributes.items()}
+        self.width, self.gates = 1, {}
+        self.inputs: dict[str, Inputs] = {}
+        atoms, slots, indexes = trigger_atoms([knowledge]), {}, {}
+        for name, attribute in knowledge.attributes.items():
+            inputs = self.inputs[name] = _inputs(attribute, atoms[name], self.width)
+            rest = -math.inf if attribute.numeric else frozenset[str]()
+            values = [attribute.default, rest, *inputs.cuts, *inputs.wires]
+            slots[name] = Slot(name, values, attribute.sort == "set", inputs.first - 1)
+            indexes[name], self.width = AnswerIndex(values), inputs.stop
         self.claims = {name: self.width + at for at, name in enumerate(knowledge.stereotypes)}
         self.rejects = {name: wire + len(self.claims) for name, wire in self.claims.items()}
         self.width += 2 * len(self.claims)
-        self.gates = {}
-        self._on_when_idle: set[int] = set()
-        self._from = {name: self._ladder(name) for name, each in self.attributes.items() if each.numeric}
-        self._known = {name: self._knows(each) for name, each in self.attributes.items()}
-        self.fit(knowledge)
+        super().__init__(knowledge, slots, indexes)
 
-    def _inputs(self, attribute: Attribute, atoms: list[Any]) -> Inputs:
-        inputs = Inputs(self.width)
-        if attribute.numeric:
-            bounds = {bound for atom in atoms for stretch in _stretches(atom)[0] for bound in stretch}
-            inputs.cuts = sorted(bounds - {math.inf})
-        else:
-            values = {
-                value for atom in atoms for value in ([atom.member] if isinstance(atom, Has) else atom.values)
-            }
-            inputs.wires = {value: inputs.first + 1 + at for at, value in enumerate(sorted(values))}
-        self.width = inputs.stop
-        return inputs
+    def test(self, test: Atom | Known, truth: bool) -> int:
+        if isinstance(test, Atom) and (wire := self.inputs[test.attribute].tests.get(test)):
+            return 2 * wire if truth else self.refuted(test)
+        return super().test(test, truth)
 
-    def _ladder(self, name: str) -> dict[float, int]:
-        """For each cut, the literal of "at least this"."""
-        inputs, ladder = self.inputs[name], {math.inf: NEVER}
-        literal = NEVER
-        for at, cut in reversed(list(enumerate([-math.inf, *inputs.cuts]))):
-            literal = self.any([literal, 2 * (inputs.first + at)])
-            # An event that nobody mentions is 0, with no wire on.
-            ladder[cut] = EVER if self.attributes[name].type == "event" and cut <= 0 else literal
-        return ladder
 
-    def _knows(self, attribute: Attribute) -> int:
-        inputs = self.inputs[attribute.name]
-        if attribute.numeric:
-            return self._from[attribute.name][-math.inf]
-        return self.any(
-            2 * wire
-            for wire in range(inputs.first, inputs.first + 1 if attribute.type == "set" else inputs.stop)
-        )
+def trigger_atoms(versions: Iterable[Knowledge]) -> dict[str, list[Atom]]:
+    """The distinct atoms of all triggers, by attribute; [] for an attribute that has none."""
+    stereotypes = (each for knowledge in versions for each in knowledge.stereotypes.values())
+    triggers = (trigger for each in stereotypes for trigger in each.triggers)
+    atoms = defaultdict(list)
+    for atom in dict.fromkeys(atom for trigger in triggers for atom in atoms_in(trigger.when)):
+        atoms[atom.attribute].append(atom)
+    return atoms
 
-    def _gate(self, low: int, high: int) -> int:
-        gate = super()._gate(low, high)
-        if self._idle(low) and self._idle(high):
-            self._on_when_idle.add(gate)
-        return gate
 
-    def _idle(self, literal: int) -> bool:
-        """Whether it is on while no input is."""
-        return (literal & ~1 in self._on_when_idle) ^ bool(literal & 1)
+def _inputs(attribute: Attribute, atoms: list[Atom], first: int) -> Inputs:
+    if attribute.numeric:
+        return Inputs(first, sorted({cut for atom in atoms for cut in _cuts(atom)} - {math.inf}))
+    listings = {atom for atom in atoms if OPERATORS[atom.op].holds is overlaps}
+    values = sorted({value for atom in listings for value in atom.constant})
+    others = (atom for atom in atoms if atom not in listings)
+    return Inputs(
+        first,
+        wires={value: wire for wire, value in enumerate(values, first + 1)},
+        tests={atom: wire for wire, atom in enumerate(others, first + 1 + len(values))},
+    )
 
-    def tested(self, test: Atom | Known, truth: bool) -> int:
-        known = self._known[test.attribute]
-        if isinstance(test, Known):
-            return known ^ (not truth)
-        literal = self._holds(test) ^ (not truth)
-        return self.both(known, literal) if self._idle(literal) else literal
 
-    def _holds(self, atom: Any) -> int:
-        if at_least := self._from.get(atom.attribute):
-            stretches, fails = _stretches(atom)
-            return self.any([self.both(at_least[low], at_least[high] ^ 1) for low, high in stretches]) ^ fails
-        wires = self.inputs[atom.attribute].wires
-        return self.any(
-            2 * wires[value] for value in ([atom.member] if isinstance(atom, Has) else sorted(atom.values))
-        )
+def _cuts(atom: Atom) -> Iterable[float]:
+    """The numbers at which an atom's truth changes, going upwards."""
+    constants = atom.constant if isinstance(atom.constant, frozenset) else [atom.constant]
+    near = (cut for constant in constants for cut in (constant, math.nextafter(constant, math.inf)))
+    return (cut for cut in near if atom.holds(cut) != atom.holds(math.nextafter(cut, -math.inf)))

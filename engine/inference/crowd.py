@@ -1,14 +1,14 @@
-"""Conditions, judged for many people at once, without the compiled kernel."""
+"""Conditions, evaluated on a batch of people with NumPy, without the compiled kernel."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from ..frames.conditions import COMPARISONS, FALSE, TRUE, UNKNOWN, Atom, Case, Compare, Condition, Known
+from ..frames.conditions import TRUE, Atom, Condition, Known, Logic
 from ..frames.knowledge import Knowledge
+from ..frames.operators import OPERATORS
 from .people import People
 
 Distinct = tuple[Any, NDArray[np.int64]]
@@ -23,52 +23,48 @@ def answers_in(column: pl.Series) -> list[Any]:
 def _distinct(cells: pl.Series) -> Distinct:
     known, places = cells.drop_nulls(), np.full(len(cells), -1)
     numeric = cells.dtype == pl.Float64
-    marks = known if numeric else known.to_physical().to_frame().hash_rows()
-    ordered, firsts, among = np.unique(marks.to_numpy(), return_index=True, return_inverse=True)
+    first_alike = pl.col("index").first().over("cell")
+    keys = known if numeric else known.to_physical().to_frame("cell").with_row_index().select(first_alike)
+    ordered, firsts, among = np.unique(keys.to_numpy().ravel(), return_index=True, return_inverse=True)
     places[cells.is_not_null().to_numpy()] = among
     return ordered if numeric else answers_in(known.gather(firsts)), places
 
 
-class Crowd(Case):
-    """Each test is made once for each distinct answer."""
+class Crowd(Logic[NDArray[np.bool_]]):
+    """A condition's Booleans are arrays by person. Each test is made once for each distinct answer."""
 
     def __init__(self, knowledge: Knowledge, people: People) -> None:
-        self.people, self._distinct, self._holds = people, dict[str, Distinct](), dict[Atom, Any]()
+        self.people, self.attributes = people, knowledge.attributes
+        self._distinct: dict[str, Distinct] = {}
+        self._holds: dict[Atom, NDArray[np.bool_]] = {}
         self.supposed: dict[str, int] = {}
-        self.events = {name for name, each in knowledge.attributes.items() if each.type == "event"}
-        super().__init__({}, knowledge.fitted)
+        super().__init__(knowledge.fitted)
 
     def distinct(self, column: str) -> Distinct:
         """The values that occur (numbers as a sorted array), and each person's place there; −1 if unknown."""
         if column not in self._distinct:
             if (cells := self.people.columns.get(column)) is None:
                 cells = pl.repeat(None, len(self.people), eager=True, dtype=pl.Float64)
-            self._distinct[column] = _distinct(cells.fill_null(0.0) if column in self.events else cells)
+            default = self.attributes[column].default if column in self.attributes else None
+            self._distinct[column] = _distinct(cells if default is None else cells.fill_null(default))
         return self._distinct[column]
 
-    def holds(self, atom: Atom) -> Any:
-        """For each of its attribute's distinct values."""
-        values, _ = self.distinct(atom.attribute)
-        if isinstance(atom, Compare):
-            return COMPARISONS[atom.op](values, atom.number)
-        if atom not in self._holds:
-            self._holds[atom] = np.fromiter(map(atom.holds, values), bool, len(values))
-        return self._holds[atom]
-
-    def truth(self, condition: Condition, relate: Callable[[Any], Any] | None = None) -> Any:
-        if isinstance(condition, Known):
-            return np.where(self.distinct(condition.attribute)[1] < 0, FALSE, TRUE)
-        if not isinstance(condition, Atom):
-            return super().truth(condition, relate)
-        if condition.text in self.supposed:
-            return self.supposed[condition.text]
-        truths = np.append(self.holds(condition) * np.uint8(TRUE), np.uint8(UNKNOWN))
-        return truths.take(self.distinct(condition.attribute)[1])
+    def test(self, test: Atom | Known, truth: bool) -> NDArray[np.bool_]:
+        values, places = self.distinct(test.attribute)
+        if isinstance(test, Known):
+            return places >= 0 if truth else places < 0
+        if test.text in self.supposed:
+            return np.full(len(places), (self.supposed[test.text] == TRUE) == truth)
+        if self.attributes[test.attribute].numeric and OPERATORS[test.op].sorts is None:
+            holds = test.holds(values)
+        elif (holds := self._holds.get(test)) is None:
+            holds = self._holds[test] = np.fromiter(map(test.holds, values), bool, len(values))
+        return np.append(holds == truth, False).take(places)
 
     def fires(self, when: Condition, **supposed: int) -> NDArray[np.bool_]:
-        """`supposed` gives some tests, by their text, one truth for everybody."""
+        """For whom it is true. `supposed` makes some tests, by their text, TRUE or FALSE for everybody."""
         self.supposed = supposed
-        return np.broadcast_to(self.truth(when) == TRUE, len(self.people))
+        return np.broadcast_to(self.surely(when), len(self.people))
 
     def naming(self, column: str, stereotype: str) -> Any:
         """Who names a stereotype in `is` or `is_not`."""

@@ -1,41 +1,89 @@
-"""A few answers to an attribute that stand for all, since no trigger tells the others from them."""
+"""Representative answers to an attribute: one from each class of answers that no trigger tells apart."""
 
 import math
 from collections.abc import Iterator, Sequence
-from itertools import count, pairwise
+from itertools import chain, combinations, count, islice, pairwise
 from typing import Any
 
-from ...frames.conditions import Atom, Compare, OneOf, Value
+from ...frames.conditions import Atom, atoms_in, resolved
+from ...frames.dates import Today, date_of, day_number, today
+from ...frames.knowledge import Knowledge
+from ...frames.operators import OPERATORS, Sort, Value, contains, overlaps
 from ...frames.vocabulary import Attribute
 from ...text import fold
 
-REFUSED: Any = object()
+MOST_PARTS = 8  # sought with `contains` in one text; all 256 combinations of so many are tried
 
 
-def reading(attribute: Attribute, answer: Any) -> Value | None:
-    """What an attribute makes of an answer: a value, None for unknown, or REFUSED."""
+def accepts(attribute: Attribute, answer: object) -> bool:
     try:
-        value = attribute.read(answer)
+        attribute.read(answer)
     except ValueError:
-        return REFUSED  # type: ignore[no-any-return]
-    return 0.0 if value is None and attribute.type == "event" else value
+        return False
+    return True
 
 
-def telling_answers(declared: Sequence[Attribute], atoms: Sequence[Atom]) -> list[Any]:
-    """`declared` has the attribute as each version of the knowledge has it. Numbers come in order."""
+def value_of(attribute: Attribute, answer: object) -> Value | None:
+    """What an attribute makes of an answer. One that it refuses counts as none."""
+    value = attribute.read(answer) if accepts(attribute, answer) else None
+    return attribute.default if value is None else value
+
+
+def representatives(
+    declared: Sequence[Attribute], atoms: Sequence[Atom], versions: Sequence[Knowledge]
+) -> tuple[list[Any], str]:
+    """The answers, with numbers and dates in order; and why they may not stand for all, or "" if they do.
+
+    `declared` has the attribute as each version of the knowledge has it, and `atoms` their tests of it.
+    """
+
+    def of(*sorts: Sort) -> list[Attribute]:
+        return [each for each in declared if each.sort in sorts]
+
+    constants = {each for atom in atoms for each in _constants(atom)}
     answers: list[Any] = []
-    if numeric := [each for each in declared if each.numeric]:
-        answers += _numbers(numeric, {number for atom in atoms for number in _constants(atom)})
-    if any(each.type == "boolean" for each in declared):
+    caveat = ""
+    if of("number"):
+        answers += _numbers(of("number"), {each for each in constants if isinstance(each, float)})
+    if of("date"):
+        dates = {each for each in map(resolved, constants) if accepts(of("date")[0], each)} or {today()}
+        answers += sorted({date_of(day_number(date) + step) for date in dates for step in (-1, 0, 1)})
+        if len({isinstance(each, Today) for each in constants}) > 1:
+            caveat = f"it is compared with today and with fixed dates, so the findings are those of {today()}"
+    if of("boolean"):
         answers += [False, True]
-    answers += _words([each for each in declared if not each.numeric and each.type != "boolean"])
-    return [answer for answer in answers if any(reading(each, answer) is not REFUSED for each in declared)]
+    answers += _words(of("text", "set"))
+    if any(each.open for each in declared):
+        tests = {atom.op: OPERATORS[atom.op] for atom in atoms if OPERATORS[atom.op].sorts}
+        if parts := _parts(atoms):
+            answers += _texts(declared[0].name, parts, versions)
+        if len(parts) > MOST_PARTS:
+            caveat = f"{len(parts)} parts are sought in it, and not every combination of them was tried"
+        if others := [op for op, each in tests.items() if each.holds not in (overlaps, contains)]:
+            caveat = f'"{others[0]}" was tried only on the values that the triggers name'
+    return [answer for answer in answers if any(accepts(each, answer) for each in declared)], caveat
 
 
-def _constants(atom: Atom) -> list[float]:
-    if isinstance(atom, OneOf):
-        return [value for value in atom.values if isinstance(value, float)]
-    return [atom.number] if isinstance(atom, Compare) else []
+def _constants(atom: Atom) -> frozenset[Any]:
+    return atom.constant if isinstance(atom.constant, frozenset) else frozenset([atom.constant])
+
+
+def _parts(atoms: Sequence[Atom]) -> list[str]:
+    return sorted({part for atom in atoms if atom.op == "contains" for part in atom.constant})
+
+
+def _texts(name: str, parts: list[str], versions: Sequence[Knowledge]) -> list[str]:
+    """A text for each combination of the parts: of too many, the smallest, and those within one trigger."""
+    triggers = (one for each in versions for own in each.stereotypes.values() for one in own.triggers)
+    together = [_parts([atom for atom in atoms_in(each.when) if atom.attribute == name]) for each in triggers]
+    chosen: dict[tuple[str, ...], None] = {}
+    for group in (parts, *together):
+        subsets = chain.from_iterable(combinations(group, size) for size in range(len(group) + 1))
+        chosen |= dict.fromkeys([*islice(subsets, max(2**MOST_PARTS, len(group) + 1)), tuple(group)])
+    # With a sign that no part has between them, no further part arises by chance.
+    used = "".join(parts)
+    sign = next(each for each in chain("/+*", map(chr, count(0x2500))) if each not in used)
+    return [sign.join(some) + sign for some in chosen]
 
 
 def _numbers(declared: Sequence[Attribute], constants: set[float]) -> list[float]:

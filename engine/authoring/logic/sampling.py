@@ -4,7 +4,8 @@ import random
 from collections.abc import Sequence
 
 from ...frames.conditions import And, Atom, Condition, Fits, Known, Not, Or
-from .space import ANSWERED, SILENCE, Mask, Person, Space, Triggers
+from ...inference.circuit import ANSWERED, SILENCE, Mask
+from .space import Person, Space, Triggers
 
 Sketch = dict[str, Mask]  # the answers that each attribute may still have
 MOST_STEPS = 200  # per sketch, since fits(…) can unfold without bound

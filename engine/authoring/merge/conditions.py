@@ -1,25 +1,15 @@
 """Telling whether experts' conditions are the same, and carrying one over with its meaning."""
 
-import re
-from collections.abc import Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, field, replace
 from itertools import count
 
-from ...frames.conditions import Atom, Condition, Fits, Junction, Known, Not, attributes_in
+from ...frames.conditions import Atom, Condition, Fits, Junction, Known, Not, Reference, attributes_in
 from ...frames.knowledge import Stereotype
 from ...frames.scalars import Names
 from ...text import fold, fold_name
 from ..writing import in_backticks
 from .voting import Expert
-
-_NAME = r"`[^`]+`|[\w\u0300-\u036f]+"
-# Quoted text comes first, so that nothing inside it passes for a reference.
-_REFERENCE = re.compile(
-    rf"""`[^`]+`|"[^"]*"|'[^']*'|[“„][^“”"]*[”“"]|[‘‚][^‘’']*[’‘']|«[^»]*»
-    | \b(?P<sign>(?:in|within)\s+)(?P<list>{_NAME})
-    | \bfits\s*\(\s*(?P<fitted>{_NAME}|"[^"]*"|'[^']*')\s*\)""",
-    re.VERBOSE | re.IGNORECASE,
-)
 
 
 def meaning(condition: Condition) -> Hashable:
@@ -39,15 +29,20 @@ def meaning(condition: Condition) -> Hashable:
 def shown_triggers(expert: Expert, stereotype: Stereotype) -> str:
     """With its lists written out, since the difference may lie in them."""
 
-    def written_out(match: re.Match[str]) -> str:
-        name = _list_in(expert, match)
-        return f"{match['sign']}[{', '.join(expert.knowledge.lists[name])}]" if name else match[0]
+    def written_out(reference: Reference) -> str | None:
+        return f"[{', '.join(expert.knowledge.lists[reference.name])}]" if reference.kind == "list" else None
 
-    return " | ".join(_REFERENCE.sub(written_out, each.when.text) for each in stereotype.triggers) or "none"
+    return " | ".join(_rewritten(each.when, written_out) for each in stereotype.triggers) or "none"
 
 
-def _list_in(expert: Expert, match: re.Match[str]) -> str | None:
-    return match["list"] and Names(expert.knowledge.used_lists, "a list").find(match["list"].strip("`"))
+def _rewritten(condition: Condition, replacement: Callable[[Reference], str | None]) -> str:
+    """Its text on one line, with each reference replaced, unless its replacement is None."""
+    pieces, end = [], 0
+    for reference in sorted(condition.references, key=lambda each: each.start):
+        if (text := replacement(reference)) is not None:
+            pieces += [condition.source[end : reference.start], text]
+            end = reference.stop
+    return " ".join("".join([*pieces, condition.source[end:]]).split())
 
 
 def _flattened(junction: Junction) -> Iterator[Condition]:
@@ -68,18 +63,16 @@ class Conditions:
         knowledge = expert.knowledge
         self.attributes.update(map(fold_name, attributes_in(condition)))
 
-        def reference(match: re.Match[str]) -> str:
-            if match["fitted"] and (name := knowledge.stereotype_names.find(match["fitted"].strip("`\"'"))):
-                if fold_name(name) in self.stereotypes and not exactly:
-                    return match[0]
-                triggers = knowledge.stereotypes[name].triggers
-                either = " or ".join(self.carried(expert, each.when, exactly) for each in triggers)
-                return f"({either or 'not always'})"
-            if name := _list_in(expert, match):
-                return match["sign"] + in_backticks(self._listed(expert, name))
-            return match[0]
+        def replacement(reference: Reference) -> str | None:
+            if reference.kind == "list":
+                return in_backticks(self._listed(expert, reference.name))
+            if fold_name(reference.name) in self.stereotypes and not exactly:
+                return None
+            triggers = knowledge.stereotypes[reference.name].triggers
+            either = " or ".join(self.carried(expert, each.when, exactly) for each in triggers)
+            return f"({either or 'not always'})"
 
-        return _REFERENCE.sub(reference, condition.text)
+        return _rewritten(condition, replacement)
 
     def _listed(self, expert: Expert, name: str) -> str:
         """A list whose name is taken by a different one gets the expert's name too."""

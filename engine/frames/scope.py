@@ -1,4 +1,4 @@
-"""What the names in a condition mean, and which comparisons make sense."""
+"""Name resolution and type checking: parsed operands become the tests of a condition, or errors."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
@@ -6,12 +6,17 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from ..text import fold, near_miss, quote, suggest
-from .conditions import Always, Compare, Condition, Fits, Has, Known, Not, OneOf, Relation, Sort, Term
+from .conditions import Always, Atom, Condition, Fits, Known, Not, Reference, Relation, Term
+from .dates import ISO_DATE, Today, read_date
+from .operators import OPERATORS, Sort
 from .scalars import Names, read_boolean, read_number, read_word
 from .vocabulary import Attribute
 
-_MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "==", "!=": "!="}
-_SORTS: dict[str, Sort] = {"number": "number", "event": "number", "boolean": "boolean", "set": "set"}
+_READERS: dict[Sort, Callable[[str], Any]] = {
+    "number": read_number,
+    "date": read_date,
+    "boolean": read_boolean,
+}
 
 
 @dataclass
@@ -24,7 +29,7 @@ class ConditionError(Exception):
 
 
 class Operand(NamedTuple):
-    kind: str  # number, text, name, field, list or call
+    kind: str  # number, date, text, name, field, list, call, or offset: `today` plus the days in `word`
     word: str
     start: int
     stop: int
@@ -51,6 +56,7 @@ class Scope:
         self.attribute_names, self.list_names = Names(attributes, "an attribute"), Names(lists, "a list")
         self.items = False  # whether item.column may be used
         self.errors: list[ConditionError] = []
+        self.references: list[Reference] = []  # of the condition in hand
         self.used_lists: set[str] = set()
         self.mentioned: dict[str, set[str]] = defaultdict(set)
 
@@ -92,6 +98,8 @@ class Scope:
             mend = f"for a column of the catalogue write item.{operand.word}; or else {mend}"
         if fold(operand.word) in ("yes", "true", "all", "everybody", "everyone"):
             mend = "for everybody, write always"
+        if fold(operand.word) == "today":
+            mend = "compare today with an attribute of type: date"
         if stereotype := self.stereotypes.find(operand.word):
             mend = f"for the stereotype, write fits({stereotype})"
         raise operand.fault(f"{quote(operand.word)} is not an attribute", mend, "unknown-name")
@@ -102,10 +110,10 @@ class Scope:
         if operand.kind == "field":
             return self._relation(operand, "==", operand._replace(kind="name", word="true"), text)
         attribute = self._needed_attribute(operand)
-        if attribute.type != "boolean":
+        if attribute.sort != "boolean":
             mend = f"compare it with a value, or write known({attribute.name})"
             raise operand.fault(f"{attribute.name} is not a yes or no", mend)
-        return OneOf(attribute.name, frozenset([True]), text=text)
+        return Atom(attribute.name, "in", frozenset([True]), text=text)
 
     def _call(self, call: Operand, text: str) -> Condition:
         if call.word not in ("known", "fits"):
@@ -120,69 +128,90 @@ class Scope:
         if (stereotype := self.stereotypes.find(named.word)) is None:
             mend = suggest(named.word, self.stereotypes.names)
             raise named.fault(f"{quote(named.word)} is not a stereotype", mend, "unknown-name")
+        self.references.append(Reference("fits", stereotype, call.start, call.stop))
         return Fits(stereotype, text=text)
 
     def _relate(self, left: Operand, op: str, right: Operand, text: str) -> Condition:
-        first, second = self._attribute(left), self._attribute(right)
-        if op == "in" and first and right.kind == "name" and self.list_names.find(right.word):
+        operator, first, second = OPERATORS[op], self._attribute(left), self._attribute(right)
+        takes_list = operator.sorts and operator.sorts[1] == "set"
+        if first and right.kind == "name" and takes_list and self.list_names.find(right.word):
             second = None
         if first and second and first.find(right.word) and not self.items:
             second = None  # an unquoted value that is also an attribute's name
-        if op == "within" or (first and second) or {left.kind, right.kind} & {"field", "call"}:
+        for subject, other in ((left, right), (right, left)):
+            self._refuse_null(subject, other)
+        if not operator.any_member or (first and second) or {left.kind, right.kind} & {"field", "call"}:
             return self._relation(left, op, right, text)
-        if op == "in" and second:
-            if second.type != "set":
-                raise right.fault(f"{second.name} holds one value, not several", f"write {second.name} == …")
-            return Has(second.name, self._constant(left, second), text=text)
+        if self.items and not (first or second) and "date" in map(self._sort, (left, right)):
+            return self._relation(left, op, right, text)
+        if not second and (left.kind == "name" or right.kind != "name"):
+            return self._atom(self._needed_attribute(left), op, left, right, text)
+        attribute = self._needed_attribute(right)
+        if operator.mirrored is None:
+            raise right.fault(f'the attribute goes before "{op}"', f"write {attribute.name} {op} …")
+        if takes_list and attribute.sort != "set":
+            raise right.fault(f"{attribute.name} holds one value, not several", f"write {attribute.name} == …")
         if op == "in":
-            return self._membership(left, right, text)
-        if second or (left.kind != "name" and right.kind == "name"):
-            left, op, right = right, _MIRRORED[op], left
-        return self._comparison(self._needed_attribute(left), op, left, right, text)
+            return Atom(attribute.name, "overlaps", frozenset([self._constant(left, attribute)]), text=text)
+        return self._atom(attribute, operator.mirrored, right, left, text)
 
-    def _membership(self, left: Operand, right: Operand, text: str) -> Condition:
-        if left.kind != "name" and right.kind == "name":
-            self._needed_attribute(right)
-        attribute = self._needed_attribute(left)
-        if attribute.type == "set":
-            raise left.fault(f"{attribute.name} holds several values", f'test each: "…" in {attribute.name}')
-        values = frozenset(self._constant(member, attribute) for member in self._members(right))
-        return OneOf(attribute.name, values, text=text)
+    def _refuse_null(self, subject: Operand, other: Operand) -> None:
+        """A bare null or None would pass for the text "null", which nobody's missing answer equals."""
+        attribute = self._attribute(subject)
+        for part in other.parts if other.kind == "list" else [other]:
+            is_null = part.kind == "name" and fold(part.word) in ("null", "none") and not self._attribute(part)
+            if is_null and (subject.kind == "field" or (attribute and not attribute.find(part.word))):
+                known = f"known({'item.' * (subject.kind == 'field')}{subject.word})"
+                mend = f"write {known} or not {known}; for the word itself, write {quote(part.word)}"
+                raise part.fault(f"{part.word} is not a value, so nothing can be compared with it", mend)
 
-    def _comparison(
-        self, attribute: Attribute, op: str, left: Operand, right: Operand, text: str
-    ) -> Condition:
-        if attribute.type == "set":
-            raise left.fault(
-                f"{attribute.name} holds several values", f"write {quote(right.word)} in {attribute.name}"
-            )
+    def _atom(self, attribute: Attribute, op: str, left: Operand, right: Operand, text: str) -> Condition:
+        """`left` names the attribute, and `right` is a constant."""
+        name, sort = attribute.name, attribute.sort
+        takes, against = OPERATORS[op].sorts or (None, None)
+        if sort == "set" and op == "contains":
+            return Atom(name, "overlaps", frozenset([self._constant(right, attribute)]), text=text)
+        if sort == "set" and takes != "set":
+            mend = f"{name} overlaps […]" if against == "set" else f"{quote(right.word)} in {name}"
+            raise left.fault(f"{name} holds several values", f"write {mend}")
+        if takes == "set" and sort != "set":
+            raise left.fault(f"{name} holds one value, not several", f"write {name} in …")
+        if takes not in (None, sort) and op != "in":
+            raise left.fault(f'"{op}" takes {takes}, but {name} is declared as {attribute.type}')
+        if against == "set":
+            values = frozenset(self._constant(member, attribute) for member in self._members(right))
+            return Atom(name, op, values, text=text)
         if right.kind == "list" or (
             right.kind == "name" and self.list_names.find(right.word) and not attribute.find(right.word)
         ):
-            raise right.fault("one value is expected here, not a list", f'write "{attribute.name} in …"')
-        if attribute.numeric:
-            return Compare(attribute.name, op, self._constant(right, attribute), text=text)
+            mend = 'join the tests with "or"' if against else f'write "{name} in …"'
+            raise right.fault("one value is expected here, not a list", mend)
+        if against:
+            return Atom(name, op, frozenset([self._literal(right, against)]), text=text)
+        if sort in ("number", "date"):
+            return Atom(name, op, self._scalar(right, sort), text=text)
         if op not in ("==", "!="):
-            raise left.fault(f"{attribute.name} is not a number, so it has no order", "use ==, != or in")
-        equal = OneOf(attribute.name, frozenset([self._constant(right, attribute)]), text=text)
+            raise left.fault(f"{name} is not a number, so it has no order", "use ==, != or in")
+        equal = Atom(name, "in", frozenset([self._constant(right, attribute)]), text=text)
         return equal if op == "==" else Not(equal, text=text)
 
     def _members(self, operand: Operand) -> Iterable[Operand]:
         if operand.kind == "list":
             return operand.parts
         if operand.kind != "name":
-            raise operand.fault('"in" needs a list', f"write [{quote(operand.word)}]")
+            raise operand.fault("a list is expected here", f"write [{quote(operand.word)}]")
         if (name := self.list_names.find(operand.word)) is None:
             raise operand.fault(
                 f"{quote(operand.word)} is not a list", suggest(operand.word, self.lists), "unknown-name"
             )
         self.used_lists.add(name)
+        self.references.append(Reference("list", name, operand.start, operand.stop))
         return [operand._replace(kind="text", word=member) for member in self.lists[name]]
 
     def _constant(self, operand: Operand, attribute: Attribute) -> Any:
         """The operand as a value of the attribute, in the form in which values match."""
-        if (sort := _SORTS.get(attribute.type)) in ("number", "boolean") or operand.parts:
-            return self._literal(operand, sort or "text")
+        if attribute.sort in _READERS or operand.parts or operand.kind == "offset":
+            return self._literal(operand, attribute.sort)
         if attribute.open:
             value = attribute.find(operand.word) or self._literal(operand, "text", str.strip)
             self.mentioned[attribute.name].add(value)
@@ -192,15 +221,23 @@ class Scope:
             raise operand.fault(message, suggest(operand.word, attribute.values), "unknown-name")
         return fold(found)
 
+    def _scalar(self, operand: Operand, sort: Sort) -> Any:
+        if sort == "date" and self._is_today(operand):
+            return Today(int(operand.word) if operand.kind == "offset" else 0)
+        return self._literal(operand, sort)
+
+    def _is_today(self, operand: Operand) -> bool:
+        return operand.kind == "offset" or (operand.kind == "name" and fold(operand.word) == "today")
+
     def _literal(self, operand: Operand, sort: Sort, form: Callable[[str], str] = fold) -> Any:
+        if operand.kind == "offset":
+            raise operand.fault("only a date can be compared with today", "declare it with type: date")
         if operand.kind in ("list", "call", "field") or not operand.word.strip():
             raise operand.fault(
                 "one plain value is expected here", "known(…) tests whether an attribute has a value"
             )
         try:
-            if sort in ("number", "boolean"):
-                return read_number(operand.word) if sort == "number" else read_boolean(operand.word)
-            return form(read_word(operand.word))
+            return _READERS[sort](operand.word) if sort in _READERS else form(read_word(operand.word))
         except ValueError as error:
             mend = suggest(operand.word, self.attributes) if operand.kind == "name" and self.items else ""
             raise operand.fault(str(error), mend) from None
@@ -211,22 +248,29 @@ class Scope:
             raise left._replace(stop=right.stop).fault(
                 "a trigger compares one attribute with constants", mend
             )
-        sorts: tuple[Sort, Sort]
-        if op in ("in", "within"):
-            sorts = ("set" if op == "within" else "text", "set")
-            if op == "in" and right.kind == "list" and {part.kind for part in right.parts} == {"number"}:
-                sorts = ("number", "set")
+        told = [sort for sort in map(self._sort, (left, right)) if sort and sort != "set"]
+        if op == "in" and right.kind == "list" and {part.kind for part in right.parts} in ({"number"}, {"date"}):
+            sorts: tuple[Sort, Sort] = (self._sort(right.parts[0]) or "text", "set")
+        elif declared := OPERATORS[op].sorts:
+            sorts = declared
+        elif op in ("==", "!="):
+            sorts = (told[0], told[0]) if told else ("text", "text")
         else:
-            told = [sort for sort in map(self._sort, (left, right)) if sort and sort != "set"]
-            sort = "number" if op not in ("==", "!=") else told[0] if told else "text"
-            sorts = (sort, sort)
-        return Relation(op, (self._term(left, sorts[0]), self._term(right, sorts[1], sorts[0])), text=text)
+            dated = "date" in told or any(ISO_DATE.fullmatch(each.word) for each in (left, right))
+            sorts = ("date", "date") if dated else ("number", "number")
+        terms = (self._term(left, sorts[0]), self._term(right, sorts[1], sorts[0]))
+        if sorts[0] == "text" and op in ("==", "!="):  # a cell may hold several values
+            equal = Relation("in", terms, text=text)
+            return equal if op == "==" else Not(equal, text=text)
+        return Relation(op, terms, text=text)
 
     def _sort(self, operand: Operand) -> Sort | None:
         if attribute := self._attribute(operand):
-            return _SORTS.get(attribute.type, "text")
+            return attribute.sort
         if operand.kind == "name" and fold(operand.word) in ("true", "false", "yes", "no"):
             return "boolean"
+        if operand.kind == "date" or self._is_today(operand):
+            return "date"
         return "number" if operand.kind in ("number", "call") else None
 
     def _term(self, operand: Operand, sort: Sort, members: Sort = "text") -> Term:
@@ -245,7 +289,7 @@ class Scope:
                 raise operand.fault("only the distance between two places can be compared", mend)
             return Term("km", tuple(self._term(part, "number") for part in operand.parts), sort)
         if attribute := self._attribute(operand):
-            if self._sort(operand) != sort:
+            if attribute.sort != sort:
                 raise operand.fault(
                     f"{attribute.name} is declared as {attribute.type}, but {sort} is needed here"
                 )
@@ -254,6 +298,6 @@ class Scope:
             return Term(
                 "constant", frozenset(self._literal(part, members) for part in self._members(operand)), sort
             )
-        if operand.kind == "name" and sort != "boolean":
+        if operand.kind == "name" and sort != "boolean" and not (sort == "date" and self._is_today(operand)):
             self._needed_attribute(operand)  # a misspelt attribute must not pass for text
-        return Term("constant", self._literal(operand, sort), sort)
+        return Term("constant", self._scalar(operand, sort), sort)
