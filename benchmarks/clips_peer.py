@@ -11,7 +11,7 @@ from typing import Any
 
 import clips
 
-from grundy.frames.conditions import And, Compare, Condition, Has, Not, OneOf
+from grundy.frames.conditions import And, Atom, Condition, Not
 from grundy.frames.knowledge import Knowledge
 from grundy.inference.derived import Derived
 
@@ -33,11 +33,11 @@ def _pattern(condition: Condition) -> str:
 
 def _constraint(name: str, atoms: list[Any]) -> str:
     match atoms[0]:
-        case Compare():
-            return f"?{name}" + "".join(f"&:({atom.op} ?{name} {atom.number})" for atom in atoms)
-        case Has(member=member):
-            return f'$? "{member}" $?'
-        case OneOf(values=values):
+        case Atom(constant=float()):
+            return f"?{name}" + "".join(f"&:({atom.op} ?{name} {atom.constant})" for atom in atoms)
+        case Atom(op="overlaps", constant=members):
+            return f'$? "{min(members)}" $?'
+        case Atom(op="in", constant=values):
             return "|".join("TRUE" if value is True else f'"{value}"' for value in sorted(values))
     return "FALSE"
 

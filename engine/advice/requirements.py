@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from ..errors import InputError
 from ..frames.conditions import (
-    COMPARISONS,
+    Logic,
     FALSE,
     TRUE,
     UNKNOWN,
@@ -21,6 +21,7 @@ from ..frames.conditions import (
     attributes_in,
     terms_in,
 )
+from ..frames.operators import OPERATORS
 from ..frames.vocabulary import show_value
 from ..text import fold, listing, without_zeros
 from .catalogue import Catalogue
@@ -57,6 +58,17 @@ def km(latitude: Any, longitude: Any, other_latitude: Any, other_longitude: Any)
         + np.cos(north) * np.cos(other_north) * np.sin((other_east - east) / 2) ** 2
     )
     return 2 * EARTH_KM * np.arcsin(np.sqrt(np.clip(half, 0, 1)))
+
+
+class _ItemLogic(Logic[Any]):
+    def __init__(self, case: Case, relate: Callable[[Relation], Any]) -> None:
+        self.case, self.relate, self.fits = case, relate, case.fits
+
+    def test(self, test: Any, truth: bool) -> bool:
+        return self.case.test(test, truth)
+
+    def relation(self, relation: Relation, truth: bool) -> Any:
+        return self.relate(relation) == (TRUE if truth else FALSE)
 
 
 class Requirements:
@@ -116,7 +128,8 @@ class Requirements:
         return [word for word in words if isinstance(word, str)]
 
     def truths(self, case: Case, condition: Condition) -> Truths:
-        truth = case.truth(condition, partial(self._relate, case))
+        logic = _ItemLogic(case, partial(self._relate, case))
+        truth = np.where(logic.surely(condition), TRUE, np.where(logic.surely(condition, False), FALSE, UNKNOWN))
         return np.broadcast_to(np.asarray(truth, np.int8), len(self.catalogue))
 
     def _relate(self, case: Case, relation: Relation) -> Any:
@@ -128,7 +141,7 @@ class Requirements:
         left, right = sides
         if relation.terms[0].sort in ("number", "boolean"):
             listed = relation.op == "in"
-            holds = np.isin(left, list(right)) if listed else COMPARISONS[relation.op](left, right)
+            holds = np.isin(left, list(right)) if listed else OPERATORS[relation.op].holds(left, right)
             return np.where(
                 np.isnan(left + (0.0 if listed else right)), UNKNOWN, np.where(holds, TRUE, FALSE)
             )

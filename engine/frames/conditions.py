@@ -158,13 +158,14 @@ class Logic(ABC, Generic[B]):
     def test(self, test: Atom | Known, truth: bool) -> B: ...
 
     def relation(self, relation: Relation, truth: bool) -> B:
-        raise TypeError(f"[{relation.text}] can only be evaluated as a requirement")
+        """Unknown, unless a subclass has items at hand."""
+        return self.any([])
 
     def all(self, booleans: Iterable[B], /) -> B:
-        return reduce(operator.and_, booleans, True)  # type: ignore[arg-type]
+        return reduce(operator.and_, booleans, True)  # type: ignore[arg-type, return-value]
 
     def any(self, booleans: Iterable[B], /) -> B:
-        return reduce(operator.or_, booleans, False)  # type: ignore[arg-type]
+        return reduce(operator.or_, booleans, False)  # type: ignore[return-value]
 
 
 class Case(Logic[bool]):

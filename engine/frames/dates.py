@@ -60,10 +60,10 @@ def read_date(raw: object) -> str:
     return first.isoformat()
 
 
-def date_readings(raw: object) -> list[datetime.date]:
+def date_readings(raw: object, partial: bool = False) -> list[datetime.date]:
     """The dates that a value may mean, in order: none, one, or two if day and month could be swapped.
 
-    The year must have four digits, and neither day nor month may be left out.
+    The year must have four digits, and only a `partial` date may leave out its day or month.
     """
     if isinstance(raw, datetime.date):
         return [datetime.date(raw.year, raw.month, raw.day)]
@@ -81,5 +81,5 @@ def date_readings(raw: object) -> list[datetime.date]:
                 {parse(text, default, dayfirst=first, ignoretz=True).date() for first in orders}
                 for default in (datetime.datetime(2000, 1, 1), datetime.datetime(2004, 3, 2))
             )
-            return sorted(one & other)
+            return sorted(one if partial else one & other)
     return []

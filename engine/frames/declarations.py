@@ -7,6 +7,7 @@ from itertools import pairwise
 from typing import Any
 
 from ..text import TRUTHS, fold, fold_name, listing, quote, suggest
+from .attribute_types import ATTRIBUTE_TYPES
 from .knowledge import DataFile
 from .nodes import Path, written_twice
 from .scalars import Names
@@ -15,15 +16,6 @@ from .source import Source
 from .vocabulary import Attribute, Facet
 
 RESERVED = ("is", "is_not", "prefers", "history", "user", "shared")
-_TYPES_WITH = {
-    "min": ("number",),
-    "max": ("number",),
-    "years_since": ("number",),
-    "values": ("choice", "set"),
-    "likes": ("choice", "set", "text"),
-    "distinct": ("choice", "set", "text"),
-    "aliases": ("choice", "set", "text", "boolean"),
-}
 
 
 def given(spec: Mapping[str, Any] | None) -> dict[str, Any]:
@@ -156,8 +148,10 @@ def read_attribute(
         )
     if (kind := spec.get("type")) is None:
         return None
-    for key, kinds in _TYPES_WITH.items():
-        if key in spec and kind not in kinds:
+    for key in list(spec):
+        if (
+            kinds := [name for name, each in ATTRIBUTE_TYPES.items() if key in each.keys]
+        ) and kind not in kinds:
             message = f"{quote(key)} does not go with type: {kind}"
             source.report(
                 "type", (*path, key), message, f"remove it, or make the type {listing(kinds, 'or')}", key=True
@@ -170,10 +164,9 @@ def read_attribute(
     low, high = spec.get("min", 0.0 if kind == "event" else -math.inf), spec.get("max", math.inf)
     if low > high:
         source.report("range", (*path, "min"), "min is above max", "swap them")
-    is_open = kind in ("text", "set", "choice") and spec.get("values", "from_data") == "from_data"
-    return Attribute(
+    is_open = ATTRIBUTE_TYPES[kind].sort in ("text", "set") and spec.get("values", "from_data") == "from_data"
+    return ATTRIBUTE_TYPES[kind](
         **_valued(source, spec, path, is_open),
-        type=kind,
         ask=spec.get("ask", ""),
         sensitive=spec.get("sensitive", False),
         context=spec.get("context", False),

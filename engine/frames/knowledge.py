@@ -9,7 +9,8 @@ from typing import Any, Literal, NamedTuple
 
 from ..errors import InputError
 from ..text import fold, fold_name, listing, quote, suggest
-from .conditions import Case, Condition, Value
+from .conditions import Case, Condition
+from .operators import Value
 from .nodes import Path
 from .scalars import Names
 from .source import Source

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 from ..errors import KnowledgeError, Place
 from ..text import fold, quote, suggest
-from .comparisons import ConditionError, Scope
+from .scope import ConditionError, Scope
 from .conditions import Always, Condition
 from .declarations import (
     entries,

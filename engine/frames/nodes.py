@@ -141,12 +141,17 @@ class _Composer:
     def entries(self, parts: list[Node]) -> dict[str, Node]:
         entries: dict[str, Node] = {}
         merged: dict[str, Node] = {}
+        merging = False
         for key, value in zip(parts[::2], parts[1::2], strict=True):
             value.key = key
             if not isinstance(key.value, str):
                 mend = "put the name in quotes, or remove the extra brackets"
                 self.problems.append(Problem("syntax", key.place, "a name is expected here", mend))
             elif key.value == "<<":
+                if merging:
+                    mend = "write them as one, <<: [*first, *second], where the first wins"
+                    self.problems.append(Problem("duplicate", key.place, '"<<" is written twice here', mend))
+                merging = True
                 for base in value.value if isinstance(value.value, list) else [value]:
                     if not isinstance(base.value, dict):
                         raise KnowledgeError([Problem("syntax", base.place, '"<<" takes name: value pairs')])

@@ -1,4 +1,4 @@
-"""The operators of conditions. The parser, sessions, the kernel, `check` and `require` all read this table."""
+"""The operators of conditions. The parser and every evaluator read this one table."""
 
 import operator
 from collections.abc import Callable

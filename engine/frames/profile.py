@@ -1,18 +1,18 @@
 """What is known about one person."""
 
 import datetime
-import re
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
 from ..errors import InputError
 from ..recommendation import refuse_ambiguous
 from ..text import quote
-from .conditions import Value
+from .dates import date_readings, today
 from .declarations import RESERVED
 from .knowledge import Knowledge
+from .operators import Value
 from .scalars import Names, is_unknown, read_boolean, read_number, read_word, show_number
 from .vocabulary import Attribute, several
 
@@ -74,7 +74,7 @@ class ProfileReader:
         attributes = knowledge.attributes.values()
         self.dated = [(each.years_since, each) for each in attributes if each.years_since]
         self.liking = [(each, knowledge.facets[each.likes]) for each in attributes if each.likes]
-        self.events = {each.name: 0.0 for each in attributes if each.type == "event"}
+        self.events = {each.name: each.default for each in attributes if each.default is not None}
         self.keys = Names([*knowledge.attributes, *(key for key, _ in self.dated), *RESERVED], "an attribute")
 
     def key(self, written: object) -> str:
@@ -170,34 +170,22 @@ def read_history(raw: object) -> History:
 
 def years_since(raw: object, attribute: Attribute) -> float:
     """From a year, the difference of the years; from a date, the full years since."""
-    today = datetime.date.today()
+    now = datetime.date.fromisoformat(today())
     try:
-        years = today.year - read_number(raw)
+        years = now.year - read_number(raw)
     except ValueError:
-        ages = {
-            today.year - then.year - (today.timetuple()[1:3] < then.timetuple()[1:3]) for then in _dates(raw)
-        }
+        dates = date_readings(raw, partial=True)
+        ages = {now.year - then.year - ((now.month, now.day) < (then.month, then.day)) for then in dates}
+        if not ages:
+            raise ValueError(f"{quote(raw)} is neither a year nor a date such as 1989-12-31") from None
         if len(ages) > 1:
-            raise ValueError(
-                f"in {quote(raw)}, day and month could be swapped; write it as 1989-12-31"
-            ) from None
+            message = f"in {quote(raw)}, day and month could be swapped; write it as 1989-12-31"
+            raise ValueError(message) from None
         years = ages.pop()
-    if not 0 <= years < today.year - 999:
+    if not 0 <= years < now.year - 999:
         raise ValueError(f"{quote(raw)} is not a past year with four digits")
     try:
-        return attribute.amount(float(years))
+        attribute.parse(years)
     except ValueError as error:
         raise ValueError(f"it gives {attribute.name}, and {error}") from None
-
-
-def _dates(raw: object) -> list[datetime.date]:
-    """The date read with the month first and with the day first, unless it starts with the year."""
-    from dateutil.parser import parse
-
-    if isinstance(raw, datetime.date):
-        return [raw]
-    text = read_word(raw)
-    with suppress(ValueError, OverflowError):
-        if year := re.search(r"\d{4}", text):
-            return [parse(text, dayfirst=first, ignoretz=True) for first in (False, year.start() > 0)]
-    raise ValueError(f"{quote(raw)} is neither a year nor a date such as 1989-12-31")
+    return float(years)

@@ -150,7 +150,9 @@ class Scope:
         if operator.mirrored is None:
             raise right.fault(f'the attribute goes before "{op}"', f"write {attribute.name} {op} …")
         if takes_list and attribute.sort != "set":
-            raise right.fault(f"{attribute.name} holds one value, not several", f"write {attribute.name} == …")
+            raise right.fault(
+                f"{attribute.name} holds one value, not several", f"write {attribute.name} == …"
+            )
         if op == "in":
             return Atom(attribute.name, "overlaps", frozenset([self._constant(left, attribute)]), text=text)
         return self._atom(attribute, operator.mirrored, right, left, text)
@@ -159,7 +161,9 @@ class Scope:
         """A bare null or None would pass for the text "null", which nobody's missing answer equals."""
         attribute = self._attribute(subject)
         for part in other.parts if other.kind == "list" else [other]:
-            is_null = part.kind == "name" and fold(part.word) in ("null", "none") and not self._attribute(part)
+            is_null = (
+                part.kind == "name" and fold(part.word) in ("null", "none") and not self._attribute(part)
+            )
             if is_null and (subject.kind == "field" or (attribute and not attribute.find(part.word))):
                 known = f"known({'item.' * (subject.kind == 'field')}{subject.word})"
                 mend = f"write {known} or not {known}; for the word itself, write {quote(part.word)}"
@@ -249,7 +253,11 @@ class Scope:
                 "a trigger compares one attribute with constants", mend
             )
         told = [sort for sort in map(self._sort, (left, right)) if sort and sort != "set"]
-        if op == "in" and right.kind == "list" and {part.kind for part in right.parts} in ({"number"}, {"date"}):
+        if (
+            op == "in"
+            and right.kind == "list"
+            and {part.kind for part in right.parts} in ({"number"}, {"date"})
+        ):
             sorts: tuple[Sort, Sort] = (self._sort(right.parts[0]) or "text", "set")
         elif declared := OPERATORS[op].sorts:
             sorts = declared

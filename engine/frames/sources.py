@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
+from .attribute_types import BooleanAttribute, NumberAttribute
 from .conditions import Condition
 from .vocabulary import Attribute
 
@@ -10,12 +11,9 @@ Goal = Literal["picked", "liked"]
 SOURCES = ("stereotypes", "peers", "cf", "household", "damib-cover", "content", "popular")
 
 #: What a condition of the policy may speak of.
-FACTS = {
-    **{
-        name: Attribute(name=name, type="number", min=0)
-        for name in ("likes", "history", "stereotypes", "peers")
-    },
-    "shared": Attribute(name="shared", type="boolean"),
+FACTS: dict[str, Attribute] = {
+    **{name: NumberAttribute(name=name, min=0) for name in ("likes", "history", "stereotypes", "peers")},
+    "shared": BooleanAttribute(name="shared"),
 }
 
 

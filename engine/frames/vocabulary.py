@@ -2,14 +2,15 @@
 
 import math
 import re
+from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal
+from typing import Any, ClassVar
 
 from ..text import TRUTHS, fold, quote, suggest, without_zeros
-from .conditions import Value
-from .scalars import is_unknown, read_boolean, read_number, read_word, show_number
+from .operators import Sort, Value
+from .scalars import is_unknown, read_word, show_number
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,8 +60,14 @@ class Facet(Valued):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Attribute(Valued):
-    type: Literal["number", "choice", "text", "set", "boolean", "event"]
+class Attribute(Valued, ABC):
+    """Something that may be known about a person. Each type is a subclass, in attribute_types.py."""
+
+    type: ClassVar[str]  # its name in the YAML
+    sort: ClassVar[Sort]  # which operators apply, and how the kernel and tables hold it
+    keys: ClassVar[tuple[str, ...]] = ()  # those keys of a declaration that not every type takes
+    default: ClassVar[Value | None] = None  # its value without an answer; None is unknown
+
     ask: str = ""
     sensitive: bool = False
     context: bool = False  # of the situation: the caller gives it, and it is never asked
@@ -71,7 +78,7 @@ class Attribute(Valued):
 
     @property
     def numeric(self) -> bool:
-        return self.type in ("number", "event")
+        return self.sort == "number"
 
     @property
     def bounds(self) -> str:
@@ -83,26 +90,26 @@ class Attribute(Valued):
 
     def read(self, raw: object) -> Value | None:
         """The value that `raw` stands for; None if it is unknown. Raises ValueError with the cause."""
-        if type(raw) is float and self.type == "number" and self.min < raw < self.max:
-            return raw
         declared = self.find(raw) if isinstance(raw, str) else None
-        if declared is None and is_unknown(raw):
-            return None
-        if self.numeric:
-            return self.amount(read_number(declared or raw))
-        if self.type == "boolean":
-            return read_boolean(declared or raw)
-        if self.type == "set":
-            members = map(self.member, [raw] if declared else several(raw))
-            return frozenset(member for member in members if member is not None)
-        return self.member(raw)
+        return None if declared is None and is_unknown(raw) else self.parse(declared or raw)
 
-    def amount(self, number: float) -> float:
-        if not self.min <= number <= self.max:
-            raise ValueError(f"{show_number(number)} is out of range; it must be {self.bounds}")
-        if self.type == "event" and number % 1:
-            raise ValueError(f"{show_number(number)} is not a count; it must be a whole number")
-        return number
+    @abstractmethod
+    def parse(self, raw: object) -> Value | None:
+        """Like `read`, for an answer that is no mark for unknown."""
+
+    @abstractmethod
+    def json_schema(self) -> dict[str, Any]:
+        """Of an answer in its plain spelling."""
+
+    @property
+    def hint(self) -> str:
+        """What a consultation says about the form of an answer."""
+        return ""
+
+    @property
+    def menu(self) -> tuple[str, ...]:
+        """The answers that a consultation lists."""
+        return ()
 
     def member(self, raw: object) -> str | None:
         """The value of a choice or a text, or one member of a set."""

@@ -8,10 +8,11 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from ..frames.operators import members
 from ..text import fold
 from ..threads import in_parallel
 from .circuit import Inputs
-from .compiled import NOTHING_STATED, Compiled, CompiledModel, wires_of
+from .compiled import NOTHING_STATED, Compiled, CompiledModel
 from .kernel import BLOCK, apply, switch_on, switch_on_stretches
 from .people import People
 
@@ -106,12 +107,15 @@ def _categories(column: pl.Series) -> list[Any]:
 
 
 def _lookup(compiled: Compiled, name: str, column: pl.Series) -> NDArray[np.uint32]:
-    """The wire of each of a column's codes; the last, 0, is for unknown."""
+    """[layer, code]: the wires that each of a column's codes switches on. The last code is unknown."""
+    values = _categories(column)
     if name in ("is", "is_not"):
-        wires = map((compiled.claims if name == "is" else compiled.rejects).__getitem__, _categories(column))
+        layers = [[(compiled.claims if name == "is" else compiled.rejects)[each] for each in values]]
     else:
-        wires = map(lambda value: wires_of(value, compiled.inputs[name])[0], _categories(column))  # noqa: C417
-    return np.array([*wires, 0], np.uint32)
+        own = compiled.inputs[name]
+        layers = [[own.wires.get(member, own.first) for each in values for member in members(each)]]
+        layers += ([wire * atom.holds(each) for each in values] for atom, wire in own.tests.items())
+    return np.array([[*layer, 0] for layer in layers], np.uint32)
 
 
 def _codes(column: pl.Series) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
@@ -130,7 +134,8 @@ def _wire(
         switch_on_stretches(inputs, column.to_numpy(writable=True), np.array(own.cuts), own.first)
         return
     people, codes = _codes(column)
-    switch_on(inputs, people, lookup[codes])
+    for layer in lookup:
+        switch_on(inputs, people, layer[codes])
     if own and column.dtype == pl.List:
         switch_on(inputs, np.arange(len(column)), column.is_not_null().to_numpy() * np.uint32(own.first))
 

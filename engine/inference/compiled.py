@@ -13,7 +13,6 @@ from numpy.typing import NDArray
 
 from ..frames.profile import Profile, ProfileReader
 from ..frames.vocabulary import Attribute
-from ..text import fold
 from ..threads import lazy
 from .circuit import Inputs
 from .compiler import Compilation
@@ -73,22 +72,12 @@ class Compiled:
             *map(self.rejects.__getitem__, profile.rejects),
         ]
         for name, value in profile.attributes.items():
-            wires += wires_of(value, self.inputs[name])
+            wires += self.inputs[name].wires_of(value)
         if not (preferences := self.reader.stated(profile)):
             return _packed(wires), NOTHING_STATED
         stated = np.full((1, self.values), np.nan)
         stated[0, [self.knowledge.value_index[value] for value in preferences]] = list(preferences.values())
         return _packed(wires), stated
-
-
-def wires_of(value: Any, inputs: Inputs) -> tuple[int, ...]:
-    if value is None:
-        return ()
-    if isinstance(value, float):
-        return (inputs.first + bisect_right(inputs.cuts, value),)
-    if isinstance(value, frozenset):
-        return (inputs.first, *(inputs.wires.get(fold(member), inputs.first) for member in value))
-    return (inputs.wires.get(fold(value) if isinstance(value, str) else value, inputs.first),)
 
 
 def _packed(wires: Iterable[int]) -> bytes:
@@ -101,10 +90,18 @@ class _Remembered(dict[Any, bytes]):
     def __init__(self, attribute: Attribute, inputs: Inputs) -> None:
         self.attribute, self.inputs = attribute, inputs
         # To a dict, True is 1; so only the types for which that does no harm are kept.
-        self.kept = (int,) if attribute.numeric else (str, bool) if attribute.type == "boolean" else (str,)
+        self.kept = (
+            ()
+            if inputs.varies
+            else (int,)
+            if attribute.numeric
+            else (str, bool)
+            if attribute.type == "boolean"
+            else (str,)
+        )
 
     def __missing__(self, raw: Any) -> bytes:
-        wires = _packed(wires_of(self.attribute.read(raw), self.inputs))
+        wires = _packed(self.inputs.wires_of(self.attribute.read(raw)))
         parts = raw if type(raw) is tuple else (raw,)
         if len(self) < MOST_REMEMBERED and len(parts) < 20 and all(type(part) in self.kept for part in parts):
             self[raw] = wires

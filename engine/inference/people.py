@@ -9,17 +9,17 @@ from typing import Any
 import polars as pl
 
 from ..errors import InputError
+from ..frames.operators import Sort
 from ..frames.profile import History, Preferences, Profile, ProfileReader, read_history, years_since
 from ..frames.scalars import is_unknown
 from ..frames.vocabulary import Attribute
 from ..tables import Table, read_table
 from ..text import listing, quote
 
-_PLAIN: dict[str, tuple[set[type], Any]] = {
+# By sort: the Python types that a column takes without conversion, and its Polars type.
+_PLAIN: dict[Sort, tuple[set[type], type[pl.DataType]]] = {
     "number": ({int, float}, pl.Float64),
-    "event": ({int, float}, pl.Float64),
     "boolean": ({bool}, pl.Boolean),
-    "choice": ({str}, pl.String),
     "text": ({str}, pl.String),
 }
 
@@ -28,7 +28,7 @@ _PLAIN: dict[str, tuple[set[type], Any]] = {
 class People:
     """`columns` holds the attributes that the table has, and `is`, `is_not` and `shared`; null is unknown.
 
-    Numbers and events are Float64, choices and texts Enum, and sets lists of Enum.
+    Numbers and events are Float64, choices, texts and dates Enum, and sets lists of Enum.
     """
 
     count: int
@@ -151,7 +151,7 @@ def _from_columns(reader: ProfileReader, columns: list[pl.Series], count: int) -
 
 
 def _plain_column(attribute: Attribute, cells: list[Any]) -> pl.Series:
-    kinds, dtype = _PLAIN.get(attribute.type, (set(), None))
+    kinds, dtype = _PLAIN.get(attribute.sort, (set(), None))
     try:
         if dtype and set(map(type, cells)) - {type(None)} <= kinds:
             return pl.Series(attribute.name, cells, dtype)
@@ -161,9 +161,9 @@ def _plain_column(attribute: Attribute, cells: list[Any]) -> pl.Series:
 
 
 def _column(attribute: Attribute, values: list[Any]) -> pl.Series:
-    if attribute.type == "set":
+    if attribute.sort == "set":
         return _lists(attribute.name, values)
-    return pl.Series(attribute.name, values, _PLAIN[attribute.type][1])
+    return pl.Series(attribute.name, values, _PLAIN.get(attribute.sort, _PLAIN["text"])[1])
 
 
 def _lists(name: str, sets: list[Any]) -> pl.Series:
@@ -185,7 +185,7 @@ def _ids(table: Table, column: str) -> pl.Series:
 
 def _attribute(table: Table, column: str, attribute: Attribute) -> pl.Series:
     cells = table.frame[column]
-    if attribute.type == "set":
+    if attribute.sort == "set":
         lists = cells if cells.dtype == pl.List(pl.String) and column not in table.joined else None
         return _members(
             table,
@@ -198,13 +198,15 @@ def _attribute(table: Table, column: str, attribute: Attribute) -> pl.Series:
         wrong = ~numbers.is_between(attribute.min, attribute.max)
         wrong = wrong | (numbers != numbers.floor()) if attribute.type == "event" else wrong
         if wrong.any():
-            _read_each(table, column, numbers, numbers.filter(wrong)[:1], attribute.amount)
+            _read_each(table, column, numbers, numbers.filter(wrong)[:1], attribute.parse)
         return numbers
-    if attribute.type == "boolean" and not attribute.aliases:
+    if attribute.sort == "boolean" and not attribute.aliases:
         return table.booleans(column)
-    if cells.dtype not in (pl.String, pl.Boolean):
+    if attribute.sort == "date":  # as a whole, since one cell may show whether the day comes first
+        cells = table.dates(column).cast(pl.String)
+    elif cells.dtype not in (pl.String, pl.Boolean):
         cells = table.texts(column, attribute.spellings)
-    return _recoded(table, column, cells, attribute.read, pl.Boolean if attribute.type == "boolean" else None)
+    return _recoded(table, column, cells, attribute.read, pl.Boolean if attribute.sort == "boolean" else None)
 
 
 def _years(table: Table, column: str, attribute: Attribute) -> pl.Series:

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from ...errors import Problem
 from ...frames.conditions import Known
+from ...inference.circuit import SILENCE
 from ...inference.derived import Stated
 from ...text import listing
 from ..logic.simulation import Example
-from ..logic.space import SILENCE
 from .analysis import Analysis
 from .codes import finding
 from .conflicts import rating_words, winners

@@ -5,11 +5,11 @@ from collections.abc import Mapping
 from functools import cache
 
 from ...frames.knowledge import Knowledge
-from ...inference.circuit import NEVER
+from ...inference.circuit import NEVER, SILENCE
 from ..logic.chances import Chances, TooManyLevels
 from ..logic.conclusions import Conclusions
 from ..logic.simulation import Example
-from ..logic.space import SILENCE, Space
+from ..logic.space import Space
 from .changes import ChangeKey
 
 BeliefTerm = tuple[str, float]  # a stereotype under its new name, and its rating of some value

@@ -30,7 +30,9 @@ class Space(Gates):
         for name, own in declared.items():
             answers, caveat = representatives(own, atoms[name], versions)
             several = all(each.sort == "set" for each in own)
-            self.slots[name] = Slot(name, [None, *([[]] if several else []), *answers], several, self.width - 1)
+            self.slots[name] = Slot(
+                name, [None, *([[]] if several else []), *answers], several, self.width - 1
+            )
             self.width = self.slots[name].wires.stop
             self.inexact |= {name: caveat} if caveat else {}
         self._operands = [(NEVER, NEVER)] * self.width

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ...frames.conditions import Atom, Condition, OneOf
+from ...frames.conditions import Atom, Condition
 from ...frames.knowledge import Knowledge
 from ...frames.scalars import Names, show_number
 from ...frames.syntax import Token, tokens
@@ -80,7 +80,7 @@ Move = Threshold | Member
 
 
 def is_listing(atom: Atom) -> bool:
-    return isinstance(atom, OneOf) and any(token[:2] == ("sign", "in") for token in tokens(atom.text))
+    return atom.op == "in" and any(token[:2] == ("sign", "in") for token in tokens(atom.text))
 
 
 def list_of(knowledge: Knowledge, condition: Condition) -> str | None:

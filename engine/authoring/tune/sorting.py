@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from ...frames.conditions import FALSE, TRUE, Atom, Compare
+from ...frames.conditions import FALSE, TRUE, Atom
 from ...frames.knowledge import Knowledge
 from ...text import fold
 from .answers import Flags, Floats, Indices, Tally
@@ -30,7 +30,7 @@ LEAST_PEOPLE = 20  # on either side of a move; fewer could be singled out by it
 
 def movable_tests(knowledge: Knowledge, key: TriggerKey) -> list[Atom]:
     def movable(atom: Atom) -> bool:
-        if isinstance(atom, Compare):
+        if isinstance(atom.constant, float):
             return atom.op not in ("==", "!=")
         return knowledge.attributes[atom.attribute].type in ("choice", "text") and is_listing(atom)
 
@@ -70,7 +70,7 @@ class Sorter:
         values, places = self.crowd.distinct(atom.attribute)
         if not (pivotal := (off != on) & (places >= 0)).any():
             return
-        options = self._thresholds if isinstance(atom, Compare) else self._members
+        options = self._thresholds if isinstance(atom.constant, float) else self._members
         bins, flips, moves = options(atom, values, np.where(pivotal, places, -1))
         # Each move flips the trigger for some bins of people: it then fires for them, or no longer does.
         signs = np.where(effect.fires, -1.0, 1.0) * (bins >= 0)
@@ -92,10 +92,10 @@ class Sorter:
         self, atom: Any, values: list[Any], places: Indices
     ) -> tuple[Indices, Floats, list[Move]]:
         numbers = np.append(values, np.nan)[places]
-        cuts = np.unique([*_round_candidates(numbers[places >= 0]), atom.number])
+        cuts = np.unique([*_round_candidates(numbers[places >= 0]), atom.constant])
         bins = np.searchsorted(cuts, numbers, "right" if atom.op in (">=", "<") else "left")
         above = np.arange(len(cuts) + 1) > np.arange(len(cuts))[:, None]
-        flips = above != above[np.searchsorted(cuts, atom.number)]
+        flips = above != above[np.searchsorted(cuts, atom.constant)]
         attribute = self.trial.knowledge.attributes[atom.attribute]
         moves: list[Move] = [Threshold(atom.text, attribute, cut) for cut in cuts.tolist()]
         return np.where(places >= 0, bins, -1), flips.astype(float), moves
@@ -120,7 +120,7 @@ class Sorter:
                 fold(value) not in members
                 and len(members) < MOST_CANDIDATES
                 and writable
-                and (joins or len(atom.values) > 1)
+                and (joins or len(atom.constant) > 1)
             ):
                 members[fold(value)] = len(members)
                 attribute = knowledge.attributes[atom.attribute]

@@ -9,7 +9,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from ...frames.conditions import FALSE, TRUE, Atom, Compare
+from ...frames.conditions import FALSE, TRUE, Atom
 from .answers import Floats
 from .evidence import unlocked_cells
 from .fitting import EXPERT, Priors
@@ -74,7 +74,7 @@ class Suspects:
         pivotal = np.flatnonzero((off != on) & (places >= 0))
         weights = np.where(self.trial.fires(key)[pivotal], -1, 1) * pulls[pivotal], information[pivotal]
         sums = np.array([np.bincount(places[pivotal], each, len(values)) for each in weights], float)
-        if isinstance(atom, Compare):
-            edge = np.searchsorted(values, atom.number, "left" if atom.op in (">=", "<") else "right")
+        if isinstance(atom.constant, float):
+            edge = np.searchsorted(values, atom.constant, "left" if atom.op in (">=", "<") else "right")
             sums = np.hstack([sums[:, edge:].cumsum(axis=1), sums[:, :edge][:, ::-1].cumsum(axis=1)])
         return float((np.maximum(sums[0], 0) ** 2 / (sums[1] + 1)).max(initial=0))
