@@ -9,13 +9,13 @@ from numpy.typing import NDArray
 
 from ..errors import InputError
 from ..frames.conditions import (
-    Logic,
     FALSE,
     TRUE,
     UNKNOWN,
     Case,
     Condition,
     Fits,
+    Logic,
     Relation,
     Term,
     attributes_in,
@@ -129,7 +129,9 @@ class Requirements:
 
     def truths(self, case: Case, condition: Condition) -> Truths:
         logic = _ItemLogic(case, partial(self._relate, case))
-        truth = np.where(logic.surely(condition), TRUE, np.where(logic.surely(condition, False), FALSE, UNKNOWN))
+        truth = np.where(
+            logic.surely(condition), TRUE, np.where(logic.surely(condition, False), FALSE, UNKNOWN)
+        )
         return np.broadcast_to(np.asarray(truth, np.int8), len(self.catalogue))
 
     def _relate(self, case: Case, relation: Relation) -> Any:

@@ -78,7 +78,7 @@ def date_readings(raw: object, partial: bool = False) -> list[datetime.date]:
             orders = (False,) if year.start() == 0 else (True,) if dotted else (False, True)
             # What is left out comes from the default, so two defaults then give two results.
             one, other = (
-                {parse(text, default, dayfirst=first, ignoretz=True).date() for first in orders}
+                {parse(text, default=default, dayfirst=first, ignoretz=True).date() for first in orders}
                 for default in (datetime.datetime(2000, 1, 1), datetime.datetime(2004, 3, 2))
             )
             return sorted(one if partial else one & other)

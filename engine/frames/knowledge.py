@@ -10,8 +10,8 @@ from typing import Any, Literal, NamedTuple
 from ..errors import InputError
 from ..text import fold, fold_name, listing, quote, suggest
 from .conditions import Case, Condition
-from .operators import Value
 from .nodes import Path
+from .operators import Value
 from .scalars import Names
 from .source import Source
 from .sources import Goal, Weighing

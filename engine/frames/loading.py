@@ -9,7 +9,6 @@ from typing import Any, TypeVar
 
 from ..errors import KnowledgeError, Place
 from ..text import fold, quote, suggest
-from .scope import ConditionError, Scope
 from .conditions import Always, Condition
 from .declarations import (
     entries,
@@ -26,6 +25,7 @@ from .hierarchy import settle_fits, settle_hierarchy
 from .knowledge import Ban, Knowledge, Rating, Requirement, Stereotype, Trigger
 from .nodes import Path
 from .scalars import Names
+from .scope import ConditionError, Scope
 from .shape import typed_document
 from .source import Source, locate, read_source
 from .sources import FACTS, Weighing

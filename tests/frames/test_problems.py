@@ -133,7 +133,7 @@ MISTAKES = [
     ("is_a: [adult]", "forbids: {distance: }", 17, "no value of distance"),
     (WHEN, "age between 3 and 9", 20, "20 <= age <= 60"),
     (WHEN, "age > 3 and < 9", 20, "name the attribute again"),
-    (WHEN, "hobbies contains opera", 20, '"hiking" in hobbies'),
+    (WHEN, "hobbies includes opera", 20, '"hiking" in hobbies'),
     (WHEN, 'job == "a" or "b"', 20, 'job in ["a", "b"]'),
     (WHEN, "everybody", 20, "write always"),
     ("lists:", "require: [in_stock]\nlists:", 7, "item.in_stock"),

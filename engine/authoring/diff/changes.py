@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ...api.knowledge_base import KnowledgeBase
 from ...frames.declarations import RESERVED
 from ...inference.model import Model
-from ..logic.answers import REFUSED, reading
+from ..logic.answers import accepts
 
 TOLERANCE = 1e-9  # smaller differences are rounding
 
@@ -77,8 +77,8 @@ def _readable(kb: KnowledgeBase, profile: Mapping[str, object]) -> dict[str, obj
         if key in RESERVED:
             read[key] = answer
         elif (attribute := kb.knowledge.attributes.get(key)) and isinstance(answer, list):
-            read[key] = [member for member in answer if reading(attribute, member) is not REFUSED]
-        elif attribute and reading(attribute, answer) is not REFUSED:
+            read[key] = [member for member in answer if accepts(attribute, member)]
+        elif attribute and accepts(attribute, answer):
             read[key] = answer
     return read
 
