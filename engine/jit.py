@@ -26,7 +26,7 @@ def kernel(function: F, **options: Any) -> F:
     `options` go to `numba.njit`. Import what a kernel uses at the top of its module, also the class of a
     named tuple that it takes. Where no cache folder is writable, each process compiles it again.
     """
-    options = {"nogil": True, "error_model": "numpy"} | options
+    options = {"nogil": True, "error_model": "numpy", **options}
     settings = {name: sorted(each) if isinstance(each, set) else each for name, each in options.items()}
     parts = [repr(settings).encode(), _source(__file__), *_dependencies(function.__globals__, set())]
     function.__qualname__ += "_" + hashlib.sha256(b"\0".join(parts)).hexdigest()[:16]
@@ -71,4 +71,4 @@ def _count_trailing_zeros(_: Any, word: Any) -> Any:
 
 
 #: Inside kernels only: the position of an integer's lowest set bit, as one machine instruction.
-trailing_zeros: Callable[[Any], Any] = _count_trailing_zeros
+trailing_zeros = cast(Callable[[Any], int], _count_trailing_zeros)

@@ -9,13 +9,14 @@ from ..advice.offers import Offers, list_length
 from ..errors import InputError, UnknownIdWarning
 from ..recommendation import Recommendation, id_text
 from ..text import listing, quote
+from .loaded import LoadedKnowledge
+from .session import Session
 
 if TYPE_CHECKING:
     import polars as pl
 
     from ..inference.explanations import Explanation
     from ..tables import TableSource
-    from .knowledge_base import KnowledgeBase
 
 
 class Advisor:
@@ -23,7 +24,7 @@ class Advisor:
 
     def __init__(
         self,
-        kb: "KnowledgeBase",
+        kb: LoadedKnowledge,
         *,
         items: "TableSource | None" = None,
         ratings: "TableSource | None" = None,
@@ -70,7 +71,7 @@ class Advisor:
 
     def why(self, profile: Mapping[str, Any], item: object = None) -> "Explanation":
         """Why an item is or is not offered; without one, why these sources speak."""
-        session = self.kb.session(profile)
+        session = Session(self.kb, profile)
         return session.why_sources() if item is None else session.why_item(item)
 
     def title(self, item: object) -> str:

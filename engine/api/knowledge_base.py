@@ -1,35 +1,21 @@
-"""A loaded knowledge base."""
+"""What `grundy.load` returns."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import replace
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any
 
 from ..advice.data import Data
-from ..errors import InputError
-from ..frames.knowledge import Knowledge
 from ..frames.loading import load_knowledge
-from ..frames.profile import Profile, ProfileReader, as_pairs
-from ..inference.model import Model
-from ..text import quote
+from .loaded import LoadedKnowledge
 
 if TYPE_CHECKING:
-    import polars as pl
-
-    from ..advice.catalogue import Catalogue
-    from ..advice.counsel import Counsel
-    from ..advice.requirements import Requirements
-    from ..advice.users import Users
-    from ..inference.compiled import Compiled
-    from ..inference.people import People
+    from ..inference.questions import Question
     from ..inference.steps import Rules
-    from ..tables import Table, TableSource
+    from ..tables import TableSource
     from .advisor import Advisor
     from .session import Session
-
-CELLS_PER_PART = 8_000_000  # how much of a batch's result is in memory at once
 
 
 def load(
@@ -54,93 +40,8 @@ def load(
     )
 
 
-class KnowledgeBase:
-    """Immutable and thread-safe. Tables are read, and the rules compiled, when first needed."""
-
-    def __init__(self, data: Data) -> None:
-        self.data = data
-        self.knowledge: Knowledge = data.knowledge
-        if any(facet.open for facet in data.knowledge.facets.values()) and self._items is not None:
-            from ..advice.catalogue import found_values
-
-            self.knowledge = data.knowledge.with_values(found_values(self._items, data.knowledge))
-        self.reader = ProfileReader(self.knowledge)
-
-    def __repr__(self) -> str:
-        return f"<KnowledgeBase {self.name}: {len(self.knowledge.stereotypes)} stereotypes>"
-
-    @property
-    def name(self) -> str:
-        return self.knowledge.name
-
-    def with_tables(self, **tables: "TableSource | None") -> "KnowledgeBase":
-        """The same knowledge with other items, users, ratings or events."""
-        return (
-            KnowledgeBase(self.data.replacing(**tables))
-            if any(each is not None for each in tables.values())
-            else self
-        )
-
-    @cached_property
-    def _items(self) -> Any:
-        return self.data.table("items")
-
-    @cached_property
-    def catalogue(self) -> "Catalogue | None":
-        if self._items is None:
-            return None
-        from ..advice.catalogue import Catalogue
-
-        return Catalogue(self._items, self.knowledge)
-
-    @cached_property
-    def requirements(self) -> "Requirements | None":
-        if self.catalogue is None:
-            return None
-        from ..advice.requirements import Requirements
-
-        return Requirements(self.catalogue)
-
-    @cached_property
-    def users(self) -> "Users":
-        from ..advice.users import Users
-
-        return Users(self.data, self.reader)
-
-    @cached_property
-    def compiled(self) -> "Compiled":
-        from ..inference.compiled import Compiled
-
-        return Compiled(self.reader)
-
-    def profile(self, raw: object) -> Profile:
-        """The checked profile. With `user`, what the tables say about that id fills its gaps."""
-        profile = self.reader.read(raw)
-        if profile.user is None or isinstance(raw, Profile):
-            return profile
-        raw = as_pairs(raw)
-        if (known := self.users.find(profile.user)) is None:
-            if len(raw) == 1 and self.counsel.user_code(profile.user) < 0:
-                raise InputError(f"user: nobody in the data has the id {quote(profile.user)}", "user")
-            return profile
-        told = {self.reader.key(key): value for key, value in raw.items()}
-        outdated = {each.name for key, each in self.reader.dated if key in told}
-        return self.reader.read({key: value for key, value in known.items() if key not in outdated} | told)
-
-    @cached_property
-    def has_items(self) -> bool:
-        """Whether there is a catalogue, or ratings."""
-        return (
-            self.catalogue is not None
-            or "fitted" in self.data.given
-            or self.data.source("ratings") is not None
-        )
-
-    @cached_property
-    def counsel(self) -> "Counsel":
-        from ..advice.gathering import gather
-
-        return gather(self.data, self.requirements, self.users)
+class KnowledgeBase(LoadedKnowledge):
+    """Infers for one person or many, and opens sessions and the advisor. Immutable and thread-safe."""
 
     @cached_property
     def advisor(self) -> "Advisor":
@@ -148,65 +49,19 @@ class KnowledgeBase:
 
         return Advisor(self)
 
-    def infer(self, profile: Mapping[str, Any] | Profile) -> Model:
-        """The active stereotypes, beliefs and bans for one person. Raises InputError on a bad profile."""
-        return self.compiled.infer(profile, self.profile)
-
-    def people(self, profiles: "TableSource | Iterable[Mapping[str, Any]]") -> "People":
-        """Many profiles, checked. A table is read as `data: users:` describes."""
-        from ..inference.people import gather_people
-
-        if isinstance(profiles, Mapping):
-            raise InputError("this is one profile; pass a list of them, a frame or a path")
-        if isinstance(profiles, str | os.PathLike) or hasattr(type(profiles), "columns"):
-            table = self.data.replacing(users=cast("TableSource", profiles)).table("users")
-            assert table is not None
-            return self.people_in(table)
-        return gather_people(self.reader, cast(Iterable[Any], profiles), self.profile)
-
-    def people_in(self, table: "Table") -> "People":
-        """A table of nothing but ids names people in the users table."""
-        people = self.users.read(table)
-        if people.ids is None or table.frame.width > 1 or self.users.everyone is None:
-            return people
-        from ..inference.people import gather_people
-
-        found = (self.users.find(user) or {} for user in people.ids)
-        return replace(gather_people(self.reader, found, self.reader.read), ids=people.ids)
-
-    def infer_many(
-        self, profiles: "TableSource | Iterable[Mapping[str, Any]]", details: bool = False
-    ) -> "pl.DataFrame":
-        """Row for row: the id if there is one, and a column "facet.value" per value (0: no belief).
-
-        `details` adds the lists `stereotypes` and `forbidden`.
-        """
-        return self.frame(self.people(profiles), details)
-
-    def frame(self, people: "People", details: bool) -> "pl.DataFrame":
-        import polars as pl
-
-        from ..inference.batch import infer_all
-
-        models = infer_all(self.compiled, people, details)
-        ids = [] if people.ids is None else [people.ids]
-        columns = [*ids, *(models.detail_columns() if details else ()), *models.belief_columns()]
-        return pl.DataFrame(columns, height=len(people))
-
-    @property
-    def rows_per_part(self) -> int:
-        width = len(self.knowledge.values) + len(self.knowledge.stereotypes) + 1
-        return max(256, min(200_000, CELLS_PER_PART // width))
-
-    def scan_people(self, profiles: "TableSource") -> Iterator[tuple["People", float]]:
-        """A table of profiles in parts of bounded size, each with the share that is read so far."""
-        for table in self.data.replacing(users=profiles).scan("users", profiles, self.rows_per_part):
-            yield self.people_in(table), table.progress
-
     def session(
         self, profile: Mapping[str, Any] | None = None, rules: "type[Rules] | None" = None
     ) -> "Session":
-        """A live Experta run, for one thread. `rules` is a subclass of grundy.rules.Rules."""
+        """A consultation with one person, for one thread. `rules` is a subclass of grundy.rules.Rules."""
         from .session import Session
 
         return Session(self, {} if profile is None else profile, rules)
+
+    def next_question(self, profile: Mapping[str, Any], skipped: Iterable[str] = ()) -> "Question | None":
+        """The question most worth asking, or None. It keeps no state: `skipped` has the keys not to ask.
+
+        An attribute that the profile gives as None counts as skipped.
+        """
+        session = self.session(profile)
+        session.skipped.update(skipped)
+        return session.next_question()

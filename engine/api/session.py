@@ -1,40 +1,49 @@
 """A live consultation: tell it things, and ask what follows and why."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 from ..errors import InputError
-from ..frames.profile import History, as_pairs
+from ..frames.profile import History, Profile, as_pairs
 from ..frames.scalars import is_unknown
 from ..inference import explanations
 from ..inference.explanations import Explanation
-from ..inference.live import Run
+from ..inference.interpreter import InterpretedRun
+from ..inference.live import Run, pooled_run
 from ..inference.model import Model
 from ..inference.questions import Question, attribute_questions, tie_questions
+from ..inference.run import BaseRun
+from ..inference.slicing import slice_for
 from ..inference.steps import Rules
 from ..recommendation import Recommendation, id_text
 from ..text import fold, quote, suggest
+from .loaded import LoadedKnowledge
 
 if TYPE_CHECKING:
     from ..advice.offers import Offers
-    from .knowledge_base import KnowledgeBase
 
 OPINIONS = ("like", "dislike", "don't know it")
 ABOUT_ITEM = "item: "  # begins the key of a question
 
 
 class Session:
-    """Every change runs the rules afresh, so no conclusion outlives its grounds."""
+    """What is known about one person, and what follows from it. No conclusion outlives its grounds.
+
+    The model and the questions come from the interpreter, and explanations from an Experta run on the part
+    of the knowledge in question. With rules of its own, or once `engine` has been read, a session runs
+    Experta on all the knowledge at each change instead, and reads everything from that.
+    """
 
     def __init__(
-        self, kb: "KnowledgeBase", profile: Mapping[str, Any], rules: type[Rules] | None = None
+        self, kb: LoadedKnowledge, profile: Mapping[str, Any], rules: type[Rules] | None = None
     ) -> None:
-        self.kb = kb
-        self.engine = (rules or Rules)(kb.knowledge)
+        self.kb, self._rules = kb, rules
         self.skipped: set[str] = set()  # the keys of questions that are not to be asked again
-        self.run = Run(self.engine, kb.reader, kb.profile(profile := as_pairs(profile)))
-        self._offers: tuple[Run, Offers] | None = None
+        self._engine = rules(kb.knowledge) if rules else None
+        self._set_person(kb.profile(profile := as_pairs(profile)))
         self._told = self._own_words(profile)
         self._plain_likes = frozenset[str]()  # in the history, with the top of the scale for a rating
         self._note_unknowns(profile)
@@ -42,22 +51,55 @@ class Session:
     def __reduce__(self) -> tuple[Any, ...]:
         """An engine cannot be pickled, so the copy runs its own."""
         state = {"skipped": set(self.skipped), "_plain_likes": self._plain_likes}
-        return Session, (self.kb, self._told, type(self.engine)), state
+        return Session, (self.kb, self._told, self._rules), state
+
+    def _set_person(self, person: Profile) -> None:
+        self._run: BaseRun | None = Run(self._engine, self.kb.reader, person) if self._engine else None
+        self._offers: Offers | None = None
+        #: The checked profile, with what the tables say about its user.
+        self.person = person
+        #: The facet values that the person says they like or dislike.
+        self.stated = self.kb.reader.stated(person)
+
+    @property
+    def run(self) -> Run:
+        """Experta's run on all the knowledge."""
+        if not isinstance(self._run, Run):
+            self._run = Run(Rules(self.kb.knowledge), self.kb.reader, self.person)
+        return self._run
+
+    @property
+    def engine(self) -> Rules:
+        """The Experta engine. From now on, it is kept up to date with each change."""
+        self._engine = self.run.engine
+        return self._engine
+
+    def _any_run(self) -> BaseRun:
+        if self._run is None:
+            self._run = InterpretedRun(self.kb.knowledge, self.person, self.stated)
+        return self._run
+
+    def _run_on(
+        self, stereotypes: Collection[str] = (), values: Collection[tuple[str, str]] = ()
+    ) -> AbstractContextManager[Run]:
+        """A run of Experta that has all the facts about these subjects."""
+        if isinstance(self._run, Run):
+            return nullcontext(self._run)
+        part = slice_for(self.kb.knowledge, self.person, stereotypes, values)
+        return pooled_run(part, self.kb.reader, self.person)
 
     @property
     def profile(self) -> dict[str, Any]:
         """What is known, as plain data. An attribute that was asked about in vain is None."""
         events = self.kb.reader.events
-        known = {
-            key: value for key, value in self.run.profile.to_dict().items() if value or key not in events
-        }
+        known = {key: value for key, value in self.person.to_dict().items() if value or key not in events}
         return known | {
             name: None for name in self.kb.knowledge.attributes if name in self.skipped and name not in known
         }
 
     @property
     def model(self) -> Model:
-        return self.run.model()
+        return self._any_run().model()
 
     def restart(self, profile: Mapping[str, Any]) -> None:
         """Replace all that is known. A refused profile alters nothing."""
@@ -66,13 +108,13 @@ class Session:
         self._note_unknowns(profile)
 
     def _rerun(self, profile: Mapping[str, Any]) -> None:
-        checked, before = self.kb.profile(profile), self.run.profile
+        checked, before = self.kb.profile(profile), self.person
         try:
-            self.run = Run(self.engine, self.kb.reader, checked)
+            self._set_person(checked)
         except BaseException:
             # An interrupted engine keeps activations that would fire in its next run.
-            self.engine = type(self.engine)(self.kb.knowledge)
-            self.run = Run(self.engine, self.kb.reader, self.run.profile)
+            self._engine = self._engine and type(self._engine)(self.kb.knowledge)
+            self._set_person(before)
             raise
         self._told = self._own_words(profile)
         if checked.history != before.history:
@@ -80,7 +122,7 @@ class Session:
 
     def _own_words(self, profile: Mapping[str, Any]) -> dict[str, Any]:
         """The part of what is known that this profile gave, as opposed to the tables."""
-        known = self.run.profile.to_dict()
+        known = self.person.to_dict()
         return {name: known.get(name) for name in self._concerned(profile)}
 
     def _concerned(self, keys: Iterable[str]) -> list[str]:
@@ -116,7 +158,7 @@ class Session:
 
     def add(self, statements: Mapping[str, Any]) -> None:
         """Add to `is`, `is_not` and `prefers`, where `tell` would replace them. The newer word holds."""
-        new, old = self.kb.reader.read(statements), self.run.profile
+        new, old = self.kb.reader.read(statements), self.person
         prefers: dict[str, dict[str, float]] = {}
         for (facet, value), rating in (old.prefers | new.prefers).items():
             prefers.setdefault(facet, {})[value] = rating
@@ -125,8 +167,9 @@ class Session:
 
     def questions(self) -> Iterator[Question]:
         """All that is still worth asking, best first: attributes, then ties."""
-        required = self.kb.requirements.wanted(self.run.case) if self.kb.requirements else {}
-        asked = [*attribute_questions(self.run, required), *tie_questions(self.run)]
+        run = self._any_run()
+        required = self.kb.requirements.wanted(run.case) if self.kb.requirements else {}
+        asked = chain(attribute_questions(run, required), tie_questions(run))
         return (question for question in asked if question.key not in self.skipped)
 
     def next_question(self) -> Question | None:
@@ -153,9 +196,9 @@ class Session:
     def offers(self) -> "Offers":
         from ..advice.offers import Offers
 
-        if self._offers is None or self._offers[0] is not self.run:
-            self._offers = self.run, Offers(self.kb.counsel, self.run.profile, self.model, self.run.stated)
-        return self._offers[1]
+        if self._offers is None:
+            self._offers = Offers(self.kb.counsel, self.person, self.model, self.stated)
+        return self._offers
 
     def recommend(self, n: int = 10) -> list[Recommendation]:
         """The best items; none without a catalogue or ratings."""
@@ -168,7 +211,7 @@ class Session:
         disliked: Iterable[object] | int = (),
     ) -> None:
         """Add to the history. Liked and disliked items get the ends of the ratings' scale."""
-        told, added = self.run.profile.history, self._history(ratings)
+        told, added = self.person.history, self._history(ratings)
         history: dict[str, float | None] = {}
         likes = {item for item in self._plain_likes if item not in added}
         for each in (told, added):
@@ -210,14 +253,15 @@ class Session:
 
     def why(self, subject: str | None = None, value: str | None = None) -> Explanation:
         """Explain a stereotype, a facet, "facet.value", "sources" or an item; by default the model."""
-        run, knowledge = self.run, self.kb.knowledge
+        knowledge = self.kb.knowledge
         if subject is None:
-            return explanations.why_everything(run)
+            return explanations.why_everything(self.run)
         subject = str(subject) if value is None else f"{subject}.{value}"
         if name := knowledge.stereotype_names.find(subject):
-            return explanations.why_stereotype(run, name)
+            with self._run_on(stereotypes=[name]) as run:
+                return explanations.why_stereotype(run, name)
         if name := knowledge.facet_names.find(subject):
-            return explanations.why_facet(run, name)
+            return self.why_facet(name)
         if fold(subject) in ("source", "sources"):
             return self.why_sources()
         stock = self.kb.counsel.stock if self.kb.has_items else None
@@ -232,9 +276,17 @@ class Session:
         message = f"{quote(subject)} is not a stereotype, a facet, a facet.value or an item"
         raise InputError(f"{message}; {suggest(subject, known)}", "subject")
 
+    def why_facet(self, facet: str) -> Explanation:
+        """For a facet whose name might also be a stereotype's."""
+        if facet not in (facets := self.kb.knowledge.facets):
+            raise InputError(f"{quote(facet)} is not a facet; {suggest(facet, facets)}", "subject")
+        with self._run_on(values=[(facet, value) for value in facets[facet].values]) as run:
+            return explanations.why_facet(run, facet)
+
     def _why_value(self, facet: str, value: str) -> Explanation:
-        told = explanations.why_value(self.run, facet, value)
-        if (corrected := self.corrected_beliefs) is None or (facet, value) in self.run.stated:
+        with self._run_on(values=[(facet, value)]) as run:
+            told = explanations.why_value(run, facet, value)
+        if (corrected := self.corrected_beliefs) is None or (facet, value) in self.stated:
             return told
         belief = corrected.get(facet, {}).get(value, 0.0)
         detail = f"With the items in the person's history, it comes to {explanations.figure(belief)}."
@@ -258,7 +310,8 @@ class Session:
 
     def report(self, n: int = 10) -> dict[str, Any]:
         """What `consult --json` prints. It has `recommendations` if there are items."""
-        report, parts = self.model.to_dict(), self.why().parts
+        parts = self.why().parts  # first, so that its run of Experta serves the rest too
+        report = self.model.to_dict()
         kinds = {"stereotypes": "stereotype", "beliefs": "belief"}
         explained: dict[str, Any] = {
             key: [each.to_dict() for each in parts if each.kind == kind] for key, kind in kinds.items()

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from ..frames.knowledge import Knowledge
 from .circuit import NEVER, Circuit, Logic
-from .derived import Derived
+from .derived import Derived, static_relations
 
 Indices = NDArray[np.uint32]
 
@@ -52,7 +52,7 @@ class Wiring:
 
     def __init__(self, knowledge: Knowledge, circuit: Logic, like: Derived | None = None) -> None:
         self.knowledge = knowledge
-        self.derived, self.circuit = Derived(knowledge, like), circuit
+        self.derived, self.circuit = static_relations(knowledge, like), circuit
         self.order = sorted(knowledge.stereotypes, key=lambda name: (-knowledge.rank(name), name))
         lineage = self.derived.lineage
         #: Literals: `is_not` removes the stereotype; it is claimed; each of its triggers is true.

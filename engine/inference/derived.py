@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Hashable
+from weakref import WeakKeyDictionary
 
 from ..frames.knowledge import Knowledge, Rating
 from .facts import InUse, IsA, Opposes, Seat, Side
@@ -63,3 +64,13 @@ class Derived:
             )
             for name in names
         }
+
+
+_DERIVED: WeakKeyDictionary[Knowledge, Derived] = WeakKeyDictionary()
+
+
+def static_relations(knowledge: Knowledge, like: Derived | None = None) -> Derived:
+    """Derived once for each knowledge base, for the kernel, the interpreter and the SAT encoding."""
+    if knowledge not in _DERIVED:
+        _DERIVED[knowledge] = Derived(knowledge, like)
+    return _DERIVED[knowledge]

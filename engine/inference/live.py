@@ -1,24 +1,38 @@
 """One run of the Experta rules on one person."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 
 from ..frames.knowledge import Knowledge
 from ..frames.profile import Profile, ProfileReader
-from .facts import Active, Banned, Belief, Claims, Known, Person, Prefers, Rejects, Trigger
-from .model import Model, by_facet
+from .facts import (
+    Active,
+    Banned,
+    Belief,
+    Candidate,
+    Claims,
+    IsA,
+    Known,
+    Person,
+    Prefers,
+    Rejects,
+    Tie,
+    Trigger,
+    Undecided,
+    Verdict,
+)  # fmt: skip
+from .model import Model, build_model
+from .run import BaseRun, OpenStereotype, OpenTie
 from .shell import Fact
 from .steps import Rules
 
 
-class Run:
+class Run(BaseRun):
     """An engine that has fired on a profile. It is valid until that engine runs again."""
 
     def __init__(self, engine: Rules, reader: ProfileReader, profile: Profile) -> None:
-        self.engine, self.profile = engine, profile
-        self.knowledge: Knowledge = engine.knowledge
-        self.case = self.knowledge.case(profile.attributes)
-        self.stated = reader.stated(profile)
-        self.find = engine.find
+        super().__init__(engine.knowledge, profile, reader.stated(profile))
+        self.engine, self.find = engine, engine.find
         engine.conclude(self._givens())
 
     def _givens(self) -> Iterator[Fact]:
@@ -36,15 +50,45 @@ class Run:
                 yield Trigger(stereotype=name, index=index, when=when.text, probability=probability)
 
     def model(self) -> Model:
-        active = sorted((-fact["probability"], fact["stereotype"]) for fact in self.find(Active))
-        held = {(fact["facet"], fact["value"]): fact["belief"] for fact in self.find(Belief)}
-        beliefs = by_facet(
-            (facet, (value, held[facet, value]))
-            for facet, value in self.knowledge.values
-            if (facet, value) in held
+        return build_model(
+            self.knowledge,
+            {fact["stereotype"]: fact["probability"] for fact in self.find(Active)},
+            {(fact["facet"], fact["value"]): fact["belief"] for fact in self.find(Belief)},
+            [(fact["facet"], fact["value"]) for fact in self.find(Banned)],
         )
-        return Model(
-            {name: -probability for probability, name in active},
-            {facet: dict(values) for facet, values in beliefs.items()},
-            by_facet(sorted({(fact["facet"], fact["value"]) for fact in self.find(Banned)})),
-        )
+
+    def open_stereotypes(self) -> Iterator[OpenStereotype]:
+        certain = {(fact["facet"], fact["value"]) for fact in self.find(Banned, certain=True)}
+        for name in sorted(fact["stereotype"] for fact in self.find(Undecided)):
+            if self.find(Candidate, stereotype=name, probability=1.0):
+                continue
+            triggers = self.knowledge.stereotypes[name].triggers
+            bans = [(fact["facet"], fact["value"]) for fact in self.find(Banned, through=name)]
+            yield OpenStereotype(
+                name,
+                [fact["ancestor"] for fact in self.find(IsA, stereotype=name)],
+                [triggers[fact["index"]] for fact in self.find(Verdict, stereotype=name, truth="unknown")],
+                [ban for ban in bans if ban not in certain],
+            )
+
+    def ties(self) -> list[OpenTie]:
+        return [OpenTie(fact["stereotypes"], fact["facet"], fact["value"]) for fact in self.find(Tie)]
+
+
+_IDLE_ENGINES: list[Rules] = []
+
+
+@contextmanager
+def pooled_run(knowledge: Knowledge, reader: ProfileReader, profile: Profile) -> Iterator[Run]:
+    """A run of the standard rules on a borrowed engine, since building one takes longer than a short run.
+
+    An engine that met an exception is not given back: it may still hold activations.
+    """
+    try:
+        engine = _IDLE_ENGINES.pop()
+    except IndexError:
+        engine = Rules(knowledge)
+    engine.knowledge = knowledge
+    yield Run(engine, reader, profile)
+    engine.reset()  # the facts are personal data
+    _IDLE_ENGINES.append(engine)

@@ -1,7 +1,9 @@
 """What is concluded about one person."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any, TypeVar
+
+from ..frames.knowledge import Knowledge
 
 NEGLIGIBLE = 1e-12  # beliefs this close to 0 are left out
 GRAIN = 1e14  # results are rounded to this many parts, so that 0.8 × 0.7 reads 0.56
@@ -22,6 +24,11 @@ def union_of(weights: Iterable[float]) -> float:
 
 def tidy(number: float) -> float:
     return round(number * GRAIN) / GRAIN
+
+
+def belief_from(weights: Collection[float]) -> float:
+    """Step 7: the union of the positive weights, less that of the negative ones."""
+    return tidy(union_of(w for w in weights if w > 0) - union_of(-w for w in weights if w < 0))
 
 
 class Model:
@@ -47,6 +54,23 @@ class Model:
 
     def __repr__(self) -> str:
         return f"Model(stereotypes={self.stereotypes}, beliefs={self.beliefs}, forbidden={self.forbidden})"
+
+
+def build_model(
+    knowledge: Knowledge,
+    stereotypes: Mapping[str, float],
+    beliefs: Mapping[tuple[str, str], float],
+    bans: Iterable[tuple[str, str]],
+) -> Model:
+    """In the order in which they are shown: stereotypes by probability, beliefs as declared, bans by name."""
+    held: dict[str, dict[str, float]] = {}
+    for facet, value in sorted(
+        beliefs.keys() & knowledge.value_index.keys(), key=knowledge.value_index.__getitem__
+    ):
+        if abs(beliefs[facet, value]) > NEGLIGIBLE:
+            held.setdefault(facet, {})[value] = beliefs[facet, value]
+    ranked = sorted(stereotypes.items(), key=lambda pair: (-pair[1], pair[0]))
+    return Model(dict(ranked), held, by_facet(sorted(set(bans))))
 
 
 def by_facet(pairs: Iterable[tuple[str, T]]) -> dict[str, list[T]]:

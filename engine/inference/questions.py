@@ -7,8 +7,10 @@ from typing import Any
 
 from ..frames.vocabulary import Attribute
 from ..text import listing
-from .facts import Banned, Candidate, IsA, Tie, Undecided, Verdict
-from .live import Run
+from .run import BaseRun, OpenTie
+
+# Added to the strength of a stereotype's ratings, so that one without any is asked about too.
+BARE_WORTH = 0.1
 
 
 @dataclass(frozen=True)
@@ -34,7 +36,7 @@ class Question:
         return told | {"options": dict(self.options)}
 
 
-def attribute_questions(run: Run, required: Mapping[str, str]) -> Iterator[Question]:
+def attribute_questions(run: BaseRun, required: Mapping[str, str]) -> Iterator[Question]:
     """First those that decide a ban, then those that a requirement needs, then the most informative.
 
     An undecided trigger is worth its probability times the strength of the ratings it would bring
@@ -43,22 +45,16 @@ def attribute_questions(run: Run, required: Mapping[str, str]) -> Iterator[Quest
     worth: dict[str, float] = defaultdict(float, dict.fromkeys(required, 0.0))
     decides: dict[str, dict[str, None]] = defaultdict(dict)
     lifts: dict[str, dict[str, None]] = defaultdict(dict)
-    for name in (fact["stereotype"] for fact in run.find(Undecided)):
-        if run.find(Candidate, stereotype=name, probability=1.0):
-            continue
-        lineage = [run.knowledge.stereotypes[fact["ancestor"]] for fact in run.find(IsA, stereotype=name)]
-        strength = sum(abs(rating.rating) for each in lineage for rating in each.ratings)
-        bans = [
-            f"{ban['facet']}: {ban['value']}"
-            for ban in run.find(Banned, through=name)
-            if not run.find(Banned, facet=ban["facet"], value=ban["value"], certain=True)
-        ]
-        for verdict in run.find(Verdict, stereotype=name, truth="unknown"):
-            wanted = run.case.wants(lineage[0].triggers[verdict["index"]].when)
+    stereotypes = run.knowledge.stereotypes
+    for name, lineage, triggers, bans in run.open_stereotypes():
+        strength = sum([abs(rating.rating) for each in lineage for rating in stereotypes[each].ratings])
+        for trigger in triggers:
+            wanted = run.case.wants(trigger.when)
             for attribute in wanted:
-                worth[attribute] += verdict["probability"] * (strength + 0.1) / len(wanted)
+                worth[attribute] += trigger.probability * (strength + BARE_WORTH) / len(wanted)
                 decides[attribute][name] = None
-                lifts[attribute].update(dict.fromkeys(bans))
+                for facet, value in bans:
+                    lifts[attribute][f"{facet}: {value}"] = None
     askable = (name for name in worth if not run.knowledge.attributes[name].context)
     for name in sorted(
         askable, key=lambda name: (not lifts[name], name not in required, -round(worth[name], 9), name)
@@ -73,17 +69,20 @@ def attribute_questions(run: Run, required: Mapping[str, str]) -> Iterator[Quest
         yield Question(name, text, " ".join(str(reason) for reason in reasons if reason), declared)
 
 
-def tie_questions(run: Run) -> list[Question]:
-    """The ties that the person has not settled."""
-    questions: dict[str, Question] = {}
-    for tie in run.find(Tie):
-        question = _of_ratings(run, tie) if tie["facet"] else _of_stereotypes(run, *tie["stereotypes"])
-        if question:
-            questions.setdefault(question.key, question)
-    return list(questions.values())
+def tie_questions(run: BaseRun) -> Iterator[Question]:
+    """The ties that the person has not settled: between stereotypes first, then between ratings, by name."""
+    conflicts: dict[tuple[str, str | None], list[OpenTie]] = defaultdict(list)
+    for tie in sorted(set(run.ties()), key=lambda tie: (tie.stereotypes, tie.facet or "", tie.value or "")):
+        if tie.facet:
+            conflicts[tie.facet, tie.value].append(tie)
+        else:
+            yield _of_stereotypes(run, *tie.stereotypes)
+    for (facet, value), ties in conflicts.items():
+        if question := _of_ratings(run, facet, value, ties):
+            yield question
 
 
-def _of_stereotypes(run: Run, one: str, other: str) -> Question:
+def _of_stereotypes(run: BaseRun, one: str, other: str) -> Question:
     both_claimed = one in run.profile.claims
     options = {
         name: {"is_not": [rival]} if both_claimed else {"is": [name]}
@@ -93,11 +92,9 @@ def _of_stereotypes(run: Run, one: str, other: str) -> Question:
     return Question(f"{one} or {other}", "Which describes you better?", reason, options=options)
 
 
-def _of_ratings(run: Run, tie: Tie) -> Question | None:
-    facet, value, stereotypes = tie["facet"], tie["value"], run.knowledge.stereotypes
-    reason = (
-        f"{listing(tie['stereotypes'])} both fit and neither ranks higher, but they disagree about {facet}."
-    )
+def _of_ratings(run: BaseRun, facet: str, value: str | None, ties: list[OpenTie]) -> Question | None:
+    both = listing(ties[0].stereotypes)
+    reason = f"{both} both fit and neither ranks higher, but they disagree about {facet}."
     if value is not None:
         options = {
             word: {"prefers": {facet: {value: rating}}} for word, rating in (("like", 1), ("dislike", -1))
@@ -108,7 +105,7 @@ def _of_ratings(run: Run, tie: Tie) -> Question | None:
         return None if (facet, value) in run.stated else question
     if any(rating > 0 for (about, _), rating in run.stated.items() if about == facet):
         return None
-    names = {name for each in run.find(Tie, facet=facet, value=None) for name in each["stereotypes"]}
-    tied = sorted({value for name in names for value in stereotypes[name].favourites(facet)})
+    names = {name for tie in ties for name in tie.stereotypes}
+    tied = sorted({value for name in names for value in run.knowledge.stereotypes[name].favourites(facet)})
     options = {value: {"prefers": {facet: {value: 1}}} for value in tied}
     return Question(f"{facet}.*", f"Which {facet} do you prefer?", reason, options=options)

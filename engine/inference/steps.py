@@ -35,7 +35,7 @@ from .facts import (
     Upheld,
     Verdict,
 )  # fmt: skip
-from .model import NEGLIGIBLE, tidy, union_of
+from .model import NEGLIGIBLE, belief_from, tidy, union_of
 from .relations import Relations
 from .shell import AS, MATCH, NOT, TEST, Rule
 
@@ -111,8 +111,8 @@ class Rules(Relations):
 
     @Rule(Kept(stereotype=name), Opposes(stereotype=name, other=other), salience=EXCLUDE - 1)
     def kept_opponents_tie(self, name: str, other: str) -> None:
-        for upheld in self.find(Upheld, stereotype=other)[:1]:
-            self.leave_open(name, upheld["by"])
+        if upheld := self.find(Upheld, stereotype=other):
+            self.leave_open(name, min(each["by"] for each in upheld))
 
     def leave_open(self, one: str, other: str, facet: str | None = None, value: str | None = None) -> None:
         if self.knowledge.policy != "union":
@@ -191,9 +191,9 @@ class Rules(Relations):
     )
     def kept_rivals_tie(self, counts: Counts, held: Held, facet: str) -> None:
         opposite = held["value"] == counts["value"] and held["rating"] * counts["rating"] < 0
-        self.leave_open(
-            counts["stereotype"], held["stereotype"], facet, counts["value"] if opposite else None
-        )
+        kinds = [each["kind"] for each in self.find(Side, side=held["side"])]
+        rival = min(each["stereotype"] for kind in kinds for each in self.find(Counts, kind=kind))
+        self.leave_open(counts["stereotype"], rival, facet, counts["value"] if opposite else None)
 
     @Rule(
         AS.counts << Counts(kind=kind),
@@ -215,12 +215,12 @@ class Rules(Relations):
         weights = [
             each["probability"] * each["rating"] for each in self.find(Counts, facet=facet, value=value)
         ]
-        belief = union_of(w for w in weights if w > 0) - union_of(-w for w in weights if w < 0)
+        belief = belief_from(weights)
         chosen = [each["value"] for each in self.find(Prefers, facet=facet) if each["rating"] > 0]
         if belief > 0 and chosen and self.knowledge.facets[facet].exclusive:
             self.declare(Displaced(facet=facet, value=value, by=chosen[0]))
         else:
-            self.believe(facet, value, tidy(belief))
+            self.believe(facet, value, belief)
 
     def believe(self, facet: str, value: str, belief: float) -> None:
         if abs(belief) > NEGLIGIBLE:

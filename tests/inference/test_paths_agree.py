@@ -1,10 +1,11 @@
-"""Live Experta, the kernel and the semantics as written give one answer."""
+"""Experta, the kernel, the interpreter and the semantics as written give one answer."""
 
 import json
 import pickle
 import random
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import polars as pl
 import pytest
 from hypothesis import given, settings
@@ -12,6 +13,8 @@ from hypothesis import strategies as st
 
 import grundy
 from grundy.inference import batch
+from grundy.inference.population import PopulationRun
+from grundy.rules import Rule, Rules
 from tests import random_knowledge
 from tests.inference.by_the_book import conclude
 
@@ -40,15 +43,91 @@ def made(rng, folder, size=8):
     return document, grundy.load(random_knowledge.written(document, folder / "random.yaml"))
 
 
-@settings(max_examples=40)
-@given(seeds)
-def test_live_equals_compiled(tmp_path_factory, rng):
-    document, kb = made(rng, tmp_path_factory.getbasetemp())
-    session = kb.session()
+def disagreement(kb, session, profile):
+    """What Experta's run on all the knowledge says differently from its equivalents; None if nothing."""
+    session.restart(profile)
+    quick = kb.session(profile)
+    if not same(flat(session.model), flat(kb.infer(profile))):
+        return "kernel"
+    if json.dumps(session.model.to_dict()) != json.dumps(quick.model.to_dict()):
+        return "interpreter"
+    if list(session.questions()) != list(quick.questions()):
+        return "questions"
+    return None
+
+
+@settings(max_examples=60)
+@given(seeds, st.sampled_from([8, 8, 20]))
+def test_experta_equals_the_kernel_and_the_interpreter(tmp_path_factory, rng, size):
+    document, kb = made(rng, tmp_path_factory.getbasetemp(), size)
+    session = kb.session(rules=Rules)
     for _ in range(5):
-        session.restart(profile := random_knowledge.profile(rng, document["stereotypes"]))
-        assert same(flat(session.model), flat(kb.infer(profile))), profile
+        profile = random_knowledge.profile(rng, document["stereotypes"])
+        assert disagreement(kb, session, profile) is None, profile
         assert json.dumps(session.report(), allow_nan=False)
+        asked = list(session.questions())
+        skipped = [each.key for each in asked[: rng.randint(0, len(asked))]]
+        assert kb.next_question(profile, skipped) == next(iter(asked[len(skipped) :]), None)
+
+
+def cases(folder):
+    for seed in range(40):
+        document, kb = made(rng := random.Random(seed), folder)
+        yield kb, [random_knowledge.profile(rng, document["stereotypes"]) for _ in range(5)]
+
+
+@pytest.fixture(scope="module")
+def fixed_cases(tmp_path_factory):
+    return list(cases(tmp_path_factory.mktemp("cases")))
+
+
+def agree(rules, cases):
+    for kb, profiles in cases:
+        session = kb.session(rules=rules)
+        if any(disagreement(kb, session, profile) for profile in profiles):
+            return False
+    return True
+
+
+RULES = [name for kind in Rules.__mro__ for name, each in vars(kind).items() if isinstance(each, Rule)]
+
+
+def test_all_the_rules_together_agree(fixed_cases):
+    assert len(RULES) > 25
+    assert agree(Rules, fixed_cases)
+
+
+@pytest.mark.parametrize("rule", RULES)
+def test_agreement_fails_without_any_one_rule(fixed_cases, rule):
+    """So no rule can be changed or added without the equivalents following."""
+    assert not agree(type("Lacking", (Rules,), {rule: None}), fixed_cases)
+
+
+@settings(max_examples=30)
+@given(seeds, st.sampled_from([8, 20]))
+def test_a_slice_explains_as_the_whole_does(tmp_path_factory, rng, size):
+    document, kb = made(rng, tmp_path_factory.getbasetemp(), size)
+    subjects = [*kb.knowledge.stereotypes, *kb.knowledge.facets, *map(".".join, kb.knowledge.values)]
+    for _ in range(2):
+        profile = random_knowledge.profile(rng, document["stereotypes"])
+        whole, sliced = kb.session(profile, rules=Rules), kb.session(profile)
+        for subject in subjects:
+            assert sliced.why(subject) == whole.why(subject), profile
+
+
+@settings(max_examples=30)
+@given(seeds, st.sampled_from([5, 12, 40]), st.sampled_from([0, 1, 70]))
+def test_the_interpreter_equals_the_kernel_for_many(tmp_path_factory, rng, size, count):
+    document, kb = made(rng, tmp_path_factory.getbasetemp(), size)
+    profiles = [random_knowledge.profile(rng, document["stereotypes"]) for _ in range(count)]
+    run = PopulationRun(kb.knowledge, kb.people(profiles))
+    assert np.array_equal(run.active, run.probabilities > 0)
+    for profile, probabilities, beliefs in zip(profiles, run.probabilities.T, run.beliefs.T, strict=True):
+        active, held, _ = flat(kb.infer(profile))
+        assert probabilities == pytest.approx([active.get(name, 0) for name in run.stereotypes], abs=1e-6)
+        if not kb.reader.stated(kb.profile(profile)):
+            expected = [held.pop(kb.knowledge.values[value], 0) for value in run.values]
+            assert beliefs == pytest.approx(expected, abs=1e-6) and not held
 
 
 @settings(max_examples=30)
@@ -85,7 +164,7 @@ def test_no_result_depends_on_order(tmp_path_factory, rng):
     for _ in range(20):
         profile = random_knowledge.profile(rng, document["stereotypes"])
         assert kb.infer(profile) == other.infer(shuffled(profile, rng))
-    assert kb.session(profile).model == other.session(shuffled(profile, rng)).model
+    assert kb.session(profile).run.model() == other.session(shuffled(profile, rng)).run.model()
 
 
 def test_threads_stretches_and_other_processes_change_nothing(tmp_path, monkeypatch):
@@ -95,7 +174,7 @@ def test_threads_stretches_and_other_processes_change_nothing(tmp_path, monkeypa
     alone, whole = [kb.infer(each).to_dict() for each in profiles], kb.infer_many(profiles)
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(lambda each: kb.infer(each).to_dict(), profiles)) == alone
-        assert list(pool.map(lambda each: kb.session(each).model, profiles[:12])) == list(
+        assert list(pool.map(lambda each: kb.session(each).run.model(), profiles[:12])) == list(
             map(kb.infer, profiles[:12])
         )
     monkeypatch.setattr(batch, "STRETCH", 128)

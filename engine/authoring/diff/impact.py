@@ -10,7 +10,8 @@ import polars as pl
 from numpy.typing import NDArray
 
 from ...advice.crowds import lists_for
-from ...api.knowledge_base import CELLS_PER_PART, KnowledgeBase
+from ...api.knowledge_base import KnowledgeBase
+from ...api.loaded import CELLS_PER_PART
 from ...errors import InputError
 from ...inference.batch import Models, infer_all
 from ...inference.people import People

@@ -45,7 +45,7 @@ def suggestions(session: "Session", top: int) -> list[Suggestion]:
     if session.kb.catalogue is not None:
         titles = session.offers.stock.titles
         return [Suggestion(titles[each.item], each.item) for each in session.recommend(top)]
-    model, stated = session.model, session.kb.reader.stated(session.run.profile)
+    model, stated = session.model, session.stated
     inferred = [
         (-abs(belief), facet, value)
         for facet, beliefs in model.beliefs.items()
@@ -85,7 +85,7 @@ class FeedbackFile:
         profile = {
             key: value for key, value in session.profile.items() if key in wanted and value is not None
         }
-        user, told = session.run.profile.user or f"guest-{secrets.token_hex(6)}", json.dumps(profile)
+        user, told = session.person.user or f"guest-{secrets.token_hex(6)}", json.dumps(profile)
         rows = [(user, *suggestion[1:], verdict, told) for suggestion, verdict in verdicts.items()]
         with TemporaryDirectory() as folder:
             draft = Path(folder, "rows.csv")

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ...inference.kernel import kernel
+from ...jit import kernel
 from .answers import Indices
 
 LEAST_LEFT = 0.01  # with no floor, two certain ratings would each hide the other's fault
