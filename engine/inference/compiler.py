@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..frames.knowledge import Knowledge
-from .circuit import NEVER, Circuit, Logic
+from .circuit import NEVER, Circuit, GateLogic
 from .derived import Derived, static_relations
 
 Indices = NDArray[np.uint32]
@@ -50,7 +50,7 @@ def _ragged(rows: Iterable[Sequence[int]]) -> Indices:
 class Wiring:
     """Steps 1 and 8 are pure logic, so they become wires of the circuit."""
 
-    def __init__(self, knowledge: Knowledge, circuit: Logic, like: Derived | None = None) -> None:
+    def __init__(self, knowledge: Knowledge, circuit: GateLogic, like: Derived | None = None) -> None:
         self.knowledge = knowledge
         self.derived, self.circuit = static_relations(knowledge, like), circuit
         self.order = sorted(knowledge.stereotypes, key=lambda name: (-knowledge.rank(name), name))

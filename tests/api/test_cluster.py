@@ -14,7 +14,7 @@ from polars.testing import assert_frame_equal
 import grundy
 from benchmarks import generated
 from grundy.api import cluster as on_dask
-from grundy.api import knowledge_base
+from grundy.api import loaded
 from grundy.api.batches import Job
 from grundy.frames.source import locate
 
@@ -42,7 +42,7 @@ def cluster():
 
 @pytest.fixture(autouse=True)
 def small_parts(monkeypatch):
-    monkeypatch.setattr(knowledge_base, "CELLS_PER_PART", 1)
+    monkeypatch.setattr(loaded, "CELLS_PER_PART", 1)
 
 
 @pytest.fixture(scope="module")

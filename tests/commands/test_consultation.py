@@ -12,7 +12,7 @@ import yaml
 from prompt_toolkit.application import create_app_session
 from prompt_toolkit.input import create_pipe_input
 
-from grundy.api import knowledge_base
+from grundy.api import loaded
 from grundy.commands import consult
 
 CHARLIE = ["--set", "age=27", "--set", "gender=male", "--set", "job=IT consultant"]
@@ -163,7 +163,7 @@ def test_ctrl_c_saves_the_answers(tmp_path):
 
 @pytest.mark.parametrize("ending", ["csv", "parquet", "jsonl"])
 def test_batch_streams_row_for_row(run, travel, write, tmp_path, monkeypatch, ending):
-    monkeypatch.setattr(knowledge_base, "CELLS_PER_PART", 1)
+    monkeypatch.setattr(loaded, "CELLS_PER_PART", 1)
     people = write(
         "people.csv", "Customer ID;Age;other\n" + "".join(f"{n:04};{n % 90};x\n" for n in range(700))
     )
