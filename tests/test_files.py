@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from grundy import InputError
-from grundy.files import write_text
+from grundy.files import replacing, write_text
 
 KILLED = """
 import os, sys
@@ -36,3 +36,10 @@ def test_only_files_are_replaced(tmp_path):
         with pytest.raises(InputError, match="not a file"):
             write_text(path, "text")
     assert pipe.is_fifo()
+
+
+def test_of_two_writers_of_a_new_path_one_fails(tmp_path):
+    with pytest.raises(InputError, match="meanwhile"), replacing(path := tmp_path / "out.txt") as draft:
+        draft.write_text("slower")
+        write_text(path, "quicker")
+    assert [each.read_text() for each in tmp_path.iterdir()] == ["quicker"]

@@ -58,7 +58,7 @@ class _Writer:
 
     def entry(self, head: str, value: object, path: Path, indent: str) -> Iterator[str]:
         if not value or not isinstance(value, Mapping | list):
-            yield f"{head} {_sentence(value) if isinstance(value, str) else _flow(value)}"
+            yield f"{head} {_sentence(value) if isinstance(value, str) else flow_text(value)}"
         elif self.is_compact(head, value, path):
             yield from _wrapped(head, value, indent)
         elif isinstance(value, Mapping):
@@ -84,13 +84,13 @@ class _Writer:
             return False
         if isinstance(value, list):
             return not any(isinstance(part, Mapping | list) for part in value)
-        if path[0] in ("attributes", "facets", "data") and len(f"{head} {_flow(value)}") <= WIDTH:
+        if path[0] in ("attributes", "facets", "data") and len(f"{head} {flow_text(value)}") <= WIDTH:
             return True
         return len(path) > 2 and all(isinstance(part, int | float) for part in value.values())
 
 
 def _wrapped(head: str, value: Collection, indent: str) -> list[str]:
-    if len(whole := f"{head} {_flow(value)}") <= WIDTH:
+    if len(whole := f"{head} {flow_text(value)}") <= WIDTH:
         return [whole]
     opening, closing = "{}" if isinstance(value, Mapping) else "[]"
     first, *rest = _parts(value)
@@ -106,11 +106,12 @@ def _wrapped(head: str, value: Collection, indent: str) -> list[str]:
 
 def _parts(value: Collection) -> list[str]:
     if isinstance(value, Mapping):
-        return [f"{yaml_scalar(key)}: {_flow(part)}" for key, part in value.items()]
-    return [_flow(part) for part in value]
+        return [f"{yaml_scalar(key)}: {flow_text(part)}" for key, part in value.items()]
+    return [flow_text(part) for part in value]
 
 
-def _flow(value: object) -> str:
+def flow_text(value: object) -> str:
+    """Plain data as YAML on one line."""
     if isinstance(value, Mapping | list):
         return ("{%s}" if isinstance(value, Mapping) else "[%s]") % ", ".join(_parts(value))
     if value is None or isinstance(value, bool):

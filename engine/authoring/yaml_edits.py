@@ -69,6 +69,14 @@ class YamlText:
         first, last = self._start(node), self._offset(node.end)
         return TextEdit(first, last, written if first < last else f" {written}")
 
+    def rewrite_collection(self, node: Node, written: str) -> TextEdit:
+        """Put other YAML in the place of a key's list or mapping. The comments within it follow that."""
+        assert node.key
+        first = self.text.index(":", self._offset(node.key.end)) + 1
+        last = self._offset(node.end) if self.is_flow(node) else self._end_of_block(node)
+        comments = re.findall(r"(?<=\s)#[^\r\n]*", self.text[first:last])
+        return TextEdit(first, last, f" {written}" + ("  " + self.newline.join(comments) if comments else ""))
+
     def replace(self, node: Node, new: str, start: int = 0, stop: int | None = None) -> TextEdit:
         """Replace a scalar's value, or a stretch of it, whatever its quotes and line breaks."""
         value = node.value

@@ -17,12 +17,14 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from itertools import repeat
 from numbers import Real
+from pathlib import Path
 from typing import Any, ClassVar, Generic, TypeVar
 
 import numpy as np
 import polars as pl
 
 from ..errors import InputError
+from ..files import refuse_input
 from ..numeric.archive import State, StateReader, to_arrays, write_arrays
 from ..numeric.arrays import Array, Floats, Ints, Mask
 from ..numeric.blas import one_blas_thread
@@ -51,6 +53,7 @@ class Recommender(ABC, Generic[C]):
 
     def __init__(self, interactions: Interactions, config: C) -> None:
         self.interactions, self.config = interactions, config
+        self.input_paths: list[Path] = []  # what `save` must not replace
         self.users, self.items, self.known = interactions.users, interactions.items, interactions.histories
         self.like = float(np.float32(interactions.like))
 
@@ -125,6 +128,7 @@ class Recommender(ABC, Generic[C]):
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model, with its ratings, for `grundy.load_model`."""
+        refuse_input(path, self.input_paths)
         write_arrays(path, self.to_arrays())
 
     def to_arrays(self) -> dict[str, Array]:

@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from importlib import import_module
+from pathlib import Path
 from typing import TYPE_CHECKING, Literal, TypeVar, overload
 
 from ..errors import InputError
@@ -83,6 +84,10 @@ def fit(method, ratings, config=None, **options):  # type: ignore[no-untyped-def
     if config.half_life is not None:
         interactions = replace(interactions, histories=interactions.faded(config.half_life))
     model = method(interactions, config)
+    tables = (ratings, *options.values())
+    model.input_paths = [
+        Path(each).expanduser().absolute() for each in tables if isinstance(each, str | os.PathLike)
+    ]
     model.fit()
     return model
 

@@ -6,6 +6,7 @@ import click
 
 from ..text import counted, listing, quote
 from . import inputs, options
+from .outputs import check_output
 from .terminal import say, show, show_json, show_table
 from .tune import FEEDBACK, scale_option
 
@@ -45,7 +46,7 @@ def command(
         from ..evaluation.plots import check_name
 
         check_name(plot)
-        options.refuse_to_overwrite(plot, force)
+        check_output(plot, force)
     base = load(kb, **tables)
     result = audit(base, feedback, by=by, thin=thin, scale=scale)
     if result.accuracy:

@@ -6,6 +6,7 @@ import click
 
 from ..text import counted, listing
 from . import inputs, options
+from .outputs import check_output
 from .terminal import progress, say, show_json
 
 if TYPE_CHECKING:
@@ -52,7 +53,7 @@ def command(
         options.need_extra("dask", "distributed")
         from ..api.cluster import run_on_cluster
     in_parts = scheduler and not output.suffix
-    options.refuse_to_overwrite(None if in_parts else output, force)
+    check_output(None if in_parts else output, force)
     base = load(kb, **tables)
     if top:
         inputs.need_items(base)

@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from . import inputs, options
+from .outputs import check_output
 from .terminal import console, interactive, say, show_json
 
 INTERRUPTED = 130
@@ -55,16 +56,16 @@ def command(
     At any question, type why, skip, back, done or help.
     """
     from ..api.knowledge_base import load
+    from ..authoring.saved_profiles import ProfileSaver
     from ..authoring.saved_tests import file_for_test, save_test
-    from ..frames.profile_file import write_profile_file
     from .report import show_report
 
     if ask and not interactive():
         raise click.UsageError("--ask needs a terminal; give the answers with --set or --profile")
     if feedback and not interactive():
         raise click.UsageError("--feedback needs a terminal, in which to ask for verdicts")
-    if not (save and person.file and save.resolve() == person.file.resolve()):
-        options.refuse_to_overwrite(save, force)
+    resumed = person.file if save and person.file and save.resolve() == person.file.resolve() else None
+    check_output(save, force, resumed)
     base = load(kb, **tables)
     if test_name is not None:
         file_for_test(base.knowledge, test_name)  # so that a refusal comes before the first question
@@ -72,12 +73,13 @@ def command(
     if top and not base.has_items and "items" in base.knowledge.data:
         wanted = base.knowledge.data["items"].file
         say(f"note: nothing is offered without {wanted}; name its folder with --data")
-    session = base.session(person.profile(base))
+    session = base.session(given := person.profile(base))
+    saver = ProfileSaver(save, base.reader, given, resumed is not None) if save else None
     inputs.mention_strangers(session.offers.strangers if base.has_items else ())
 
     def keep() -> None:
-        if save:
-            write_profile_file(save, session.profile)
+        if saver:
+            saver.save(session.profile)
 
     keep()  # now, so that a path that cannot be written shows before the first answer
     if feedback:

@@ -9,6 +9,7 @@ import click
 from ..evaluation.protocols import PROTOCOLS, evaluate, protocol_named
 from ..text import quote
 from . import models, options
+from .outputs import check_output
 from .terminal import console, progress, say, show, show_json, show_table
 
 if TYPE_CHECKING:
@@ -87,7 +88,7 @@ def command(
     if plot is not None:
         from ..evaluation.plots import check_name, save_plot
 
-        options.refuse_to_overwrite(plot, force)
+        check_output(plot, force)
         check_name(plot)
     report = _run(data, methods, protocol, given)
     report.title = f"{data.source.name}. {report.title}"

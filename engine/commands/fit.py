@@ -8,6 +8,7 @@ import click
 from ..cf.methods import METHODS
 from ..text import counted
 from . import inputs, models, options
+from .outputs import check_output
 from .terminal import show, show_json
 
 if TYPE_CHECKING:
@@ -29,7 +30,7 @@ def command(
 
     SOURCE is a file of ratings. If it is a knowledge base, its advisor is fitted, for use with --fitted.
     """
-    options.refuse_to_overwrite(output, force)
+    check_output(output, force)
     if base := data.knowledge(tables, method=method, set=data.settings):
         base.advisor.save(output)
         _show_advisor(base, output, as_json)

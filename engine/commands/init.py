@@ -1,3 +1,5 @@
+"""grundy init"""
+
 from pathlib import Path
 
 import click
@@ -5,6 +7,7 @@ import click
 from ..errors import InputError
 from ..files import write_text
 from . import options
+from .outputs import claim_output
 from .terminal import say
 
 SCHEMA = "grundy.schema.json"
@@ -23,7 +26,7 @@ def command(path: Path, force: bool) -> None:
 
     if path.suffix.lower() not in (".yaml", ".yml"):
         path /= "knowledge.yaml"
-    options.refuse_to_overwrite(path, force)
+    claim_output(path, force)
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
     except OSError as error:
@@ -32,4 +35,4 @@ def command(path: Path, force: bool) -> None:
     if not path.with_name(SCHEMA).exists():
         write_text(path.with_name(SCHEMA), schema_text())
     say(f"Wrote {path}, with {SCHEMA} beside it for your editor. Next:")
-    say("\n".join(f"  grundy {step} {path}" for step in ("consult", "check", "test")))
+    say("\n".join(f"  grundy {step} {path}" for step in ("consult", "check", "test", "serve")))

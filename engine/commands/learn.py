@@ -9,6 +9,7 @@ from ..errors import InputError
 from ..files import write_text
 from ..text import counted, listing, quote
 from . import options
+from .outputs import FURTHER_INPUTS, check_output
 from .terminal import interactive, say, show, show_json, show_table
 
 if TYPE_CHECKING:
@@ -28,6 +29,7 @@ def _names(_context: click.Context, _option: click.Parameter, given: tuple[str, 
 def _listed_in(file: str) -> list[str]:
     from ..tables import read_table
 
+    click.get_current_context().meta.setdefault(FURTHER_INPUTS, []).append(Path(file))
     return read_table(file, columns=["listed name"]).ids("listed name").to_list()
 
 
@@ -95,10 +97,7 @@ def command(output: Path, folds: int | None, yes: bool, force: bool, as_json: bo
     from ..authoring.learn.learning import learn
     from ..authoring.learn.validation import validate
 
-    tables = [given["users"], given["ratings"], given["items"], *given["user_joins"], *given["item_joins"]]
-    if output.resolve() in [table.resolve() for table in tables if table]:
-        raise click.BadParameter(f"{output} is one of the tables to learn from", param_hint="--output")
-    options.refuse_to_overwrite(output, force)
+    check_output(output, force)
     proposal = learn(**given)
     held_out = validate(proposal, folds) if folds else None
     for note in proposal.evidence.notes:

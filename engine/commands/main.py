@@ -1,5 +1,6 @@
 """The `grundy` command. Each subcommand is the `command` of the module of its name."""
 
+import codecs
 import gc
 import io
 import sys
@@ -20,7 +21,22 @@ COMMANDS = [
 ]  # fmt: skip
 
 
+def _transliterate(error: UnicodeError) -> tuple[str, int]:
+    """An error handler for old code pages, in which a plain "?" would turn −0.5 into ?0.5."""
+    from anyascii import anyascii
+
+    assert isinstance(error, UnicodeEncodeError)
+    return "".join(anyascii(each) or "?" for each in error.object[error.start : error.end]), error.end
+
+
 class Commands(click.Group):
+    def main(self, *args: Any, **options: Any) -> Any:
+        codecs.register_error("grundy.transliterate", _transliterate)
+        for stream in (sys.stdout, sys.stderr):
+            if isinstance(stream, io.TextIOWrapper):
+                stream.reconfigure(errors="grundy.transliterate")
+        return super().main(*args, **options)
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return COMMANDS
 
@@ -49,5 +65,3 @@ def main() -> None:
     """
     # Frames and facts are many and live long, so looking for cycles is waste.
     gc.set_threshold(50_000, 20, 20)
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace")  # an old code page lacks signs such as × and −

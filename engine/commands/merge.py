@@ -9,6 +9,7 @@ import click
 from ..files import write_text
 from ..text import counted, quote
 from . import options
+from .outputs import check_output
 from .terminal import say, show, show_json, show_table
 
 if TYPE_CHECKING:
@@ -67,7 +68,7 @@ def command(
         )
     if output and output.is_dir():
         raise click.BadParameter(f"{output} is a folder; name a YAML file", param_hint="--output")
-    options.refuse_to_overwrite(output, force)
+    check_output(output, force)
     merged = merge(bases, weights, path=output or "merged.yaml", **rules)
     if output:
         write_text(output, merged.text)

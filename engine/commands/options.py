@@ -14,11 +14,6 @@ encoding = click.option("--encoding", help="The tables' encoding, if not UTF-8, 
 force = click.option("--force", is_flag=True, help="Overwrite the output if it exists.")
 
 
-def refuse_to_overwrite(path: Path | None, force: bool) -> None:
-    if path is not None and path.exists() and not force:
-        raise InputError(f"{path} already exists; choose another name, or pass --force to overwrite it")
-
-
 def need_extra(extra: str, *modules: str) -> None:
     if not all(map(find_spec, modules)):
         raise InputError(

@@ -9,6 +9,7 @@ import click
 from ..recommendation import Recommendation, in_words
 from ..text import counted, listing
 from . import inputs, models, options
+from .outputs import check_output
 from .terminal import console, say, show_json, show_table
 
 if TYPE_CHECKING:
@@ -59,7 +60,7 @@ def command(
 
     if bool(liked or rated) + (user is not None) + (output is not None) > 1:
         raise click.UsageError("give only one of these: liked or rated items, --user, --output")
-    options.refuse_to_overwrite(output, force)
+    check_output(output, force)
     model, titles = data.model(method), data.titles
 
     def item(typed: str) -> str:

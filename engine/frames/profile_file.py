@@ -47,9 +47,9 @@ def _as_yaml(text: str) -> str:
 
 
 def write_profile_file(path: pathlib.Path, profile: Mapping[str, Any]) -> None:
+    """As YAML if the name ends so, and else as JSON. A new file is for its owner only."""
     if path.suffix.lower() in (".yaml", ".yml"):
-        write_text(
-            path, yaml.safe_dump(dict(profile), allow_unicode=True, sort_keys=False, default_flow_style=False)
-        )
+        text = yaml.safe_dump(dict(profile), allow_unicode=True, sort_keys=False, default_flow_style=False)
     else:
-        write_text(path, json.dumps(profile, indent=2, ensure_ascii=False) + "\n")
+        text = json.dumps(profile, indent=2, ensure_ascii=False) + "\n"
+    write_text(path, text, private=True)

@@ -33,7 +33,7 @@ _DAMAGE = BadZipFile, ValueError, EOFError, MemoryError, OverflowError, RuntimeE
 
 
 def write_arrays(path: str | os.PathLike[str], arrays: Mapping[str, Array]) -> None:
-    with replacing(path) as draft, draft.open("wb") as file:
+    with replacing(path, private=True) as draft, draft.open("wb") as file:
         np.savez(file, **arrays)  # type: ignore[arg-type]
 
 

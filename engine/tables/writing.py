@@ -20,7 +20,7 @@ def write_table(frames: Iterable[pl.DataFrame] | pl.DataFrame, path: str | os.Pa
         raise InputError(
             f"{path}: the name must end in .csv, .parquet or .jsonl, to say which format to write"
         )
-    with replacing(path) as draft, draft.open("wb") as file:
+    with replacing(path, private=True) as draft, draft.open("wb") as file:
         write(iter([frames] if isinstance(frames, pl.DataFrame) else frames), file)
 
 
