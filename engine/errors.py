@@ -93,5 +93,9 @@ class KnowledgeError(GrundyError):
         return "\n".join(map(str, self.problems))
 
 
+class InputWarning(UserWarning):
+    """A table was read, but something in it was set aside."""
+
+
 class UnknownIdWarning(UserWarning):
     """Some of the ids in a question are not in the data."""

@@ -179,6 +179,8 @@ def read_attribute(
 
 def read_data_file(source: Source, written: Any, path: Path) -> DataFile:
     spec: dict[str, Any] = {"file": written} if isinstance(written, str) else given(written)
+    if isinstance(written, dict) and not written.keys() & {"file", "scale"} and "join" not in path:
+        source.report("missing", path, f'{quote(path[-1])} needs "file"')
     return DataFile(
         file=spec.get("file", ""),
         folder=pathlib.Path(source.root.at(path).file.name).parent,
@@ -187,4 +189,22 @@ def read_data_file(source: Source, written: Any, path: Path) -> DataFile:
         join=tuple(read_data_file(source, *side) for side in entries(spec.get("join"), (*path, "join"))),
         encoding=spec.get("encoding"),
         optional=spec.get("optional", False),
+        separator=spec.get("separator"),
+        header=int(spec["header"]) if "header" in spec else None,
+        scale=_scale(source, spec, path),
+        like=spec.get("like"),
     )
+
+
+def _scale(source: Source, spec: dict[str, Any], path: Path) -> Any:
+    scale, of_ratings = spec.get("scale"), path == ("data", "ratings")
+    for key in () if of_ratings else spec.keys() & {"scale", "like"}:
+        source.report("unknown-key", (*path, key), f"only ratings have a {quote(key)}", "remove it", key=True)
+    scale = fold(scale) if isinstance(scale, str) else scale and tuple(scale)
+    rising = isinstance(scale, tuple) and len(scale) == 2 and (None in scale or scale[0] < scale[1])
+    if not rising and scale not in (None, "counts", "likes"):
+        mend = "write the lowest and the highest rating, as in [1, 5], or counts, or likes"
+        source.report("type", (*path, "scale"), "this is not a scale", mend)
+    elif rising and None not in scale and not scale[0] <= spec.get("like", scale[0]) <= scale[1]:
+        source.report("range", (*path, "like"), "this is off the scale")
+    return scale

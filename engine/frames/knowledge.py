@@ -81,13 +81,17 @@ class Stereotype:
 class DataFile:
     """How to read one of the users' tables."""
 
-    file: str
+    file: str  # empty where only the scale of ratings is declared
     folder: pathlib.Path  # what `file` is relative to
     columns: tuple[str, ...] | None = None
     rename: Mapping[str, str] = field(default_factory=dict)
     join: tuple["DataFile", ...] = ()
     encoding: str | None = None
     optional: bool = False  # the knowledge is of use without it
+    separator: str | None = None
+    header: int | None = None  # its row, counted from 1; 0 if there is none
+    scale: tuple[float, ...] | Literal["counts", "likes"] | None = None
+    like: float | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,6 +107,7 @@ class Knowledge:
     requirements: tuple[Requirement, ...]
     sources: tuple[Weighing, ...]
     data: Mapping[str, DataFile]
+    feedback: Mapping[str, float]  # the weight of each kind of event
     fitted: Mapping[str, Condition]  # what each fits(…) stands for, with those it relies on before it
     used_lists: frozenset[str]
     document: Mapping[str, Any]  # as written, with its scalars typed

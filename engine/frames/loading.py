@@ -101,6 +101,7 @@ class _Loader:
                 role: read_data_file(self.source, spec, ("data", role))
                 for role, spec in given(self.document.get("data")).items()
             },
+            feedback=given(self.document.get("feedback")),
             fitted=settle_fits(self.source, stereotypes, (each.condition for each in requirements)),
             used_lists=frozenset(self.scope.used_lists),
             document=self.document,
