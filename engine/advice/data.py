@@ -56,7 +56,8 @@ class Data:
             return None
         from ..tables import read_table
 
-        return self.joined(role, read_table(source, **self._options(role, source)), self.sides(role, source))
+        table = read_table(source, **self._options(role, source))
+        return self.joined(role, table, self.sides(role, source), role in self.given)
 
     def scan(self, role: Role, source: "TableSource", rows: int) -> Iterator["Table"]:
         from ..tables import scan_table
@@ -92,12 +93,18 @@ class Data:
         return [read_table(path, **self._reading(side, path)) for side, path in paths if path]
 
     @staticmethod
-    def joined(role: Role, table: "Table", sides: list["Table"]) -> "Table":
+    def joined(role: Role, table: "Table", sides: list["Table"], replaced: bool = True) -> "Table":
+        """Profiles that have `replaced` the users table may bring a side table's columns, or have no ids."""
+        from ..tables.joins import join
+
         kind = _IDS[role]
         for side in sides:
-            side_key = side.log_column(kind)
-            # A replacement may bring the side table's columns itself, or have no ids to join on.
+            side_key, key = side.log_column(kind), table.id_column(kind)
             own = all(table.find(column) for column in side.frame.columns if column != side_key)
-            if (key := table.id_column(kind)) and not own:
-                table = table.join_sets(side, key, side_key)
+            if role == "items":
+                key = key or table.name_column()
+            elif replaced and (own or key is None):
+                continue
+            # A doubt about an item's id withholds that item; about a person's, it has to be an error.
+            table = join(table, key or table.need(kind), side, side_key, strict=role != "items")
         return table

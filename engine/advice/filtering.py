@@ -93,9 +93,10 @@ class Eligibility:
     def _harmless(self) -> Any:
         if (catalogue := self.stock.catalogue) is None:
             return np.full(len(self.stock), not self.banned)
-        withheld = catalogue.having(self.banned | self.disliked)
-        for facet in self.forbidden:
-            withheld |= catalogue.unknown.get(facet, True)
+        withheld = np.zeros(len(catalogue), bool)
+        for value in self.banned | self.disliked:
+            withheld[catalogue.having(*value)] = True
+            withheld |= catalogue.doubts(*value).unknown
         return ~np.append(withheld, True)[self.stock.rows]
 
     def unchecked(self, item: int) -> list[Reason]:
@@ -103,8 +104,16 @@ class Eligibility:
             Reason("unchecked", each.text, 0.0) for each, truths in self.truths if truths[item] == UNKNOWN
         ]
 
+    def _held(self, item: int) -> list[tuple[str, str]]:
+        catalogue, row = self.stock.catalogue, self.stock.rows[item]
+        return [
+            each
+            for each in sorted(self.banned | self.disliked)
+            if catalogue and row in catalogue.having(*each)
+        ]
+
     def bans_on(self, item: int) -> list[tuple[str, str]]:
-        return [value for value in self.stock.values_of(item) if value in self.banned]
+        return [value for value in self._held(item) if value in self.banned]
 
     def obstacles(self, item: int) -> Iterator[str]:
         """Why an item is withheld, in sentences."""
@@ -112,13 +121,13 @@ class Eligibility:
         if catalogue is not None and row < 0:
             yield "It is in the ratings, but not in the catalogue."
             return
-        for facet, value in self.stock.values_of(item):
+        for facet, value in self._held(item):
             if (facet, value) in self.banned:
                 yield f"It has {facet}: {value}, which is banned."
             elif (facet, value) in self.disliked:
                 yield f"It has {facet}: {value}, which the person dislikes."
         for facet, values in self.forbidden.items():
-            if catalogue is None or facet not in catalogue.unknown or catalogue.unknown[facet][row]:
+            if catalogue is None or any(catalogue.doubts(facet, each).unknown[row] for each in values):
                 yield f"Its {facet} is unknown, so the ban on {', '.join(values)} cannot be checked."
         yield from self._requirements(item, FALSE, "It fails")
 

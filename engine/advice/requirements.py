@@ -25,7 +25,6 @@ from ..frames.operators import OPERATORS
 from ..frames.vocabulary import show_value
 from ..text import fold, listing, without_zeros
 from .catalogue import Catalogue
-from .columns import read_cells
 
 EARTH_KM = 6371.0088
 _DASHES = (["-"], ["–"], ["—"])  # how people write "none" in a list's cell
@@ -82,50 +81,15 @@ class Requirements:
                     self.columns[term] = self._read(
                         term, f"{self.knowledge.source.place(path)} requires {condition.text}"
                     )
-            for part in condition.walk():
-                if isinstance(part, Relation) and part.op == "in":
-                    self._refuse_lists(*part.terms)
-
-    def _refuse_lists(self, member: Term, among: Term) -> None:
-        """`in` would take the cell a|b for one value, which nobody has."""
-        table = self.catalogue.table
-        if (member.origin, member.sort, among.origin) != ("item", "text", "person"):
-            return
-        distinct, which = self.columns[member]
-        for at, values in enumerate(distinct):
-            if any("|" in value for value in values or ()):
-                mend = f"to need them all, write item.{member.value} within {among.value}"
-                cause = f'it holds several values, but "in" takes one; {mend}'
-                raise table.error(table.need(member.value), int(np.argmax(which == at)), cause)
 
     def _read(self, term: Term, needed_by: str) -> Any:
-        table, name = self.catalogue.table, self.knowledge.facet_names.find(term.value)
-        facet = self.knowledge.facets[name] if name else None
-        if term.sort in ("text", "set") and facet and (found := read_cells(table, facet, self.knowledge)):
-            cells: list[Any] = [None if unknown else [] for unknown in found.unknown]
-            for row, written in zip(found.rows, found.written, strict=True):
-                cells[row] = None if cells[row] is None else [*cells[row], facet.find(written) or written]
-            return _set_column(cells)
         try:
-            column = table.need(term.value, *(["item"] if fold(term.value) == "id" else []))
+            column = self.catalogue.column(term.value, term.sort, dash_is_empty=term.sort == "set")
         except InputError as error:
             raise InputError(f"{error}\n{needed_by}", error.field) from None
         if term.sort in ("number", "boolean"):
-            return (table.numbers if term.sort == "number" else table.booleans)(column).cast(float).to_numpy()
-        if term.sort == "set" or column in table.joined:
-            cells = table.sets(column, self._spoken()).to_list()
-            return _set_column([[] if cell in _DASHES else cell for cell in cells])
-        return _set_column([None if cell is None else [cell] for cell in table.texts(column, self._spoken())])
-
-    def _spoken(self) -> list[str]:
-        """The values that requirements speak of; in a cell, these are no marks for unknown."""
-        words: list[Any] = []
-        for term in (term for condition in self.conditions for term in terms_in(condition)):
-            if term.origin == "person":
-                words += self.knowledge.attributes[term.value].spellings
-            elif term.origin == "constant":
-                words += term.value if term.sort == "set" else [term.value]
-        return [word for word in words if isinstance(word, str)]
+            return column.numbers
+        return SetColumn([*column.members, None], np.where(column.unknown, len(column.members), column.which))
 
     def truths(self, case: Case, condition: Condition) -> Truths:
         logic = _ItemLogic(case, partial(self._relate, case))
@@ -217,13 +181,6 @@ def _shown(term: Term, values: Any, row: int) -> str:
     return show_value(
         bool(value) if term.sort == "boolean" else round(value, 1) if term.origin == "km" else value
     )
-
-
-def _set_column(cells: list[Any]) -> SetColumn:
-    numbers: dict[Any, int] = {}
-    which = [numbers.setdefault(cell if cell is None else tuple(cell), len(numbers)) for cell in cells]
-    distinct = [None if cell is None else matched(cell) for cell in numbers]
-    return SetColumn(distinct, np.array(which, np.intp))
 
 
 def _judge(op: str, one: Members, other: Members) -> int:

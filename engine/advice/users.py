@@ -13,8 +13,17 @@ from ..frames.scalars import Names
 from ..inference.people import People, read_people
 from ..tables import Table
 from ..text import listing, quote
-from .catalogue import distinct_ids
 from .data import Data
+
+
+def distinct_ids(table: Table, column: str) -> pl.Series:
+    ids = table.ids(column)
+    if (again := ~ids.is_first_distinct()).any():
+        row = again.arg_true()[0]
+        raise table.error(
+            column, row, f"{quote(ids[row])} is the id of an earlier row too; give each one row"
+        )
+    return ids
 
 
 def numbered_users(

@@ -40,6 +40,15 @@ def id_cells(cells: pl.Series) -> pl.Series:
     return as_ids(text)
 
 
+def id_cells_or_null(cells: pl.Series) -> pl.Series:
+    """The same, but a blank or a mark for unknown is null."""
+    known = ~written(cells).str.contains(f"^$|{_NO_ID}").fill_null(True)
+    if known.all():
+        return id_cells(cells)
+    ids = id_cells(cells.filter(known))
+    return ids.clear(len(cells)).scatter(known.arg_true(), ids)
+
+
 def codes_in(known: pl.Series | pl.Enum, ids: pl.Series) -> NDArray[np.int64]:
     """Each id's place among the distinct ids `known`, or −1. Whoever asks often keeps them as an Enum."""
     enum = known if isinstance(known, pl.Enum) else pl.Enum(known)

@@ -11,7 +11,8 @@ from ..errors import InputError
 from ..text import fold, fold_name, listing, near_miss, quote
 from . import cells, numbers, times
 from .header import ID_ENDING, ID_NAMES, LOG_NAMES, NOUNS, OTHER_NOUNS
-from .ids import id_cells
+from .ids import id_cells, id_cells_or_null
+from .joins import ColumnPart, JoinedColumn
 
 Read = TypeVar("Read")
 
@@ -31,7 +32,7 @@ class Table:
     decimal: str = ""  # the file's decimal mark, where known
     named: bool = True  # false if neither the file nor the caller named the columns
     written: Mapping[str, str] = field(default_factory=dict)  # the file's name for each renamed column
-    joined: Mapping[str, "Join"] = field(default_factory=dict)
+    joined: Mapping[str, JoinedColumn] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return self.frame.height
@@ -50,7 +51,7 @@ class Table:
                 case [column]:
                     return column
                 case [*twins]:
-                    shown = listing(map(self._described, twins))
+                    shown = listing(quote(twin.strip()) for twin in twins)
                     raise InputError(
                         f"{self.name}: the columns {shown} cannot be told apart; rename one", name
                     )
@@ -106,12 +107,12 @@ class Table:
     def error(self, column: str, index: int, cause: str) -> InputError:
         """The fault of one cell. `index` counts this table's rows from 0."""
         if column in self.joined:
-            return self.joined[column].error(column, index, cause)
+            return self.joined[column].error(index, cause)
         shown = quote(self.written.get(column, column))
         return InputError(f"{self.name}, row {self.rows[int(index)]}, column {shown}: {cause}", column)
 
-    def ids(self, column: str) -> pl.Series:
-        return self._read(column, id_cells)
+    def ids(self, column: str, strict: bool = True) -> pl.Series:
+        return self._read(column, id_cells if strict else id_cells_or_null)
 
     def texts(self, column: str, keep: Iterable[str] = (), strict: bool = True) -> pl.Series:
         """`keep` holds declared values, which stay even if they look like marks for unknown."""
@@ -138,32 +139,23 @@ class Table:
     def sets(self, column: str, keep: Iterable[str] = ()) -> pl.Series:
         """Lists of text. A declared value in `keep` stays whole even if it holds a separator."""
         if join := self.joined.get(column):
-            return join.union(join.table.sets(column, keep))
+            return join.union([part.table.sets(part.column, keep) for part in join.parts]).alias(column)
         return self._read(column, cells.sets, keep)
 
     def mappings(self, column: str) -> list[Any]:
         """Nested cells as Python values, whether they are stored as structs, lists or JSON text."""
         return self._read(column, cells.mappings)
 
-    def join_sets(self, other: "Table", key: str, other_key: str) -> "Table":
-        """With the other table's remaining columns, as a list for each id; null where an id has no row."""
-        other_key = other.need(other_key)
-        join = Join(other, self.ids(key), other.ids(other_key))
-        added = [column for column in other.frame.columns if column != other_key]
-        lists = [join.gathered(other.frame[column]) for column in added]
-        # A name that both tables have gains a space: it is an error only if somebody asks for it.
-        taken = set(self.frame.columns)
-        lists = [column.alias(_unused(column.name, taken)) for column in lists]
-        joined = {**self.joined, **{column.name: join for column in lists}}
-        return replace(self, frame=self.frame.hstack(lists), joined=joined)
+    def parts(self, column: str) -> tuple[ColumnPart, ...]:
+        """Where a column's cells are: in this table, or in each of those that were joined."""
+        return self.joined[column].parts if column in self.joined else (ColumnPart.whole(self, column),)
 
-    def _described(self, column: str) -> str:
-        return quote(column.strip()) + (
-            f" of {self.joined[column].table.name}" if column in self.joined else ""
-        )
+    def with_cells(self, column: pl.Series) -> "Table":
+        """A table of just this column, which is read with the conventions of this table's file."""
+        return replace(self, frame=column.to_frame(), rows=range(len(column)), joined={})
 
     def _decimal(self, column: str) -> str:
-        return self.joined[column].table.decimal if column in self.joined else self.decimal
+        return self.joined[column].parts[-1].table.decimal if column in self.joined else self.decimal
 
     def _read(self, column: str, read: Callable[..., Read], *options: object, strict: bool = True) -> Read:
         if column not in self._by_folded_name.get(fold_name(column), ()):
@@ -182,45 +174,3 @@ class Table:
         except pl.exceptions.PolarsError:
             cause = f"values of type {self.frame[column].dtype} cannot be read as {read.__name__}"
             raise InputError(f"{self.name}, column {quote(column)}: {cause}", column) from None
-
-
-def _quotes_any(cause: str, values: Iterable[str]) -> bool:
-    return any(fold(quote(value)) in fold(cause) for value in values)
-
-
-def _unused(name: str, taken: set[str]) -> str:
-    return _unused(name + " ", taken) if name in taken else name
-
-
-@dataclass(frozen=True, eq=False)
-class Join:
-    """A side table, with the ids of the main table's rows and of its own."""
-
-    table: Table
-    main_ids: pl.Series
-    side_ids: pl.Series
-
-    def gathered(self, column: pl.Series) -> pl.Series:
-        return self.union(column) if cells.is_list(column) else self._per_id(column, pl.col("cell"))
-
-    def union(self, lists: pl.Series) -> pl.Series:
-        known = lists.is_not_null()
-        values = pl.col("cell").explode(empty_as_null=False)
-        return replace(self, side_ids=self.side_ids.filter(known))._per_id(lists.filter(known), values)
-
-    def _per_id(self, column: pl.Series, values: pl.Expr) -> pl.Series:
-        side = pl.DataFrame({"id": self.side_ids, "cell": column})
-        lists = side.group_by("id").agg(values.drop_nulls().unique(maintain_order=True))
-        main = self.main_ids.to_frame("id").join(lists, on="id", how="left", maintain_order="left")
-        return main["cell"].alias(column.name)
-
-    def error(self, column: str, index: int, cause: str) -> InputError:
-        """Blames the id's row whose value the cause quotes, or else its first."""
-        rows = (self.side_ids == self.main_ids[int(index)]).arg_true().to_list()
-        if not rows:
-            return InputError(
-                f"{self.table.name}: no row for {quote(self.main_ids[int(index)])}: {cause}", column
-            )
-        sets = cells.sets(self.table.frame[self.table.need(column)].gather(rows)).to_list()
-        blamed = (row for row, values in zip(rows, sets, strict=True) if _quotes_any(cause, values or ()))
-        return self.table.error(column, next(blamed, rows[0]), cause)

@@ -58,7 +58,10 @@ def allowed(items, profile, model):
             row[facet] is not None and not set(row[facet]) & set(bans)
             for facet, bans in model.forbidden.items()
         )
-        and not any(set(row[facet] or ()) & set(values) for facet, values in disliked.items())
+        and not any(
+            set(values if row[facet] is None else row[facet]) & set(values)
+            for facet, values in disliked.items()
+        )
         and (row["size"] is None or row["size"] <= profile.get("n", 9))
     }
 

@@ -19,7 +19,7 @@ attributes:
   ordered: {type: event}
 facets:
   cuisine: {values: from_data, weight: 2}
-  drinks: {values: [alcohol, soft], aliases: {alcohol: [Full_Bar]}}
+  drinks: {values: [alcohol, soft], aliases: {alcohol: [Full_Bar]}, taste: true}
   price: {bands: {cheap: [0, 20], dear: [20, null]}}
 stereotypes:
   anyone:
@@ -84,9 +84,6 @@ def test_a_column_per_value(load, header):
     [
         ("item,cuisine\na,thai\n", 'no column "drinks", so the ban on alcohol cannot be checked'),
         ("item,soft\na,1\n", "ban on alcohol cannot be checked"),
-        ("item,drinks\na,soft\nb,beer\n", 'row 3, column "drinks": "beer" is not a value'),
-        ("item,drinks,price\na,soft,5\nb,soft,ten\n", 'row 3, column "price"'),
-        ("item,drinks\na,soft\na,alcohol\n", 'row 3, column "item": "a" is the id of an earlier row'),
     ],
 )
 def test_a_catalogue_that_cannot_be_trusted_is_refused(load, items, words):

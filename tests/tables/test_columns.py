@@ -5,6 +5,7 @@ import pytest
 
 from grundy import InputError
 from grundy.tables import read_table
+from grundy.tables.joins import join
 
 
 def read(kind, cells, *options):
@@ -127,8 +128,7 @@ def test_columns_are_found_regardless_of_case_and_spacing():
 def test_a_side_table_joins_as_sets_and_keeps_its_row_numbers():
     main = read_table(pl.DataFrame({"item": [2, 1, 3], "name": list("xyz")}), name="main")
     side = {"id": ["1", "2", "1", "1"], "food": ["Thai", "?", "Bar|Cafe", "Thai"], "name": list("abcd")}
-    table = main.join_sets(read_table(pl.DataFrame(side), name="side"), "item", "id")
+    table = join(main, "item", read_table(pl.DataFrame(side), name="side"), "id")
     assert table.sets("food").to_list() == [None, ["Thai", "Bar", "Cafe"], None]
     assert str(table.error("food", 1, '"Cafe" is odd')) == 'side, row 3, column "food": "Cafe" is odd'
-    with pytest.raises(InputError, match='"name" and "name" of side'):
-        table.find("name")
+    assert table.sets("name").to_list() == [["x", "b"], ["y", "a", "c", "d"], ["z"]]

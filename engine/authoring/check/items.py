@@ -36,9 +36,7 @@ def catalogue_findings(kb: KnowledgeBase) -> Iterator[Problem]:
     yield from (
         finding(kb.knowledge, "catalogue", _catalogue_path(kb.knowledge), note) for note in catalogue.notes
     )
-    present: dict[str, list[str]] = {facet: [] for facet in catalogue.unknown}
-    for facet, value in map(kb.knowledge.values.__getitem__, sorted(set(catalogue.values.tolist()))):
-        present[facet].append(value)
+    present = {facet: catalogue.stocked(facet) for facet in catalogue.facets}
     yield from unmatched(requirements)
     yield from _idle_bans(catalogue, present)
     yield from _likes_without_items(catalogue, present)

@@ -12,8 +12,8 @@ import polars as pl
 from numpy.typing import NDArray
 from scipy import sparse
 
-from ...advice.catalogue import Catalogue, distinct_ids
-from ...advice.users import numbered_users
+from ...advice.catalogue import Catalogue
+from ...advice.users import distinct_ids, numbered_users
 from ...errors import InputError
 from ...frames.loading import load_knowledge
 from ...tables import Table
