@@ -16,7 +16,6 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from itertools import repeat
-from numbers import Real
 from pathlib import Path
 from typing import Any, ClassVar, Generic, TypeVar
 
@@ -32,12 +31,13 @@ from ..numeric.csr import CSR, group_by
 from ..numeric.topn import top_n
 from ..recommendation import Reason, Recommendation, refuse_ambiguous
 from ..tables.interactions import MAX_RATING, Histories, Interactions
+from ..tables.scale import Scale
 from ..text import quote
 from ..threads import CORES, in_parallel
 from .config import MethodConfig
 
 C = TypeVar("C", bound=MethodConfig, covariant=True)
-History = Mapping[Any, float | None] | Iterable[object]  # {item: rating}, or the liked items
+History = Mapping[Any, float | str | None] | Iterable[object]  # {item: rating}, or the liked items
 Selection = Iterable[object] | None  # some ids
 Reasons = list[tuple[Reason, ...]]  # for each of some items
 
@@ -55,7 +55,7 @@ class Recommender(ABC, Generic[C]):
         self.interactions, self.config = interactions, config
         self.input_paths: list[Path] = []  # what `save` must not replace
         self.users, self.items, self.known = interactions.users, interactions.items, interactions.histories
-        self.like = float(np.float32(interactions.like))
+        self.like = interactions.like
 
     @abstractmethod
     def fit(self) -> None:
@@ -140,14 +140,14 @@ class Recommender(ABC, Generic[C]):
     def summary(self) -> dict[str, Any]:
         """The method, its options, and what it was fitted to."""
         sizes = {"users": len(self.users), "items": len(self.items), "ratings": len(self.known.items)}
-        likes = {"like": self.interactions.like, "likes": int((self.known.ratings >= self.like).sum())}
+        likes = {"like": self.interactions.scale.like, "likes": int((self.known.ratings >= self.like).sum())}
         return {"method": self.name, "options": self.config.model_dump(mode="json"), **sizes, **likes}
 
     def history(self, history: History) -> Histories:
         """One user's history, from ids to codes."""
         if isinstance(history, Mapping):
             given = {item: rating for item, rating in history.items() if rating is not None}
-            ids, ratings = list(given), _checked_ratings(given)
+            ids, ratings = list(given), _read_ratings(given, self.interactions.scale)
         elif isinstance(history, Iterable) and not isinstance(history, str | bytes):
             try:
                 refuse_ambiguous(history)
@@ -248,7 +248,12 @@ class Recommender(ABC, Generic[C]):
     def liked_rating(self) -> float:
         """The rating that an item in a plain list of likes stands for: that of the average like."""
         likes = self.known.ratings[self.known.ratings >= self.like]
-        return max(self.like, float(likes.mean(dtype=np.float64))) if len(likes) else self.like
+        scale = self.interactions.scale
+        return (
+            max(scale.like, min(float(likes.mean(dtype=np.float64)), scale.high))
+            if len(likes)
+            else scale.like
+        )
 
 
 AnyRecommender = Recommender[MethodConfig]
@@ -270,9 +275,7 @@ def whole_number(name: str, count: object) -> int:
     return int(count)
 
 
-def _checked_ratings(history: Mapping[Any, float]) -> Floats:
-    for item, rating in history.items():
-        if not isinstance(rating, (float, int, Real)) or not -MAX_RATING <= rating <= MAX_RATING:
-            cause = f"the rating of {quote(item)} must be a number or null, not {quote(rating)}"
-            raise InputError(cause, "history")
-    return np.fromiter(history.values(), np.float32)
+def _read_ratings(history: Mapping[Any, float | str], scale: Scale) -> Floats:
+    """A history's ratings as numbers. One that is off the scale is refused."""
+    ratings = np.array([scale.rating(rating, str(item)) for item, rating in history.items()])
+    return ratings.clip(max=MAX_RATING).astype(np.float32)  # counts have no top

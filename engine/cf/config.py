@@ -1,7 +1,7 @@
 """The options that every method takes. A method adds its own in a subclass of `MethodConfig`."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
@@ -22,6 +22,9 @@ class DataConfig(BaseModel):
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
 
+    scale: Annotated[tuple[Rating, Rating] | Literal["counts"] | None, Field(exclude=True)] = (
+        None  # saved apart
+    )
     like: Rating | None = None  # the lowest rating that is a like; by default, judged from the scale
     half_life: Positive | None = None  # in days
 
@@ -41,6 +44,8 @@ class DataConfig(BaseModel):
 
 
 class MethodConfig(DataConfig):
+    """Which users a method learns from."""
+
     min_support: Count = 1  # learn only from users with at least so many ratings
     sample: Annotated[float, Field(gt=0, le=1)] = 1  # learn from this share of the users
     seed: Annotated[int, Field(ge=0, lt=2**32)] = 0

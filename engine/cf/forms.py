@@ -4,7 +4,7 @@ from functools import cached_property
 from typing import ClassVar, Literal, TypeVar
 
 from ..numeric.archive import State, StateReader, nested
-from ..numeric.arrays import Array
+from ..numeric.arrays import Floats, Ints, Mask
 from ..numeric.csr import CSR
 from ..tables.interactions import Histories, Interactions
 from .base import AnyRecommender, Reasons, Recommender
@@ -12,7 +12,7 @@ from .config import MethodConfig
 
 
 class FormConfig(MethodConfig):
-    form: Literal["auto", "likes", "ratings"] = "auto"
+    form: Literal["auto", "likes", "ratings"] = "auto"  # auto: likes for lists, ratings for predictions
 
 
 F = TypeVar("F", bound=FormConfig, covariant=True)
@@ -30,7 +30,9 @@ class TwoForms(Recommender[F]):
 
     def __init__(self, interactions: Interactions, config: F) -> None:
         super().__init__(interactions, config)
-        self.predicts_ratings = config.form == "ratings" or (config.form == "auto" and interactions.graded)
+        self.predicts_ratings = config.form == "ratings" or (
+            config.form == "auto" and interactions.scale.graded
+        )
         self._ranking = "ratings" if config.form == "ratings" else "likes"
         self._predicting = "ratings" if self.predicts_ratings else "likes"
         self._fitted: dict[str, AnyRecommender] = {}
@@ -55,16 +57,16 @@ class TwoForms(Recommender[F]):
             self.need_ratings("form=ratings")
         self._form(self._ranking if self.main_form == "likes" else self._predicting)
 
-    def scores(self, histories: Histories) -> Array:
+    def scores(self, histories: Histories) -> Floats:
         return self.ranker.scores(histories)
 
-    def top(self, histories: Histories, n: int, allowed: Array) -> tuple[Array, Array]:
+    def top(self, histories: Histories, n: int, allowed: Mask) -> tuple[Ints, Floats]:
         return self.ranker.top(histories, n, allowed)
 
-    def pair_scores(self, histories: Histories, pairs: CSR) -> Array:
+    def pair_scores(self, histories: Histories, pairs: CSR) -> Floats:
         return self._form(self._predicting).pair_scores(histories, pairs)
 
-    def reasons(self, history: Histories, codes: Array, most: int) -> Reasons:
+    def reasons(self, history: Histories, codes: Ints, most: int) -> Reasons:
         return self.ranker.reasons(history, codes, most)
 
     def get_state(self) -> State:

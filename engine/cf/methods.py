@@ -78,13 +78,11 @@ def fit(method, ratings, config=None, **options):  # type: ignore[no-untyped-def
         config = method.config_type.parse(method.name, options)
     elif options or type(config) is not method.config_type:
         raise InputError(f"{method.name} takes either a {method.config_type.__name__} or options by name")
-    interactions = Interactions.read(ratings)
-    if config.like is not None and interactions.rated:
-        interactions = interactions.with_like(config.like)
+    interactions = Interactions.read(ratings, config.scale, config.like)
     if config.half_life is not None:
         interactions = replace(interactions, histories=interactions.faded(config.half_life))
     model = method(interactions, config)
-    tables = (ratings, *options.values())
+    tables = (ratings, *dict(config).values())
     model.input_paths = [
         Path(each).expanduser().absolute() for each in tables if isinstance(each, str | os.PathLike)
     ]

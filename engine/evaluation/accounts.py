@@ -20,6 +20,7 @@ from ..metrics.sets import Sets
 from ..numeric.arrays import Array
 from ..numeric.csr import CSR
 from ..tables.interactions import Interactions
+from ..tables.scale import Scale
 from ..text import counted, listing, quote
 from .contenders import Contender, lists_for
 from .experiment import Experiment, Settings, described
@@ -104,7 +105,7 @@ def likes_of(interactions: Interactions, min_fans: int = 1) -> Interactions:
         raise InputError(f"no item is liked by {counted(min_fans, 'user')}", "min_fans")
     likes = restricted(interactions, kept)
     plain = likes.histories._replace(ratings=np.ones_like(likes.histories.ratings))
-    return replace(likes, histories=plain, like=1, rated=False, graded=False, unrated=None, days=None)
+    return replace(likes, histories=plain, scale=Scale(), rated=False, days=None)
 
 
 def _groupings(

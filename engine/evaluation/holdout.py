@@ -33,7 +33,9 @@ SETTINGS = HoldoutSettings
 
 def usual_methods(interactions: Interactions) -> list[str]:
     return (
-        ["popular", "baseline", "item-knn", "ib", "lsa"] if interactions.graded else ["popular", "ib", "lsa"]
+        ["popular", "baseline", "item-knn", "ib", "lsa"]
+        if interactions.scale.graded
+        else ["popular", "ib", "lsa"]
     )
 
 
@@ -87,7 +89,7 @@ class Trial:
         self.people, self.truth = learned[judged], Sets(*likes.take(judged)[:2])
 
     def errors(self, model: AnyRecommender) -> dict[str, float]:
-        if not (model.predicts_ratings and self.interactions.graded):
+        if not (model.predicts_ratings and self.interactions.scale.graded):
             return {}
         users = self.interactions.users.series.gather(self.opinions.row_indices())
         with warnings.catch_warnings(action="ignore", category=UnknownIdWarning):  # they lower the coverage

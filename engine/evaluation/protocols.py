@@ -40,13 +40,9 @@ def evaluate(
     from .experiment import Experiment
 
     module = protocol_named(protocol)
-    chosen, interactions = (
-        module.SETTINGS.parse(f"the protocol {protocol}", settings),
-        Interactions.read(ratings),
-    )
+    chosen = module.SETTINGS.parse(f"the protocol {protocol}", settings)
+    interactions = Interactions.read(ratings, chosen.scale, chosen.like)
     common = dict(options or {}) | ({"half_life": chosen.half_life} if chosen.half_life else {})
-    if (like := chosen.like) is not None and interactions.rated:
-        interactions = interactions.with_like(like)
     written = module.usual_methods(interactions) if methods is None else methods
     tested = contenders([written] if isinstance(written, str) else written, common, items)
     report: Report = module.run(Experiment(interactions, tested, common, progress, items), chosen)

@@ -20,7 +20,7 @@ class Split(NamedTuple):
 
 
 def is_like(interactions: Interactions) -> Array:
-    return interactions.histories.ratings >= np.float32(interactions.like)
+    return interactions.histories.ratings >= interactions.like
 
 
 def restricted(interactions: Interactions, kept: Array) -> Interactions:

@@ -3,36 +3,13 @@
 import warnings
 from collections.abc import Iterable, Sequence
 from functools import cached_property
-from itertools import islice
 
-import numpy as np
 import polars as pl
 
 from ..errors import InputError, UnknownIdWarning
 from ..numeric.arrays import Ints
-from ..text import listing, quote
-from .ids import codes_in
-
-
-def as_id(value: object) -> str:
-    """An id as text: 7, 7.0 and " 7" are all "7"."""
-    if isinstance(value, float | np.floating) and value.is_integer():
-        return str(int(value))
-    return str(value).strip()
-
-
-def as_ids(values: Iterable[object]) -> pl.Series:
-    if isinstance(values, str) or not isinstance(values, Iterable):
-        values = [values]
-    if hasattr(values, "dtype") and getattr(values.dtype, "kind", "") in ("i", "u"):
-        values = pl.Series(np.asarray(values))
-    if isinstance(values, pl.Series) and (values.dtype == pl.String or values.dtype.is_integer()):
-        return values.cast(pl.String).str.strip_chars()
-    return pl.Series([as_id(value) for value in values], dtype=pl.String)
-
-
-def _loosely(name: str) -> str:
-    return name.casefold().lstrip("0")
+from ..text import as_id, listing, quote
+from .ids import as_ids, codes_in, near_ids
 
 
 class IdIndex:
@@ -85,8 +62,8 @@ class IdIndex:
     def _report(self, unknown: Sequence[str], fatal: bool) -> None:
         message = f"the ratings have no {self.kind} {listing(map(quote, unknown), 'or', most=6)}"
         if fatal:
-            # The slips that ids suffer: another letter case, or leading zeros lost in a spreadsheet.
-            meant = (name for name in self.names if _loosely(name) == _loosely(unknown[0]))
-            mend = "".join(f"; did you mean {quote(name)}?" for name in islice(meant, 1))
+            mend = "".join(
+                f"; did you mean {quote(name)}?" for name in near_ids(unknown[:1], self.series).values()
+            )
             raise InputError(message + mend, self.kind)
         warnings.warn(message, UnknownIdWarning, stacklevel=4)

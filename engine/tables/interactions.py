@@ -1,8 +1,7 @@
 """The sparse user × item matrix of ratings, with its ids: what every numeric method learns from."""
 
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from itertools import chain
-from types import NoneType
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,20 +13,15 @@ from ..numeric.arrays import Array, Floats, Ints, Mask
 from ..numeric.csr import CSR
 from ..ragged import starts_of
 from ..threads import in_parallel
-from . import cells
+from .cells import BadCell
+from .ids import id_cells
 from .index import IdIndex
-from .ratings import rating_scale, read_ratings
+from .ratings import read_ratings
 from .reading import TableSource
+from .scale import DeclaredScale, Scale, rating_scale
 
 MAX_RATING = 1e12  # so that sums of squares fit in single precision
 MIN_WEIGHT = 2.0**-40  # an old rating fades, but never to nothing
-
-_HEADER: dict[str, type | tuple[type, ...]] = {
-    "like": (int, float),
-    "rated": bool,
-    "graded": bool,
-    "unrated": (int, float, NoneType),
-}
 
 
 class Histories(NamedTuple):
@@ -92,23 +86,31 @@ class Interactions:
     users: IdIndex
     items: IdIndex
     histories: Histories
-    like: float  # the lowest rating that is a like
+    scale: Scale
     rated: bool  # false where the table only lists likes, which then count as ratings of 1
-    graded: bool  # whether the ratings are opinions on a scale, unlike play counts or mere likes
-    unrated: float | None  # the rating that means "had it, but gave no opinion"
     days: Floats | None = None  # when each rating was given
 
     @classmethod
-    def read(cls, source: "TableSource | Interactions") -> "Interactions":
-        """From anything that `read_ratings` takes."""
+    def read(
+        cls, source: "TableSource | Interactions", scale: DeclaredScale = None, like: float | None = None
+    ) -> "Interactions":
+        """From anything that `read_ratings` takes. Unless they are given, `scale` and `like` are inferred."""
         if isinstance(source, Interactions):
-            return source
+            if not source.rated or (scale is None and like is None):
+                return source
+            ratings = pl.DataFrame({"rating": source.histories.ratings})
+            return replace(source, scale=rating_scale(ratings, scale or source.scale, like))
         # Cleaning a frame row by row takes longer than fitting, so first see whether it is clean already.
-        if (table := _typed(source)) is not None and (encoded := cls._encode(table))._is_clean():
-            return encoded
-        if (table := read_ratings(source)).is_empty():
-            raise InputError("there are no ratings to learn from")
-        return cls._encode(table)
+        if (table := _typed(source)) is None or not (found := cls._encode(table))._is_clean():
+            if (table := read_ratings(source)).is_empty():
+                raise InputError("there are no ratings to learn from")
+            found = cls._encode(table)
+        return replace(found, scale=rating_scale(table, scale, like))
+
+    @property
+    def like(self) -> float:
+        """The lowest rating that is a like, rounded as the ratings are."""
+        return float(np.float32(self.scale.like))
 
     @classmethod
     def _encode(cls, table: pl.DataFrame) -> "Interactions":
@@ -117,21 +119,19 @@ class Interactions:
 
         (users, rows), (items, columns) = chain(*in_parallel(encode, 2, 1 if len(table) > 2**17 else 2))
         order = np.argsort(rows * len(items) + columns)
-        rated, scale = "rating" in table.columns, rating_scale(table)
-        if not -MAX_RATING <= scale.low <= scale.high <= MAX_RATING:
-            raise InputError(
-                f"ratings from {scale.low:g} to {scale.high:g} pass the limit of ±{MAX_RATING:g}"
-            )
+        rated = "rating" in table.columns
+        if rated and not table["rating"].is_between(-MAX_RATING, MAX_RATING).all():
+            raise InputError(f"some ratings pass the limit of ±{MAX_RATING:g}")
         ratings = table["rating"].cast(pl.Float32).to_numpy().take(order) if rated else None
         histories = Histories.of(starts_of(np.bincount(rows)), columns.take(order), ratings)
         days = table["time"].to_numpy().take(order) / 86_400 if "time" in table.columns else None
-        like = scale.like if scale.like is not None else min(scale.low, 1) if scale.counts else scale.low
-        graded = scale.low < scale.high and not scale.counts
-        return cls(users, items, histories, like, rated, graded, scale.unrated, days)
+        return cls(users, items, histories, Scale(), rated, days)
 
     def header(self) -> dict[str, object]:
         """What the ratings mean, for the header of a saved file."""
-        return {field: getattr(self, field) for field in _HEADER}
+        meaning = asdict(self.scale)
+        del meaning["known"]
+        return meaning | {"rated": self.rated, "graded": self.scale.graded}
 
     def get_state(self) -> State:
         ids: State = {"users": self.users.names, "items": self.items.names}
@@ -140,12 +140,11 @@ class Interactions:
     @classmethod
     def from_state(cls, header: dict[str, Any], state: StateReader) -> "Interactions":
         """The inverse of `header` and `get_state`. Times are not kept."""
-        require(all(isinstance(header.get(field, ...), kind) for field, kind in _HEADER.items()), "header")
-        require(all(abs(header[field] or 0) <= MAX_RATING for field in ("like", "unrated")), "header")
         users, items = IdIndex("user", state.names("users")), IdIndex("item", state.names("items"))
         rated = state.csr("known", len(users), len(items), RATINGS)
         histories = Histories(*rated, state.numbers("weights", len(rated.columns), within=(MIN_WEIGHT, 1)))
-        restored = cls(users, items, histories, **{field: header[field] for field in _HEADER})
+        require(isinstance(header.get("rated"), bool) and len(rated.values), "header")
+        restored = cls(users, items, histories, _saved_scale(header, rated.values), header["rated"])
         require(len(restored.opinions(histories).items), "known")
         return restored
 
@@ -153,19 +152,14 @@ class Interactions:
         """Whether `read_ratings` would leave the table as it is: no repeated pair, and no id to tidy."""
         ids = pl.concat([self.users.series.alias(""), self.items.series.alias("")])
         try:
-            return self.histories.rated().is_canonical() and cells.ids(ids).equals(ids)
-        except cells.BadCell:
+            return self.histories.rated().is_canonical() and id_cells(ids).equals(ids)
+        except BadCell:
             return False
-
-    def with_like(self, like: float) -> "Interactions":
-        """With another threshold for a like."""
-        if np.float32(like) > (highest := self.histories.ratings.max()):
-            raise InputError(f"nothing is a like from {like:g} up: the highest rating is {highest:g}", "like")
-        return replace(self, like=like)
 
     def opinions(self, histories: Histories) -> Histories:
         """Without the entries that only say "had it"."""
-        return histories if self.unrated is None else histories.where(histories.ratings != self.unrated)
+        unrated = self.scale.unrated
+        return histories if unrated is None else histories.where(histories.ratings != unrated)
 
     def faded(self, half_life: float) -> Histories:
         """Each rating weighs half as much for every `half_life` days between it and its user's latest."""
@@ -177,6 +171,26 @@ class Interactions:
         ages = np.repeat(np.fmax.reduceat(days, starts[:-1]), np.diff(starts)) - days
         weights = np.maximum(np.exp2(-np.nan_to_num(ages) / half_life), MIN_WEIGHT)
         return self.histories._replace(weights=weights.astype(np.float32))
+
+
+def _saved_scale(header: dict[str, Any], ratings: Floats) -> Scale:
+    """The first saved models record only `like`, `graded` and `unrated`. Their ratings tell the rest."""
+
+    def number(field: str, default: float | None = None, optional: bool = False) -> Any:
+        value = header.get(field, default)
+        require(
+            optional if value is None else type(value) in (int, float) and abs(value) <= MAX_RATING, "header"
+        )
+        return value
+
+    graded, like, unrated = header.get("graded"), number("like"), number("unrated", optional=True)
+    lowest, highest = float(ratings.min()), float(ratings.max())
+    low, high = number("low", min(lowest, 1) if graded else lowest), number("high", highest)
+    usual = Scale.between(low, high).dislike if graded and unrated is None else None
+    dislike = number("dislike", usual if usual is not None and usual < like else None, optional=True)
+    counts = header.get("counts", not graded and low < high)
+    require(isinstance(graded, bool) and isinstance(counts, bool) and low <= high, "header")
+    return Scale(low, high, like, dislike, counts, unrated)
 
 
 def _typed(source: object) -> pl.DataFrame | None:

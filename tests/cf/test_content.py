@@ -37,9 +37,9 @@ def test_columns_of_each_kind_become_features(ratings):
         land=pl.Series(["Peru", "PERU", None, "Mali"] * 5),
         plot=pl.Series([f"a b c d tale{item} of whales" for item in range(20)]),
     )
-    features = grundy.fit("content", ratings, items=items).attributes.features.names
+    features = grundy.fit("content", ratings, items=items).item_features.features.names
     assert features[:5] == ["land: Mali", "land: PERU", "long", "plot: whales", "year: 1980 to 1983"]
-    assert grundy.fit("content", ratings, items=items, attributes="long").attributes.features.names == [
+    assert grundy.fit("content", ratings, items=items, attributes="long").item_features.features.names == [
         "long"
     ]
 

@@ -139,7 +139,7 @@ def test_lsa_of_likes_projects_on_the_singular_vectors(ratings, matrix):
 
 
 def baselines(model, matrix):
-    levels = model.ranker.biases.levels
+    levels = model.ranker.biases.item_means
     return levels + (np.nansum(matrix - levels, axis=1) / (np.isfinite(matrix).sum(axis=1) + 5))[:, None]
 
 
@@ -173,11 +173,11 @@ def test_plsa_of_likes(ratings, matrix):
 
 
 def test_a_round_of_em_shares_each_like_among_the_tastes(ratings, matrix):
-    tastes = grundy.fit("plsa", ratings, form="likes", factors=3).ranker.tastes
+    tastes = grundy.fit("plsa", ratings, form="likes", factors=3).ranker.classes
     likes, expected = grundy.fit("popular", ratings).known.liked(4), np.zeros((30, 3))
     for liked in (matrix >= 4)[(matrix >= 4).any(axis=1)]:
         expected[liked] += mix_of(tastes.vectors[liked], 0, rounds=2)[1]
-    close(tastes.expect(likes, likes.values, np.ones((60, 3), np.float32))[0], expected)
+    close(tastes.e_step(likes, likes.values, np.ones((60, 3), np.float32))[0], expected)
 
 
 def test_plsa_of_ratings(ratings, matrix):

@@ -1,9 +1,9 @@
-"""`popular`: the same list for everybody."""
+"""`popular`: the same list for everybody, by the number of likes."""
 
 import numpy as np
 
 from ...numeric.archive import COUNTS, State, StateReader
-from ...numeric.arrays import Array
+from ...numeric.arrays import Floats, Ints
 from ...recommendation import Reason
 from ...tables.interactions import Histories
 from ..base import Reasons, Recommender
@@ -19,10 +19,10 @@ class Popular(Recommender[MethodConfig]):
         likes = self.training.liked(self.like)
         self.likes = np.bincount(likes.columns, likes.values, len(self.items)).astype(np.float32)
 
-    def scores(self, histories: Histories) -> Array:
+    def scores(self, histories: Histories) -> Floats:
         return np.tile(np.where(self.likes > 0, self.likes, np.nan), (histories.height, 1))
 
-    def reasons(self, history: Histories, codes: Array, most: int) -> Reasons:
+    def reasons(self, history: Histories, codes: Ints, most: int) -> Reasons:
         return [(Reason("popularity", "likes", likes),) for likes in self.likes[codes].tolist()]
 
     def get_state(self) -> State:

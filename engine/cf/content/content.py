@@ -4,7 +4,7 @@ import numpy as np
 
 from ...errors import InputError
 from ...numeric.archive import State, StateReader, require
-from ...numeric.arrays import Array
+from ...numeric.arrays import Floats, Ints
 from ...numeric.csr import CSR
 from ...tables.interactions import Histories
 from ..base import Reasons, Recommender, largest_reasons
@@ -32,12 +32,12 @@ class Content(Recommender[ContentConfig]):
             raise InputError("content needs a table of the items' attributes: give it as items", "items")
         columns = self.config.attributes
         columns = tuple(columns.split(",")) if isinstance(columns, str) else columns
-        self.attributes = ItemFeatures.read(self.config.items, self.items, columns)
-        self.items = self.attributes.items
+        self.item_features = ItemFeatures.read(self.config.items, self.items, columns)
+        self.items = self.item_features.items
 
     @property
     def block_size(self) -> int:
-        return min(super().block_size, self.attributes.step())
+        return min(super().block_size, self.item_features.block_size)
 
     def _signed(self, histories: Histories) -> CSR:
         shortfall = (self.like - histories.ratings) / max(self.like - self.rating_range[0], 1e-6)
@@ -45,23 +45,26 @@ class Content(Recommender[ContentConfig]):
         rows = histories.rated()
         return rows.with_values(signs / rows.per_entry(rows.row_sums(abs(signs))))
 
-    def scores(self, histories: Histories) -> Array:
-        scores = self.attributes.affinities(self._signed(histories))
+    def scores(self, histories: Histories) -> Floats:
+        scores = self.item_features.similarities_to(self._signed(histories))
         np.copyto(scores, np.nan, where=scores == 0)
         return scores
 
-    def reasons(self, history: Histories, codes: Array, most: int) -> Reasons:
-        taste, names = self.attributes.tastes(self._signed(history))[0], self.attributes.features.names
-        vectors = map(self.attributes.vectors.row, codes)
+    def reasons(self, history: Histories, codes: Ints, most: int) -> Reasons:
+        profile, names = (
+            self.item_features.profiles(self._signed(history))[0],
+            self.item_features.features.names,
+        )
+        vectors = map(self.item_features.vectors.row, codes)
         return [
-            largest_reasons("feature", names, features, weights * taste[features], most)
+            largest_reasons("feature", names, features, weights * profile[features], most)
             for features, weights in vectors
         ]
 
     def get_state(self) -> State:
-        return self.attributes.get_state()
+        return self.item_features.get_state()
 
     def set_state(self, state: StateReader) -> None:
-        self.attributes = ItemFeatures.from_state(state)
-        require(self.attributes.items.names[: len(self.items)] == self.items.names, "catalogue")
-        self.items = self.attributes.items
+        self.item_features = ItemFeatures.from_state(state)
+        require(self.item_features.items.names[: len(self.items)] == self.items.names, "catalogue")
+        self.items = self.item_features.items

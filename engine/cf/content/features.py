@@ -1,22 +1,22 @@
-"""Items described by their attributes, as vectors of features."""
+"""Items' attributes as sparse TF-IDF vectors of features."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import polars as pl
+from scipy.sparse import csr_array
 
 from ...errors import InputError
 from ...numeric.archive import SHARES, State, StateReader, require
-from ...numeric.arrays import Array
+from ...numeric.arrays import Floats
 from ...numeric.csr import CSR
 from ...numeric.topn import top_n
 from ...ragged import starts_of
 from ...tables.index import IdIndex
 from ...tables.interactions import Histories
-from ...tables.reading import read_table
+from ...tables.reading import TableSource, read_table
 from ...tables.table import Table
 from ...text import TRUTHS
 
@@ -24,7 +24,7 @@ _BANDS = 5  # of a number with many values
 _WORDY = 4  # values with more words than this, on average, are read word by word
 
 
-def item_table(source: Any, encoding: str | None = None) -> tuple[Table, str]:
+def item_table(source: TableSource, encoding: str | None = None) -> tuple[Table, str]:
     """A table of items, and its column of ids: in a file without a header, the first."""
     table = source if isinstance(source, Table) else read_table(source, encoding=encoding, name="the items")
     return table, table.id_column("item") or (table.need("item") if table.named else table.frame.columns[0])
@@ -39,7 +39,9 @@ class ItemFeatures:
     vectors: CSR
 
     @classmethod
-    def read(cls, source: Any, rated: IdIndex, columns: Sequence[str] | None = None) -> "ItemFeatures":
+    def read(
+        cls, source: TableSource, rated: IdIndex, columns: Sequence[str] | None = None
+    ) -> "ItemFeatures":
         """The rated items keep their codes, and the table's other items follow them."""
         table, key = item_table(source)
         ids = table.ids(key)
@@ -67,7 +69,7 @@ class ItemFeatures:
             items, features, rows.with_values(weights / rows.per_entry(np.sqrt(rows.row_sums(weights**2))))
         )
 
-    def within(self, count: int) -> "ItemFeatures":
+    def head(self, count: int) -> "ItemFeatures":
         """The first items only."""
         require(count <= len(self.items), "vectors")
         return ItemFeatures(
@@ -75,38 +77,39 @@ class ItemFeatures:
         )
 
     @cached_property
-    def _holders(self) -> Any:
+    def _matrix(self) -> csr_array:
         return self.vectors.to_scipy(len(self.features))
 
-    def tastes(self, histories: CSR) -> Array:
+    def profiles(self, histories: CSR) -> Floats:
         """Σ value × the item's features, for each history."""
         return histories.times_sparse(self.vectors, len(self.features))
 
-    def affinities(self, histories: CSR) -> Array:
+    def similarities_to(self, histories: CSR) -> Floats:
         """Σ over a history's items j of value(j) · cos(j, i), for each item i."""
-        return np.ascontiguousarray((self._holders @ self.tastes(histories).T).T)
+        return np.ascontiguousarray((self._matrix @ self.profiles(histories).T).T)
 
-    def step(self) -> int:
-        """How many histories' affinities to hold at a time."""
+    @property
+    def block_size(self) -> int:
+        """How many histories' scores to hold at a time."""
         return max(1, 2**21 // max(len(self.items), len(self.features)))
 
     def fill_gaps(self, histories: Histories, count: int) -> Histories:
-        """With guessed ratings for the `count` unrated items most like each person's rated ones.
+        """With guessed ratings for the `count` unrated items most like each user's rated ones.
 
-        A guess is the mean of the person's ratings, weighted by the cosines between the items' features.
+        A guess is the mean of the user's ratings, weighted by the cosines between the items' features.
         """
         pieces = [(histories.rated().row_indices(), histories.items, histories.ratings, histories.weights)]
-        for start in range(0, histories.height, self.step()):
-            rows = histories.between(start, min(start + self.step(), histories.height)).rated()
-            closeness, sums = self.affinities(rows.binary()), self.affinities(rows)
-            closeness[rows.row_indices(), rows.columns] = 0
-            codes, scores = top_n(closeness, min(count, len(self.items)))
-            people, ranks = np.nonzero(scores > 0)
-            guesses = sums[people, codes[people, ranks]] / scores[people, ranks]
-            pieces.append((people + start, codes[people, ranks], guesses, np.ones_like(guesses)))
-        people, items, ratings, weights = (np.concatenate(each) for each in zip(*pieces, strict=True))
-        order = np.lexsort((items, people))
-        starts = starts_of(np.bincount(people, minlength=histories.height))
+        for start in range(0, histories.height, self.block_size):
+            rows = histories.between(start, min(start + self.block_size, histories.height)).rated()
+            similarities, sums = self.similarities_to(rows.binary()), self.similarities_to(rows)
+            similarities[rows.row_indices(), rows.columns] = 0
+            codes, scores = top_n(similarities, min(count, len(self.items)))
+            users, ranks = np.nonzero(scores > 0)
+            guesses = sums[users, codes[users, ranks]] / scores[users, ranks]
+            pieces.append((users + start, codes[users, ranks], guesses, np.ones_like(guesses)))
+        users, items, ratings, weights = (np.concatenate(each) for each in zip(*pieces, strict=True))
+        order = np.lexsort((items, users))
+        starts = starts_of(np.bincount(users, minlength=histories.height))
         return Histories(starts, items[order].astype(np.uint32), ratings[order], weights[order])
 
     def get_state(self) -> State:

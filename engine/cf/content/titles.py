@@ -1,14 +1,13 @@
 """The titles in a table of items."""
 
-from typing import Any
-
+from ...tables.reading import TableSource
 from ...tables.titles import Titles
 from .features import item_table
 
 _COLUMNS = "title", "name", "book title", "movie title", "item name", "product name", "label"
 
 
-def read_titles(source: Any) -> Titles:
+def read_titles(source: TableSource | None) -> Titles:
     """From its column of titles or names or, without a header, its second."""
     if source is None:
         return Titles({})

@@ -4,107 +4,123 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...numeric.arrays import Array
+from ...numeric.arrays import Array, Floats
 from ...numeric.csr import CSR
 from ...threads import in_parallel
 from ..kernels import f32, kernel
 
-TRAINING_ROUNDS, FOLD_IN_ROUNDS = 2, 20  # updates of each person's mix for one set of tastes
+# Updates of a user's mixture: in training it starts from the last one, and in folding in from nothing.
+TRAINING_ROUNDS, FOLD_IN_ROUNDS = 2, 20
 
 
-class Tastes(NamedTuple):
-    """How likely an entry is under each taste: vectors[item], or with a variance, a Gaussian about that.
+class LatentClasses(NamedTuple):
+    """How likely an entry is under each class: vectors[item], or with a variance, a Gaussian about that.
 
-    An entry's posterior is q(z) ∝ mix(z) · likelihood(z), and a person's mix ∝ prior + Σ weight · q.
+    An entry's posterior is q(z) ∝ mixture(z) · likelihood(z), and a user's mixture ∝ prior + Σ weight · q.
     """
 
-    vectors: Array
+    vectors: Floats
     variance: float
     prior: float
 
-    def expect(self, rows: CSR, weights: Array, mixes: Array) -> Array:
-        """Update the mixes. Returns Σ q and Σ q · value, for each item and taste."""
+    def e_step(self, rows: CSR, weights: Floats, mixtures: Floats) -> Floats:
+        """Update the mixtures. Returns Σ q and Σ q · value, for each item and class."""
 
-        def work(start: int, stop: int) -> Array:
+        def work(start: int, stop: int) -> Floats:
             totals = np.zeros((2, *self.vectors.shape), np.float32)
-            self._update(rows, weights, mixes, TRAINING_ROUNDS, start, stop, totals)
+            self._update(rows, weights, mixtures, TRAINING_ROUNDS, start, stop, totals)
             return totals
 
         # The stretches do not depend on the number of cores, so neither do the sums.
         return np.asarray(sum(in_parallel(work, rows.height, max(512, -(-rows.height // 8)))))
 
-    def fold_in(self, rows: CSR, weights: Array) -> Array:
-        """Each person's mix; zeros if no taste explains any of their entries."""
-        mixes = np.ones((rows.height, self.vectors.shape[1]), np.float32)
+    def fold_in(self, rows: CSR, weights: Floats) -> Floats:
+        """Each user's mixture; zeros if no class explains any of their entries."""
+        mixtures = np.ones((rows.height, self.vectors.shape[1]), np.float32)
         in_parallel(
-            lambda *span: self._update(rows, weights, mixes, FOLD_IN_ROUNDS, *span), rows.height, 1024
+            lambda *span: self._update(rows, weights, mixtures, FOLD_IN_ROUNDS, *span), rows.height, 1024
         )
-        return mixes
+        return mixtures
 
-    def shares(self, row: CSR, weights: Array) -> Array:
-        """What each of one person's entries adds to their mix."""
-        mix = np.ones((1, self.vectors.shape[1]), np.float32)
-        posteriors = self._update(row, weights, mix, FOLD_IN_ROUNDS, 0, 1)
-        return posteriors / float(posteriors.sum() + self.prior * mix.size or 1)
+    def posteriors(self, row: CSR, weights: Floats) -> Floats:
+        """What each of one user's entries adds to their mixture."""
+        mixture = np.ones((1, self.vectors.shape[1]), np.float32)
+        posteriors = self._update(row, weights, mixture, FOLD_IN_ROUNDS, 0, 1)
+        return posteriors / float(posteriors.sum() + self.prior * mixture.size or 1)
 
     def _update(
         self,
         rows: CSR,
-        weights: Array,
-        mixes: Array,
-        rounds: int,
+        weights: Floats,
+        mixtures: Floats,
+        iterations: int,
         start: int,
         stop: int,
-        totals: Array | None = None,
-    ) -> Array:
-        """Returns the weighted posteriors of the last person's entries."""
+        totals: Floats | None = None,
+    ) -> Floats:
+        """Returns the weighted posteriors of the last user's entries."""
         size = self.vectors.shape[1]
         entries = np.empty((np.diff(rows.starts[start : stop + 1]).max(initial=0), size), np.float32)
         totals = np.empty((0, 0, 0), np.float32) if totals is None else totals
-        sharpness, prior = f32(self.variance and 0.5 / self.variance), f32(self.prior)
-        room = entries, np.empty(size, np.float32)
-        _update(rows, weights, self.vectors, sharpness, prior, rounds, start, stop, mixes, totals, *room)
+        half_precision, prior = f32(self.variance and 0.5 / self.variance), f32(self.prior)
+        buffers = entries, np.empty(size, np.float32)
+        _update(
+            rows,
+            weights,
+            self.vectors,
+            half_precision,
+            prior,
+            iterations,
+            start,
+            stop,
+            mixtures,
+            totals,
+            *buffers,
+        )
         return entries
 
 
 @kernel
 def _update(
-    rows: CSR, weights: Array, vectors: Array, sharpness: float, prior: float, rounds: int,
-    start: int, stop: int, mixes: Array, totals: Array, entries: Array, pull: Array,
+    rows: CSR, weights: Array, vectors: Array, half_precision: float, prior: float, iterations: int,
+    start: int, stop: int, mixtures: Array, totals: Array, entries: Array, gradient: Array,
 ) -> None:  # fmt: skip
-    tastes, tiny = range(vectors.shape[1]), f32(1e-25)
-    for person in range(start, stop):
-        first, mix = rows.starts[person], mixes[person]
-        own = range(rows.starts[person + 1] - first)
-        for at in own:
+    """For each user: write the likelihoods in `entries`, iterate the mixture, and leave the posteriors."""
+    classes, tiny = range(vectors.shape[1]), f32(1e-25)
+    for user in range(start, stop):
+        first, mixture = rows.starts[user], mixtures[user]
+        positions = range(rows.starts[user + 1] - first)
+        for at in positions:
             vector, value, likelihood = (
                 vectors[rows.columns[first + at]],
                 rows.values[first + at],
                 entries[at],
             )
-            for z in tastes:
+            for z in classes:
                 gap = value - vector[z]
-                likelihood[z] = np.exp(max(-sharpness * gap * gap, f32(-25))) if sharpness else vector[z]
-        for left in range(rounds - 1, -1, -1):
-            pull[:] = 0
-            for at in own:
+                likelihood[z] = (
+                    np.exp(max(-half_precision * gap * gap, f32(-25))) if half_precision else vector[z]
+                )
+        for left in range(iterations - 1, -1, -1):
+            gradient[:] = 0
+            for at in positions:
                 likelihood, evidence = entries[at], tiny
-                for z in tastes:
-                    evidence += mix[z] * likelihood[z]
+                for z in classes:
+                    evidence += mixture[z] * likelihood[z]
                 share = weights[first + at] / evidence
-                for z in tastes:
-                    pull[z] += share * likelihood[z]
+                for z in classes:
+                    gradient[z] += share * likelihood[z]
                 if not left:
-                    for z in tastes:
-                        likelihood[z] *= share * mix[z]
+                    for z in classes:
+                        likelihood[z] *= share * mixture[z]
             total = tiny
-            for z in tastes:
-                mix[z] = prior + mix[z] * pull[z]
-                total += mix[z]
-            for z in tastes:
-                mix[z] = max(mix[z] / total, f32(1e-9)) if total > tiny else 0
-        for at in own if len(totals) else range(0):
+            for z in classes:
+                mixture[z] = prior + mixture[z] * gradient[z]
+                total += mixture[z]
+            for z in classes:
+                mixture[z] = max(mixture[z] / total, f32(1e-9)) if total > tiny else 0
+        for at in positions if len(totals) else range(0):
             item, value, posterior = rows.columns[first + at], rows.values[first + at], entries[at]
-            for z in tastes:
+            for z in classes:
                 totals[0, item, z] += posterior[z]
                 totals[1, item, z] += posterior[z] * value

@@ -1,4 +1,4 @@
-"""What `lsa` and `plsa` share: a vector for each item, and one for each history, found without a refit."""
+"""What `lsa` and `plsa` share: a vector for each item, and one folded in for each history."""
 
 from abc import abstractmethod
 from functools import cached_property
@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from ...numeric.archive import State, StateReader
-from ...numeric.arrays import Array, Floats
+from ...numeric.arrays import Floats, Ints
 from ...numeric.csr import CSR
 from ...numeric.svd import truncated_svd
 from ...tables.interactions import Histories
@@ -16,46 +16,47 @@ from ..baselines.biases import Biases
 from ..forms import F
 
 
-class Factorised(Recommender[F]):
-    """score(u, i) = u's vector · vectors[i]. A vector of zeros means that nothing is known."""
+class Factorisation(Recommender[F]):
+    """score(u, i) = fold_in(u) · vectors[i]. A vector of zeros means that nothing is known."""
 
-    vectors: Array
+    vectors: Floats
 
     @abstractmethod
-    def people(self, histories: Histories) -> Array:
+    def fold_in(self, histories: Histories) -> Floats:
         """The vector of each history."""
 
     @abstractmethod
-    def shares(self, history: Histories) -> tuple[Array, Array]:
-        """A history's items, and what each adds to its vector."""
+    def fold_in_terms(self, history: Histories) -> tuple[Ints, Floats]:
+        """One history's items, and the term that each adds to its vector."""
 
-    def left(self, histories: Histories) -> Array:
-        return _or_nan(self.people(histories))
+    def user_factors(self, histories: Histories) -> Floats:
+        """With `item_factors`, the two arrays whose product is the scores. They hold NaN for abstaining."""
+        return _or_nan(self.fold_in(histories))
 
     @cached_property
-    def right(self) -> Array:
+    def item_factors(self) -> Floats:
         return _or_nan(self.vectors)
 
     @cached_property
-    def _columns(self) -> Array:
-        return self.right.T.copy()
+    def _item_factors_transposed(self) -> Floats:
+        return self.item_factors.T.copy()
 
-    def scores(self, histories: Histories) -> Array:
-        return np.asarray(self.left(histories) @ self._columns)
+    def scores(self, histories: Histories) -> Floats:
+        return np.asarray(self.user_factors(histories) @ self._item_factors_transposed)
 
-    def pair_scores(self, histories: Histories, pairs: CSR) -> Array:
-        left, rows = self.left(histories), pairs.row_indices()
+    def pair_scores(self, histories: Histories, pairs: CSR) -> Floats:
+        users, rows = self.user_factors(histories), pairs.row_indices()
 
         def work(start: int, stop: int) -> Floats:
-            return np.vecdot(left[rows[start:stop]], self.right[pairs.columns[start:stop]])
+            return np.vecdot(users[rows[start:stop]], self.item_factors[pairs.columns[start:stop]])
 
         return np.concatenate(in_parallel(work, len(rows), 2**15))
 
-    def reasons(self, history: Histories, codes: Array, most: int) -> Reasons:
-        items, shares = self.shares(history)
+    def reasons(self, history: Histories, codes: Ints, most: int) -> Reasons:
+        items, terms = self.fold_in_terms(history)
         return [
             largest_reasons("item", self.items.names, items, row, most)
-            for row in self.vectors[codes] @ shares.T
+            for row in self.vectors[codes] @ terms.T
         ]
 
     def get_state(self) -> State:
@@ -65,8 +66,8 @@ class Factorised(Recommender[F]):
         self.vectors = state.numbers("vectors", len(self.items), None)
 
 
-class OverBaseline(Factorised[F]):
-    """r(u, i) = b(u, i) + u's vector · vectors[i]."""
+class BiasedFactorisation(Factorisation[F]):
+    """r(u, i) = b(u, i) + fold_in(u) · vectors[i]. The baseline b is held in two more factors."""
 
     def fit_biases(self) -> Histories:
         """Returns the opinions to learn the vectors from."""
@@ -74,17 +75,19 @@ class OverBaseline(Factorised[F]):
         self.biases = Biases.fit(opinions.rated(), len(self.items))
         return opinions
 
-    def left(self, histories: Histories) -> Array:
+    def user_factors(self, histories: Histories) -> Floats:
         opinions = self.interactions.opinions(histories)
         known = np.where(opinions.rated().lengths > 0, 1, np.nan)
-        return np.column_stack([self.people(opinions), self.biases.own(opinions), known]).astype(np.float32)
+        return np.column_stack([self.fold_in(opinions), self.biases.user_biases(opinions), known]).astype(
+            np.float32
+        )
 
     @cached_property
-    def right(self) -> Array:
+    def item_factors(self) -> Floats:
         known = np.where(self.biases.counts > 0, 1, np.nan)
-        return np.column_stack([self.vectors, known, self.biases.levels]).astype(np.float32)
+        return np.column_stack([self.vectors, known, self.biases.item_means]).astype(np.float32)
 
-    def reasons(self, history: Histories, codes: Array, most: int) -> Reasons:
+    def reasons(self, history: Histories, codes: Ints, most: int) -> Reasons:
         return super().reasons(self.interactions.opinions(history), codes, most)
 
     def get_state(self) -> State:
@@ -103,7 +106,7 @@ def item_vectors(matrix: CSR, width: int, rank: int, iterations: int, seed: int)
     return vectors / np.float32(np.sqrt(squares / max(1, len(matrix.columns))) or 1)
 
 
-def _or_nan(vectors: Array) -> Array:
+def _or_nan(vectors: Floats) -> Floats:
     if not vectors.shape[1]:
         return np.full((len(vectors), 1), np.nan, np.float32)
     return np.where(vectors.any(axis=1, keepdims=True), vectors, np.nan).astype(np.float32, copy=False)

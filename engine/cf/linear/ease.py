@@ -1,11 +1,11 @@
-"""`ease`: Steck's linear model from items to items."""
+"""`ease`: the closed-form linear model from items to items (Steck, 2019)."""
 
 import numpy as np
 from scipy.linalg import lapack
 
 from ...errors import InputError
 from ...numeric.archive import State, StateReader
-from ...numeric.arrays import Array
+from ...numeric.arrays import Floats, Ints
 from ...numeric.csr import CSR
 from ...tables.interactions import Histories
 from ..base import Reasons, Recommender, largest_reasons
@@ -13,7 +13,7 @@ from ..config import MethodConfig, Positive
 
 
 class EaseConfig(MethodConfig):
-    regularization: Positive = 300
+    regularization: Positive = 300  # λ; the best grows with the number of users, and the optimum is broad
     max_memory: Positive = 2  # in GB, for the dense array
 
 
@@ -53,10 +53,10 @@ class Ease(Recommender[EaseConfig]):
             self.inverse = _inverted(self.likes.times_sparse(self.fans, side), self.config.regularization)
         else:
             self.inverse = _inverted(self.fans.times_sparse(self.likes, side), self.penalties)
-        self.own = self._leverages() if self.by_users else self.inverse.diagonal().copy()
+        self.diagonal = self._links_diagonal() if self.by_users else self.inverse.diagonal().copy()
         self._scale()
 
-    def _leverages(self) -> Array:
+    def _links_diagonal(self) -> Floats:
         """The diagonal of RXᵀKXR."""
         step, found = max(1, 2**21 // len(self.inverse)), []
         for start in range(0, self.fans.height, step):
@@ -68,61 +68,64 @@ class Ease(Recommender[EaseConfig]):
 
     def _scale(self) -> None:
         if self.by_users:
-            scales = 1 / np.maximum(self.config.regularization / self.penalties - self.own, 1e-12)
+            scales = 1 / np.maximum(self.config.regularization / self.penalties - self.diagonal, 1e-12)
         else:
-            scales = -1 / np.maximum(self.own, 1e-12)
+            scales = -1 / np.maximum(self.diagonal, 1e-12)
         self.scales = np.where(self.fans.lengths > 0, scales, np.nan).astype(np.float32)
 
-    def _links(self, likes: CSR) -> Array:
+    def _times_links(self, likes: CSR) -> Floats:
         if not self.by_users:
             return likes.times_dense(self.inverse)
         overlaps = likes.times_sparse(self.fans, self.likes.height)
-        people, users = np.nonzero(overlaps)
+        rows, users = np.nonzero(overlaps)
         if 16 * len(users) > overlaps.size:
-            blends = overlaps @ self.inverse
+            weighted = overlaps @ self.inverse
         else:
-            starts = np.searchsorted(people, np.arange(likes.height + 1))
-            blends = CSR.of(starts, users, overlaps[people, users]).times_dense(self.inverse)
-        return self.fans.times_dense(blends.T).T.copy()
+            starts = np.searchsorted(rows, np.arange(likes.height + 1))
+            weighted = CSR.of(starts, users, overlaps[rows, users]).times_dense(self.inverse)
+        return self.fans.times_dense(weighted.T).T.copy()
 
     @property
     def block_size(self) -> int:
         return max(1, min(512, 2**22 // len(self.items)))
 
-    def scores(self, histories: Histories) -> Array:
+    def scores(self, histories: Histories) -> Floats:
         likes = histories.liked(self.like)
         likes = likes.where(np.isfinite(self.scales).take(likes.columns))
-        scores = self._links(likes)
-        scores[likes.row_indices(), likes.columns] -= likes.values * self.own[likes.columns]
+        scores = self._times_links(likes)
+        scores[likes.row_indices(), likes.columns] -= likes.values * self.diagonal[likes.columns]
         scores *= self.scales
         np.copyto(scores, np.nan, where=scores == 0)  # no chain of likes leads there
         return scores
 
-    def reasons(self, history: Histories, codes: Array, most: int) -> Reasons:
+    def reasons(self, history: Histories, codes: Ints, most: int) -> Reasons:
         _, items, weights = history.liked(self.like)
         if self.by_users:
             links = self.fans.take(items).times_dense(self.fans.take(codes).times_dense(self.inverse).T).T
         else:
             links = self.inverse[np.ix_(codes, items)]
-        shares = links * self.scales[codes, None] * weights
-        return [largest_reasons("item", self.items.names, items, row, most) for row in shares]
+        terms = links * self.scales[codes, None] * weights
+        return [largest_reasons("item", self.items.names, items, row, most) for row in terms]
 
     def get_state(self) -> State:
-        return {"inverse": self.inverse, "own": self.own}
+        return {"inverse": self.inverse, "own": self.diagonal}
 
     def set_state(self, state: StateReader) -> None:
         side = self._prepare()
-        self.inverse, self.own = state.numbers("inverse", side, side), state.numbers("own", len(self.items))
+        self.inverse, self.diagonal = (
+            state.numbers("inverse", side, side),
+            state.numbers("own", len(self.items)),
+        )
         self._scale()
 
 
-def _inverted(gram: Array, penalties: Array | float) -> Array:
+def _inverted(gram: Floats, penalties: Floats | float) -> Floats:
     """(gram + a diagonal)⁻¹, in place, by Cholesky: a third of the work of a general inverse."""
     gram.flat[:: len(gram) + 1] += penalties
     factor, failed = lapack.spotrf(gram.T, lower=True, overwrite_a=True, clean=True)
     if failed:
         raise InputError("ease cannot be fitted with so little regularization; raise it", "regularization")
-    upper: Array = lapack.spotri(factor, lower=True, overwrite_c=True)[0].T
+    upper: Floats = lapack.spotri(factor, lower=True, overwrite_c=True)[0].T
     for start in range(0, len(upper), 128):  # mirror it, a strip at a time to need no second array
         stop = start + 128
         upper[stop:, start:stop] = upper[start:stop, stop:].T

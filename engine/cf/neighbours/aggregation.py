@@ -1,109 +1,117 @@
-"""The vote of the k nearest neighbours, for users and for items alike."""
+"""The weighted mean over the k nearest neighbours, for `user-knn` and `item-knn` alike."""
 
 import numpy as np
 
-from ...numeric.arrays import Array
+from ...numeric.arrays import Array, Floats
 from ...numeric.csr import CSR
 from ...threads import CORES, in_parallel
-from ..kernels import f32, helper, i64, kernel, select_top, span, u32, u64
+from ..kernels import f32, helper, i64, kernel, scatter, select_top, span, u32, u64
 
 
-def vote(
+def aggregate(
     similar: CSR,
-    ballots: CSR,
-    weights: Array | None,
+    ratings: CSR,
+    weights: Floats | None,
     pairs: CSR | None,
     width: int,
     k: int,
     damping: float | None,
-) -> Array:
-    """For each pair of a row of `similar` and a row of `ballots`, or for all pairs, the ballot's verdict.
+) -> Floats:
+    """For each of the `pairs` (a row of `similar`, a row of `ratings`), or for all, the neighbours' mean.
 
-    That is Σ w · vote / (Σ w + damping), or Σ w if there is no damping, over the k voters with the highest
-    w = similarity × weight; NaN without any. Both matrices have `width` voters as their columns.
+    That is Σ w · rating / (Σ w + damping), or Σ w if there is no damping, over the k columns with the
+    highest w = similarity × weight; NaN without any. Both matrices have `width` columns: users in
+    `user-knn`, and items in `item-knn`.
     """
     every = pairs is None
     if pairs is None:
-        starts = np.arange(similar.height + 1) * ballots.height
-        pairs = CSR(starts, np.arange(ballots.height, dtype=np.uint32), ballots.values)
-    verdicts, longest = np.empty(pairs.starts[-1], np.float32), ballots.lengths.max(initial=0)
+        starts = np.arange(similar.height + 1) * ratings.height
+        pairs = CSR(starts, np.arange(ratings.height, dtype=np.uint32), ratings.values)
+    aggregates, longest = np.empty(pairs.starts[-1], np.float32), ratings.lengths.max(initial=0)
     settings = every, k, -1.0 if damping is None else float(damping)
     fading = np.empty(0, np.float32) if weights is None else weights
 
     def work(start: int, stop: int) -> None:
-        room = np.zeros(width, np.float32), np.empty(longest, np.uint32), np.empty(longest, np.float32)
-        _vote(similar, ballots, fading, pairs, *settings, start, stop, verdicts, *room)
+        buffers = np.zeros(width, np.float32), np.empty(longest, np.uint32), np.empty(longest, np.float32)
+        _aggregate(similar, ratings, fading, pairs, *settings, start, stop, aggregates, *buffers)
 
-    step = similar.height if every or len(verdicts) < 2**15 else similar.height // (8 * CORES) + 1
+    step = similar.height if every or len(aggregates) < 2**15 else similar.height // (8 * CORES) + 1
     in_parallel(work, similar.height, step)
-    return verdicts
+    return aggregates
 
 
 @kernel
-def _vote(
-    similar: CSR, ballots: CSR, weights: Array, pairs: CSR, every: bool, k: int, damping: float,
-    start: int, stop: int, verdicts: Array, closeness: Array, places: Array, strengths: Array,
+def _aggregate(
+    similar: CSR, ratings: CSR, weights: Array, pairs: CSR, every: bool, k: int, damping: float,
+    start: int, stop: int, aggregates: Array, dense_row: Array, positions: Array, similarities: Array,
 ) -> None:  # fmt: skip
     for row in range(start, stop):
         if pairs.starts[row] == pairs.starts[row + 1]:
             continue
-        for at in span(similar, row):
-            closeness[similar.columns[at]] = similar.values[at]
+        scatter(dense_row, similar, row, 1.0)
         for pair in range(pairs.starts[row], pairs.starts[row + 1]):
             size = u32(0)
-            for place in span(ballots, pairs.columns[pair - pairs.starts[row] if every else pair]):
-                strength = closeness[ballots.columns[place]] * (weights[place] if len(weights) else f32(1))
-                places[size], strengths[size] = place, strength
-                size = u32(size + (strength > 0))
-            verdicts[pair] = _verdict(places, strengths, i64(size), ballots.values, k, damping)
-        for at in span(similar, row):
-            closeness[similar.columns[at]] = 0
+            for place in span(ratings, pairs.columns[pair - pairs.starts[row] if every else pair]):
+                similarity = dense_row[ratings.columns[place]] * (weights[place] if len(weights) else f32(1))
+                positions[size], similarities[size] = place, similarity
+                size = u32(size + (similarity > 0))
+            aggregates[pair] = _weighted_mean(positions, similarities, i64(size), ratings.values, k, damping)
+        scatter(dense_row, similar, row, 0.0)
 
 
-def vote_on_all(says: CSR, ballots: CSR, weights: Array, k: int, damping: float | None) -> Array:
-    """Each ballot's verdict on every subject. A voter's row of `says` holds its similarity to the subjects.
+def aggregate_all(influence: CSR, ratings: CSR, weights: Floats, k: int, damping: float | None) -> Floats:
+    """`aggregate` of all items for each user's ratings. `influence` is the similarities, transposed.
 
-    The same as `vote`, at a cost that follows the ballot's voters and not all the similarities.
+    Its cost follows the neighbours of the rated items, and not all the similarities.
     """
-    verdicts = np.empty((ballots.height, says.height), np.float32)
-    room = int(ballots.row_sums(says.lengths[ballots.columns]).max(initial=0))
-    spare = np.empty(says.height, np.int64), np.empty(room, np.uint32), np.empty(room, np.float32)
-    _vote_on_all(says, ballots, weights, k, -1.0 if damping is None else float(damping), verdicts, *spare)
-    return verdicts
+    aggregates = np.empty((ratings.height, influence.height), np.float32)
+    longest = int(ratings.row_sums(influence.lengths[ratings.columns]).max(initial=0))
+    buffers = (
+        np.empty(influence.height, np.int64),
+        np.empty(longest, np.uint32),
+        np.empty(longest, np.float32),
+    )
+    _aggregate_all(
+        influence, ratings, weights, k, -1.0 if damping is None else float(damping), aggregates, *buffers
+    )
+    return aggregates
 
 
 @kernel
-def _vote_on_all(
-    says: CSR, ballots: CSR, weights: Array, k: int, damping: float,
-    verdicts: Array, ends: Array, places: Array, strengths: Array,
+def _aggregate_all(
+    influence: CSR, ratings: CSR, weights: Array, k: int, damping: float,
+    aggregates: Array, ends: Array, positions: Array, similarities: Array,
 ) -> None:  # fmt: skip
-    for row in range(len(verdicts)):
+    """For each user, a counting sort of the (neighbour, rated item) pairs by neighbour, then their means."""
+    for row in range(len(aggregates)):
         ends[:] = 0
-        for place in span(ballots, row):
-            for at in span(says, ballots.columns[place]):
-                ends[says.columns[at]] += 1
+        for place in span(ratings, row):
+            for at in span(influence, ratings.columns[place]):
+                ends[influence.columns[at]] += 1
         start = 0
-        for subject in range(len(ends)):
-            ends[subject], start = start, start + ends[subject]
-        for place in span(ballots, row):
-            for at in span(says, ballots.columns[place]):
-                end = u64(ends[says.columns[at]])
-                places[end], strengths[end] = place, says.values[at] * weights[place]
-                ends[says.columns[at]] += 1
+        for item in range(len(ends)):
+            ends[item], start = start, start + ends[item]
+        for place in span(ratings, row):
+            for at in span(influence, ratings.columns[place]):
+                end = u64(ends[influence.columns[at]])
+                positions[end], similarities[end] = place, influence.values[at] * weights[place]
+                ends[influence.columns[at]] += 1
         start = 0
-        for subject in range(len(ends)):
-            size, verdicts[row, subject] = ends[subject] - start, np.nan
+        for item in range(len(ends)):
+            size, aggregates[row, item] = ends[item] - start, np.nan
             if size:
-                verdicts[row, subject] = _verdict(
-                    places[start:], strengths[start:], size, ballots.values, k, damping
+                aggregates[row, item] = _weighted_mean(
+                    positions[start:], similarities[start:], size, ratings.values, k, damping
                 )
             start += size
 
 
 @helper
-def _verdict(places: Array, strengths: Array, size: int, votes: Array, k: int, damping: float) -> float:
+def _weighted_mean(
+    positions: Array, similarities: Array, size: int, values: Array, k: int, damping: float
+) -> float:
     total = weighted = f32(0)
-    for at in range(select_top(places, strengths, size, k) if size > k else size):
-        total += strengths[at]
-        weighted += strengths[at] * votes[places[at]]
+    for at in range(select_top(positions, similarities, size, k) if size > k else size):
+        total += similarities[at]
+        weighted += similarities[at] * values[positions[at]]
     return np.nan if not total else total if damping < 0 else weighted / (total + damping)

@@ -1,22 +1,26 @@
-"""Comparing users with users, and items with items."""
-
-from typing import Any
+"""`grundy.similar`: the nearest users to a user, or items to an item."""
 
 import numpy as np
 import polars as pl
 
 from ...errors import InputError
-from ...numeric.arrays import Array
+from ...numeric.arrays import Floats, Ints
 from ...numeric.csr import CSR
 from ...tables.index import IdIndex
 from ...tables.interactions import Histories, Interactions
-from ..base import Recommender, whole_number
+from ...tables.reading import TableSource
+from ..base import AnyRecommender, Recommender, whole_number
 from ..baselines.biases import Biases
-from .similarity import Comparer, SimilarityConfig
+from .similarity import SimilarityConfig, SimilarityIndex
 
 
 def similar(
-    ratings: Any, user: object = None, item: object = None, to: object = None, n: int = 10, **options: Any
+    ratings: TableSource | Interactions | AnyRecommender,
+    user: object = None,
+    item: object = None,
+    to: object = None,
+    n: int = 10,
+    **options: object,
 ) -> pl.DataFrame:
     """The `n` users nearest to `user`, or items nearest to `item`; or, with `to`, just that other one.
 
@@ -26,13 +30,15 @@ def similar(
     """
     if (user is None) == (item is None):
         raise InputError("name either a user or an item to compare")
-    interactions = ratings.interactions if isinstance(ratings, Recommender) else Interactions.read(ratings)
+    source = ratings.interactions if isinstance(ratings, Recommender) else ratings
+    config = SimilarityConfig.parse("similar", options)
+    interactions = Interactions.read(source, config.scale, config.like)
     ids, first = (interactions.users, user) if item is None else (interactions.items, item)
     return compare(interactions, ids, first, to, n, options)
 
 
 def compare(
-    interactions: Interactions, ids: IdIndex, first: object, to: object, n: int, options: dict[str, Any]
+    interactions: Interactions, ids: IdIndex, first: object, to: object, n: int, options: dict[str, object]
 ) -> pl.DataFrame:
     # Among items, centring favours the obscure.
     usual = {"center": "mean", "similarity": "cosine" if ids.kind == "item" else "centered"}
@@ -60,27 +66,27 @@ class _Profiles:
 
     def __init__(self, interactions: Interactions, options: SimilarityConfig, kind: str) -> None:
         self.interactions, self.config, self.by_item = interactions, options, kind == "item"
-        self.graded = interactions.graded and options.like is None
+        self.graded = interactions.scale.graded and options.like is None
         self.like = interactions.like if options.like is None or not interactions.rated else options.like
         self.dampings = options.dampings(kind)
         self.width = len(interactions.users if self.by_item else interactions.items)
 
     def _rows(self, histories: Histories) -> CSR:
-        evidence = self.interactions.opinions(histories) if self.graded else histories.only_likes(self.like)
-        rows = evidence.rated()
+        observed = self.interactions.opinions(histories) if self.graded else histories.only_likes(self.like)
+        rows = observed.rated()
         if self.graded and self.config.on_deviations:
-            rows = Biases.fit(rows, len(self.interactions.items), *self.dampings).deviations(evidence)[0]
-        rows = self.config.faded(rows, evidence.weights)
+            rows = Biases.fit(rows, len(self.interactions.items), self.dampings).deviations(observed)[0]
+        rows = self.config.faded(rows, observed.weights)
         return rows.transposed(len(self.interactions.items)) if self.by_item else rows
 
-    def similarities(self, histories: Histories, own: int) -> Array:
+    def similarities(self, histories: Histories, own: int) -> Floats:
         rows = self._rows(histories)
-        found = Comparer(rows, self.width, self.config).nearest(rows.between(own, own + 1), None)
+        found = SimilarityIndex(rows, self.width, self.config).nearest(rows.between(own, own + 1), None)
         similarities = np.zeros(rows.height)
         similarities[found.columns] = found.values.clip(-1, 1)
         return similarities
 
-    def shared(self, own: int) -> Array:
+    def shared(self, own: int) -> Ints:
         rows = self._rows(self.interactions.histories).binary()
-        counts: Array = rows.between(own, own + 1).times_sparse(rows.transposed(self.width), rows.height)[0]
+        counts: Floats = rows.between(own, own + 1).times_sparse(rows.transposed(self.width), rows.height)[0]
         return counts.astype(np.int64)

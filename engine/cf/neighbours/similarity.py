@@ -5,10 +5,10 @@ from typing import Annotated, Literal, NamedTuple
 import numpy as np
 from pydantic import Field
 
-from ...numeric.arrays import Array
+from ...numeric.arrays import Array, Floats
 from ...numeric.csr import CSR
 from ...threads import in_parallel
-from ..baselines.biases import ITEM_DAMPING, USER_DAMPING
+from ..baselines.biases import Dampings
 from ..config import Amount, DataConfig, Rating
 from ..kernels import add_row, column_buffers, helper, kernel, select_top, span, touched_columns
 
@@ -26,13 +26,13 @@ class SimilarityConfig(DataConfig):
         """Whether profiles are to hold deviations, or else the ratings themselves."""
         return self.similarity != "cosine" and self.default_rating is None
 
-    def dampings(self, kind: str) -> tuple[float, float]:
-        """Of items' and of users' biases. Endless damping on one side leaves the other's plain means."""
+    def dampings(self, kind: str) -> Dampings:
+        """Those of the baseline from which the deviations of users or of items are measured."""
         if self.center == "baseline":
-            return ITEM_DAMPING, USER_DAMPING
-        return (np.inf, 0) if kind == "user" else (0, np.inf)
+            return Dampings()
+        return Dampings(np.inf, 0) if kind == "user" else Dampings(0, np.inf)
 
-    def faded(self, profiles: CSR, weights: Array) -> CSR:
+    def faded(self, profiles: CSR, weights: Floats) -> CSR:
         """With age, a rating fades into what a gap holds."""
         if self.half_life is None:
             return profiles
@@ -41,6 +41,8 @@ class SimilarityConfig(DataConfig):
 
 
 class _Formula(NamedTuple):
+    """The config, as the kernel takes it."""
+
     plain: bool  # the dot product of scaled profiles is all that is needed
     union: bool
     pearson: bool
@@ -49,7 +51,7 @@ class _Formula(NamedTuple):
     shrinkage: float
 
 
-class Comparer:
+class SimilarityIndex:
     """Finds, for any profile, the similar ones among those it was made with.
 
     With x and y the two profiles' values, and every sum weighted by f = log(n / nⱼ) under `iuf`:
@@ -59,24 +61,24 @@ class Comparer:
     times min(shared, overlap) / overlap, and shared / (shared + shrinkage).
     """
 
-    def __init__(self, profiles: CSR, width: int, options: SimilarityConfig) -> None:
-        union = options.default_rating is not None
-        pearson = options.similarity != "cosine" if union else options.similarity == "pearson"
-        plain = not (union or pearson or options.overlap or options.shrinkage)
-        default = float(options.default_rating or 0)
+    def __init__(self, profiles: CSR, width: int, config: SimilarityConfig) -> None:
+        union = config.default_rating is not None
+        pearson = config.similarity != "cosine" if union else config.similarity == "pearson"
+        plain = not (union or pearson or config.overlap or config.shrinkage)
+        default = float(config.default_rating or 0)
         self.formula = _Formula(
-            plain, union, pearson, default, float(options.overlap), float(options.shrinkage)
+            plain, union, pearson, default, float(config.overlap), float(config.shrinkage)
         )
-        self.emphasis = np.ones(width, np.float32)
-        if options.iuf:
+        self.iuf = np.ones(width, np.float32)
+        if config.iuf:
             raters = np.maximum(np.bincount(profiles.columns, minlength=width), 1)
-            self.emphasis[:] = np.log(max(1, np.count_nonzero(profiles.lengths)) / raters)
+            self.iuf[:] = np.log(max(1, np.count_nonzero(profiles.lengths)) / raters)
         scaled, self.moments = self._prepared(profiles)
         self.index = scaled.transposed(width)
 
-    def _prepared(self, profiles: CSR) -> tuple[CSR, Array]:
+    def _prepared(self, profiles: CSR) -> tuple[CSR, Floats]:
         """The values as the kernel multiplies them, and Σ f, Σ fx and Σ fx² of each profile."""
-        values, f = profiles.values - np.float32(self.formula.default), self.emphasis.take(profiles.columns)
+        values, f = profiles.values - np.float32(self.formula.default), self.iuf.take(profiles.columns)
         weighted = f * values
         moments = np.zeros((profiles.height, 3))
         moments[:, 2] = profiles.row_sums(weighted * values)
@@ -86,47 +88,48 @@ class Comparer:
             values *= profiles.per_entry(np.where(moments[:, 2] > 0, moments[:, 2], 1) ** -0.5)
         return profiles.with_values(values), moments
 
-    def nearest(self, profiles: CSR, keep: int | None, own: bool = False) -> CSR:
+    def nearest(self, profiles: CSR, keep: int | None, exclude_self: bool = False) -> CSR:
         """The `keep` highest positive similarities of each profile, in code order; None keeps all but 0.
 
-        With `own`, the profiles are those it was made with, and none is its own neighbour.
+        With `exclude_self`, the profiles are those it was made with, and none is its own neighbour.
         """
         count = len(self.moments)
-        room = count if keep is None else min(keep, count)
+        per_row = count if keep is None else min(keep, count)
 
         def work(start: int, stop: int) -> CSR:
-            found = CSR.allocate(stop - start, (stop - start) * room)
+            found = CSR.allocate(stop - start, (stop - start) * per_row)
             asked, moments = self._prepared(profiles.between(start, stop))
             sums = np.zeros(count, np.float32), np.zeros((0 if self.formula.plain else count, 5))
-            others = self.index, self.moments, self.emphasis, self.formula
+            others = self.index, self.moments, self.iuf, self.formula
             _compare(
                 asked,
                 moments,
                 *others,
                 keep or 0,
-                start if own else count,
+                start if exclude_self else count,
                 found,
                 *sums,
                 *column_buffers(count),
             )
             return found.trimmed()
 
-        return CSR.stack(in_parallel(work, profiles.height, max(1, min(256, 2**21 // room))))
+        return CSR.stack(in_parallel(work, profiles.height, max(1, min(256, 2**21 // per_row))))
 
 
 @kernel
 def _compare(
-    asked: CSR, moments: Array, index: CSR, their_moments: Array, emphasis: Array, formula: _Formula,
+    asked: CSR, moments: Array, index: CSR, their_moments: Array, iuf: Array, formula: _Formula,
     keep: int, first: int, found: CSR, products: Array, sums: Array,
     marks: Array, codes: Array, weights: Array,
 ) -> None:  # fmt: skip
+    """For each asked row, sum over its shared columns with every other row, and keep the most similar."""
     for row in range(len(moments)):
         for place in span(asked, row):
             link, x = asked.columns[place], asked.values[place]
             if formula.plain:
-                add_row(products, index, link, emphasis[link] * x)
+                add_row(products, index, link, iuf[link] * x)
                 continue
-            f = np.float64(emphasis[link])
+            f = np.float64(iuf[link])
             for at in span(index, link):
                 y, shared = index.values[at], sums[index.columns[at]]
                 shared[0] += f * x * y

@@ -1,9 +1,9 @@
-"""`user-knn`: what the most similar users made of an item."""
+"""`user-knn`: the most similar users' ratings of an item (Resnick and others, 1994)."""
 
 import numpy as np
 
 from ...numeric.archive import State, StateReader
-from ...numeric.arrays import Array
+from ...numeric.arrays import Floats, Ints
 from ...numeric.csr import CSR
 from ...tables.interactions import Histories
 from ...threads import in_parallel
@@ -11,18 +11,18 @@ from ..base import Reasons, largest_reasons
 from ..config import Count
 from ..content.features import ItemFeatures
 from ..forms import TwoForms
-from .aggregation import vote
-from .knn import NeighbourConfig, Neighbourhood
-from .similarity import Comparer
+from .aggregation import aggregate
+from .knn import Knn, KnnConfig
+from .similarity import SimilarityIndex
 
-KEEP = 5000
+KEEP = 5000  # similar users kept for a history: enough that a rare item still has raters among them
 
 
-class UserKnnConfig(NeighbourConfig):
+class UserKnnConfig(KnnConfig):
     k: Count = 50
 
 
-class UserNeighbourhood(Neighbourhood):
+class UserKnnForm(Knn):
     """Stores no similarities: a history is compared with everybody when it is asked about."""
 
     kind = "user"
@@ -32,17 +32,17 @@ class UserNeighbourhood(Neighbourhood):
         self._index()
 
     def _index(self) -> None:
-        evidence = self.evidence(self.training)
-        self.comparer = Comparer(self.profiles(evidence), len(self.items), self.config)
-        self.raters = self.votes(evidence)[0].transposed(len(self.items))
+        observed = self.observed(self.training)
+        self.index = SimilarityIndex(self.profiles(observed), len(self.items), self.config)
+        self.raters = self.residuals(observed)[0].transposed(len(self.items))
 
-    def _similar(self, evidence: Histories) -> CSR:
-        return self.amplified(self.comparer.nearest(self.profiles(evidence), self.config.keep or KEEP))
+    def _similar(self, observed: Histories) -> CSR:
+        return self.amplified(self.index.nearest(self.profiles(observed), self.config.keep or KEEP))
 
-    def _verdicts(self, histories: Histories, pairs: CSR | None) -> tuple[Array, Array]:
-        evidence = self.evidence(histories)
-        found = vote(
-            self._similar(evidence),
+    def _aggregates(self, histories: Histories, pairs: CSR | None) -> tuple[Floats, Floats]:
+        observed = self.observed(histories)
+        found = aggregate(
+            self._similar(observed),
             self.raters,
             None,
             pairs,
@@ -50,41 +50,39 @@ class UserNeighbourhood(Neighbourhood):
             self.config.k,
             self.damping,
         )
-        return found, self.votes(evidence)[1]
+        return found, self.residuals(observed)[1]
 
-    def scores(self, histories: Histories) -> Array:
-        verdicts, own = self._verdicts(histories, None)
-        return self.rating(verdicts.reshape(-1, len(self.items)), own[:, None], slice(None))
+    def scores(self, histories: Histories) -> Floats:
+        aggregates, biases = self._aggregates(histories, None)
+        return self.rating(aggregates.reshape(-1, len(self.items)), biases[:, None], slice(None))
 
-    def pair_scores(self, histories: Histories, pairs: CSR) -> Array:
-        def work(start: int, stop: int) -> Array:
+    def pair_scores(self, histories: Histories, pairs: CSR) -> Floats:
+        def work(start: int, stop: int) -> Floats:
             asked = pairs.between(start, stop)
-            verdicts, own = self._verdicts(histories.between(start, stop), asked)
-            return self.rating(verdicts, asked.per_entry(own), asked.columns)
+            aggregates, biases = self._aggregates(histories.between(start, stop), asked)
+            return self.rating(aggregates, asked.per_entry(biases), asked.columns)
 
         return np.concatenate(in_parallel(work, histories.height, 128))
 
-    def reasons(self, history: Histories, codes: Array, most: int) -> Reasons:
-        similar, reasons = self._similar(self.evidence(history)), []
-        for raters, votes in map(self.raters.row, codes):
-            users, shares = self.shares(similar, 0, raters, votes, np.ones_like(votes))
-            reasons.append(
-                largest_reasons("user", self.users.names, self.training_users[users], shares, most)
-            )
+    def reasons(self, history: Histories, codes: Ints, most: int) -> Reasons:
+        similar, reasons = self._similar(self.observed(history)), []
+        for raters, residuals in map(self.raters.row, codes):
+            users, terms = self.terms(similar, 0, raters, residuals, np.ones_like(residuals))
+            reasons.append(largest_reasons("user", self.users.names, self.training_users[users], terms, most))
         return reasons
 
     def get_state(self) -> State:
-        return super().get_state() | (self.attributes.get_state() if self.attributes else {})
+        return super().get_state() | (self.item_features.get_state() if self.item_features else {})
 
     def set_state(self, state: StateReader) -> None:
         super().set_state(state)
         if state.has("features"):
-            self.attributes = ItemFeatures.from_state(state).within(len(self.items))
+            self.item_features = ItemFeatures.from_state(state).head(len(self.items))
         self._index()
 
 
 class UserKnn(TwoForms[UserKnnConfig]):
     name = "user-knn"
     config_type = UserKnnConfig
-    likes_form = ratings_form = UserNeighbourhood
+    likes_form = ratings_form = UserKnnForm
     main_form = "ratings"
