@@ -39,7 +39,7 @@ class ItemValues(NamedTuple):
         return cls(catalogue.ids, catalogue.rows, catalogue.values, len(catalogue.knowledge.values))
 
 
-class Verdicts(NamedTuple):
+class VerdictMatrix(NamedTuple):
     """User `users[k]` gives value `values[k]` the verdict `verdicts[k]`; sorted by user, then by value.
 
     Where `silence_is_neutral`, a user with any verdict is neutral on each value not listed for them.
@@ -51,6 +51,25 @@ class Verdicts(NamedTuple):
     verdicts: NDArray[np.int8]
     shape: tuple[int, int]  # how many users and values there are
     silence_is_neutral: bool = False
+
+    def of_users(self, users: NDArray[np.int64]) -> "VerdictMatrix":
+        """The verdicts of these users, who are given in order and are numbered anew."""
+        kept = np.isin(self.users, users)
+        numbers, shape = np.searchsorted(users, self.users[kept]), (len(users), self.shape[1])
+        return VerdictMatrix(numbers, self.values[kept], self.verdicts[kept], shape, self.silence_is_neutral)
+
+    def on_values(self, wanted: NDArray[np.bool_]) -> "VerdictMatrix":
+        """The verdicts on the flagged values, with the silent neutral ones spelt out."""
+        kept = wanted[self.values]
+        users, values, verdicts = self.users[kept], self.values[kept], self.verdicts[kept]
+        if not self.silence_is_neutral:
+            return VerdictMatrix(users, values, verdicts, self.shape)
+        speakers, columns = np.unique(self.users), np.flatnonzero(wanted)
+        table = np.zeros((len(speakers), len(columns)), np.int8)
+        table[np.searchsorted(speakers, users), np.searchsorted(columns, values)] = verdicts
+        return VerdictMatrix(
+            speakers.repeat(len(columns)), np.tile(columns, len(speakers)), table.ravel(), self.shape
+        )
 
     def dense(self) -> NDArray[np.float32]:
         """A row per user and a column per value, with NaN for unknown."""
@@ -68,7 +87,7 @@ def rows_of(ids: pl.Series, known: Sequence[str] | pl.Series) -> NDArray[np.int3
 
 def coded_verdicts(
     users: Codes, rows: Codes, ratings: NDArray[Any], scale: Scale, user_count: int, items: ItemValues
-) -> Verdicts:
+) -> VerdictMatrix:
     """User `users[k]` gave `ratings[k]` to the item in row `rows[k]`. Codes of −1 are left out."""
     one_sided = scale.dislike is None
     opinions, kept = _opinions(ratings, scale), (users >= 0) & (rows >= 0)
@@ -86,7 +105,7 @@ def coded_verdicts(
         own_items, everybodys = np.bincount(users, minlength=user_count), np.bincount(values, counts)
         alone = np.bincount(items.values, minlength=items.count) == 1  # then having it is all one can do
         verdicts = alone[values] | (counts * len(users) >= everybodys[values] * own_items[owners])
-    return Verdicts(owners, values, verdicts.astype(np.int8), (user_count, items.count), one_sided)
+    return VerdictMatrix(owners, values, verdicts.astype(np.int8), (user_count, items.count), one_sided)
 
 
 def _opinions(ratings: NDArray[Any], scale: Scale) -> NDArray[np.int8]:

@@ -11,7 +11,26 @@ from .terminal import say, show, show_json, show_table
 from .tune import FEEDBACK, scale_option
 
 if TYPE_CHECKING:
-    from ..authoring.audit.findings import Accuracy, Audit, Hinge
+    from ..authoring.audit.report import Accuracy, AuditReport, Sensitivity
+
+_MEANINGS = {
+    "probability": "the stereotype's mean probability among the people whom it fits",
+    "written": "the rating in the YAML",
+    "estimate": "the rating that the feedback supports, given the other stereotypes; tune starts from it",
+    "like/neutral/dislike": "the verdicts of the people for whom the rating counts",
+    "said": "the share of them who like the value, less the share who dislike it",
+    "believed": "their mean belief now, from all their stereotypes; it should be near what they said",
+    "covered": "the share who fit any stereotype",
+    "specific": "the share who fit one that is not for everybody",
+    "answers": "their verdicts on the facets that the stereotypes rate",
+    "error": "the mean squared difference between belief and verdict; lower is better",
+    "baseline": "the same for the other people's average verdict",
+    "bias": "the mean belief less the mean verdict",
+    "agree": "of the likes and dislikes that meet a belief, the share on its side",
+    "full": "the share who are offered a whole list, and not fewer items",
+    "nDCG": "how high the items that they liked stand when only their attributes are known, from 0 to 1",
+    "no knowledge": "the same without stereotypes, but with the bans and requirements",
+}
 
 
 @click.command()
@@ -23,6 +42,7 @@ if TYPE_CHECKING:
 @click.option(
     "--thin", type=click.IntRange(0), default=30, show_default=True, help="Flag fewer people than this."
 )
+@click.option("--top", type=click.IntRange(1), default=10, show_default=True, help="The length of a list.")
 @click.option("--plot", type=options.FILE, metavar="FILE", help="Draw it too, as .png, .svg or .pdf.")
 @options.force
 @options.as_json
@@ -33,11 +53,12 @@ def command(
     scale: tuple[float, float] | None,
     by: tuple[str, ...],
     thin: int,
+    top: int,
     plot: Path | None,
     force: bool,
     as_json: bool,
 ) -> None:
-    """See whom the stereotypes miss, misjudge or treat differently."""
+    """See whether the stereotypes help, and whom they miss, misjudge or treat differently."""
     from ..api.knowledge_base import load
     from ..authoring.audit.auditing import audit
 
@@ -48,7 +69,7 @@ def command(
         check_name(plot)
         check_output(plot, force)
     base = load(kb, **tables)
-    result = audit(base, feedback, by=by, thin=thin, scale=scale)
+    result = audit(base, feedback, by=by, thin=thin, top=top, scale=scale)
     if result.accuracy:
         inputs.mention_catalogue(base)
     for note in result.notes:
@@ -66,8 +87,8 @@ def _people(count: int) -> str:
     return counted(count, "person", "people")
 
 
-def _show(audit: "Audit") -> None:
-    show(f"{audit.name}: {_people(audit.people)}")
+def _show(audit: "AuditReport") -> None:
+    show(f"{audit.summary}\n\n{audit.name}: {_people(audit.people)}")
     for title, ids in (
         ("Fit no stereotype", audit.unfit),
         ("Fit only what everybody fits", audit.only_generic),
@@ -88,28 +109,34 @@ def _show(audit: "Audit") -> None:
         for each in audit.support
     ]
     show_table(["stereotype", "people", "share", "probability", ""], support, "\nSupport")
+    _explain("probability")
     _show_refuted(audit)
     _show_groups(audit)
-    for hinge in audit.hinges:
-        show("\n" + "\n  ".join(_hinge_lines(hinge, audit.people)))
+    _show_lists(audit)
+    for each in audit.sensitivity:
+        show("\n" + "\n  ".join(_sensitivity_lines(each, audit)))
+    if not audit.sensitivity:
+        show("\nNo attribute is marked sensitive: true; --by divides people by any.")
 
 
-def _show_refuted(audit: "Audit") -> None:
+def _show_refuted(audit: "AuditReport") -> None:
     rows = [
         (
             each.stereotype,
             f"{each.facet}.{each.value}",
             f"{each.rating:g}",
-            f"{each.supported:z.2f}",
+            f"{each.estimate:z.2f}",
             f"{each.like:,}/{each.neutral:,}/{each.dislike:,}",
+            f"{each.balance:z.2f}",
+            f"{each.belief:z.2f}",
             each.how,
         )
         for each in audit.refuted
     ]
     if rows:
-        show_table(
-            ["stereotype", "value", "written", "data", "like/neutral/dislike", ""], rows, "\nRefuted ratings"
-        )
+        columns = ["written", "estimate", "like/neutral/dislike", "said", "believed"]
+        show_table(["stereotype", "value", *columns, ""], rows, "\nRefuted ratings")
+        _explain(*columns)
     elif audit.accuracy:
         show("\nThe data refute no rating.")
     else:
@@ -129,7 +156,7 @@ def _scores(accuracy: "Accuracy | None") -> list[str]:
     ]
 
 
-def _show_groups(audit: "Audit") -> None:
+def _show_groups(audit: "AuditReport") -> None:
     covered = audit.people - len(audit.unfit)
     shares = (f"{count / audit.people:.0%}" for count in (covered, covered - len(audit.only_generic)))
     rows = [["everybody", f"{audit.people:,}", *shares, *_scores(audit.accuracy)]]
@@ -142,25 +169,48 @@ def _show_groups(audit: "Audit") -> None:
         rows,
         "\nCoverage" + " and accuracy" * bool(scores),
     )
-    if not audit.hinges:
-        show("No attribute is marked sensitive: true; --by divides people by any.")
+    _explain("covered", "specific", *scores)
 
 
-def _hinge_lines(hinge: "Hinge", people: int) -> Iterator[str]:
-    if hinge.people:
-        yield f"Hinges on {hinge.attribute}, for {_people(hinge.people)} ({hinge.people / people:.0%}):"
+def _show_lists(audit: "AuditReport") -> None:
+    if audit.lists is None:
+        return
+    groups = [
+        ("everybody", audit.lists),
+        *((f"{each.attribute}: {each.group}", each.lists) for each in audit.groups),
+    ]
+    rows = (
+        (name, f"{own.full:.0%}", *(f"{each:.3f}" for each in (own.ndcg, own.baseline) if each is not None))
+        for name, own in groups
+        if own
+    )
+    columns = ["full", *["nDCG", "no knowledge"] * (audit.lists.ndcg is not None)]
+    show_table(["group", *columns], rows, "\nLists")
+    _explain(*columns)
+
+
+def _explain(*columns: str) -> None:
+    show("\n".join(f"  {column}: {_MEANINGS[column]}" for column in columns))
+
+
+def _sensitivity_lines(effect: "Sensitivity", audit: "AuditReport") -> Iterator[str]:
+    usual = f"with {effect.attribute} {quote(effect.reference)}"
+    if effect.people:
+        yield f"Treated otherwise than {usual}: {_people(effect.people)} ({effect.people / audit.people:.0%})"
     else:
-        yield f"No stereotype, belief or ban hinges on {hinge.attribute}."
+        yield f"Nobody's stereotypes, beliefs or bans depend on {effect.attribute}."
     parts = {
-        "stereotypes": [f"{name} ({count:,})" for name, count in hinge.stereotypes.items()],
+        "stereotypes": [f"{name} ({count:,})" for name, count in effect.stereotypes.items()],
         "beliefs": [
             f"{each.facet}.{each.value} ({each.people:,}, by up to {each.largest:.2f})"
-            for each in hinge.beliefs
+            for each in effect.beliefs
         ],
-        "bans": [f"{each.facet}.{each.value} ({each.people:,})" for each in hinge.bans],
-        "requirements": hinge.requirements,
+        "bans": [f"{each.facet}.{each.value} ({each.people:,})" for each in effect.bans],
+        "requirements": effect.requirements,
     }
     yield from (f"{title}: {listing(found, most=8)}" for title, found in parts.items() if found)
-    for each in hinge.proxies:
+    if effect.lists is not None:
+        yield f"lists: {effect.lists:,} of {audit.listed:,} get other items than {usual}"
+    for each in effect.proxies:
         shares = f"{each.share:.0%} of {quote(each.group)}, and {each.share_of_others:.0%} of the others"
         yield f"proxy: {each.stereotype} holds for {shares}"

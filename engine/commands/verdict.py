@@ -7,7 +7,7 @@ from pathlib import Path
 from rich.text import Text
 
 from ..api.session import Session
-from ..authoring.tune.collecting import VERDICTS, FeedbackFile, Suggestion, suggestions
+from ..authoring.collecting import VERDICTS, FeedbackFile, Suggestion, suggestions
 from ..text import counted, fold
 from .prompting import Menu, Prompt
 from .terminal import console, say

@@ -1,4 +1,4 @@
-"""An audit as a picture: support, coverage and error by group, and what hinges on each attribute."""
+"""An audit as a picture: support, coverage and error by group, and whom each attribute affects."""
 
 from collections.abc import Callable, Sequence
 from math import ceil
@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from ..authoring.audit.findings import Audit, Group
+from ..authoring.audit.report import AuditReport, GroupResult
 from ..text import counted
 from .plots import plain, save_figure
 
@@ -16,17 +16,17 @@ MOST_BARS = 30
 USUAL, FLAGGED, PALE, MARK = "tab:blue", "tab:orange", "#c6dbef", "0.2"
 
 
-def save_audit_plot(audit: Audit, path: Path) -> None:
+def save_audit_plot(audit: AuditReport, path: Path) -> None:
     save_figure(draw_audit(audit), path)
 
 
-def draw_audit(audit: Audit) -> Figure:
-    panels: list[tuple[Callable[[Axes, Audit], None], int]] = [
+def draw_audit(audit: AuditReport) -> Figure:
+    panels: list[tuple[Callable[[Axes, AuditReport], None], int]] = [
         (_support, len(audit.support)),
         (_refuted, len(audit.refuted)),
         (_coverage, len(audit.groups)),
         (_error, sum(each.accuracy is not None for each in audit.groups)),
-        (_hinges, len(audit.hinges)),
+        (_sensitivity, len(audit.sensitivity)),
     ]
     panels = [panel for at, panel in enumerate(panels) if panel[1] or not at]
     columns = min(len(panels), 2)
@@ -64,7 +64,7 @@ def _as_shares(panel: Axes) -> None:
     panel.xaxis.set_major_formatter(PercentFormatter(1))
 
 
-def _support(panel: Axes, audit: Audit) -> None:
+def _support(panel: Axes, audit: AuditReport) -> None:
     half = MOST_BARS // 2
     shown = audit.support if len(audit.support) <= MOST_BARS else audit.support[:half] + audit.support[-half:]
     rows = _rows(
@@ -79,23 +79,23 @@ def _support(panel: Axes, audit: Audit) -> None:
     panel.set_xlim(0, 1.15 * audit.people)
 
 
-def _refuted(panel: Axes, audit: Audit) -> None:
+def _refuted(panel: Axes, audit: AuditReport) -> None:
     shown = audit.refuted[:MOST_BARS]
     labels = [f"{each.stereotype}: {each.facet}.{each.value}" for each in shown]
     rows = _rows(panel, "Refuted ratings", labels, len(audit.refuted))
-    written, supported = [each.rating for each in shown], [each.supported for each in shown]
+    written, estimates = [each.rating for each in shown], [each.estimate for each in shown]
     panel.axvline(0, color="0.6", linewidth=0.8)
-    panel.hlines(rows, written, supported, color="0.7")
+    panel.hlines(rows, written, estimates, color="0.7")
     panel.plot(written, rows, "o", color=FLAGGED, label="written")
-    panel.plot(supported, rows, "s", color=USUAL, label="data")
+    panel.plot(estimates, rows, "s", color=USUAL, label="estimate")
     panel.set_xlim(-1.05, 1.05)
 
 
-def _label(group: Group) -> str:
+def _label(group: GroupResult) -> str:
     return f"{group.attribute}: {group.group} ({group.people:,})"
 
 
-def _coverage(panel: Axes, audit: Audit) -> None:
+def _coverage(panel: Axes, audit: AuditReport) -> None:
     shown = audit.groups[:MOST_BARS]
     rows = _rows(panel, "Coverage", list(map(_label, shown)), len(audit.groups))
     panel.barh(rows, [each.coverage for each in shown], color=PALE, label="any stereotype")
@@ -103,7 +103,7 @@ def _coverage(panel: Axes, audit: Audit) -> None:
     _as_shares(panel)
 
 
-def _error(panel: Axes, audit: Audit) -> None:
+def _error(panel: Axes, audit: AuditReport) -> None:
     scored = [(_label(each), each.accuracy) for each in audit.groups if each.accuracy]
     labels, shown = zip(*scored[:MOST_BARS], strict=True)
     rows = _rows(panel, "Squared error", labels, len(scored))
@@ -113,10 +113,13 @@ def _error(panel: Axes, audit: Audit) -> None:
     )
 
 
-def _hinges(panel: Axes, audit: Audit) -> None:
-    shown = audit.hinges[:MOST_BARS]
+def _sensitivity(panel: Axes, audit: AuditReport) -> None:
+    shown = audit.sensitivity[:MOST_BARS]
     rows = _rows(
-        panel, "People whose result hinges on", [each.attribute for each in shown], len(audit.hinges)
+        panel,
+        "People treated differently because of",
+        [each.attribute for each in shown],
+        len(audit.sensitivity),
     )
     bars = panel.barh(rows, [each.people / audit.people for each in shown], 0.5, color=USUAL)
     panel.bar_label(bars, [f"{each.people:,}" for each in shown], padding=3, fontsize=8)

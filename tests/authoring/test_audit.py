@@ -6,7 +6,9 @@ import pytest
 import yaml
 
 import grundy
-from grundy.authoring.audit.auditing import audit
+from grundy import audit
+from grundy.authoring.estimates import estimate_ratings
+from grundy.authoring.feedback import read_feedback
 from tests import random_knowledge
 
 KB = """\
@@ -85,9 +87,10 @@ def test_coverage_and_accuracy_by_group(found):
     assert (men.error, men.baseline, men.agreement) == (1, 0, None)
 
 
-def test_what_hinges_on_an_attribute_directly_through_fits_or_by_proxy(found):
-    gender, faith = found.hinges
-    assert gender.stereotypes == {"woman": 204, "girl": 10} and gender.bans[0].people == 10
+def test_who_is_treated_differently_directly_through_fits_or_by_proxy(found):
+    gender, faith = found.sensitivity
+    assert (gender.reference, gender.people, gender.bans[0].people) == ("male", 100, 10)
+    assert gender.stereotypes == {"woman": 100, "girl": 10}
     assert [(each.value, each.largest) for each in gender.beliefs] == [("spa", 0.5), ("hike", 0.4)]
     assert [(each.stereotype, each.group, each.share) for each in gender.proxies] == [
         ("nurse", "female", 0.8)
@@ -123,3 +126,54 @@ def test_a_table_json_and_a_plot(run, folder):
     assert json.loads(run(*call, "--json").stdout)["refuted"][0]["how"] == "opposite"
     assert 'did you mean "job"?' in run(*call, "--by", "jobs").stderr
     assert "--users" in run(*call[:2]).stderr
+
+
+def test_a_rule_for_a_few_counts_those_few(tmp_path):
+    (tmp_path / "kb.yaml").write_text(KB.replace("gender == female", "faith == druid"))
+    users = USERS.with_columns(faith=pl.Series(["druid"] * 2 + ["a", "b"] * 101))
+    items = pl.DataFrame({"item": ["1", "2"], "trip": ["hike", "spa"]})  # a tie goes to the first
+    faith = audit(tmp_path / "kb.yaml", users=users, items=items, top=1).sensitivity[1]
+    assert (faith.reference, faith.people, faith.lists) == ("a", 2, 2)
+
+
+@pytest.mark.parametrize(("sign", "outcome"), [(1, "better"), (-1, "worse")])
+def test_it_opens_by_saying_whether_the_knowledge_helps(tmp_path, sign, outcome):
+    """Synthetic: women like the spa and dislike the hike, and everybody else the other way round."""
+    stereotypes = {
+        name: {"triggers": [{"when": when}], "ratings": {"trip": {"spa": 0.9 * own, "hike": -0.9 * own}}}
+        for name, when, own in (("woman", "gender == female", sign), ("man", "gender == male", -sign))
+    }
+    document = yaml.safe_load(KB) | {"stereotypes": stereotypes}
+    (tmp_path / "kb.yaml").write_text(yaml.safe_dump(document))
+    items = pl.DataFrame({"item": ["spa", "hike"], "trip": ["spa", "hike"]})
+    liked = (pl.col("gender") == "female") == (pl.col("item") == "spa")
+    said = USERS[:200].join(items, how="cross").select("user", "item", rating=2 * liked.cast(pl.Int8) - 1)
+    report = audit(tmp_path / "kb.yaml", said, users=USERS, items=items, top=1)
+    assert report.summary.startswith(f"kb predicts opinions {outcome} than having no knowledge")
+    assert report.belief_comparison.outcome == report.list_comparison.outcome == outcome
+    assert report.lists.ndcg == (sign > 0) and len(report.refuted) == 4 * (sign < 0)
+
+
+def test_overlapping_stereotypes_share_the_credit(tmp_path):
+    """Two stereotypes each believe 0.5, which makes 0.75; the people in both say just that."""
+    both = {"triggers": [{"when": "always"}], "ratings": {"trip": {"spa": 0.5}}}
+    document = yaml.safe_load(KB) | {"stereotypes": {"one": both, "other": both}}
+    (tmp_path / "kb.yaml").write_text(yaml.safe_dump(document))
+    kb = grundy.load(tmp_path / "kb.yaml", users=USERS)
+    verdicts = pl.Series(["like", "like", "like", "neutral"] * 51)
+    rows = read_feedback(
+        kb, USERS.select("user", facet=pl.lit("trip"), value=pl.lit("spa"), verdict=verdicts)
+    )
+    for each in estimate_ratings(kb.compiled, rows.people, rows.verdicts_on(kb.knowledge)):
+        assert (each.estimate, each.balance, each.belief) == pytest.approx((0.5, 0.75, 0.75), abs=0.005)
+        assert (each.like, each.neutral, each.contested) == (153, 51, False)
+
+
+def test_estimates_agree_with_what_tune_proposes(public):
+    folder = public("restaurants")
+    refuted = {(each.stereotype, each.value): each.estimate for each in audit("dining", data=folder).refuted}
+    proposals = grundy.tune("dining", folder / "rating_final.csv", data=folder).to_dict()["proposals"]
+    shared = [each for each in proposals if (each["stereotype"], each.get("value")) in refuted]
+    assert shared
+    for each in shared:
+        assert each["after"] == pytest.approx(refuted[each["stereotype"], each["value"]], abs=0.03)

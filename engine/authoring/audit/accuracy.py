@@ -1,59 +1,77 @@
 """Beliefs against verdicts: how far off they are, and which ratings the verdicts refute."""
 
-from typing import Any
+from dataclasses import asdict
 
 import numpy as np
+from numpy.typing import NDArray
 
-from ..tune.answers import EVERY
-from ..tune.evidence import rating_findings
-from ..tune.fitting import Prior, Slopes, fit, polish
-from ..tune.numbers import Key, path_of
-from ..tune.rules import TuningRules
-from ..tune.trial import Trial
-from .findings import Accuracy, Refuted
+from ...inference.batch import infer_all
+from ...inference.compiled import Compiled
+from ...inference.people import People
+from ...metrics.comparison import PairedComparison, compare_paired
+from ..cohorts import find_cohorts, in_parts
+from ..estimates import estimate_ratings
+from ..verdicts import VerdictMatrix
+from .report import Accuracy, RefutedRating
+from .settings import SETTINGS
 
 
-class Scorer:
-    def __init__(self, trial: Trial) -> None:
-        self.beliefs, self.tally, values = trial.beliefs, trial.answers.everybody, trial.answers.values
-        self.averages = (
-            np.bincount(values, self.tally.total) / np.maximum(np.bincount(values, self.tally.answers), 1)
-        )[values]
+class BeliefErrors:
+    """Sums over each person's verdicts, from which the accuracy of any group follows."""
 
-    def accuracy(self, cells: Any = EVERY) -> Accuracy | None:
-        tally, beliefs = self.tally, self.beliefs
-        error, baseline = tally.error(beliefs, cells), tally.error(self.averages, cells)
-        if error is None or baseline is None:
+    def __init__(self, compiled: Compiled, people: People, verdicts: VerdictMatrix) -> None:
+        users, values, said = verdicts.users, verdicts.values, verdicts.verdicts.astype(float)
+        beliefs = _beliefs(compiled, people, verdicts)
+        # Each person is left out of the average that they are judged by, as they are left out of the beliefs.
+        average = (np.bincount(values, said)[values] - said) / np.maximum(np.bincount(values)[values] - 1, 1)
+
+        def by_person(figures: NDArray[np.float64] | None = None) -> NDArray[np.float64]:
+            return np.bincount(users, figures, len(people)).astype(float)
+
+        self.answers, self.excess = by_person(), by_person(beliefs - said)
+        self.errors, self.baseline = by_person((beliefs - said) ** 2), by_person((average - said) ** 2)
+        self.agreed, self.opposed = (
+            by_person(1.0 * (beliefs * said > 0)),
+            by_person(1.0 * (beliefs * said < 0)),
+        )
+
+    def accuracy(self, members: NDArray[np.bool_]) -> Accuracy | None:
+        if not (answers := int(self.answers @ members)):
             return None
-        answers, signs = int(tally.answers[cells].sum()), np.sign(beliefs[cells])
-        met, lead = float(tally.squares[cells] @ np.abs(signs)), float(tally.total[cells] @ signs)
-        bias = -float(tally.residuals(beliefs)[cells].sum()) / answers
-        return Accuracy(answers, error, baseline, bias, (met + lead) / (2 * met) if met else None)
+        means = [float(each @ members) / answers for each in (self.errors, self.baseline, self.excess)]
+        agreed, opposed = float(self.agreed @ members), float(self.opposed @ members)
+        return Accuracy(
+            answers, means[0], means[1], means[2], agreed / (agreed + opposed) if agreed + opposed else None
+        )
+
+    def comparison(self) -> PairedComparison:
+        spoke = self.answers > 0
+        errors, baseline = self.errors[spoke], self.baseline[spoke]
+        return compare_paired(
+            "squared error", errors, baseline, counts=self.answers[spoke], lower_is_better=True
+        )
 
 
-def refuted_ratings(trial: Trial) -> list[Refuted]:
-    """Those that tuning would contest, locked or not, and of which the data bear out less than half."""
-    tally, written, free = trial.answers.everybody, trial.numbers, set[Key](trial.ratings)
+def _beliefs(compiled: Compiled, people: People, verdicts: VerdictMatrix) -> NDArray[np.float64]:
+    """The belief that goes with each verdict."""
+    cohorts = find_cohorts(compiled.knowledge, people)
+    cohort = cohorts.of_person[verdicts.users]
+    order, beliefs = np.argsort(cohort), np.empty(len(cohort))
+    for rows, part in in_parts(cohorts.people, compiled.values):
+        own = order[slice(*np.searchsorted(cohort, [rows.start, rows.stop], sorter=order))]
+        beliefs[own] = infer_all(compiled, part).beliefs[verdicts.values[own], cohort[own] - rows.start]
+    return beliefs
 
-    def prior(key: Key) -> Prior:
-        return Prior(written[key])
 
-    sample = trial.answers.sample(len(trial.order))
-    fitted = fit(trial.on(sample), sample.everybody, prior, free)
-    if sample is not trial.answers:
-        fitted = polish(fitted.on(trial.answers), tally, prior, free).exactly()
-    slopes = Slopes(fitted, tally, prior)
-    findings = list(rating_findings(slopes, written, free))
-    refuted = []
-    for (key, cells, _, _), action in zip(
-        findings, TuningRules().actions("rating", (each.facts for each in findings)), strict=True
-    ):
-        row = slopes.trial.rating_index[key]
-        supported = float(np.clip(slopes.numbers[row] + slopes.pull[row] / slopes.information[row], -1, 1))
-        if action in ("amend", "drop") and supported / written[key] < 0.5:
-            place = trial.knowledge.source.place(path_of(trial.knowledge, key))
-            rating = slopes.trial.ratings[row]
-            refuted.append(
-                Refuted(*rating, written[key], supported, *tally.verdicts(cells), place.file, place.line)
+def refuted_ratings(compiled: Compiled, people: People, verdicts: VerdictMatrix) -> list[RefutedRating]:
+    """The contested ratings, locked or not, of which the estimate keeps little; the furthest off first."""
+    knowledge, refuted = compiled.knowledge, []
+    for each in estimate_ratings(compiled, people, verdicts):
+        if each.contested and each.estimate / each.rating < SETTINGS.refuted_share:
+            ratings = knowledge.stereotypes[each.stereotype].ratings
+            place = knowledge.source.place(
+                next(own.path for own in ratings if own[:2] == (each.facet, each.value))
             )
-    return sorted(refuted, key=lambda each: -abs(each.rating - each.supported))
+            how = "opposite" if round(each.estimate, 1) * each.rating < 0 else "overstated"
+            refuted.append(RefutedRating(**asdict(each), how=how, file=place.file, line=place.line))
+    return sorted(refuted, key=lambda each: -abs(each.rating - each.estimate))

@@ -1,31 +1,30 @@
-"""One audit: the population is inferred, counted, and divided by each sensitive attribute."""
+"""One audit: a population is inferred and advised, compared with feedback, and divided by attributes."""
 
-import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Unpack
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ...api.knowledge_base import KnowledgeBase
 from ...errors import InputError
-from ...frames.conditions import Always
 from ...frames.scalars import Names
 from ...frames.vocabulary import Attribute
-from ...inference.crowd import Crowd
 from ...inference.people import People
+from ...metrics.comparison import compare_paired
 from ...tables import TableSource
+from ..cohorts import find_cohorts, sample_rows
+from ..feedback import Feedback, read_feedback
+from ..lists import ListSettings, held_out_ndcg, top_items, without_tastes
 from ..sources import KnowledgeSource, LoadOptions, as_knowledge_base
-from ..tune.answers import Answers, Flags, cohorts, tally
-from ..tune.feedback import read_feedback
-from ..tune.rules import SOLID_ANSWERS, STRIKING
-from ..tune.trial import Trial
-from .accuracy import Scorer, refuted_ratings
-from .findings import Audit, Group, Hinge, Proxy, Support
-from .groups import OTHER, UNKNOWN, Division
-from .hinges import hinge_of
+from .accuracy import BeliefErrors, refuted_ratings
+from .coverage import Coverage
+from .groups import Grouping, column_of
+from .report import AuditReport, GroupResult, ListQuality, Sensitivity
+from .sensitivity import sensitivity_to, with_value
 
-PROXY_GAP = 0.25  # between a stereotype's share of a group and of everybody else
+Flags = NDArray[np.bool_]
 
 
 def audit(
@@ -33,41 +32,24 @@ def audit(
     feedback: "TableSource | None" = None,
     *,
     by: Sequence[str] = (),
-    thin: int = SOLID_ANSWERS,
+    thin: int = 30,
+    top: int = ListSettings.top,
     scale: tuple[float, float] | None = None,
     **tables: Unpack[LoadOptions],
-) -> Audit:
-    """The population is the users table, and the feedback is by default the ratings table.
+) -> AuditReport:
+    """Whether a knowledge base helps, and whom it misses, misjudges or treats differently.
 
-    `by` names attributes to treat like the sensitive ones. Fewer people than `thin` are flagged.
+    The population is the users table, and the feedback is by default the ratings table. `by` names attributes
+    to treat like the sensitive ones. Fewer people than `thin` are flagged. Lists have `top` items.
     """
     kb = as_knowledge_base(kb, **tables)
-    knowledge, attributes = kb.knowledge, _audited(kb, by)
+    attributes = _audited(kb, [by] if isinstance(by, str) else by)
     source = kb.data.source("ratings") if feedback is None else feedback
     rows = None if source is None else read_feedback(kb, source, scale)
     people = rows.people if kb.users.everyone is None and rows is not None else kb.users.everyone
     if not people:
         raise InputError("there is nobody to audit; name a table of people with --users")
-    population = _Population(kb, people, attributes, thin)
-    trial = (
-        Trial(knowledge, tally(knowledge, rows, [each.name for each in attributes]), population.trial)
-        if rows
-        else None
-    )
-    notes = [] if rows is None else list(rows.notes)
-    notes += [f"nobody's {each.name} is known" for each in attributes if not population.knows(each)]
-    return Audit(
-        name=kb.name,
-        people=len(people),
-        unfit=population.ids(~population.covered),
-        only_generic=population.ids(population.covered & ~population.specific),
-        support=population.support(),
-        accuracy=Scorer(trial).accuracy() if trial else None,
-        refuted=refuted_ratings(trial) if trial else [],
-        groups=list(population.groups(trial)),
-        hinges=list(map(population.hinge, attributes)),
-        notes=notes,
-    )
+    return _Audit(kb, people, rows, attributes, thin, ListSettings(top)).report()
 
 
 def _audited(kb: KnowledgeBase, by: Sequence[str]) -> list[Attribute]:
@@ -79,78 +61,96 @@ def _audited(kb: KnowledgeBase, by: Sequence[str]) -> list[Attribute]:
     return [each for name, each in attributes.items() if each.sensitive or name in chosen]
 
 
-class _Population:
-    """Flags here are by cohort."""
+class _Audit:
+    """Results per person, for two sets of people: the population, and the `speakers` of the feedback."""
 
-    def __init__(self, kb: KnowledgeBase, people: People, attributes: list[Attribute], thin: int) -> None:
-        self.knowledge, self.people, self.thin = kb.knowledge, people, thin
-        self.cohorts, self.cohort_of, self.sizes = cohorts(
-            kb.knowledge, people, [each.name for each in attributes]
+    def __init__(
+        self,
+        kb: KnowledgeBase,
+        people: People,
+        feedback: Feedback | None,
+        attributes: list[Attribute],
+        thin: int,
+        settings: ListSettings,
+    ) -> None:
+        self.kb, self.people, self.thin, self.top = kb, people, thin, settings.top
+        self.notes, self.speakers = (
+            ([], people) if feedback is None else (list(feedback.notes), feedback.people)
         )
-        none = np.zeros(0, np.int64)
-        self.trial = Trial(kb.knowledge, Answers(self.cohorts, self.sizes, none, none, none.reshape(2, 3, 0)))
-        self.names, self.active = self.trial.compiled.stereotypes, self.trial.active()
-        self.members = self.active.sign().astype(np.int32)
-        self.crowd = Crowd(kb.knowledge, self.cohorts)
-        self.divisions = {each.name: Division(each, self.crowd, self.sizes) for each in attributes}
-        lineage, stereotypes = self.trial.compilation.derived.lineage, kb.knowledge.stereotypes
-        catch_alls = (
-            name for name in self.names if any(each.when == Always() for each in stereotypes[name].triggers)
-        )
-        generic = {ancestor for name in catch_alls for ancestor in lineage[name]}
-        self.covered: Flags = self.members.sum(axis=0) > 0
-        self.specific: Flags = (
-            np.array([name not in generic for name in self.names], np.int64) @ self.members > 0
-        )
+        self.groupings = [Grouping(each, people) for each in attributes]
+        self.cohorts = find_cohorts(kb.knowledge, people, [each.name for each in attributes])
+        self.coverage = Coverage(kb.compiled, self.cohorts, thin)
+        verdicts = feedback.verdicts_on(kb.knowledge) if feedback else None
+        self.errors, self.refuted = None, []
+        if verdicts and len(verdicts.users):
+            self.errors = BeliefErrors(kb.compiled, self.speakers, verdicts)
+            self.refuted = refuted_ratings(kb.compiled, self.speakers, verdicts)
+        self.listed = sample_rows(len(people), settings.max_people * kb.has_items)
+        self.lists = top_items(kb, people.take(self.listed), self.top) if kb.has_items else []
+        self.judged, self.ndcg = np.zeros(0, np.int64), np.zeros((2, 0))
+        if feedback and kb.has_items:
+            self.judged, self.ndcg = held_out_ndcg([kb, without_tastes(kb)], feedback, settings)
 
-    def ids(self, flags: Flags) -> list[str]:
+    def report(self) -> AuditReport:
         assert self.people.ids is not None
-        return self.people.ids.filter(flags[self.cohort_of]).to_list()
-
-    def knows(self, attribute: Attribute) -> bool:
-        return bool((self.crowd.distinct(attribute.name)[1] >= 0).any())
-
-    def support(self) -> list[Support]:
-        sums = zip(
-            self.names, (self.members @ self.sizes).tolist(), (self.active @ self.sizes).tolist(), strict=True
+        covered, specific = self.coverage.covered, self.coverage.specific
+        everybody, speakers = np.ones(len(self.people), bool), np.ones(len(self.speakers), bool)
+        unknown = (
+            each.attribute for each in self.groupings if not column_of(self.people, each.attribute).count()
         )
-        found = (
-            Support(name, count, count / len(self.people), chances / max(count, 1), count < self.thin)
-            for name, count, chances in sums
+        return AuditReport(
+            name=self.kb.name,
+            people=len(self.people),
+            unfit=self.people.ids.filter(~covered).to_list(),
+            only_generic=self.people.ids.filter(covered & ~specific).to_list(),
+            support=self.coverage.support(),
+            accuracy=self.errors.accuracy(speakers) if self.errors else None,
+            lists=self.list_quality(everybody, speakers),
+            listed=len(self.listed),
+            belief_comparison=self.errors.comparison() if self.errors else None,
+            list_comparison=compare_paired(f"nDCG@{self.top}", *self.ndcg) if len(self.judged) else None,
+            refuted=self.refuted,
+            groups=[group for each in self.groupings for group in self.groups(each)],
+            sensitivity=list(map(self.sensitivity, self.groupings)),
+            notes=[*self.notes, *(f"nobody's {each.name} is known" for each in unknown)],
         )
-        return sorted(found, key=lambda each: (-each.people, each.stereotype))
 
-    def groups(self, trial: Trial | None) -> Iterator[Group]:
-        scorer, speakers = (
-            (Scorer(trial), Crowd(self.knowledge, trial.answers.people)) if trial else (None, None)
+    def list_quality(self, members: Flags, speakers: Flags) -> ListQuality | None:
+        if not (lengths := np.array(list(map(len, self.lists)))[members[self.listed]]).size:
+            return None
+        whole = min(self.top, len(self.kb.catalogue)) if self.kb.catalogue else self.top
+        scores = self.ndcg[:, speakers[self.judged]]
+        ndcg, baseline = scores.mean(axis=1).tolist() if scores.size else (None, None)
+        return ListQuality(float(np.mean(lengths >= whole)), ndcg, baseline)
+
+    def groups(self, grouping: Grouping) -> Iterator[GroupResult]:
+        speakers = dict(grouping.groups(self.speakers))
+        for label, members in grouping.groups(self.people):
+            if count := int(members.sum()):
+                yield GroupResult(
+                    grouping.attribute.name,
+                    label,
+                    count,
+                    float(self.coverage.covered[members].mean()),
+                    float(self.coverage.specific[members].mean()),
+                    count < self.thin,
+                    self.errors.accuracy(speakers[label]) if self.errors else None,
+                    self.list_quality(members, speakers[label]),
+                )
+
+    def sensitivity(self, grouping: Grouping) -> Sensitivity:
+        found, reference = sensitivity_to(self.kb.compiled, grouping.attribute, self.cohorts)
+        proxies = (
+            each for each in self.coverage.proxies(grouping) if each.stereotype not in found.stereotypes
         )
-        for name, division in self.divisions.items():
-            spoke = dict(division.groups(speakers)) if speakers else {}
-            for label, members in division.groups(self.crowd):
-                if count := int(self.sizes @ members):
-                    shares = (
-                        float(self.sizes @ (members & each)) / count for each in (self.covered, self.specific)
-                    )
-                    accuracy = (
-                        scorer.accuracy(spoke[label][trial.answers.cohorts]) if trial and scorer else None
-                    )
-                    yield Group(name, label, count, next(shares), next(shares), count < self.thin, accuracy)
-
-    def hinge(self, attribute: Attribute) -> Hinge:
-        hinge = hinge_of(self.trial.compiled, attribute, self.cohorts, self.sizes)
-        proxies = (each for each in self._skews(attribute) if each.stereotype not in hinge.stereotypes)
-        return replace(hinge, proxies=sorted(proxies, key=lambda each: each.share_of_others - each.share))
-
-    def _skews(self, attribute: Attribute) -> Iterator[Proxy]:
-        known = self.sizes * (self.crowd.distinct(attribute.name)[1] >= 0)
-        total, overall = known.sum(), self.members @ known
-        for label, members in self.divisions[attribute.name].groups(self.crowd):
-            count, inside = known @ members, self.members @ (known * members)
-            if label in (OTHER, UNKNOWN) or not 0 < count < total:
-                continue
-            own, others, pooled = inside / count, (overall - inside) / (total - count), overall / total
-            chance = np.sqrt(pooled * (1 - pooled)) * math.sqrt(1 / count + 1 / (total - count))
-            for at in np.flatnonzero(
-                (own - others >= np.maximum(PROXY_GAP, STRIKING * chance)) & (inside >= self.thin)
-            ):
-                yield Proxy(self.names[at], label, float(own[at]), float(others[at]))
+        found = replace(
+            found, proxies=tuple(sorted(proxies, key=lambda each: each.share_of_others - each.share))
+        )
+        if not self.lists:
+            return found
+        supposed = top_items(
+            self.kb, with_value(self.people.take(self.listed), grouping.attribute, reference), self.top
+        )
+        return replace(
+            found, lists=sum(set(was) != set(now) for was, now in zip(self.lists, supposed, strict=True))
+        )

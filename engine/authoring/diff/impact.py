@@ -9,12 +9,11 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from ...advice.crowds import lists_for
-from ...api.knowledge_base import KnowledgeBase
-from ...api.loaded import CELLS_PER_PART
 from ...errors import InputError
 from ...inference.batch import Models, infer_all
 from ...inference.people import People
+from ..cohorts import in_parts, sample_rows
+from ..lists import top_items
 from .changes import TOLERANCE, Versions
 from .settings import DiffSettings
 
@@ -59,9 +58,8 @@ def impact(versions: Versions, top: int, settings: DiffSettings) -> Impact | Non
         raise InputError('the two versions find different people in the users table; compare their "data:"')
     found, shifts = Impact(len(after)), []
     cells = sum(len(kb.knowledge.values) + len(kb.knowledge.stereotypes) for kb in (old, new))
-    step = max(256, CELLS_PER_PART // (cells + 1))
-    for start in range(0, len(after), step):
-        parts = [people.slice(start, min(start + step, len(after))) for people in (before, after)]
+    for part_rows, part in in_parts(after, cells):
+        parts = [before.slice(part_rows.start, part_rows.stop), part]
         models = [
             infer_all(kb.compiled, part, details=True) for kb, part in zip((old, new), parts, strict=True)
         ]
@@ -72,11 +70,11 @@ def impact(versions: Versions, top: int, settings: DiffSettings) -> Impact | Non
         count = min(
             len(after), max(settings.max_scores // max(len(new.counsel.stock), 1), settings.min_sample)
         )
-        rows, found.top_items_among = np.arange(count) * len(after) // max(count, 1), count
+        rows, found.top_items_among = sample_rows(len(after), count), count
         offers = zip(
-            _top_items(old, before.take(rows), top), _top_items(new, after.take(rows), top), strict=True
+            top_items(old, before.take(rows), top), top_items(new, after.take(rows), top), strict=True
         )
-        found.top_items = sum(was != now for was, now in offers)
+        found.top_items = sum(set(was) != set(now) for was, now in offers)
     return found
 
 
@@ -129,9 +127,3 @@ def _largest(shifts: pl.DataFrame, count: int) -> list[BeliefShift]:
     size = (pl.col("now") - pl.col("was")).abs().round(2)
     largest = alike.sort(size, "people", descending=True, maintain_order=True).head(count)
     return [BeliefShift(**row) for row in largest.drop("was", "now").iter_rows(named=True)]
-
-
-def _top_items(kb: KnowledgeBase, people: People, top: int) -> list[set[str]]:
-    lists, _ = lists_for(kb.counsel, kb.compiled, people, top, reasons=False)
-    found = dict(lists.group_by("row").agg("item").rows())
-    return [set(found.get(row, ())) for row in range(len(people))]

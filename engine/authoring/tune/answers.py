@@ -12,8 +12,8 @@ from scipy import sparse
 
 from ...frames.knowledge import Knowledge
 from ...inference.people import People
-from .collecting import deciding_keys
-from .feedback import Feedback
+from ..cohorts import deciding_keys
+from ..feedback import Feedback
 
 HELD_OUT = 5  # one person in so many has no say in what is proposed
 SAMPLED_PAIRS, LEAST_SAMPLE = 10_000_000, 5_000  # a trial takes time in proportion to stereotypes × cohorts

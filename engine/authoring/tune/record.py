@@ -17,7 +17,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_valida
 
 from ...errors import InputError
 from ...files import read_text
-from .feedback import Hashes
+from ..feedback import Hashes
 from .fitting import Prior, Slopes
 from .numbers import Key, RatingKey, TriggerKey
 

@@ -7,10 +7,10 @@ from typing import Any, Unpack
 import numpy as np
 
 from ...tables import TableSource
+from ..feedback import read_feedback
 from ..sources import KnowledgeSource, LoadOptions, as_knowledge_base, home_of
 from .answers import summed, tally, verdicts_in
 from .draft import Draft, digest
-from .feedback import read_feedback
 from .fitting import FAINT, Slopes
 from .numbers import Key, RatingKey, TriggerKey, path_of
 from .proposals import Heard, Proposal, Shift, Unchanged

@@ -11,13 +11,12 @@ from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 
 import polars as pl
 
-from ...errors import InputError
-from ...frames.conditions import attributes_in
-from ...frames.knowledge import Knowledge
-from ...tables import write_table
+from ..errors import InputError
+from ..tables import write_table
+from .cohorts import deciding_keys
 
 if TYPE_CHECKING:
-    from ...api.session import Session
+    from ..api.session import Session
 
 VERDICTS = {"like": 1, "neutral": 0, "dislike": -1}
 COLUMNS = ("user", "item", "facet", "value", "verdict", "profile")
@@ -31,13 +30,6 @@ class Suggestion(NamedTuple):
     item: str | None = None
     facet: str | None = None
     value: str | None = None
-
-
-def deciding_keys(knowledge: Knowledge) -> set[str]:
-    """The keys of a profile on which beliefs can depend."""
-    triggers = (trigger.when for each in knowledge.stereotypes.values() for trigger in each.triggers)
-    liking = (name for name, attribute in knowledge.attributes.items() if attribute.likes)
-    return {"is", "is_not", "prefers", *liking, *(name for when in triggers for name in attributes_in(when))}
 
 
 def suggestions(session: "Session", top: int) -> list[Suggestion]:

@@ -11,16 +11,16 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from ...api.knowledge_base import KnowledgeBase
-from ...errors import InputError
-from ...frames.knowledge import Knowledge
-from ...inference.people import People
-from ...tables import Table, TableSource, read_table
-from ...tables.ratings import HEADERS, ratings_in
-from ...tables.scale import Scale, rating_scale
-from ...text import counted, fold, listing, quote, suggest
-from ..verdicts import ItemValues, Verdicts, coded_verdicts, rows_of
+from ..api.knowledge_base import KnowledgeBase
+from ..errors import InputError
+from ..frames.knowledge import Knowledge
+from ..inference.people import People
+from ..tables import Table, TableSource, read_table
+from ..tables.ratings import HEADERS, ratings_in
+from ..tables.scale import Scale, rating_scale
+from ..text import counted, fold, listing, quote, suggest
 from .collecting import VERDICTS
+from .verdicts import ItemValues, VerdictMatrix, coded_verdicts, rows_of
 
 _SPELLINGS = VERDICTS | {"likes": 1, "liked": 1, "dislikes": -1, "disliked": -1, "yes": 1, "no": -1}
 _SPELLINGS |= {"1": 1, "+1": 1, "1.0": 1, "0": 0, "0.0": 0, "-1": -1, "−1": -1, "-1.0": -1}
@@ -59,7 +59,7 @@ class Feedback:
         said = _stirred(_hashes(self.items.ids)[self.subjects] ^ rating_bits)
         return _stirred(self.person_hashes[self.users] + said)
 
-    def verdicts(self) -> Verdicts:
+    def verdicts(self) -> VerdictMatrix:
         """One for each person and value. Their last word on a value outweighs their ratings of items."""
         rows = self._last_words() if self.in_words else self
         found = coded_verdicts(
@@ -72,6 +72,21 @@ class Feedback:
         places = np.searchsorted(found.users * self.items.count + found.values, cells)
         found.verdicts[places] = rows.ratings[values >= 0]
         return found
+
+    def verdicts_on(self, knowledge: Knowledge) -> VerdictMatrix:
+        """The verdicts on the facets that some stereotype rates: of the others the knowledge says nothing."""
+        rated = {rating.facet for each in knowledge.stereotypes.values() for rating in each.ratings}
+        wanted = np.array([facet in rated for facet, _ in knowledge.values], bool)
+        return self.verdicts().on_values(wanted & (np.bincount(self.items.values, minlength=len(wanted)) > 0))
+
+    def liked_items(self) -> dict[int, set[str]]:
+        """By person, for those who like any item."""
+        rows = self._last_words() if self.in_words else self
+        items = len(self.items.ids) - self.items.count * self.in_words
+        liked = rows.where((self.scale.opinions(rows.ratings) > 0) & (rows.subjects < items))
+        ids = pl.Series(self.items.ids, dtype=pl.String).gather(liked.subjects)
+        pairs = pl.DataFrame({"user": liked.users, "item": ids})
+        return {user: set(own) for user, own in pairs.group_by("user").agg("item").iter_rows()}
 
     def _last_words(self) -> "Feedback":
         pairs = pl.Series(self.users.astype(np.int64) * len(self.items.ids) + self.subjects)

@@ -1,0 +1,79 @@
+"""The lists of items that people are offered, and how good they are for people the advisor has not seen."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from ..advice.crowds import lists_for
+from ..api.knowledge_base import KnowledgeBase
+from ..frames.hierarchy import reachable
+from ..inference.people import People
+from .cohorts import sample_rows
+from .feedback import Feedback
+
+
+@dataclass(frozen=True)
+class ListSettings:
+    #: The length of a list, as in `evaluate`.
+    top: int = 10
+    #: Each fold of people is judged by an advisor fitted on the others, and costs one fit.
+    folds: int = 5
+    #: So many people tell a gain of a few percent from chance. Where a fold holds as many, one fit is enough.
+    max_people: int = 2_000
+
+
+def top_items(kb: KnowledgeBase, people: People, top: int) -> list[list[str]]:
+    """For each person, the ids of the items that they are offered, the best first."""
+    lists, _ = lists_for(kb.counsel, kb.compiled, people, top, reasons=False)
+    found = dict(lists.group_by("row").agg("item").rows())
+    return [found.get(row, []) for row in range(len(people))]
+
+
+def without_tastes(kb: KnowledgeBase) -> KnowledgeBase:
+    """The rival called "no knowledge": the same tables, bans and requirements, and no other stereotype."""
+    knowledge = kb.data.knowledge
+    stereotypes = knowledge.stereotypes
+
+    def guards(name: str) -> bool:
+        lineage = reachable([name], lambda each: stereotypes[each].parents)
+        return name in knowledge.fitted or any(stereotypes[each].forbids for each in lineage)
+
+    bare = {
+        name: replace(each, ratings=(), triggers=each.triggers if guards(name) else ())
+        for name, each in stereotypes.items()
+    }
+    return KnowledgeBase(replace(kb.data, knowledge=replace(knowledge, stereotypes=bare)))
+
+
+def held_out_ndcg(
+    versions: Sequence[KnowledgeBase], feedback: Feedback, settings: ListSettings | None = None
+) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
+    """How high each version puts the items that people liked, when it knows only their attributes.
+
+    The versions share their tables. Returns the judged rows of `feedback.people`, and nDCG [version, person].
+    """
+    settings, liked = settings or ListSettings(), feedback.liked_items()
+    judged = np.array(sorted(liked), np.int64)
+    judged = judged[sample_rows(len(judged), settings.max_people)]
+    ratings = None if "fitted" in versions[0].data.given else versions[0].data.ratings()
+    folds = 1 if ratings is None else -(-settings.folds * len(judged) // max(len(liked), 1))
+    discounts = 1 / np.log2(np.arange(settings.top) + 2)
+    scores = np.zeros((len(versions), len(judged)))
+    for fold in range(min(folds, len(judged))):
+        rows = judged[fold::folds]
+        people = feedback.people.take(rows)
+        assert people.ids is not None
+        others = None if ratings is None else ratings.filter(~pl.col("user").is_in(people.ids.implode()))
+        for own, kb in zip(scores, versions, strict=True):
+            lists = top_items(
+                kb.with_tables(ratings=others), replace(people, ids=None, histories={}), settings.top
+            )
+            own[fold::folds] = [
+                discounts[[at for at, item in enumerate(items) if item in liked[row]]].sum()
+                / discounts[: len(liked[row])].sum()
+                for row, items in zip(rows.tolist(), lists, strict=True)
+            ]
+    return judged, scores
