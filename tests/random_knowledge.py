@@ -1,8 +1,12 @@
 """Small random knowledge bases that use every feature of the semantics, and profiles for them."""
 
+import datetime
+
 import yaml
 
 ABC = ["a", "b", "c"]
+TEXTS = [*ABC, "z", "Az", "zb", "ba", "cab"]  # each way to contain "a", "b" and "ab"
+DAYS = [str(datetime.date.today() + datetime.timedelta(days)) for days in range(-3, 4)]
 ATTRIBUTES = {
     "n": {"type": "number", "min": 0, "max": 6},
     "c": {"type": "choice", "values": ABC},
@@ -10,6 +14,7 @@ ATTRIBUTES = {
     "h": {"type": "set", "values": ABC},
     "b": {"type": "boolean"},
     "e": {"type": "event"},
+    "d": {"type": "date"},
     "fond": {"type": "set", "likes": "f1"},
 }
 FACETS = {f"f{at}": {"values": ABC, "exclusive": at < 2} for at in range(3)}
@@ -30,6 +35,12 @@ def condition(rng, earlier, depth=2):
             f"{rng.choice('ct')} {rng.choice(['in', 'not in'])} some",
             f't == "{letter}"',
             f'"{letter}" {rng.choice(["in", "not in"])} {rng.choice(["h", "fond"])}',
+            f"{rng.choice(['h', 'fond'])} overlaps {rng.choice(['some', [letter, 'b'], []])}".replace(
+                "'", '"'
+            ),
+            f'{rng.choice("ttc")} contains "{rng.choice(["a", "b", "ab"])}"',
+            f"d {op} {rng.choice([DAYS[low + 1], 'today', 'today + 2', 'today - 1'])}",
+            f"d in [{DAYS[low + 1]}, {DAYS[2]}]",
             "b",
             "always",
             f"known({rng.choice(list(ATTRIBUTES))})",
@@ -83,7 +94,8 @@ def profile(rng, names):
     known = {
         "n": rng.randrange(13) / 2,
         "c": rng.choice(ABC),
-        "t": rng.choice([*ABC, "z"]),
+        "t": rng.choice(TEXTS),
+        "d": rng.choice(DAYS),
         "h": some(rng, ABC, 3),
         "b": rng.random() < 0.5,
         "e": rng.randrange(4),

@@ -6,6 +6,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from ..errors import InputError, Place
+from ..frames.dates import fixed_today
 from ..frames.expectations import Expectation, Test, read_tests
 from ..frames.knowledge import Knowledge
 from ..frames.nodes import Path
@@ -108,13 +109,14 @@ def run_tests(kb: "KnowledgeBase") -> TestReport:
     knowledge, engine = kb.knowledge, Rules(kb.knowledge)
     outcomes, reached = [], set[Path]()
     for test in read_tests(knowledge):
-        try:
-            run = Run(engine, kb.reader, kb.profile(test.profile))
-        except InputError as error:
-            failures = [_unreadable(knowledge, test, error)]
-        else:
-            failures = list(_TestRun(kb, test, run.profile, run.model()).failures(run))
-            reached.update(_reached(run))
+        with fixed_today(test.today):
+            try:
+                run = Run(engine, kb.reader, kb.profile(test.profile))
+            except InputError as error:
+                failures = [_unreadable(knowledge, test, error)]
+            else:
+                failures = list(_TestRun(kb, test, run.profile, run.model()).failures(run))
+                reached.update(_reached(run))
         outcomes.append(TestResult(test.name, knowledge.source.place(test.path), tuple(failures)))
     return TestReport(tuple(outcomes), *_coverage(knowledge, reached))
 
@@ -133,7 +135,7 @@ def first_failures(kb: "KnowledgeBase") -> list[TestFailure | None]:
         model = Run(engine, kb.reader, profile).model() if engine else kb.infer(test.profile)
         return next(_TestRun(kb, test, profile, model).failures(None), None)
 
-    return list(map(first, tests))
+    return [fixed_today(test.today)(first)(test) for test in tests]
 
 
 def _unreadable(knowledge: Knowledge, test: Test, error: InputError) -> TestFailure:

@@ -8,6 +8,7 @@ from rich.text import Text
 
 from ..api.session import Session
 from ..errors import InputError
+from ..frames.attribute_types import NOTHING
 from ..frames.vocabulary import several
 from ..inference.questions import Question
 from ..text import fold, quote, suggest
@@ -187,19 +188,13 @@ class Dialogue:
 
 
 def _menu(question: Question) -> Menu:
-    if (attribute := question.attribute) is None:
-        return Menu(list(question.options))
-    return Menu(
-        ("yes", "no") if attribute.type == "boolean" else () if attribute.type == "text" else attribute.values
-    )
+    return Menu(question.attribute.menu if question.attribute else list(question.options))
 
 
 def _hint(question: Question) -> str:
     if (attribute := question.attribute) is None:
         return "  Enter skips it" if question.item else "  they tie; Enter keeps both"
-    if attribute.type == "set":
-        return '  several, with commas between; or "none"'
-    return f"  a number {attribute.bounds}".replace("number at", "number, at") if attribute.numeric else ""
+    return attribute.hint and f"  {attribute.hint}"
 
 
 def _reply(line: str, question: Question) -> Any:
@@ -207,9 +202,9 @@ def _reply(line: str, question: Question) -> Any:
     if attribute is None:
         typed = _SHORT.get(fold(line).replace("'", ""), fold(line)) if question.item else fold(line)
         return next((option for option in question.options if fold(option) == typed), None) or menu.pick(line)
-    if attribute.type == "boolean" and line == "0":
+    if attribute.sort == "boolean" and line == "0":
         return False
-    if attribute.type != "set" or attribute.find(line):
+    if attribute.sort != "set" or attribute.find(line):
         return menu.pick(line)
     words = line.replace(",", " ").split() if re.fullmatch(r"[\d\s,]+", line) else several(line)
-    return [] if fold(line) in ("none", "nothing", "no", "-") else [menu.pick(str(word)) for word in words]
+    return [] if fold(line) in (*NOTHING, "no") else [menu.pick(str(word)) for word in words]

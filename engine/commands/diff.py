@@ -70,8 +70,12 @@ def _show_behaviour(difference: "Difference", most: int | None) -> None:
     if difference.undecided:
         subjects = listing(f"{name} ({kind})" for kind, name in difference.undecided)
         show(f"\nIt was too hard to decide whether these change: {subjects}.")
+    elif not examples and difference.caveats:
+        show("\nNo change of stereotypes, beliefs or bans was found.")
     elif not examples:
         show("\nStereotypes, beliefs and bans stay the same, whatever a person's attributes.")
+    for caveat in difference.caveats:
+        show(f"Note: {caveat}.")
 
 
 def _show_impact(impact: "Impact", top: int) -> None:

@@ -6,6 +6,7 @@ from typing import Any, Literal, NamedTuple
 
 from ..errors import InputError
 from ..text import quote, suggest
+from .dates import fixed_today, read_date
 from .declarations import entries, given, resolve, words
 from .knowledge import Knowledge
 from .nodes import Path
@@ -30,6 +31,7 @@ class Test:
     expectations: tuple[Expectation, ...]
     top: int | None  # "offered" means among this many
     path: Path
+    today: str | None = None  # the date on which it is run
 
 
 def read_tests(knowledge: Knowledge) -> list[Test]:
@@ -47,7 +49,9 @@ class _TestReader:
 
     def test(self, spec: dict[str, Any], path: Path) -> Test:
         profile, expect, here = spec.get("profile", {}), given(spec.get("expect")), (*path, "expect")
-        self.check_profile(profile, (*path, "profile"))
+        today = self.date(spec.get("today"), (*path, "today"))
+        with fixed_today(today):
+            self.check_profile(profile, (*path, "profile"))
         expectations = (
             *self.stereotypes(expect, here),
             *self.beliefs(expect.get("beliefs"), (*here, "beliefs")),
@@ -59,7 +63,16 @@ class _TestReader:
             message = '"top" goes with "offered" or "not_offered"'
             self.source.report("missing", (*here, "top"), message, "name some items, or remove it", key=True)
         top = int(expect["top"]) if "top" in expect else None
-        return Test(spec.get("name", f"test {int(path[-1]) + 1}"), profile, expectations, top, path)
+        name = spec.get("name", f"test {int(path[-1]) + 1}")
+        return Test(name, profile, expectations, top, path, today)
+
+    def date(self, written: object, path: Path) -> str | None:
+        try:
+            return None if written is None else read_date(written)
+        except ValueError as error:
+            cause, _, mend = str(error).partition("; ")
+            self.source.report("type", path, cause, mend)
+            return None
 
     def check_profile(self, profile: Mapping[str, Any], path: Path) -> None:
         faulty = self.knowledge.document.get("attributes", {}).keys() - self.knowledge.attributes.keys()

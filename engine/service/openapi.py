@@ -1,7 +1,6 @@
 """The OpenAPI description, which spells out the profile of the knowledge in service."""
 
 import datetime
-import math
 from typing import Any
 
 from fastapi import Request
@@ -14,7 +13,7 @@ from ..errors import InputError
 from ..frames.expectations import read_tests
 from ..frames.knowledge import Knowledge
 from ..frames.scalars import MOST_LETTERS
-from ..frames.vocabulary import Attribute, Valued
+from ..frames.vocabulary import Attribute
 from .access import is_public
 from .routers import advice, explanations, questions
 from .routing import CurrentSnapshot, at_most, json_router
@@ -109,29 +108,14 @@ def _profile(knowledge: Knowledge) -> Schema:
 
 
 def _attribute(attribute: Attribute) -> Schema:
-    limits = {"minimum": attribute.min, "maximum": attribute.max}
-    schemas: dict[str, Schema] = {
-        "number": {"type": "number"},
-        "event": {"type": "integer"},
-        "boolean": {"type": "boolean"},
-        "set": _list_of(_word(attribute)),
-    }
     about = attribute.description or attribute.ask
-    return (
-        schemas.get(attribute.type, _word(attribute))
-        | {key: limit for key, limit in limits.items() if attribute.numeric and math.isfinite(limit)}
-        | ({"description": about} if about else {})
-    )
+    return attribute.json_schema() | ({"description": about} if about else {})
 
 
 def _year(attribute: Attribute) -> Schema:
     now = datetime.date.today().year
     years = {"minimum": max(1000, now - attribute.max), "maximum": now - max(0, attribute.min)}
     return {"type": "integer", **years, "description": f"Gives {attribute.name}. A date as text serves too."}
-
-
-def _word(declared: Valued) -> Schema:
-    return _TEXT if declared.open else _one_of(list(declared.values))
 
 
 def _one_of(words: list[str]) -> Schema:

@@ -4,16 +4,17 @@ import re
 from itertools import combinations, product
 
 from grundy.frames.conditions import Atom, Known
-from tests.random_knowledge import ABC, condition, knowledge
+from tests.random_knowledge import ABC, DAYS, TEXTS, condition, knowledge
 
 SETS = [list(some) for size in range(4) for some in combinations(ABC, size)]
 ANSWERS = {
     "n": [at / 4 for at in range(25)],
     "c": ABC,
-    "t": [*ABC, "z"],
+    "t": TEXTS,
     "h": SETS,
     "b": [False, True],
     "e": list(range(6)),
+    "d": DAYS,
     "fond": SETS,
 }
 

@@ -1,5 +1,6 @@
 """The trigger language, judged by both paths."""
 
+import datetime
 import json
 
 import pytest
@@ -8,8 +9,11 @@ from hypothesis import strategies as st
 
 import grundy
 from grundy.api.knowledge_base import Data, KnowledgeBase
-from grundy.frames.conditions import TRUTH_WORDS
+from grundy.authoring.logic.space import Space, Triggers
+from grundy.frames.conditions import TRUTH_WORDS, Condition, Not
 from grundy.frames.loading import load_knowledge
+from grundy.inference.circuit import Circuit
+from grundy.inference.crowd import Crowd
 
 ATTRIBUTES = {
     "age": {"type": "number"},
@@ -19,6 +23,8 @@ ATTRIBUTES = {
     "hobbies": {"type": "set"},
     "parent": {"type": "boolean"},
     "visits": {"type": "event"},
+    "leaving": {"type": "date"},
+    "contains": {"type": "choice", "values": ["today", "later"]},
 }
 
 
@@ -74,24 +80,96 @@ def knowledge(folder, when, require=()):
         ('"opera" not in hobbies', {}, "unknown"),
         ("visits < 1 and known(visits)", {}, "true"),
         ("always", {}, "true"),
+        ('"opera" in hobbies', {"hobbies": "None"}, "false"),
+        ('"opera" in hobbies', {"hobbies": ["?"]}, "unknown"),
+        ("hobbies overlaps [opera, golf]", {"hobbies": "hiking; Golf"}, "true"),
+        ("jobs overlaps hobbies", {"hobbies": ["golf"]}, "false"),
+        ("hobbies NOT OVERLAPS ('a', 'b')", {"hobbies": []}, "true"),
+        ("hobbies not overlaps jobs", {}, "unknown"),
+        ("hobbies contains opera", {"hobbies": ["soap opera"]}, "false"),
+        ('job contains "NURSE"', {"job": "Head  nurse"}, "true"),
+        ('job contains "d n" and job != "head nurse"', {"job": "Head  nurse"}, "false"),
+        ("job not contains nurse", {"job": "doctor"}, "true"),
+        ("job not contains nurse", {}, "unknown"),
+        ("contains == today and contains contains day", {"contains": "today"}, "true"),
+        ("2030-06-01 <= leaving < 2030-09-01", {"leaving": "31 August 2030"}, "true"),
+        ('leaving > "31.8.2030"', {"leaving": datetime.datetime(2030, 8, 31, 23)}, "false"),
+        ("leaving in [2030-01-02]", {"leaving": "2.1.2030"}, "true"),
+        ("leaving == today", {"leaving": datetime.date(2030, 2, 28)}, "true"),
+        ("today < leaving <= today + 1 day", {"leaving": "2030-03-01T08:00"}, "true"),
+        ("leaving >= today-28", {"leaving": "2030-01-30"}, "false"),
+        ("leaving < today + 999999", {}, "unknown"),
         ("fits(old)", {"age": 20}, "unknown"),
         ("fits(old)", {"job": "retired", "is_not": ["old"]}, "true"),
         ("fits(old)", {"age": 20, "job": "x", "is": ["old"]}, "false"),
         ("fits(abstract)", {}, "false"),
     ],
 )
-def test_truth(tmp_path, when, profile, truth):
+def test_truth(tmp_path, monkeypatch, when, profile, truth):
+    monkeypatch.setenv("GRUNDY_TODAY", "2030-02-28")
     kb = KnowledgeBase(Data(knowledge(tmp_path, when)))
     condition = kb.knowledge.stereotypes["it"].triggers[0].when
     assert TRUTH_WORDS[kb.knowledge.case(kb.profile(profile).attributes).truth(condition)] == truth
     model = kb.infer(profile)
     assert ("true" if "it" in model.stereotypes else "unknown" if model.forbidden else "false") == truth
+    (row,) = kb.infer_many([profile], details=True).iter_rows(named=True)
+    assert ("true" if "it" in row["stereotypes"] else "unknown" if row["forbidden"] else "false") == truth
+
+
+@pytest.mark.parametrize(
+    ("when", "words"),
+    [
+        ("job == null", "write known(job) or not known(job)"),
+        ("job is not None", "known(job)"),
+        ("NULL != age", "known(age)"),
+        ("job in [nurse, null]", "known(job)"),
+        ("item.cost == null", "known(item.cost)"),
+        ("job overlaps jobs", "write job in"),
+        ("hobbies in jobs", "write hobbies overlaps"),
+        ("hobbies overlaps golf", '"golf" is not a list'),
+        ('age contains "1"', "takes text"),
+        ('"head nurse" contains job', "goes before"),
+        ("age > today + 1", "only a date"),
+        ("leaving > today + 1.5", "whole number of days"),
+        ("leaving > 2030-02-30", "not a date"),
+        ("leaving > 2030", "not a date"),
+        ('leaving > "3/4/2030"', "could be 2030-03-04 or 2030-04-03"),
+        ("today > 2030-01-01", "type: date"),
+    ],
+)
+def test_a_mistake_names_its_mend(tmp_path, when, words):
+    with pytest.raises(grundy.KnowledgeError) as raised:
+        knowledge(tmp_path, when)
+    (problem,) = raised.value.problems
+    assert words in f"{problem.message} {problem.mend}"
+
+
+def test_a_declared_none_is_a_value(tmp_path):
+    assert knowledge(tmp_path, "größe == none").stereotypes["it"].triggers[0].when.holds("none")
+
+
+@pytest.mark.parametrize(
+    "written", ["30-01-02", "1/2/2030", "March 2030", "2030", 5, True, "soon", ["2030-01-02"]]
+)
+def test_an_unclear_date_is_refused(tmp_path, written):
+    kb = KnowledgeBase(Data(knowledge(tmp_path, "leaving > today")))
+    for infer in (kb.infer, lambda profile: kb.infer_many([profile])):
+        with pytest.raises(grundy.InputError, match="leaving"):
+            infer({"leaving": written})
+
+
+def test_an_unknown_node_raises_on_every_path(tmp_path):
+    loaded = knowledge(tmp_path, "always")
+    people = KnowledgeBase(Data(loaded)).people([{}])
+    for logic in (loaded.case({}), Circuit(loaded), Crowd(loaded, people), Triggers(Space(loaded), loaded)):
+        with pytest.raises(TypeError, match="not a known kind"):
+            logic.surely(Not(Condition()))
 
 
 WORDS = [
     *ATTRIBUTES, *"()[],<=`'\"-.", "==", "and", "or", "not", "in", "is", "within", "known(", "fits(",
     "km(", "old", "jobs", "item.x", "item.", "1", "1e999", '"a"', '""', "true", "always", "[1]", "[]",
-    "km(item.x, 1, age, 2)",
+    "km(item.x, 1, age, 2)", "overlaps", "today", "+", "+1", "2030-01-01", "null",
 ]  # fmt: skip
 
 

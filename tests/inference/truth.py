@@ -41,6 +41,10 @@ def truth(text, knowledge, attributes):
                 return plain(attributes.get(name))
             case ast.Name("today"):
                 return plain(datetime.date.today())
+            case ast.BinOp(ast.Name("today"), sign, ast.Constant(days)):
+                return plain(
+                    datetime.date.today() + datetime.timedelta(days if isinstance(sign, ast.Add) else -days)
+                )
             case ast.Name(name):
                 return plain(knowledge.lists[name])
         return plain(ast.literal_eval(node))

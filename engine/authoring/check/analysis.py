@@ -3,7 +3,6 @@
 from collections.abc import Hashable, Mapping
 from typing import TypeVar
 
-from ...errors import Problem
 from ...frames.knowledge import Knowledge
 from ...frames.nodes import Path
 from ..logic.chances import Chances
@@ -29,7 +28,10 @@ class Analysis:
         self.knowledge, self.space = knowledge, Space(knowledge)
         self.logic = Conclusions(self.space, knowledge)
         self.chances, self.search = Chances(self.logic), Search(self.logic)
-        self.undecided: list[Problem] = []
+        self.undecided = [
+            finding(knowledge, "inexact", ("attributes", name), caveat, "add tests for the cases that matter")
+            for name, caveat in self.space.inexact.items()
+        ]
 
     def unsatisfiable(self, code: str, questions: Questions[K]) -> list[K]:
         """The keys of the questions whose literal is true for nobody."""

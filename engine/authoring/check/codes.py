@@ -25,6 +25,7 @@ CODES = {
     "data": Code("warning"),
     "empty-test": Code("warning"),
     "gave-up": Code("warning"),
+    "inexact": Code("note"),
     "nobody-fits": Code("note"),
     "ban-until-known": Code("note"),
     "weaker-override": Code("note", 2),

@@ -22,12 +22,14 @@ class Difference:
     changes: list[BehaviourChange]
     undecided: list[ChangeKey]  # too hard to decide
     impact: Impact | None
+    caveats: list[str]  # for each attribute whose analysis is not exact, why not
 
     def to_dict(self) -> dict[str, object]:
         return {
             "edits": [each._asdict() for each in self.edits],
             "changes": [each.to_dict() for each in self.changes],
             "undecided": [each._asdict() for each in self.undecided],
+            "caveats": self.caveats,
             "users": self.impact and self.impact.to_dict(),
         }
 
@@ -56,6 +58,7 @@ def diff(
         changes,
         behaviour.undecided,
         impact(versions, top, settings),
+        list(behaviour.miter.space.inexact.values()),
     )
 
 

@@ -34,7 +34,7 @@ class Space(Gates):
                 name, [None, *([[]] if several else []), *answers], several, self.width - 1
             )
             self.width = self.slots[name].wires.stop
-            self.inexact |= {name: caveat} if caveat else {}
+            self.inexact |= {name: f"the analysis of {name} is not exact: {caveat}"} if caveat else {}
         self._operands = [(NEVER, NEVER)] * self.width
         self.slot_of = {wire: slot for slot in self.slots.values() for wire in slot.wires}
         #: The literal of wires that do describe a person.

@@ -33,6 +33,7 @@ function typed({ name, type, min, max, values }, id) {
   const range = min !== undefined && max !== undefined ? `${min} to ${max}` : "unknown";
   return el("input", {
     id,
+    type: type === "date" ? "date" : null,
     "data-key": name,
     value: [person.told.get(name) ?? []].flat().join(", "),
     list: values.length ? `${id}-values` : null,
