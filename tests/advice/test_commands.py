@@ -80,7 +80,7 @@ def test_nothing_is_learned_from_newcomers(shop):
 
     ratings = grundy.read_ratings(shop / "ratings.csv")
     fold = first_fold(ratings)
-    is_new = pl.col("user").is_in(fold.feedback.users.series.gather(fold.people).implode())
+    is_new = pl.col("user").is_in(fold.interactions.users.series.gather(fold.people).implode())
     altered = first_fold(
         ratings.with_columns(rating=pl.when(is_new).then(6 - pl.col("rating")).otherwise("rating"))
     )
