@@ -72,7 +72,7 @@ class Catalogue:
 
     def _remember(self) -> None:
         self.having = lru_cache(4096)(self._having)
-        self.doubts = lru_cache(256)(self._doubts)
+        self.doubts = lru_cache(1024)(self._doubts)
         self._lookalikes = lru_cache(None)(self._lookalike_index)
 
     def __getstate__(self) -> dict[str, object]:
@@ -154,7 +154,7 @@ class Catalogue:
 
     def _having(self, facet: str, value: str) -> Rows:
         """The items that surely have a value."""
-        return self.facets[facet].rows_with([value]) if facet in self.facets else np.zeros(0, np.int64)
+        return self.facets[facet].rows_with(value) if facet in self.facets else np.zeros(0, np.int64)
 
     def _doubts(self, facet: str, value: str) -> Cells:
         """The faults that leave open whether an item has a value: cells not read, and look-alikes."""
@@ -210,7 +210,7 @@ class Catalogue:
                     "none" * (term.sort == "set")
                 }
             elif term.origin == "constant":
-                words |= term.value if term.sort == "set" else {term.value}
+                words |= term.value if isinstance(term.value, frozenset) else {term.value}
         return {word for word in words if isinstance(word, str)}
 
     def values_of(self, row: int) -> list[tuple[str, str]]:

@@ -72,8 +72,12 @@ class Cells:
         """The items that have a fault."""
         return np.bincount(self.faults["row"].to_numpy(), minlength=self.count) > 0
 
-    def rows_with(self, values: Sequence[str]) -> Rows:
-        return self.values.filter(pl.col("value").is_in(values))["row"].to_numpy()
+    @cached_property
+    def faulty_rows(self) -> Rows:
+        return np.unique(self.faults["row"].to_numpy())
+
+    def rows_with(self, value: str) -> Rows:
+        return np.unique(self.values.filter(pl.col("value") == value)["row"].to_numpy())
 
     def faults_about(self, value: str) -> pl.DataFrame:
         return self.faults.filter(pl.col("about").is_null() | (pl.col("about") == value))

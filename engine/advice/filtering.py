@@ -1,72 +1,146 @@
-"""The candidate filter: which items a person may be offered. It binds every knowledge source."""
+"""The candidate filter: which items a person may be offered. It binds every knowledge source.
 
-from collections.abc import Iterable, Iterator, Mapping
-from functools import lru_cache
-from typing import TYPE_CHECKING, Any
+Bans, stated dislikes and requirements follow one rule, in `Eligibility._exclusions`: an item is withheld if
+it breaks one, or if the cell that would tell cannot be read with certainty.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache, partial
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..frames.conditions import FALSE, TRUE, UNKNOWN, Case, attributes_in, fitted_in
+from ..frames.conditions import FALSE, TRUE, Case, Condition, Term, attributes_in, fitted_in, terms_in
+from ..frames.dates import today
 from ..frames.knowledge import Knowledge
+from ..frames.lookalikes import LookalikeIndex
+from ..frames.operators import Value
 from ..frames.profile import Preferences, Profile
 from ..inference.crowd import answers_in
-from ..inference.model import by_facet
 from ..recommendation import Reason
+from ..text import listing, quote
+from ..threads import lazy
+from .columns import ItemColumn, Mask, Rows
 from .item_index import ItemIndex
-from .requirements import Requirements
+from .requirements import Compliance, Requirements
+from .withheld import Kind, Withheld, WithheldGroup
 
 if TYPE_CHECKING:
     from ..inference.batch import Models
     from ..inference.people import People
 
-Values = frozenset[tuple[str, str]]
-MOST_REMEMBERED = 2**24  # items, over all the results that are kept
+FacetValues = frozenset[tuple[str, str]]
+
+
+@dataclass(frozen=True)
+class FilterSettings:
+    cached_results: int = 4096  # people seldom differ in more ways than this
+    cached_items: int = 2**24  # over all cached results, which keeps them to some tens of MB
+    examples: int = 3  # unreadable items that a summary names for each rule; `check` lists the rows
+
+
+class Exclusion(NamedTuple):
+    """The items that one rule withholds."""
+
+    kind: Kind
+    rule: str
+    rows: Rows  # in the catalogue
+    cause: Callable[[int], str]  # for a row, what was found there
 
 
 class CandidateFilter:
-    """People with the same bans, dislikes and answers to the requirements share one cached result."""
+    """People with the same bans, dislikes and answers to the requirements share one cached Eligibility."""
 
-    def __init__(self, knowledge: Knowledge, stock: ItemIndex, requirements: Requirements | None) -> None:
-        self.knowledge, self.stock, self.requirements = knowledge, stock, requirements
+    settings = FilterSettings()
+
+    def __init__(self, knowledge: Knowledge, items: ItemIndex, requirements: Requirements | None) -> None:
+        self.knowledge, self.items, self.requirements = knowledge, items, requirements
         conditions = [each.condition for each in knowledge.requirements]
         if any(map(fitted_in, conditions)):
             conditions += knowledge.fitted.values()
         #: Those that the requirements read.
         self.attributes = sorted({name for each in conditions for name in attributes_in(each)})
-        self.of = lru_cache(min(4096, MOST_REMEMBERED // (len(stock) + 1)))(self._screening)
+        #: Each item's row. Without a catalogue, every item is a row of which nothing is known.
+        self.rows = items.rows if items.catalogue else np.arange(len(items))
+        self.size = len(items.catalogue or items)
+        most = min(self.settings.cached_results, self.settings.cached_items // (len(items) + 1))
+        self._cached = lru_cache(most)(self._eligibility)
+        self._index = lru_cache(None)(self._lookalike_index)
+        self._lookalikes = lru_cache(self.settings.cached_results)(
+            lambda term, value: frozenset(self._index(term).find(value))
+        )
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return CandidateFilter, (self.knowledge, self.stock, self.requirements)
-
-    def _screening(self, answers: tuple[Any, ...], banned: Values, disliked: Values) -> "Eligibility":
-        """`answers` go with `attributes`; None is unknown."""
-        known = {name: each for name, each in zip(self.attributes, answers, strict=True) if each is not None}
-        return Eligibility(self, self.knowledge.case(known), banned, disliked)
+        return CandidateFilter, (self.knowledge, self.items, self.requirements)
 
     def for_profile(
         self, profile: Profile, forbidden: Mapping[str, Iterable[str]], stated: Preferences
     ) -> "Eligibility":
         """`forbidden` holds the banned values by facet, and `stated` what the person says they like."""
-        return self.of(
+        return self._cached(
+            today(),
             tuple(map(profile.attributes.get, self.attributes)),
             frozenset((facet, value) for facet, values in forbidden.items() for value in values),
             frozenset(value for value, rating in stated.items() if rating < 0),
         )
 
-    def for_batch(self, people: "People", models: "Models", stated: NDArray[Any]) -> list["Eligibility"]:
+    def for_batch(
+        self, people: "People", models: "Models", stated: NDArray[np.float64]
+    ) -> list["Eligibility"]:
         """One for each person. `stated` is [person, facet value], NaN where they say nothing."""
         columns = []
         for name in self.attributes:
             cells = answers_in(people.columns[name]) if name in people.columns else [None] * len(people)
-            is_event = self.knowledge.attributes[name].type == "event"
-            columns.append([cell or 0.0 for cell in cells] if is_event else cells)
+            default = self.knowledge.attributes[name].default
+            columns.append(cells if default is None else [cell or default for cell in cells])
         answers = list(zip(*columns, strict=True)) or [()] * len(people)
         banned = _value_sets(models.banned.T, models.compiled.bans)
-        return list(map(self.of, answers, banned, _value_sets(stated < 0, list(self.knowledge.values))))
+        disliked = _value_sets(stated < 0, self.knowledge.values)
+        return list(map(partial(self._cached, today()), answers, banned, disliked))
+
+    def _eligibility(
+        self, date: str, answers: tuple[Value | None, ...], banned: FacetValues, disliked: FacetValues
+    ) -> "Eligibility":
+        """`answers` go with `attributes`; None is unknown."""
+        known = {name: each for name, each in zip(self.attributes, answers, strict=True) if each is not None}
+        case = self.knowledge.case(known)
+        case.today = date
+        return Eligibility(self, case, banned, disliked)
+
+    def outcomes(self, case: Case, condition: Condition) -> NDArray[np.int8]:
+        """Each row's Compliance. A cell is unreadable too if it would fail, were its look-alikes meant."""
+        if self.requirements is None:
+            outcomes = {TRUE: Compliance.MET, FALSE: Compliance.FAILED}
+            return np.full(self.size, outcomes.get(case.truth(condition), Compliance.UNANSWERED), np.int8)
+        found = self.requirements.outcomes(case, condition)
+        columns: dict[Term, ItemColumn] = {}
+        for term, value, alike in self.lookalikes(case, condition):
+            column = columns.get(term, self.requirements.columns[term])
+            members = [each if alike.isdisjoint(each) else each | {value} for each in column.members]
+            columns[term] = replace(column, members=members)
+        if columns:
+            doubtful = self.requirements.outcomes(case, condition, columns) < Compliance.UNANSWERED
+            found[doubtful & (found != Compliance.FAILED)] = Compliance.UNREADABLE
+        return found
+
+    def lookalikes(self, case: Case, condition: Condition) -> Iterator[tuple[Term, str, frozenset[str]]]:
+        """A column, a value with which the condition compares it, and the column's look-alikes of that."""
+        for term, values in self.requirements.comparisons(case, condition) if self.requirements else ():
+            yield from (
+                (term, value, alike) for value in sorted(values) if (alike := self._lookalikes(term, value))
+            )
+
+    def _lookalike_index(self, term: Term) -> LookalikeIndex:
+        assert self.requirements
+        catalogue = self.requirements.catalogue
+        cells = () if catalogue.is_identifier(term.value) else self.requirements.columns[term].members
+        return LookalikeIndex(frozenset[str]().union(*cells), catalogue.thesaurus)
 
 
-def _value_sets(holds: NDArray[np.bool_], values: list[tuple[str, str]]) -> list[Values]:
+def _value_sets(holds: Mask, values: Sequence[tuple[str, str]]) -> list[FacetValues]:
+    """From [person, value], each person's values."""
     members: list[list[tuple[str, str]]] = [[] for _ in holds]
     for person, value in zip(*(each.tolist() for each in np.nonzero(holds)), strict=True):
         members[person].append(values[value])
@@ -74,70 +148,132 @@ def _value_sets(holds: NDArray[np.bool_], values: list[tuple[str, str]]) -> list
 
 
 class Eligibility:
-    """Withholds what is banned, may be banned, is disliked outright, or fails a requirement."""
+    """What one person may be offered, and why not the rest. Items are the codes of the item index."""
 
-    def __init__(self, screen: CandidateFilter, case: Case, banned: Values, disliked: Values) -> None:
-        self.stock, self.requirements, self.case = screen.stock, screen.requirements, case
-        self.banned, self.disliked, self.forbidden = banned, disliked, by_facet(sorted(banned))
-        #: Like `allowed`, by the stock's codes.
-        self.truths = [(each, self._truths(each)) for each, _ in screen.knowledge.requirements]
-        self.allowed = self._harmless()
-        for _, truths in self.truths:
-            self.allowed &= truths != FALSE
+    def __init__(
+        self, source: CandidateFilter, case: Case, banned: FacetValues, disliked: FacetValues
+    ) -> None:
+        self._filter, self._catalogue, self._rows = source, source.items.catalogue, source.rows
+        self.case, self.banned, self.disliked = case, banned, disliked
+        self._outcomes = [(each, source.outcomes(case, each)) for each, _ in source.knowledge.requirements]
+        allowed = np.ones(source.size + 1, bool)
+        for exclusion in self._exclusions():
+            allowed[exclusion.rows] = False
+        #: By item. It is shared between people, so combine it with other masks and never change it.
+        self.allowed: Mask = allowed[self._rows]
 
-    def _truths(self, condition: Any) -> Any:
-        if self.requirements is None:
-            return np.broadcast_to(self.case.truth(condition), len(self.stock))
-        return np.append(self.requirements.truths(self.case, condition), np.int8(UNKNOWN))[self.stock.rows]
+    def _exclusions(self) -> Iterator[Exclusion]:
+        """All that withholds an item: first what is certain, then what cannot be checked."""
+        catalogue = self._catalogue
+        avoided: list[tuple[Kind, str, tuple[str, str]]] = [
+            *(("banned", "the ban on", each) for each in sorted(self.banned)),
+            *(("disliked", "the dislike of", each) for each in sorted(self.disliked - self.banned)),
+        ]
+        if catalogue:
+            yield Exclusion("unlisted", "", np.array([-1]), str)
+            yield from (
+                Exclusion(kind, ": ".join(each), catalogue.having(*each), str) for kind, _, each in avoided
+            )
+        for condition, outcomes in self._outcomes:
+            rows = np.flatnonzero(outcomes == Compliance.FAILED.value)
+            yield Exclusion("failed", condition.text, rows, partial(self._evidence, condition))
+        for _, noun, (facet, value) in avoided:
+            rule = f"{noun} {facet}: {value}"
+            if catalogue:
+                doubts = catalogue.doubts(facet, value)
+                yield Exclusion("unreadable", rule, doubts.faulty_rows, doubts.cause)
+            else:
+                yield Exclusion("unreadable", rule, self._rows, lambda _: "there is no catalogue")
+        for condition, outcomes in self._outcomes:
+            rows = np.flatnonzero(outcomes == Compliance.UNREADABLE.value)
+            yield Exclusion("unreadable", f"[{condition.text}]", rows, partial(self._doubt, condition))
 
-    def _harmless(self) -> Any:
-        if (catalogue := self.stock.catalogue) is None:
-            return np.full(len(self.stock), not self.banned)
-        withheld = np.zeros(len(catalogue), bool)
-        for value in self.banned | self.disliked:
-            withheld[catalogue.having(*value)] = True
-            withheld |= catalogue.doubts(*value).unknown
-        return ~np.append(withheld, True)[self.stock.rows]
+    def _evidence(self, condition: Condition, row: int) -> str:
+        requirements = self._filter.requirements
+        return requirements.evidence(self.case, condition, row) if requirements else ""
+
+    def _doubt(self, condition: Condition, row: int) -> str:
+        """Why a requirement cannot be checked for a row."""
+        assert self._filter.requirements
+        columns = self._filter.requirements.columns
+        causes = [
+            f"{quote(member)} looks like {quote(value)}"
+            for term, value, alike in self._filter.lookalikes(self.case, condition)
+            for member in sorted(alike & columns[term].members[columns[term].which[row]])
+        ]
+        faulty = (term for term in terms_in(condition) if term in columns and columns[term].unknown[row])
+        return listing(
+            dict.fromkeys([*(f"{term.value}: {columns[term].cause(row)}" for term in faulty), *causes])
+        )
+
+    def summary(self, among: Mask | None = None, examples: bool = True) -> Withheld:
+        """How many items are withheld and why, and which requirements go unchecked. `among` narrows it."""
+        if among is None and examples:
+            return self._whole_summary
+        return self._summarise(self._rows if among is None else self._rows[among], examples)
+
+    @lazy
+    def _whole_summary(self) -> Withheld:
+        return self._summarise(self._rows, examples=True)
+
+    def _summarise(self, considered: Rows, examples: bool) -> Withheld:
+        left = np.bincount(considered % (self._filter.size + 1), minlength=self._filter.size + 1)
+        ids, groups = self._catalogue.ids if self._catalogue else self._filter.items.ids, []
+        for kind, rule, rows, cause in self._exclusions():
+            if len(rows := rows[left[rows] > 0]):
+                named = rows[: self._filter.settings.examples * (examples and kind == "unreadable")].tolist()
+                groups.append(
+                    WithheldGroup(kind, rule, int(left[rows].sum()), {ids[at]: cause(at) for at in named})
+                )
+                left[rows] = 0
+        offered = left[:-1] > 0
+        unchecked = (
+            each.text for each, own in self._outcomes if (own[offered] == Compliance.UNANSWERED.value).any()
+        )
+        return Withheld(len(considered), tuple(groups), tuple(unchecked))
 
     def unchecked(self, item: int) -> list[Reason]:
-        return [
-            Reason("unchecked", each.text, 0.0) for each, truths in self.truths if truths[item] == UNKNOWN
-        ]
-
-    def _held(self, item: int) -> list[tuple[str, str]]:
-        catalogue, row = self.stock.catalogue, self.stock.rows[item]
-        return [
-            each
-            for each in sorted(self.banned | self.disliked)
-            if catalogue and row in catalogue.having(*each)
-        ]
+        """The requirements that are open for an item because the person has not answered."""
+        row, unanswered = self._rows[item], Compliance.UNANSWERED.value
+        return [Reason("unchecked", each.text, 0.0) for each, own in self._outcomes if own[row] == unanswered]
 
     def bans_on(self, item: int) -> list[tuple[str, str]]:
-        return [value for value in self._held(item) if value in self.banned]
+        """The banned (facet, value) that an item has, or may have."""
+        catalogue, row = self._catalogue, self._rows[item]
+        return [
+            each
+            for each in sorted(self.banned)
+            if catalogue is None
+            or row in catalogue.having(*each)
+            or row in catalogue.doubts(*each).faulty_rows
+        ]
 
     def obstacles(self, item: int) -> Iterator[str]:
         """Why an item is withheld, in sentences."""
-        catalogue, row = self.stock.catalogue, self.stock.rows[item]
-        if catalogue is not None and row < 0:
-            yield "It is in the ratings, but not in the catalogue."
-            return
-        for facet, value in self._held(item):
-            if (facet, value) in self.banned:
-                yield f"It has {facet}: {value}, which is banned."
-            elif (facet, value) in self.disliked:
-                yield f"It has {facet}: {value}, which the person dislikes."
-        for facet, values in self.forbidden.items():
-            if catalogue is None or any(catalogue.doubts(facet, each).unknown[row] for each in values):
-                yield f"Its {facet} is unknown, so the ban on {', '.join(values)} cannot be checked."
-        yield from self._requirements(item, FALSE, "It fails")
+        row = int(self._rows[item])
+        for kind, rule, rows, cause in self._exclusions():
+            if row not in rows:
+                continue
+            match kind:
+                case "unlisted":
+                    yield "It is in the ratings, but not in the catalogue."
+                case "banned":
+                    yield f"It has {rule}, which is banned."
+                case "disliked":
+                    yield f"It has {rule}, which the person dislikes."
+                case "failed":
+                    yield _sentence(f"It fails [{rule}]", cause(row))
+                case "unreadable":
+                    yield f"It cannot be checked for {rule}, since {cause(row)}."
 
     def assurances(self, item: int) -> Iterator[str]:
-        yield from self._requirements(item, TRUE, "It meets")
-        yield from self._requirements(item, UNKNOWN, "Not checked:")
+        """For an item that is offered, how it stands to each requirement."""
+        row = int(self._rows[item])
+        for wanted, verb in ((Compliance.MET, "It meets"), (Compliance.UNANSWERED, "Not checked:")):
+            for condition, outcomes in self._outcomes:
+                if outcomes[row] == wanted:
+                    yield _sentence(f"{verb} [{condition.text}]", self._evidence(condition, row))
 
-    def _requirements(self, item: int, truth: int, verb: str) -> Iterator[str]:
-        requirements, row = self.requirements, self.stock.rows[item]
-        for condition, truths in self.truths:
-            if truths[item] == truth:
-                evidence = requirements and requirements.evidence(self.case, condition, row)
-                yield f"{verb} [{condition.text}]" + (f": {evidence}." if evidence else ".")
+
+def _sentence(claim: str, evidence: str) -> str:
+    return f"{claim}: {evidence}." if evidence else f"{claim}."

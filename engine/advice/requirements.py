@@ -1,7 +1,9 @@
-"""Judging `require` for one person and every item at once."""
+"""Evaluates `require` for one person and every item at once."""
 
-from collections.abc import Callable, Iterable
-from functools import partial
+from collections.abc import Iterable, Iterator, Mapping
+from enum import IntEnum
+from functools import cache, partial
+from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,45 +11,48 @@ from numpy.typing import NDArray
 
 from ..errors import InputError
 from ..frames.conditions import (
-    FALSE,
-    TRUE,
-    UNKNOWN,
+    Atom,
     Case,
     Condition,
     Fits,
+    Known,
     Logic,
     Relation,
     Term,
     attributes_in,
+    resolved,
     terms_in,
 )
-from ..frames.operators import OPERATORS
+from ..frames.dates import date_of, day_number
+from ..frames.operators import OPERATORS, Members, Operator, contains
 from ..frames.vocabulary import show_value
-from ..text import fold, listing, without_zeros
+from ..text import fold_name, listing
 from .catalogue import Catalogue
+from .columns import ItemColumn, comparable
 
 EARTH_KM = 6371.0088
-_DASHES = (["-"], ["–"], ["—"])  # how people write "none" in a list's cell
-Truths = NDArray[np.int8]
-Members = frozenset[Any] | None
+Mask = NDArray[np.bool_]
+Numbers = NDArray[np.float64] | float  # by item, or one for all; NaN is unknown
+Columns = Mapping[Term, ItemColumn]
 
 
-class SetColumn(NamedTuple):
-    """Items share their values, so a test is made once for each distinct set."""
+class Compliance(IntEnum):
+    """How an item stands to a requirement, for one person. The first two withhold it."""
 
-    distinct: list[Members]
-    which: NDArray[np.intp]
-
-
-_SET_TESTS: dict[str, Callable[[frozenset[Any], frozenset[Any]], bool]] = {
-    "==": lambda one, other: not one.isdisjoint(other),
-    "in": lambda one, other: not one.isdisjoint(other),
-    "!=": frozenset.isdisjoint,
-    "within": frozenset.issubset,
-}
+    FAILED = 0
+    UNREADABLE = 1  # it would fail if each test of a cell that cannot be read went against it
+    UNANSWERED = 2  # it is unknown only because the person has not answered
+    MET = 3
 
 
-def km(latitude: Any, longitude: Any, other_latitude: Any, other_longitude: Any) -> Any:
+class PartialSet(NamedTuple):
+    """The members that are known, and whether there may be others."""
+
+    members: Members
+    open: bool = False
+
+
+def km(latitude: Numbers, longitude: Numbers, other_latitude: Numbers, other_longitude: Numbers) -> Numbers:
     """The great-circle distance, by the haversine formula."""
     north, east, other_north, other_east = map(
         np.radians, (latitude, longitude, other_latitude, other_longitude)
@@ -56,99 +61,135 @@ def km(latitude: Any, longitude: Any, other_latitude: Any, other_longitude: Any)
         np.sin((other_north - north) / 2) ** 2
         + np.cos(north) * np.cos(other_north) * np.sin((other_east - east) / 2) ** 2
     )
-    return 2 * EARTH_KM * np.arcsin(np.sqrt(np.clip(half, 0, 1)))
-
-
-class _ItemLogic(Logic[Any]):
-    def __init__(self, case: Case, relate: Callable[[Relation], Any]) -> None:
-        self.case, self.relate, self.fits = case, relate, case.fits
-
-    def test(self, test: Any, truth: bool) -> bool:
-        return self.case.test(test, truth)
-
-    def relation(self, relation: Relation, truth: bool) -> Any:
-        return self.relate(relation) == (TRUE if truth else FALSE)
+    distance: Numbers = 2 * EARTH_KM * np.arcsin(np.sqrt(np.clip(half, 0, 1)))
+    return distance
 
 
 class Requirements:
+    """The requirements of a knowledge base, with the catalogue's columns that they test."""
+
     def __init__(self, catalogue: Catalogue) -> None:
         self.catalogue, self.knowledge = catalogue, catalogue.knowledge
         self.conditions = [requirement.condition for requirement in self.knowledge.requirements]
-        self.columns: dict[Term, Any] = {}
-        for condition, path in self.knowledge.requirements:
-            for term in terms_in(condition):
-                if term.origin == "item":
-                    self.columns[term] = self._read(
-                        term, f"{self.knowledge.source.place(path)} requires {condition.text}"
-                    )
+        self.columns: dict[Term, ItemColumn] = {}
+        relations = [
+            (part, each) for each in self.knowledge.requirements for part in _relations(each.condition)
+        ]
+        needs = {part.terms[0] for part, _ in relations if part.op == "within"}  # where "-" means none
+        # known(…) comes last, and speaks of the column as the other tests read it.
+        for relation, (condition, path) in sorted(relations, key=lambda each: each[0].op == "known"):
+            for term in (term for term in terms_in(relation) if term.origin == "item"):
+                same = (each for other, each in self.columns.items() if _same_column(other, term))
+                try:
+                    found = self.columns.get(term) or (next(same, None) if relation.op == "known" else None)
+                    self.columns[term] = found or catalogue.column(term.value, term.sort, term in needs)
+                except InputError as error:
+                    needed_by = f"{self.knowledge.source.place(path)} requires {condition.text}"
+                    raise InputError(f"{error}\n{needed_by}", error.field) from None
+        self._impersonal: dict[Relation, tuple[str, tuple[Mask, Mask]]] = {}  # each with its date
 
-    def _read(self, term: Term, needed_by: str) -> Any:
-        try:
-            column = self.catalogue.column(term.value, term.sort, dash_is_empty=term.sort == "set")
-        except InputError as error:
-            raise InputError(f"{error}\n{needed_by}", error.field) from None
-        if term.sort in ("number", "boolean"):
-            return column.numbers
-        return SetColumn([*column.members, None], np.where(column.unknown, len(column.members), column.which))
+    def outcomes(self, case: Case, condition: Condition, columns: Columns | None = None) -> NDArray[np.int8]:
+        """A Compliance for each row of the catalogue. `columns` stand in for some of its own."""
+        truths = cache(partial(self._truths, case, columns or {}))
+        plain, cautious = (_ItemLogic(case, self.columns, truths, each) for each in (False, True))
+        found = np.full(len(self.catalogue), Compliance.UNANSWERED, np.int8)
+        np.copyto(found, Compliance.MET.value, where=plain.surely(condition))
+        np.copyto(found, Compliance.UNREADABLE.value, where=cautious.surely(condition, False))
+        np.copyto(found, Compliance.FAILED.value, where=plain.surely(condition, False))
+        return found
 
-    def truths(self, case: Case, condition: Condition) -> Truths:
-        logic = _ItemLogic(case, partial(self._relate, case))
-        truth = np.where(
-            logic.surely(condition), TRUE, np.where(logic.surely(condition, False), FALSE, UNKNOWN)
+    def _truths(self, case: Case, replaced: Columns, relation: Relation) -> tuple[Mask, Mask]:
+        """Where it is surely true, and where surely false. If nobody's answer bears on it, that is cached."""
+        impersonal = not replaced and not any(attributes_in(relation))
+        if impersonal and (cached := self._impersonal.get(relation)) and cached[0] == case.today:
+            return cached[1]
+        compare = self._compare_sets if relation.terms[0].sort in ("text", "set") else self._compare_numbers
+        truths = compare(case, relation, {**self.columns, **replaced})
+        if impersonal:
+            self._impersonal[relation] = (case.today, truths)
+        return truths
+
+    def _compare_numbers(self, case: Case, relation: Relation, columns: Columns) -> tuple[Mask, Mask]:
+        """Of a cell with several numbers, any may be the equal one, but all must agree about an order."""
+        left, right = relation.terms
+        terms = [left] if relation.op == "in" else [left, right]
+        sides = [np.broadcast_to(_numbers(case, term, columns), len(self.catalogue)) for term in terms]
+        holds: Any = OPERATORS[relation.op].holds
+        if relation.op == "in":
+            holds = partial(np.isin, test_elements=[_number(each, case) for each in right.value])
+        known = ~np.isnan(sum(sides))
+        true = holds(*sides) & known
+        false = known & ~true
+        several = [columns[term].several if term in columns else {} for term in terms]
+        for row in {row for each in several for row in each}:
+            ways = np.array(
+                [*product(*(own.get(row, [side[row]]) for own, side in zip(several, sides, strict=True)))]
+            )
+            if not np.isnan(ways).any():
+                results = holds(*ways.T)
+                true[row] = results.any() if relation.op in ("==", "in") else results.all()
+                false[row] = not (results.all() if relation.op == "!=" else results.any())
+        return true, false
+
+    def _compare_sets(self, case: Case, relation: Relation, columns: Columns) -> tuple[Mask, Mask]:
+        """Items share their cells, so the test is made once for each distinct one."""
+        (lefts, left), (rights, right) = (
+            self._sets(case, relation, term, columns) for term in relation.terms
         )
-        return np.broadcast_to(np.asarray(truth, np.int8), len(self.catalogue))
+        pairs: Iterable[tuple[PartialSet, PartialSet]] = product(lefts, rights)
+        which = left * len(rights) + right
+        if len(lefts) > 1 and len(rights) > 1:
+            codes, which = np.unique(which, return_inverse=True)
+            pairs = ((lefts[code // len(rights)], rights[code % len(rights)]) for code in codes.tolist())
+        operator = OPERATORS[relation.op]
+        truths = np.array([_decide(operator, *pair) for pair in pairs], bool).reshape(-1, 2)
+        return truths[which, 0], truths[which, 1]
 
-    def _relate(self, case: Case, relation: Relation) -> Any:
-        sides = [self._value(case, term) for term in relation.terms]
-        if relation.op == "known":
-            return np.array([FALSE if each is None else TRUE for each in sides[0].distinct], np.int8)[
-                sides[0].which
-            ]
-        left, right = sides
-        if relation.terms[0].sort in ("number", "boolean"):
-            listed = relation.op == "in"
-            holds = np.isin(left, list(right)) if listed else OPERATORS[relation.op].holds(left, right)
-            return np.where(
-                np.isnan(left + (0.0 if listed else right)), UNKNOWN, np.where(holds, TRUE, FALSE)
-            )
-        judge = partial(_judge, relation.op)
-        if isinstance(left, SetColumn) and isinstance(right, SetColumn):
-            return np.array(
-                [
-                    judge(left.distinct[i], right.distinct[j])
-                    for i, j in zip(left.which, right.which, strict=True)
-                ]
-            )
-        if isinstance(left, SetColumn):
-            return np.array([judge(each, right) for each in left.distinct], np.int8)[left.which]
-        if isinstance(right, SetColumn):
-            return np.array([judge(left, each) for each in right.distinct], np.int8)[right.which]
-        return judge(left, right)
+    def _sets(
+        self, case: Case, relation: Relation, term: Term, columns: Columns
+    ) -> tuple[list[PartialSet], NDArray[np.int64] | int]:
+        """The distinct values of one side, and each item's place among them."""
+        if term.origin != "item":
+            found = self._members(case, relation, term)
+            return [PartialSet(found or frozenset(), found is None)], 0
+        column = columns[term]
+        unknown = np.bincount(column.which[column.unknown], minlength=len(column.members)) > 0
+        # "Paris, France" may be one value or two, so where one is expected the whole cell is a member too.
+        whole = term.sort == "text"
+        return [
+            PartialSet(members | {text} if whole and text and not is_open else members, is_open)
+            for members, text, is_open in zip(column.members, column.texts, unknown.tolist(), strict=True)
+        ], column.which
 
-    def _value(self, case: Case, term: Term) -> Any:
-        """A number or an array of them, NaN if unknown; or a set or a column of them, None if unknown."""
-        if term.origin == "item":
-            return self.columns[term]
-        if term.origin == "km":
-            return km(*(self._value(case, part) for part in term.value))
-        value: Any = term.value if term.origin == "constant" else case.attributes.get(term.value)
-        if term.sort in ("number", "boolean"):
-            return np.nan if value is None else float(value)
-        return None if value is None else matched([value] if isinstance(value, str) else value)
+    def _members(self, case: Case, relation: Relation, term: Term) -> Members | None:
+        """A constant or an answer, spelt as the facet with which it is compared spells it."""
+        value = term.value if term.origin == "constant" else case.attributes.get(term.value)
+        if value is None:
+            return None
+        words = value if isinstance(value, frozenset) else [value]
+        for other in relation.terms if OPERATORS[relation.op].holds is not contains else ():
+            if other.origin == "item" and (name := self.knowledge.facet_names.find(other.value)):
+                words = [self.knowledge.facets[name].find(word) or word for word in words]
+        return frozenset(map(comparable, words))
+
+    def comparisons(self, case: Case, condition: Condition) -> Iterator[tuple[Term, Members]]:
+        """Each column of text or sets, with the known constants or answers that its values must match."""
+        for relation in _relations(condition):
+            if relation.op != "known" and OPERATORS[relation.op].holds is not contains:
+                for column, other in (relation.terms, relation.terms[::-1]):
+                    is_words = column.origin == "item" != other.origin and column.sort in ("text", "set")
+                    if is_words and (found := self._members(case, relation, other)):
+                        yield column, found
 
     def wanted(self, case: Case) -> dict[str, str]:
         """The unknown attributes that leave a requirement undecided for some item, each with its text."""
-        undecided = (each for each in self.conditions if (self.truths(case, each) == UNKNOWN).any())
-        return {name: each.text for each in undecided for name in self._lacking(case, each)}
-
-    @staticmethod
-    def _lacking(case: Case, condition: Condition) -> list[str]:
-        fitted = [name for part in condition.walk() if isinstance(part, Fits) for name in case.wants(part)]
-        return [
-            name
-            for name in dict.fromkeys([*attributes_in(condition), *fitted])
-            if name not in case.attributes
-        ]
+        return {
+            name: each.text
+            for each in self.conditions
+            if (lacking := _lacking(case, each))
+            and (self.outcomes(case, each) == Compliance.UNANSWERED).any()
+            for name in lacking
+        }
 
     def evidence(self, case: Case, condition: Condition, row: int) -> str:
         """The values on which the condition is judged for one item."""
@@ -156,8 +197,10 @@ class Requirements:
         for term in terms_in(condition):
             if term.origin in ("item", "km"):
                 label = "the distance in km" if term.origin == "km" else f"its {term.value}"
-                told[label] = _shown(term, self._value(case, term), row)
-        for name in [*attributes_in(condition), *self._lacking(case, condition)]:
+                told[label] = self._shown(case, term, row)
+            elif term.sort == "date" and resolved(term.value, case.today) != term.value:
+                told["today"] = case.today
+        for name in [*attributes_in(condition), *_lacking(case, condition)]:
             told[name] = show_value(case.attributes[name]) if name in case.attributes else "unknown"
         if told.get("the distance in km", "unknown") != "unknown":
             within = (part for term in terms_in(condition) if term.origin == "km" for part in term.value)
@@ -165,27 +208,86 @@ class Requirements:
                 told.pop(f"its {part.value}" if part.origin == "item" else part.value, None)
         return listing(f"{label} is {value}" for label, value in told.items())
 
-
-def matched(values: Iterable[Any]) -> frozenset[Any]:
-    """Values in the form in which they are compared."""
-    return frozenset(without_zeros(fold(each)) if isinstance(each, str) else each for each in values)
-
-
-def _shown(term: Term, values: Any, row: int) -> str:
-    if isinstance(values, SetColumn):
-        members = values.distinct[values.which[row]]
-        return "unknown" if members is None else listing(sorted(members)) or "none"
-    value = float(values[row] if np.ndim(values) else values)
-    if np.isnan(value):
-        return "unknown"
-    return show_value(
-        bool(value) if term.sort == "boolean" else round(value, 1) if term.origin == "km" else value
-    )
+    def _shown(self, case: Case, term: Term, row: int) -> str:
+        if term.origin == "km":
+            distance = np.broadcast_to(_numbers(case, term, self.columns), len(self.catalogue))[row]
+            return "unknown" if np.isnan(distance) else show_value(round(float(distance), 1))
+        column = self.columns[term]
+        if column.unknown[row]:
+            return f"unknown ({column.cause(row)})"
+        if column.members:
+            return listing(sorted(column.members[column.which[row]])) or "none"
+        numbers = column.several.get(row, [float(column.numbers[row])])
+        sorts = {each.sort for each, own in self.columns.items() if own is column}
+        if "date" in sorts:
+            return listing(map(date_of, numbers))
+        return listing(show_value(bool(each) if "boolean" in sorts else each) for each in numbers)
 
 
-def _judge(op: str, one: Members, other: Members) -> int:
-    if op == "within" and one == frozenset():
-        return TRUE
-    if one is None or other is None:
-        return UNKNOWN
-    return TRUE if _SET_TESTS[op](one, other) else FALSE
+class _ItemLogic(Logic[Any]):
+    """A condition's Booleans are arrays by item. If `cautious`, an unreadable cell counts against it."""
+
+    def __init__(self, case: Case, columns: Columns, truths: Any, cautious: bool) -> None:
+        self.case, self.fits, self.columns, self.truths, self.cautious = (
+            case,
+            case.fits,
+            columns,
+            truths,
+            cautious,
+        )
+
+    def test(self, test: Atom | Known, truth: bool) -> bool:
+        return self.case.test(test, truth)
+
+    def relation(self, relation: Relation, truth: bool) -> Any:
+        if relation.op == "known":
+            column = self.columns[relation.terms[0]]
+            if truth and not self.cautious and column.members and column.unknown.any():
+                # What can be read of `nuts|?` must fail `not known(item.x) or …`, as it would on its own.
+                return ~column.unknown | np.fromiter(map(bool, column.members), bool)[column.which]
+            return column.unknown != truth
+        true, false = self.truths(relation)
+        if self.cautious and all(name in self.case.attributes for name in attributes_in(relation)):
+            return ~false if truth else ~true
+        return true if truth else false
+
+
+def _decide(operator: Operator, left: PartialSet, right: PartialSet) -> tuple[bool, bool]:
+    """Surely true, and surely false. Operators are monotone, so the least and the greatest sets tell."""
+    if not (left.open or right.open):
+        holds = operator.holds(left.members, right.members)
+        return holds, not holds
+    everything = left.members | right.members | {"\0"}
+    extremes = ((side.members, everything) if side.open else (side.members,) for side in (left, right))
+    results = [operator.holds(*sides) for sides in product(*extremes)]
+    return all(results), not any(results)
+
+
+def _number(value: Any, case: Case) -> float:
+    """A number, a boolean or a date as the catalogue's columns hold it."""
+    value = resolved(value, case.today)
+    return np.nan if value is None else day_number(value) if isinstance(value, str) else float(value)
+
+
+def _numbers(case: Case, term: Term, columns: Columns) -> Numbers:
+    if term.origin == "item":
+        return columns[term].numbers
+    if term.origin == "km":
+        return km(*(_numbers(case, part, columns) for part in term.value))
+    return _number(term.value if term.origin == "constant" else case.attributes.get(term.value), case)
+
+
+def _relations(condition: Condition) -> Iterator[Relation]:
+    return (part for part in condition.walk() if isinstance(part, Relation))
+
+
+def _same_column(one: Term, other: Term) -> bool:
+    return fold_name(one.value) == fold_name(other.value)
+
+
+def _lacking(case: Case, condition: Condition) -> list[str]:
+    """The attributes that it reads, itself or through fits(…), and that are unknown."""
+    fitted = [name for part in condition.walk() if isinstance(part, Fits) for name in case.wants(part)]
+    return [
+        name for name in dict.fromkeys([*attributes_in(condition), *fitted]) if name not in case.attributes
+    ]

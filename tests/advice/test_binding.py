@@ -62,7 +62,7 @@ def allowed(items, profile, model):
             set(values if row[facet] is None else row[facet]) & set(values)
             for facet, values in disliked.items()
         )
-        and (row["size"] is None or row["size"] <= profile.get("n", 9))
+        and ("n" not in profile or (row["size"] is not None and row["size"] <= profile["n"]))
     }
 
 

@@ -1,6 +1,6 @@
 """Values in requirements, and in the columns that they test, which can match nothing."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from ...errors import Problem
@@ -16,7 +16,7 @@ def unmatched(requirements: "Requirements") -> Iterator[Problem]:
     knowledge = requirements.knowledge
     for condition, path in knowledge.requirements:
         for part in condition.walk():
-            if not isinstance(part, Relation) or len(part.terms) != 2:
+            if not isinstance(part, Relation) or len(part.terms) != 2 or part.op == "contains":
                 continue
             for column, other in (part.terms, part.terms[::-1]):
                 if column.origin == "item" and column.sort in ("text", "set"):
@@ -27,14 +27,19 @@ def unmatched(requirements: "Requirements") -> Iterator[Problem]:
 def _unmatched_values(
     requirements: "Requirements", op: str, column: Term, other: Term
 ) -> Iterator[tuple[str, str]]:
-    from ...advice.requirements import matched
+    from ...advice.columns import comparable
+
+    def matched(values: Iterable[str]) -> set[str]:
+        return set(map(comparable, values))
 
     knowledge, catalogue = requirements.knowledge, requirements.catalogue
-    found = set[str]().union(*filter(None, requirements.columns[column].distinct))
+    found = set[str]().union(*requirements.columns[column].members)
     if other.origin == "constant":
         facet = knowledge.facets.get(knowledge.facet_names.find(column.value) or "")
         known = found | matched(facet.values if facet else ())
-        for word in sorted(matched(other.value if other.sort == "set" else [other.value]) - known):
+        for word in sorted(
+            matched(other.value if isinstance(other.value, frozenset) else [other.value]) - known
+        ):
             # A value that merely no item has today is no slip; one that is nearly another is.
             if (mend := near_miss(word, sorted(known), cutoff=0.8)) and not word.isdigit():
                 yield f"no item has {quote(word)} under {column.value}", mend
