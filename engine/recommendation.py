@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from .text import counted, listing, without_zeros
+from .text import counted, listing
 
 _OF_ITEMS = ("item", "subset", "passed", "unfamiliar")  # the kinds of reason that name an item
 
@@ -21,11 +21,6 @@ class Recommendation(NamedTuple):
     score: float
     source: str
     because: tuple[Reason, ...]
-
-
-def id_text(item: object) -> str:
-    """An id as Grundy holds it. A frame's 7.0 is "7"."""
-    return item if isinstance(item, str) else without_zeros(str(item))
 
 
 def refuse_ambiguous(history: Any) -> None:

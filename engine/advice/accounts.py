@@ -9,7 +9,7 @@ import polars as pl
 from ..cf.accounts.damib import WHOLE, DamibCover, ForAccounts
 from ..cf.methods import fit, restore
 from ..recommendation import Recommendation
-from ..tables.codes import codes_in
+from ..tables.ids import codes_in
 from .arrays import Array
 from .record import LIKE, Record
 

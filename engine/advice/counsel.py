@@ -9,7 +9,7 @@ import polars as pl
 
 from ..frames.knowledge import Knowledge
 from ..tables import read_table
-from ..tables.codes import codes_in
+from ..tables.ids import codes_in
 from .arrays import Array
 from .catalogue import Catalogue
 from .experience import Experience

@@ -11,12 +11,13 @@ from ..frames.knowledge import DataFile, Knowledge
 from ..text import near_miss
 
 if TYPE_CHECKING:
-    import polars as pl
-
     from ..tables import Table, TableSource
+    from ..tables.ratings import Ratings
+    from ..tables.scale import Scale
 
 Role = Literal["items", "users", "ratings", "events"]
 _IDS: dict[str, Literal["user", "item"]] = {"items": "item", "users": "user", "events": "user"}
+_DECLARATIONS = ("encoding", "separator", "header", "scale", "like", "feedback")
 
 
 @dataclass(frozen=True)
@@ -24,18 +25,22 @@ class Data:
     knowledge: Knowledge
     folder: Path | None = None  # stands in for the YAML's folder
     given: Mapping[str, "TableSource"] = field(default_factory=dict)  # by role, and "fitted"
-    encoding: str | None = None
+    declared: Mapping[str, Any] = field(default_factory=dict)  # what overrides the YAML's keys of those names
 
-    def replacing(self, **tables: "TableSource | None") -> "Data":
+    def replacing(self, **keywords: Any) -> "Data":
+        """With the keywords of `load`. None leaves things as they are."""
+        given = {key: each for key, each in keywords.items() if each is not None}
+        declared = {key: given.pop(key) for key in _DECLARATIONS if key in given}
+        folder = Path(given.pop("data")) if "data" in given else self.folder
         return replace(
-            self, given={**self.given, **{role: each for role, each in tables.items() if each is not None}}
+            self, folder=folder, given={**self.given, **given}, declared={**self.declared, **declared}
         )
 
     def layout(self, role: Role) -> DataFile:
         return self.knowledge.data.get(role) or DataFile("", Path())
 
     def source(self, role: Role) -> "TableSource | None":
-        if role in self.given or role not in self.knowledge.data:
+        if role in self.given or not self.layout(role).file:
             return self.given.get(role)
         return self._path(role, self.layout(role), [])
 
@@ -66,20 +71,54 @@ class Data:
         for part in scan_table(source, rows=rows, **self._options(role, source)):
             yield self.joined(role, part, sides)
 
-    def ratings(self) -> "pl.DataFrame | None":
+    def ratings(self) -> "Ratings | None":
+        """With ids as they are written; `linked_ratings` matches them to those of the other tables."""
         if (source := self.source("ratings")) is None:
             return None
-        from ..tables.ratings import read_ratings
+        from ..tables.ratings import load_ratings
 
-        return read_ratings(source, **self._reading(self.layout("ratings"), source))
+        known = [*self.knowledge.attributes, *self.knowledge.facets]
+        return load_ratings(source, expect=known, **self.reading("ratings", source), **self.meaning())
+
+    def meaning(self) -> dict[str, Any]:
+        """What is declared about the values of ratings: their `scale`, `like` and `feedback`."""
+        layout = self.layout("ratings")
+        like = None if "scale" in self.declared else layout.like  # it is a point on the YAML's scale
+        own = {"scale": layout.scale, "like": like, "feedback": self.knowledge.feedback}
+        return {key: self.declared.get(key, value) for key, value in own.items()}
+
+    def scale(self) -> "Scale":
+        """The scale of people's histories where there are no ratings: as declared, or else NO_SCALE."""
+        from ..tables.scale import rating_scale
+
+        meaning = self.meaning()
+        return rating_scale(None, meaning["scale"], meaning["like"])
+
+    def reading(self, role: Role, source: "TableSource") -> dict[str, Any]:
+        """The ReadOptions of a table, or of one that stands in for it.
+
+        The YAML's separator and header describe its own file only. Declared ones describe the files that
+        were given, or all if none was.
+        """
+        layout = self.layout(role)
+        options = self._reading(layout, source)
+        replaced = role in self.given or str(source) != str(Path(self.folder or layout.folder, layout.file))
+        for key in ("separator", "header") if replaced or not self.given.keys() - {"fitted"} else ():
+            options[key] = self.declared.get(key, None if replaced else options[key])
+        return options
 
     def _reading(self, layout: DataFile, source: "TableSource") -> dict[str, Any]:
-        columns = layout.columns if isinstance(source, str | os.PathLike) else None
-        return {"columns": columns, "rename": layout.rename, "encoding": self.encoding or layout.encoding}
+        return {
+            "columns": layout.columns if isinstance(source, str | os.PathLike) else None,
+            "rename": layout.rename,
+            "encoding": self.declared.get("encoding", layout.encoding),
+            "separator": layout.separator,
+            "header": layout.header,
+        }
 
     def _options(self, role: Role, source: "TableSource") -> dict[str, Any]:
         named = {"items": self.knowledge.facets, "users": self.knowledge.attributes}.get(role, ["event"])
-        return self._reading(self.layout(role), source) | {
+        return self.reading(role, source) | {
             "expect": [_IDS[role], *named],
             "name": None if isinstance(source, str | os.PathLike) else role,
         }

@@ -7,6 +7,7 @@ from ..errors import InputError
 from ..text import quote
 from .counsel import Counsel
 from .data import Data
+from .linking import linked_ratings
 from .record import Record
 from .requirements import Requirements
 from .users import Users
@@ -21,8 +22,10 @@ def gather(data: Data, requirements: Requirements | None, users: Users) -> Couns
             raise InputError("fitted must be a file, and holds its own ratings: give it or ratings, not both")
         counsel = restore(fitted, counsel_for)
     else:
-        ratings = data.ratings()
+        linked = linked_ratings(data, requirements.catalogue if requirements else None, users)
+        ratings = linked.ratings.latest() if linked else None
         counsel = counsel_for(None if ratings is None or ratings.is_empty() else Record.of(ratings))
+        counsel.notes += filter(None, [linked and linked.ratings.collapsed()])
         _note_strangers(counsel)
     stock = counsel.stock
     if (

@@ -10,7 +10,8 @@ import numpy as np
 import polars as pl
 
 from ..ragged import gathered, owners, starts_of
-from ..tables.codes import codes_in
+from ..tables.ids import codes_in
+from ..tables.ratings import scale_of
 from ..tables.scale import rating_scale
 from .arrays import Array, matrix
 
@@ -27,7 +28,7 @@ class Marks(NamedTuple):
 
     @classmethod
     def of(cls, ratings: pl.DataFrame) -> "Marks":
-        scale = rating_scale(ratings)
+        scale = scale_of(ratings) or rating_scale(ratings)
         if scale.like is not None and scale.dislike is not None:
             return cls(scale.like, scale.dislike, max(scale.high, scale.like), min(scale.low, scale.dislike))
         like = min(scale.low, 1) if scale.like is None else scale.like

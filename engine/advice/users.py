@@ -12,6 +12,7 @@ from ..frames.profile import ProfileReader
 from ..frames.scalars import Names
 from ..inference.people import People, read_people
 from ..tables import Table
+from ..tables.ids import IdMatch, match_ids
 from ..text import listing, quote
 from .data import Data
 
@@ -44,9 +45,20 @@ def numbered_users(
     return ids
 
 
+def refuse_other_numbering(unmatched: pl.Series, rows: int, name: str, where: str) -> None:
+    """Row numbers cannot stand for ids that count from 0, or run past the last row."""
+    if len(numbers := unmatched.cast(pl.Int64, strict=False).drop_nulls().sort()):
+        raise InputError(
+            f'{name}: there is no column "user", so its rows count as users 1 to {rows}; but there is a user '
+            f'{numbers[0]} in {where}, so people would be mixed up; add a column "user" with their ids',
+            "user",
+        )
+
+
 class Users:
     def __init__(self, data: Data, reader: ProfileReader) -> None:
         self.data, self.reader = data, reader
+        self._numbered_table = ""  # its name, if the users table has no ids
 
     @cached_property
     def everyone(self) -> People | None:
@@ -56,13 +68,30 @@ class Users:
         people = read_people(self.reader, table)
         key = table.id_column("user", besides=self.reader.keys.names)
         ids = distinct_ids(table, key) if key else self._numbered(table)
+        self._numbered_table = "" if key else table.name
         tally = self._tally
-        if tally is not None and len(tally) and len(ids) and not tally["user"].is_in(ids.implode()).any():
+        if (
+            tally is not None
+            and len(tally)
+            and len(self._match(tally["user"], ids, "the events").unmatched) == len(tally)
+            and len(ids)
+        ):
             raise InputError(
                 f"no user of the events is in {table.name}: they have ids such as "
                 f"{quote(tally['user'].min())}, and it has ids such as {quote(ids[0])}"
             )
         return self._with_events(replace(people, ids=ids))
+
+    def match(self, ids: pl.Series, where: str) -> IdMatch | None:
+        """The users of the table called `where`, matched to the users table if there is one."""
+        known = self.everyone.ids if self.everyone is not None else None
+        return None if known is None else self._match(ids, known, where)
+
+    def _match(self, ids: pl.Series, known: pl.Series, where: str) -> IdMatch:
+        match = match_ids(ids, known, where)
+        if self._numbered_table:
+            refuse_other_numbering(match.unmatched, len(known), self._numbered_table, where)
+        return match
 
     def _numbered(self, table: Table) -> pl.Series:
         own, others = self.data.source("users"), [self.data.source("ratings"), self.data.source("events")]
@@ -74,6 +103,8 @@ class Users:
     def _with_events(self, people: People) -> People:
         if people.ids is None or (tally := self._tally) is None:
             return people
+        if (match := match_ids(tally["user"], people.ids, "the events")).respelled:
+            tally = tally.with_columns(user=match.ids).group_by("user").sum()
         counts = people.ids.to_frame("user").join(tally, on="user", how="left", maintain_order="left")
         columns = dict(people.columns)
         for name in tally.columns[1:]:

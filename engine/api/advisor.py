@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 from ..advice.offers import Offers, list_length
 from ..errors import InputError, UnknownIdWarning
-from ..recommendation import Recommendation, id_text
-from ..text import listing, quote
+from ..recommendation import Recommendation
+from ..text import as_id, listing, quote
 from .loaded import LoadedKnowledge
 from .session import Session
 
@@ -76,7 +76,7 @@ class Advisor:
 
     def title(self, item: object) -> str:
         """An item's name, or its id if it has none."""
-        return self.counsel.stock.titles[id_text(item)]
+        return self.counsel.stock.titles[as_id(item)]
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write what was fitted from the ratings, for `fitted=`."""

@@ -17,7 +17,8 @@ from distributed import Client, Future, KilledWorker
 
 from ..errors import GrundyError, InputError
 from ..tables import Table, write_table
-from ..tables.partitions import Partition, is_parquet, partitions
+from ..tables.parquet import is_parquet
+from ..tables.reading import Partition, partitions
 from .batches import Job, Part
 
 CONNECTING, PATIENCE = 10, 120  # seconds to wait for the scheduler, and for a cluster without workers

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterable, Mapping
 from functools import cached_property
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..advice.data import Data
@@ -14,6 +13,7 @@ if TYPE_CHECKING:
     from ..inference.questions import Question
     from ..inference.steps import Rules
     from ..tables import TableSource
+    from ..tables.scale import DeclaredScale
     from .advisor import Advisor
     from .session import Session
 
@@ -28,15 +28,25 @@ def load(
     events: "TableSource | None" = None,
     fitted: str | os.PathLike[str] | None = None,
     encoding: str | None = None,
+    separator: str | None = None,
+    header: int | None = None,
+    scale: "DeclaredScale" = None,
+    like: float | None = None,
+    feedback: Mapping[str, float] | None = None,
 ) -> "KnowledgeBase":
     """Load a YAML file, a folder of them, or a bundled name. Raises KnowledgeError with every problem.
 
     `data` is the folder that holds the files named under `data:`; each table replaces one of those files.
     `fitted` is a file that `Advisor.save` wrote; it stands in for the ratings.
+    The other keywords override the keys of the same name in the YAML.
     """
-    tables = Data(load_knowledge(source), None if data is None else Path(data), encoding=encoding)
+    tables = Data(load_knowledge(source)).replacing(
+        data=data, items=items, users=users, ratings=ratings, events=events, fitted=fitted
+    )
     return KnowledgeBase(
-        tables.replacing(items=items, users=users, ratings=ratings, events=events, fitted=fitted)
+        tables.replacing(
+            encoding=encoding, separator=separator, header=header, scale=scale, like=like, feedback=feedback
+        )
     )
 
 

@@ -28,13 +28,14 @@ def files_in(table: Path) -> list[Path]:
     """The file itself, or the parts of a Parquet folder. None for a pipe, or a path that does not exist."""
     if not table.is_dir():
         return [table] if table.is_file() else []
-    parts = sorted(table.rglob("[!._]*.parquet"))
-    return [part for part in parts if "_temporary" not in part.relative_to(table).parts]
+    from ..tables.parquet import parquet_parts
+
+    return parquet_parts(table)
 
 
 def revision_of(data: Data) -> str:
     """A hash of the YAML files and the tables as they are now. Their paths and times do not count."""
-    whole = hashlib.sha256()
+    whole = hashlib.sha256(repr(sorted(data.declared.items())).encode() if data.declared else b"")
     for role, source in (*(("yaml", file) for file in data.knowledge.source.files), *_tables(data)):
         for digest in _digests(source):
             whole.update(role.encode() + digest)
@@ -48,7 +49,7 @@ def _tables(data: Data) -> Iterator[tuple[str, "TableSource"]]:
             given = Path(given).expanduser()
         if given is not None:
             yield role, given
-        elif layout:
+        elif layout and layout.file:
             yield role, Path(data.folder or layout.folder, layout.file)
         for side in layout.join if layout else ():
             if isinstance(given, Path):

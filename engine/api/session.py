@@ -18,8 +18,8 @@ from ..inference.questions import Question, attribute_questions, tie_questions
 from ..inference.run import BaseRun
 from ..inference.slicing import slice_for
 from ..inference.steps import Rules
-from ..recommendation import Recommendation, id_text
-from ..text import fold, quote, suggest
+from ..recommendation import Recommendation
+from ..text import as_id, fold, quote, suggest
 from .loaded import LoadedKnowledge
 
 if TYPE_CHECKING:
@@ -301,7 +301,7 @@ class Session:
         """For an item whose id might also name a stereotype or a facet."""
         from ..advice.justification import why_item
 
-        return why_item(self.offers, self.run, self.offers.stock.need(id_text(item)))
+        return why_item(self.offers, self.run, self.offers.stock.need(as_id(item)))
 
     def why_sources(self) -> Explanation:
         from ..advice.justification import why_sources

@@ -17,7 +17,7 @@ from ..frames.source import MOST_BYTES, locate, yaml_files
 from .revision import files_in, table_paths
 
 #: The keywords of `load`, as a command line gives them.
-TableOptions = Mapping[str, str | os.PathLike[str] | None]
+TableOptions = Mapping[str, object]
 
 _TABLE_ENDING = 4096  # bytes
 _YAML_ENDING = 3  # lines; fewer often recur within a file
@@ -89,14 +89,7 @@ class FileWatcher:
     def begin(self) -> Data:
         """Loads the YAML, and from now on follows the tables that it names. Raises KnowledgeError."""
         self._tried = self._seen = self._seen or self._look()
-        given = {role: path for role, path in self.tables.items() if role not in ("data", "encoding")}
-        folder, encoding = self.tables.get("data"), self.tables.get("encoding")
-        data = Data(
-            load_knowledge(self.home),
-            Path(folder) if folder else None,
-            encoding=str(encoding) if encoding else None,
-        )
-        data = data.replacing(**given)
+        data = Data(load_knowledge(self.home)).replacing(**self.tables)
         if (paths := table_paths(data)) != self.table_paths:
             self.table_paths = paths
             now = self._look()

@@ -1,6 +1,5 @@
 """A file of feedback: who said what of which item or facet value."""
 
-import os
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -17,7 +16,7 @@ from ..frames.knowledge import Knowledge
 from ..inference.people import People
 from ..tables import Table, TableSource, read_table
 from ..tables.ratings import HEADERS, ratings_in
-from ..tables.scale import Scale, rating_scale
+from ..tables.scale import DeclaredScale, Scale
 from ..text import counted, fold, listing, quote, suggest
 from .collecting import VERDICTS
 from .verdicts import ItemValues, VerdictMatrix, coded_verdicts, rows_of
@@ -105,21 +104,18 @@ def _stirred(numbers: Hashes) -> Hashes:
     return numbers
 
 
-def read_feedback(
-    kb: KnowledgeBase, source: TableSource, span: tuple[float, float] | None = None
-) -> Feedback:
+def read_feedback(kb: KnowledgeBase, source: TableSource, span: DeclaredScale = None) -> Feedback:
     """`span` holds the ends of the rating scale, where the ratings do not show them."""
-    layout, is_file = kb.data.layout("ratings"), isinstance(source, str | os.PathLike)
     table = read_table(
         source,
-        columns=layout.columns if is_file else None,
-        rename=layout.rename,
+        **kb.data.reading("ratings", source),
         expect=["facet", "verdict", *HEADERS],
-        encoding=kb.data.encoding or layout.encoding,
         name="the feedback",
     )
     in_words = bool(table.find("verdict", "facet"))
-    rows = _verdict_rows(table, kb.knowledge) if in_words else ratings_in(table)
+    rows, scale = (
+        (_verdict_rows(table, kb.knowledge), _IN_WORDS) if in_words else _rating_rows(table, kb, span)
+    )
     people = _people(kb, table, rows) if len(rows) else People(0, {}, pl.Series([], dtype=pl.String))
     assert people.ids is not None
     items = _items(kb, rows["item"].drop_nulls(), table.name)
@@ -129,7 +125,6 @@ def read_feedback(
         subjects = np.where(values >= 0, len(items.ids) + values, subjects).astype(np.int32)
         items = _with_values(items, kb.knowledge)
     ratings = rows["rating"].cast(pl.Float64).to_numpy() if "rating" in rows.columns else np.ones(len(rows))
-    scale = _IN_WORDS if in_words else _scale(rows, span, table.name)
     notes = [] if in_words or rows.is_empty() else [_reading(scale)]
     notes += _strays(table, rows["user"].filter(users < 0), len(rows), "user", "the users table")
     lost = rows["item"].filter(subjects < 0)
@@ -244,23 +239,19 @@ def _with_values(items: ItemValues, knowledge: Knowledge) -> ItemValues:
     return ItemValues([*items.ids, *names], rows, np.concatenate([items.values, own]), items.count)
 
 
-def _scale(rows: pl.DataFrame, span: tuple[float, float] | None, name: str) -> Scale:
+def _rating_rows(table: Table, kb: KnowledgeBase, span: DeclaredScale) -> tuple[pl.DataFrame, Scale]:
     """Feedback may well be all bad or all good, which a table of ratings never is."""
-    scale = rating_scale(rows)
-    if "rating" not in rows.columns or rows.is_empty():
-        return scale
-    low, high = scale.low, scale.high
-    if span and (low < span[0] or high > span[1]):
-        raise InputError(f"{name}: its ratings run from {low:g} to {high:g}, which is beyond that scale")
-    if not span and ((low == high and 0 < high < 4) or (low, high) == (1, 2)):
-        raise InputError(
-            f"{name}: no rating is above {high:g}, which may be a like or a dislike; "
-            "give the ends of the scale, as in --scale 1 5"
-        )
-    if span or (scale.counts and high <= 10) or low == high > 0:
-        low, high = span or (min(low, 1), high)
-        return Scale(low, high, like=high - (high - low) / 4, dislike=low + (high - low) / 4)
-    return scale
+    meaning = kb.data.replacing(scale=span).meaning()
+    ratings = ratings_in(table, known=[*kb.knowledge.attributes, *kb.knowledge.facets], **meaning)
+    scale, rows = ratings.scale, ratings.latest()
+    if "rating" in rows.columns and len(rows) and not (meaning["scale"] or scale.graded or scale.counts):
+        if scale.high < 4:
+            raise InputError(
+                f"{table.name}: no rating is above {scale.high:g}, which may be a like or a dislike; "
+                "give the ends of the scale, as in --scale 1 5"
+            )
+        scale = Scale.between(1, scale.high)
+    return rows, scale
 
 
 def _reading(scale: Scale) -> str:

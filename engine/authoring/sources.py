@@ -1,7 +1,6 @@
 """How the expert's tools take a knowledge base: already loaded, or by its path."""
 
 import os
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, TypedDict, Unpack
 
@@ -24,6 +23,9 @@ class LoadOptions(TypedDict, total=False):
     events: "TableSource | None"
     fitted: str | os.PathLike[str] | None
     encoding: str | None
+    separator: str | None
+    header: int | None
+    like: float | None
 
 
 def as_knowledge_base(source: KnowledgeSource, **tables: Unpack[LoadOptions]) -> KnowledgeBase:
@@ -32,13 +34,7 @@ def as_knowledge_base(source: KnowledgeSource, **tables: Unpack[LoadOptions]) ->
         return load(source, **tables)
     if all(each is None for each in tables.values()):
         return source
-    folder, encoding = tables.pop("data", None), tables.pop("encoding", None)
-    data = replace(
-        source.data,
-        folder=source.data.folder if folder is None else Path(folder),
-        encoding=encoding or source.data.encoding,
-    )
-    return KnowledgeBase(data.replacing(**tables))
+    return KnowledgeBase(source.data.replacing(**tables))
 
 
 def home_of(source: KnowledgeSource) -> Path:

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from ..advice.catalogue import Catalogue
-from ..tables.codes import codes_in
+from ..tables.ids import codes_in
 from ..tables.scale import Scale
 
 Codes = NDArray[np.integer[Any]]

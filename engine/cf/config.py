@@ -22,7 +22,7 @@ class DataConfig(BaseModel):
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
 
-    scale: Annotated[tuple[Rating, Rating] | Literal["counts"] | None, Field(exclude=True)] = (
+    scale: Annotated[tuple[Rating, Rating] | Literal["counts", "likes"] | None, Field(exclude=True)] = (
         None  # saved apart
     )
     like: Rating | None = None  # the lowest rating that is a like; by default, judged from the scale

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, TypeVar, overload
+from typing import TYPE_CHECKING, Any, Literal, TypeVar, overload
 
 from ..errors import InputError
 from ..text import quote, suggest
@@ -22,6 +22,7 @@ C = TypeVar("C", bound="MethodConfig")
 M = TypeVar("M", bound="AnyRecommender")
 
 # A method's module is imported when it is asked for, so that none pays for another's Numba or scikit-learn.
+_READ_OPTIONS = ("columns", "rename", "encoding", "separator", "header", "feedback")
 METHODS = {
     "popular": ".baselines.popular.Popular",
     "item-mean": ".baselines.biases.ItemMean",
@@ -68,16 +69,21 @@ def fit(method, ratings, config=None, **options):  # type: ignore[no-untyped-def
 
     Give its name and options, as in `fit("ease", ratings, regularization=100)`. Or give its class and
     config, which a type checker can check: `fit(Ease, ratings, EaseConfig(regularization=100))`.
+    The keywords of `read_ratings` say how to read a file.
     """
     from ..tables.interactions import Interactions
+    from ..tables.ratings import read_ratings
     from .base import Recommender
 
     if not (isinstance(method, type) and issubclass(method, Recommender)):
         method = method_named(method)
+    layout: Any = {key: options.pop(key) for key in options.keys() & _READ_OPTIONS}
     if config is None:
         config = method.config_type.parse(method.name, options)
     elif options or type(config) is not method.config_type:
         raise InputError(f"{method.name} takes either a {method.config_type.__name__} or options by name")
+    if layout and not isinstance(ratings, Interactions):
+        ratings = read_ratings(ratings, scale=config.scale, **layout)
     interactions = Interactions.read(ratings, config.scale, config.like)
     if config.half_life is not None:
         interactions = replace(interactions, histories=interactions.faded(config.half_life))

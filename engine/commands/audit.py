@@ -8,7 +8,7 @@ from ..text import counted, listing, quote
 from . import inputs, options
 from .outputs import check_output
 from .terminal import say, show, show_json, show_table
-from .tune import FEEDBACK, scale_option
+from .tune import FEEDBACK
 
 if TYPE_CHECKING:
     from ..authoring.audit.report import Accuracy, AuditReport, Sensitivity
@@ -35,9 +35,9 @@ _MEANINGS = {
 
 @click.command()
 @click.argument("kb")
-@inputs.tables("users", "items", "ratings", "events")
+@inputs.tables("users", "items", "ratings", "events", besides=["scale"])
 @click.option("--feedback", type=options.FILE, metavar="FILE", help=f"{FEEDBACK} By default the ratings.")
-@scale_option
+@options.scale
 @click.option("--by", multiple=True, metavar="ATTRIBUTE", help="Audit this like the sensitive attributes.")
 @click.option(
     "--thin", type=click.IntRange(0), default=30, show_default=True, help="Flag fewer people than this."

@@ -25,7 +25,7 @@ _STYLES = {"error": "bold red", "warning": "bold yellow", "note": "bold cyan"}
 @click.option("--strict", is_flag=True, help="Fail on warnings too.")
 @click.option("--watch", is_flag=True, help="Check again on every save, until Ctrl-C.")
 @click.option("--all", "everything", is_flag=True, help=f"Show more than {MOST_SHOWN} findings of each kind.")
-@inputs.tables("items")
+@inputs.tables("items", "users", "ratings", "events")
 @options.as_json
 def command(
     kb: str, strict: bool, watch: bool, everything: bool, tables: dict[str, Any], as_json: bool

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 @click.option("-o", "--output", type=options.FILE, required=True, help="Where to save the model.")
 @models.method
 @models.with_data
-@inputs.tables("users", "ratings", "events", encoding=False)
+@inputs.tables("users", "ratings", "events", besides=options.DECLARATIONS)
 @options.force
 @options.as_json
 def command(

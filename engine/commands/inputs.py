@@ -1,6 +1,6 @@
 """The knowledge base and the person, as every command takes them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from functools import wraps
 from pathlib import Path
@@ -11,12 +11,12 @@ import click
 from ..errors import InputError
 from ..text import listing, quote
 from . import options
+from .options import Command
 from .terminal import say
 
 if TYPE_CHECKING:
     from ..api.knowledge_base import KnowledgeBase
 
-Command = Callable[..., None]
 _TABLES = {
     "items": "The catalogue: an id, an optional name, and a column per facet.",
     "users": "People: an id, and a column per attribute.",
@@ -25,8 +25,13 @@ _TABLES = {
 }
 
 
-def tables(*roles: str, encoding: bool = True) -> Callable[[Command], Command]:
-    """Adds --data, --encoding and an option per role. The command gets `tables`, the keywords of `load`."""
+def tables(*roles: str, besides: Collection[str] = ()) -> Callable[[Command], Command]:
+    """Adds --data, an option per role, and those on how to read tables, `besides` any that the command has.
+
+    The command gets `tables`, the keywords of `load`.
+    """
+    names = [*(["scale", "like"] if "ratings" in roles else []), "separator", "header", "encoding"]
+    declared = {name: options.DECLARATIONS[name] for name in names if name not in besides}
     helps = {"data": "Where the files under data: are.", **{role: _TABLES[role] for role in roles}}
     if "ratings" in roles:
         helps["fitted"] = "What grundy fit saved; it stands in for the ratings."
@@ -34,7 +39,7 @@ def tables(*roles: str, encoding: bool = True) -> Callable[[Command], Command]:
     def decorate(command: Command) -> Command:
         @wraps(command)
         def gathered(*first: Any, **given: Any) -> None:
-            keys = [*helps, *["encoding"] * encoding]
+            keys = [*helps, *declared]
             command(*first, tables={key: given.pop(key) for key in keys}, **given)
 
         added = [
@@ -43,7 +48,7 @@ def tables(*roles: str, encoding: bool = True) -> Callable[[Command], Command]:
             )
             for key, text in helps.items()
         ]
-        for option in reversed(added + [options.encoding] * encoding):
+        for option in reversed([*added, *declared.values()]):
             option(gathered)
         return gathered
 

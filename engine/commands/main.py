@@ -11,6 +11,7 @@ import click
 
 from ..errors import GrundyError, KnowledgeError
 from ..text import suggest
+from .options import with_scale_joined
 from .terminal import harmless
 
 COMMANDS = [
@@ -36,6 +37,9 @@ class Commands(click.Group):
             if isinstance(stream, io.TextIOWrapper):
                 stream.reconfigure(errors="grundy.transliterate")
         return super().main(*args, **options)
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        return super().parse_args(ctx, with_scale_joined(args))
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return COMMANDS

@@ -45,11 +45,8 @@ _DATA_OPTIONS = (
         metavar="NAME=VALUE",
         help="An option of the method, such as k=40.",
     ),
-    click.option("--like", type=float, metavar="RATING", help="The lowest rating that is a like."),
     click.option("--half-life", type=float, metavar="DAYS", help="Let ratings fade with age."),
     click.option("--items", type=options.FILE, help="A table of the items' names and attributes."),
-    click.option("--columns", metavar="A,B,…", help="The ratings' columns, if they have no header."),
-    options.encoding,
 )
 
 
@@ -59,15 +56,13 @@ class Data:
 
     source: Path
     settings: tuple[str, ...]
-    like: float | None
     half_life: float | None
     items: Path | None
-    columns: str | None
-    encoding: str | None
+    declared: dict[str, Any]  # the keywords of `read_ratings`
 
     @property
     def options(self) -> dict[str, Any]:
-        named = {"like": self.like, "half_life": self.half_life}
+        named = {"like": self.declared.get("like"), "half_life": self.half_life}
         pairs = (setting.split("=", 1) for setting in self.settings)
         given = {name.strip().replace("-", "_"): value.strip() for name, value in pairs}
         return given | {name: value for name, value in named.items() if value is not None}
@@ -79,9 +74,10 @@ class Data:
             return None
         from ..api.knowledge_base import load
 
-        own = {"like": self.like, "half-life": self.half_life, "columns": self.columns}
+        declared = dict(self.declared)
+        own = {"half-life": self.half_life} | {key: declared.pop(key, None) for key in ("columns", "rename")}
         refuse(own | of_methods, "is for a file of ratings, not for a knowledge base")
-        return load(self.source, items=self.items, encoding=self.encoding, **tables)
+        return load(self.source, items=self.items, **declared, **tables)
 
     @cached_property
     def saved(self) -> "AnyRecommender | None":
@@ -94,14 +90,13 @@ class Data:
     def ratings(self) -> "pl.DataFrame":
         from ..tables.ratings import read_ratings
 
-        columns = [name.strip() for name in self.columns.split(",")] if self.columns else None
-        return read_ratings(self.source, encoding=self.encoding, columns=columns)
+        return read_ratings(self.source, **self.declared)
 
     @cached_property
     def catalogue(self) -> "Table | None":
         from ..tables.reading import read_table
 
-        return read_table(self.items, encoding=self.encoding) if self.items else None
+        return read_table(self.items, encoding=self.declared.get("encoding")) if self.items else None
 
     @cached_property
     def titles(self) -> "Titles":
@@ -123,7 +118,7 @@ class Data:
     def model(self, name: str | None) -> "AnyRecommender":
         if self.saved is None:
             return self.fit(name)
-        if self.options or name not in (None, self.saved.name):
+        if self.options or self.declared.keys() - {"encoding"} or name not in (None, self.saved.name):
             raise click.UsageError(
                 f"{self.source} is fitted already; give the method and its options to grundy fit"
             )
@@ -144,7 +139,7 @@ def with_data(command: Callable[..., None]) -> Callable[..., None]:
         with _warnings_said():
             command(data, **given)
 
-    decorated: Callable[..., None] = gathered
+    decorated = options.declarations()(gathered)
     for option in reversed(_DATA_OPTIONS):
         decorated = option(decorated)
     return decorated

@@ -33,7 +33,7 @@ if TYPE_CHECKING:
 @click.option("--exclude", multiple=True, metavar="ITEM", help="Never offer this item.")
 @models.method
 @models.with_data
-@inputs.tables("users", "ratings", "events", encoding=False)
+@inputs.tables("users", "ratings", "events", besides=options.DECLARATIONS)
 @options.force
 @options.as_json
 def command(

@@ -15,26 +15,11 @@ if TYPE_CHECKING:
 FEEDBACK = "Verdicts (user, facet, value, verdict) or ratings of items (user, item, rating)."
 
 
-def _rising(_: click.Context, __: click.Parameter, ends: tuple[float, float] | None) -> Any:
-    if ends and not -1e9 < ends[0] < ends[1] < 1e9:
-        raise click.BadParameter("give the lowest rating and then the highest, as in --scale 1 5")
-    return ends
-
-
-scale_option = click.option(
-    "--scale",
-    type=(float, float),
-    metavar="LOW HIGH",
-    callback=_rising,
-    help="The ends of the rating scale, if the ratings do not reach them.",
-)
-
-
 @click.command()
 @click.argument("kb")
 @click.option("--feedback", type=options.FILE, metavar="FILE", required=True, help=FEEDBACK)
 @inputs.tables("users", "items", "events")
-@scale_option
+@options.scale
 @click.option("--write", is_flag=True, help="Write every proposal into the YAML.")
 @click.option(
     "--ask/--no-ask",

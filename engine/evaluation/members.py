@@ -8,9 +8,9 @@ import polars as pl
 
 from ..errors import InputError
 from ..numeric.arrays import Array
-from ..tables.header import ID_NAMES
 from ..tables.index import IdIndex
 from ..tables.interactions import Histories, Interactions
+from ..tables.names import ID_NAMES
 from ..tables.reading import read_table
 from ..text import counted, quote
 

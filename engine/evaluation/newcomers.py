@@ -18,7 +18,7 @@ from ..errors import InputError
 from ..metrics.sets import Sets
 from ..numeric.arrays import Array
 from ..numeric.csr import CSR
-from ..tables.codes import codes_in
+from ..tables.ids import codes_in
 from ..tables.interactions import Interactions
 from ..text import counted
 from .splits import restricted

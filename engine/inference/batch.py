@@ -61,12 +61,12 @@ class Models:
 
 def _named(title: str, names: list[str], holds: NDArray[np.bool_]) -> pl.Series:
     """For each person, the names that hold."""
-    import pyarrow
+    from arro3.core import Array, list_array  # Polars cannot make lists from offsets
 
     people, rows = np.nonzero(np.ascontiguousarray(holds.T))
     offsets = np.searchsorted(people, np.arange(holds.shape[1] + 1))
-    flat = pl.Series(names, dtype=pl.String).gather(rows).to_arrow(compat_level=pl.CompatLevel.newest())
-    return pl.Series(title, pyarrow.LargeListArray.from_arrays(pl.Series(offsets).to_arrow(), flat))
+    flat = pl.Series(names, dtype=pl.String).gather(rows)
+    return pl.Series(list_array(Array.from_numpy(offsets), Array.from_arrow(flat))).alias(title)
 
 
 def infer_all(compiled: Compiled, people: People, details: bool = False) -> Models:

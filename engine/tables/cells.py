@@ -165,9 +165,3 @@ def _without_padding(value: Any) -> Any:
     if not isinstance(value, dict):
         return value
     return {key: _without_padding(inner) for key, inner in value.items() if inner is not None}
-
-
-def ids(cells: pl.Series) -> pl.Series:
-    from .ids import id_cells
-
-    return id_cells(cells)

@@ -6,53 +6,40 @@ from dataclasses import dataclass
 from functools import cached_property
 from statistics import median_high
 
+import polars as pl
+
 from ..errors import InputError
 from ..text import UNKNOWN, counted, fold_name
+from .names import ID_NAMES
+from .table import Table
 
 Row = list[str]
-
-
-# What tables call their users and items. With "id" after it a noun names an id column, as a code does.
-NOUNS = {
-    "user": ("user", "customer", "person", "member", "respondent", "reviewer"),
-    "item": (
-        *("item", "movie", "film", "product", "place", "restaurant", "book", "track", "song"),
-        *("article", "business", "course", "game", "trip", "anime", "artist"),
-    ),
-}
-_CODES = {"user": ("uid",), "item": ("iid", "isbn", "asin", "sku")}
-ID_NAMES = {
-    kind: (f"{kind} id", kind, *(f"{noun} id" for noun in nouns[1:]), *_CODES[kind])
-    for kind, nouns in NOUNS.items()
-}
-# Words that may also name an attribute or a facet, so they count only where a column of ids is sought.
-OTHER_NOUNS = {
-    "user": (
-        *("student", "pupil", "learner", "patient", "client", "employee", "reader", "listener", "viewer"),
-        *("guest", "visitor", "player", "subscriber", "participant", "account"),
-    ),
-    "item": ("module", "class", "lesson", "recipe", "dish", "hotel", "album", "video"),
-}
-LOG_NAMES = {
-    kind: (*NOUNS[kind], *(f"{noun} {end}" for end in ("id", "number", "code", "") for noun in others))
-    for kind, others in OTHER_NOUNS.items()
-}
-ID_ENDING = re.compile(r"(?i:(^|[\s_.-])(id|code|number|no|nr|key|ref)\.?$)|[a-z]I[Dd]$|#$")
+SAMPLE = 100  # the rows in which the header is sought
 _NUMBER = re.compile(r"[-+]?\d[\d.,]*")
 
 
-@dataclass(frozen=True)
-class Wanted:
-    """What the caller knows about the columns."""
+@dataclass
+class Layout:
+    """The ReadOptions of one table, checked."""
 
-    columns: Sequence[str] | None
-    rename: Mapping[str, str]
-    expect: Iterable[str]
+    columns: Sequence[str] | None = None
+    rename: Mapping[str, str] | None = None
+    encoding: str | None = None
+    separator: str | None = None
+    header: int | None = None
+    expect: Iterable[str] = ()
+
+    def __post_init__(self) -> None:
+        self.separator = {"tab": "\t", "\\t": "\t", "space": " "}.get(self.separator or "", self.separator)
+        if self.separator and (len(self.separator) > 3 or re.search(r'[\w"\r\n]', self.separator)):
+            raise InputError('"separator" is a sign such as ";", or the word tab or space', "separator")
+        if self.header is not None and not (isinstance(self.header, int) and 0 <= self.header <= 1000):
+            raise InputError('"header" is the number of its row, up to 1000, or 0 if there is none', "header")
 
     @cached_property
     def _names(self) -> set[str]:
         usual = ("id", "name", *ID_NAMES["user"], *ID_NAMES["item"])
-        return set(map(fold_name, (*usual, *self.expect, *self.rename, *(self.columns or ()))))
+        return set(map(fold_name, (*usual, *self.expect, *(self.rename or ()), *(self.columns or ()))))
 
     def hits(self, row: Row) -> int:
         return len(self._names.intersection(fold_name(cell) for cell in row if len(cell) < 100))
@@ -67,36 +54,53 @@ class Header:
     cells: Row
     named: bool = True
 
+    def table(
+        self, frame: pl.DataFrame, name: str, first: int, progress: float = 1, decimal: str = ""
+    ) -> Table:
+        """The rows from number `first` on, less empty ones and the header where joined files repeat it."""
+        frame.columns = self.names
+        rows = range(first, first + frame.height)
+        table = Table(name, frame, rows, progress=progress, decimal=decimal, named=self.named)
+        cells = [pl.nth(at).str.strip_chars().fill_null("") for at in range(frame.width)]
+        if not frame.select(cells[0].is_in(["", *self.cells[:1]]).any()).item():
+            return table
+        idle = pl.all_horizontal(cell == "" for cell in cells)
+        if self.cells:
+            idle |= pl.all_horizontal(cell == top for cell, top in zip(cells, self.cells, strict=False))
+        return table.take(frame.select(~idle).to_series().arg_true())
 
-def find_header(rows: list[Row], wanted: Wanted, name: str) -> Header:
+
+def find_header(rows: list[Row], layout: Layout, name: str) -> Header:
     """Judge by the first rows, whose cells are stripped."""
     filled = [index for index, row in enumerate(rows) if any(row)]
     if not filled:
         raise InputError(f"{name}: the file is empty")
-    top = _below_titles(rows, filled, wanted)
-    given = list(wanted.columns or ())
-    if _is_header(rows[top], [rows[index] for index in filled if index > top], wanted):
-        strange = len(given) == len(rows[top]) and not _is_mostly_known(rows[top], wanted)
+    if layout.header and layout.header - 1 not in filled:
+        raise InputError(f'{name}: row {layout.header} is empty, so it cannot be the "header"', "header")
+    top = _below_titles(rows, filled, layout) if layout.header is None else layout.header - 1
+    given, below = list(layout.columns or ()), [rows[index] for index in filled if index > top]
+    if layout.header or (layout.header is None and _is_header(rows[top], below, layout)):
+        strange = len(given) == len(rows[top]) and not _is_mostly_known(rows[top], layout)
         return Header(top + 1, distinct(given if strange else rows[top]), rows[top])
     width = median_high(len(rows[index]) for index in filled if index >= top)
     if len(given) > width:
         found = counted(width, "column")
         raise InputError(f'{name}: "columns" gives {len(given)} names, but the file has {found}', "columns")
     # With no header to mark the start, only lines that cannot be data are passed over.
-    top = next(index for index in filled if index == top or _may_be_data(rows[index], width))
+    top = next(index for index in filled if index >= top or _may_be_data(rows[index], width))
     return Header(top, distinct(given + [""] * (width - len(given))), [], named=bool(given))
 
 
-def _below_titles(rows: list[Row], filled: list[int], wanted: Wanted) -> int:
+def _below_titles(rows: list[Row], filled: list[int], layout: Layout) -> int:
     reach = median_high(_reach(rows[index]) for index in filled)
-    top = next((index for index in filled if not _is_title(rows[index], reach, wanted)), filled[0])
+    top = next((index for index in filled if not _is_title(rows[index], reach, layout)), filled[0])
     # Group names, or notes as wide as the table, may lie above a row that is plainly the header.
-    known = max([index for index in filled if index >= top][:5], key=lambda index: wanted.hits(rows[index]))
-    return known if wanted.hits(rows[known]) > 1 and _is_mostly_known(rows[known], wanted) else top
+    known = max([index for index in filled if index >= top][:5], key=lambda index: layout.hits(rows[index]))
+    return known if layout.hits(rows[known]) > 1 and _is_mostly_known(rows[known], layout) else top
 
 
-def _is_mostly_known(row: Row, wanted: Wanted) -> bool:
-    return 2 * wanted.hits(row) > min(sum(map(bool, row)), len(wanted.columns or row))
+def _is_mostly_known(row: Row, layout: Layout) -> bool:
+    return 2 * layout.hits(row) > min(sum(map(bool, row)), len(layout.columns or row))
 
 
 def _may_be_data(row: Row, width: int) -> bool:
@@ -123,28 +127,28 @@ def _is_prose(row: Row) -> bool:
     return " " in row[0] or row[0].startswith("#") or (len(row) == 1 and not _NUMBER.fullmatch(row[0]))
 
 
-def _is_title(row: Row, reach: int, wanted: Wanted) -> bool:
+def _is_title(row: Row, reach: int, layout: Layout) -> bool:
     """Whether the row is too short for a table whose usual row reaches so far."""
     cells = sum(map(bool, row))
     if cells == 1:
-        return reach > 1 or (len(row) > 1 and not wanted.hits(row))
-    if wanted.hits(row):
+        return reach > 1 or (len(row) > 1 and not layout.hits(row))
+    if layout.hits(row):
         return False
     return _reach(row) < reach and (cells == 2 or _is_prose(row))
 
 
-def _is_header(row: Row, below: list[Row], wanted: Wanted) -> bool:
-    if wanted.columns:
-        return _is_mostly_known(row, wanted) or wanted.hits(row[:1]) > 0
+def _is_header(row: Row, below: list[Row], layout: Layout) -> bool:
+    if layout.columns:
+        return _is_mostly_known(row, layout) or layout.hits(row[:1]) > 0
     if not below:
-        return not any(map(_NUMBER.fullmatch, row)) or wanted.hits(row) > 0
+        return not any(map(_NUMBER.fullmatch, row)) or layout.hits(row) > 0
     columns = [[cells[at] for cells in below[:20] if at < len(cells) and cells[at]] for at in range(len(row))]
     pairs = [(top, cells) for top, cells in zip(row, columns, strict=True) if cells]
-    if wanted.hits(row[:1]) or _numbers_the_columns(row):
+    if layout.hits(row[:1]) or _numbers_the_columns(row):
         return True
     data = sum(_is_one_of(top, cells) for top, cells in pairs)
     words = sum(_heads_numbers(top, cells) for top, cells in pairs)
-    return not data or words >= data or (words > 0 and wanted.hits(row) > 0)
+    return not data or words >= data or (words > 0 and layout.hits(row) > 0)
 
 
 def _numbers_the_columns(row: Row) -> bool:

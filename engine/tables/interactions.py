@@ -16,7 +16,7 @@ from ..threads import in_parallel
 from .cells import BadCell
 from .ids import id_cells
 from .index import IdIndex
-from .ratings import read_ratings
+from .ratings import read_ratings, scale_of
 from .reading import TableSource
 from .scale import DeclaredScale, Scale, rating_scale
 
@@ -102,10 +102,10 @@ class Interactions:
             return replace(source, scale=rating_scale(ratings, scale or source.scale, like))
         # Cleaning a frame row by row takes longer than fitting, so first see whether it is clean already.
         if (table := _typed(source)) is None or not (found := cls._encode(table))._is_clean():
-            if (table := read_ratings(source)).is_empty():
+            if (table := read_ratings(source, scale=scale)).is_empty():
                 raise InputError("there are no ratings to learn from")
             found = cls._encode(table)
-        return replace(found, scale=rating_scale(table, scale, like))
+        return replace(found, scale=rating_scale(table, scale or scale_of(table), like))
 
     @property
     def like(self) -> float:

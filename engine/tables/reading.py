@@ -5,11 +5,11 @@ import re
 import shutil
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from dataclasses import replace
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, TypeAlias, TypedDict, Unpack
 
 import polars as pl
 
@@ -17,8 +17,9 @@ from ..errors import InputError
 from ..text import fold_name
 from ..threads import refuse_tables_after_fork
 from .delimited import read_delimited
-from .header import Wanted, distinct
+from .header import Layout, distinct
 from .jsonlines import read_json_lines, read_json_list, series_of
+from .parquet import stretches
 from .table import Table
 from .textfile import BLOCK, blocks, file_encoding
 from .workbook import read_workbook
@@ -30,45 +31,38 @@ TableSource: TypeAlias = "str | os.PathLike[str] | pl.DataFrame | pl.LazyFrame |
 if not TYPE_CHECKING:  # so that `TableSource | None` also works at run time
     TableSource = str | os.PathLike | pl.DataFrame | pl.LazyFrame
 
+_UUID = r"^(.{8})(.{4})(.{4})(.{4})(.{12})$"
 
-def read_table(
-    source: TableSource,
-    *,
-    columns: Sequence[str] | None = None,
-    rename: Mapping[str, str] | None = None,
-    expect: Iterable[str] = (),
-    encoding: str | None = None,
-    name: str | None = None,
-) -> Table:
-    """Read a whole table.
 
-    `columns` names the columns of a file without a header. `rename` maps old names to new, and ignores
-    absent ones. `expect` holds names that help to find the header. `name` is what messages call a frame.
-    """
+class ReadOptions(TypedDict, total=False):
+    """What the caller declares about a table. The rest is inferred, where only one reading is plausible."""
+
+    columns: Sequence[str] | None  # the names, for a file without a header
+    rename: Mapping[str, str] | None  # old names to new; absent ones are ignored
+    encoding: str | None
+    separator: str | None
+    header: int | None  # its row, counted from 1; 0 if there is none
+    expect: Iterable[str]  # names that help to find the header
+
+
+def read_table(source: TableSource, *, name: str | None = None, **options: Unpack[ReadOptions]) -> Table:
+    """Read a whole table. `name` is what messages call a frame."""
     refuse_tables_after_fork()
-    wanted = Wanted(columns, rename or {}, expect)
-    first, *rest = parts = list(_parts(source, wanted, encoding, name, None))
-    if rest:
-        frame = pl.concat([part.frame for part in parts])
-        first = replace(first, frame=frame, rows=_all_rows(parts), progress=1)
-    return _renamed(first, wanted)
+    first, *rest = parts = list(_parts(source, Layout(**options), name, None))
+    if not rest:
+        return first
+    numbers = (part.rows for part in parts)
+    rows = [pl.int_range(n.start, n.stop, eager=True) if isinstance(n, range) else n for n in numbers]
+    frame = pl.concat([part.frame for part in parts])
+    return replace(first, frame=frame, rows=pl.concat([each.cast(pl.UInt32) for each in rows]), progress=1)
 
 
 def scan_table(
-    source: TableSource,
-    *,
-    rows: int = 100_000,
-    columns: Sequence[str] | None = None,
-    rename: Mapping[str, str] | None = None,
-    expect: Iterable[str] = (),
-    encoding: str | None = None,
-    name: str | None = None,
+    source: TableSource, *, rows: int = 100_000, name: str | None = None, **options: Unpack[ReadOptions]
 ) -> Iterator[Table]:
     """Read a table in bounded memory: one or more parts with the same columns and at most `rows` rows."""
-    wanted = Wanted(columns, rename or {}, expect)
     start, done = 0, 0.0
-    for part in _parts(source, wanted, encoding, name, rows):
-        table = _renamed(part, wanted)
+    for table in _parts(source, Layout(**options), name, rows):
         for at in range(0, len(table), rows):
             share = min(1, (at + rows) / len(table))
             frame, numbers = table.frame[at : at + rows], table.rows[at : at + rows]
@@ -79,41 +73,59 @@ def scan_table(
         yield table
 
 
-def _all_rows(parts: list[Table]) -> pl.Series:
-    numbers = [part.rows for part in parts]
-    series = [pl.int_range(n.start, n.stop, eager=True) if isinstance(n, range) else n for n in numbers]
-    return pl.concat([rows.cast(pl.UInt32) for rows in series])
+@dataclass(frozen=True)
+class Partition:
+    """A stretch of a Parquet table, to be read by whichever process gets it."""
+
+    name: str
+    plan: pl.LazyFrame
+    rename: Mapping[str, str]
+    start: int  # how many rows come before it
+    progress: float  # the share of all rows, with these
+
+    def read(self) -> Table:
+        table = read_table(self.plan, rename=self.rename, name=self.name)
+        rows = range(self.start + 1, self.start + len(table) + 1)
+        return replace(table, rows=rows, start=self.start, progress=self.progress)
 
 
-def _renamed(table: Table, wanted: Wanted) -> Table:
+def partitions(path: Path, rows: int | None, rename: Mapping[str, str]) -> list[Partition]:
+    with _faults_of(str(path)):
+        plans = stretches(path, rows)
+    return [
+        Partition(str(path), plan, rename, at * (rows or 0), (at + 1) / len(plans))
+        for at, plan in enumerate(plans)
+    ]
+
+
+def _parts(source: TableSource, layout: Layout, name: str | None, rows: int | None) -> Iterator[Table]:
+    """At least one part. With `rows`, none is much larger than that, or than a block of text."""
+    name = os.fspath(source) if isinstance(source, str | os.PathLike) else name or "the table"
+    with _faults_of(name):
+        if isinstance(source, str | os.PathLike):
+            parts = _file_parts(Path(source).expanduser(), name, layout, rows)
+        else:
+            frame = _polars_frame(source, name)
+            frame = frame.with_columns(_as_text(cells) for cells in frame if _holds_bytes(cells))
+            numbered = [label.removeprefix("column_") for label in frame.columns[:2]] == ["0", "1"]
+            if layout.columns and numbered:
+                frame = frame.rename(dict(zip(frame.columns, distinct(layout.columns), strict=False)))
+            named = bool(layout.columns) or not numbered
+            parts = iter([Table(name, frame, range(1, frame.height + 1), named=named)])
+        yield from (_renamed(part, layout.rename) if layout.rename else part for part in parts)
+
+
+def _renamed(table: Table, rename: Mapping[str, str]) -> Table:
     """A column that already had one of the new names gives way."""
-    if not wanted.rename:
-        return table
-    new = {found: name for old, name in wanted.rename.items() if (found := table.find(old))}
+    new = {found: name for old, name in rename.items() if (found := table.find(old))}
     taken = set(map(fold_name, new.values()))
     frame = table.frame[[old for old in table.frame.columns if old in new or fold_name(old) not in taken]]
     frame.columns = distinct(new.get(old, old) for old in frame.columns)
     return replace(table, frame=frame, written=dict(zip(new.values(), new, strict=True)))
 
 
-def _parts(
-    source: TableSource, wanted: Wanted, encoding: str | None, name: str | None, rows: int | None
-) -> Iterator[Table]:
-    """At least one part. With `rows`, none is much larger than that, or than a block of text."""
-    name = os.fspath(source) if isinstance(source, str | os.PathLike) else name or "the table"
-    with faults_of(name):
-        if isinstance(source, str | os.PathLike):
-            yield from _file_parts(Path(source).expanduser(), name, wanted, encoding, rows)
-        else:
-            frame = _polars_frame(source, name)
-            numbered = [label.removeprefix("column_") for label in frame.columns[:2]] == ["0", "1"]
-            if wanted.columns and numbered:
-                frame = frame.rename(dict(zip(frame.columns, distinct(wanted.columns), strict=False)))
-            yield Table(name, frame, range(1, frame.height + 1), named=bool(wanted.columns) or not numbered)
-
-
 @contextmanager
-def faults_of(name: str) -> Iterator[None]:
+def _faults_of(name: str) -> Iterator[None]:
     try:
         yield
     except OSError as error:
@@ -122,97 +134,74 @@ def faults_of(name: str) -> Iterator[None]:
         raise InputError(f"{name}: cannot be read: {str(error).splitlines()[0]}") from None
 
 
-def _file_parts(
-    path: Path, name: str, wanted: Wanted, encoding: str | None, rows: int | None
-) -> Iterator[Table]:
-    if path.is_dir():
-        yield from _parquet_parts(path, name, rows)
-        return
-    with path.open("rb") as file:
-        if not file.seekable():  # a pipe can be read only once
-            with TemporaryDirectory() as folder:
-                with (copy := Path(folder, "piped")).open("wb") as kept:
-                    shutil.copyfileobj(file, kept)
-                yield from _file_parts(copy, name, wanted, encoding, rows)
-            return
-        magic = file.read(4)
+def _file_parts(path: Path, name: str, layout: Layout, rows: int | None) -> Iterator[Table]:
+    magic = b"PAR1"
+    if not path.is_dir():
+        with path.open("rb") as file:
+            if not file.seekable():  # a pipe can be read only once
+                with TemporaryDirectory() as folder:
+                    with (copy := Path(folder, "piped")).open("wb") as kept:
+                        shutil.copyfileobj(file, kept)
+                    yield from _file_parts(copy, name, layout, rows)
+                return
+            magic = file.read(4)
     if magic == b"PAR1":
-        yield from _parquet_parts(path, name, rows)
+        yield from (
+            replace(part, name=name).read() for part in partitions(path, rows and max(rows, 250_000), {})
+        )
     elif magic in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
-        yield read_workbook(path, name, wanted)
+        yield read_workbook(path, name, layout)
     elif magic.startswith(b"\x1f\x8b"):
         raise InputError(f"{name}: the file is compressed; unpack it first")
     else:
-        yield from _text_parts(path, name, wanted, encoding, rows)
+        encoding = layout.encoding or file_encoding(path)
+        opening, _ = next(blocks(path, name, encoding, 4096), ("", 1))
+        if re.match(r"\s*\[\s*[{\]]", opening):
+            yield read_json_list("".join(text for text, _ in blocks(path, name, encoding)), name)
+        elif re.match(r'\s*\{\s*["}]', opening) or (opening and path.suffix.lower() in (".jsonl", ".ndjson")):
+            size = BLOCK if rows else -1  # read whole, a column has one type throughout
+            yield from read_json_lines(lambda: blocks(path, name, encoding, size), name)
+        else:
+            yield from read_delimited(blocks(path, name, encoding), name, layout)
 
 
-def _text_parts(
-    path: Path, name: str, wanted: Wanted, encoding: str | None, rows: int | None
-) -> Iterator[Table]:
-    encoding = encoding or file_encoding(path)
-    opening, _ = next(blocks(path, name, encoding, 4096), ("", 1))
-    if re.match(r"\s*\[\s*[{\]]", opening):
-        yield read_json_list("".join(text for text, _ in blocks(path, name, encoding)), name)
-    elif re.match(r'\s*\{\s*["}]', opening) or (opening and path.suffix.lower() in (".jsonl", ".ndjson")):
-        size = BLOCK if rows else -1  # read whole, a column has one type throughout
-        yield from read_json_lines(lambda: blocks(path, name, encoding, size), name)
-    else:
-        yield from read_delimited(blocks(path, name, encoding), name, wanted)
+def _holds_bytes(cells: pl.Series) -> bool:
+    return cells.dtype == pl.Binary or isinstance(cells.dtype, pl.BaseExtension)
 
 
-def parquet_scans(path: Path, name: str) -> list[pl.LazyFrame]:
-    files = sorted(path.rglob("[!._]*.parquet"), key=_part_order) if path.is_dir() else [path]
-    if not files:
-        raise InputError(f"{name}: this is a folder, and it holds no .parquet files")
-    return [pl.scan_parquet(file.absolute(), glob=False, hive_partitioning=path.is_dir()) for file in files]
+def _as_text(cells: pl.Series) -> pl.Series:
+    """Parquet keeps a UUID as 16 bytes."""
+    cells = cells if cells.dtype == pl.Binary else cells.ext.storage()
+    if cells.dtype != pl.Binary or not (cells.bin.size() == 16).all():
+        return cells
+    with suppress(pl.exceptions.PolarsError):
+        if not cells.cast(pl.String).str.contains(r"\p{C}").any():
+            return cells  # text that happens to be 16 bytes long
+    return cells.bin.encode("hex").str.replace(_UUID, "$1-$2-$3-$4-$5")
 
 
-def _parquet_parts(path: Path, name: str, rows: int | None) -> Iterator[Table]:
-    whole = pl.concat(parquet_scans(path, name), how="diagonal_relaxed")
-    total = whole.select(pl.len()).collect().item()
-    step = max(rows or total, 250_000)
-    for at in range(0, total or 1, step):
-        frame = whole.slice(at, step).collect()
-        progress = (at + frame.height) / total if total else 1
-        yield Table(name, frame, range(at + 1, at + frame.height + 1), progress=progress)
-
-
-def _part_order(path: Path) -> str:
-    """part.2 comes before part.10."""
-    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), str(path))
-
-
-def _polars_frame(source: Any, name: str) -> pl.DataFrame:
-    if isinstance(source, pl.DataFrame):
-        return source
-    if isinstance(source, pl.LazyFrame):
-        return source.collect()
+def _polars_frame(source: "pl.DataFrame | pl.LazyFrame | pandas.DataFrame", name: str) -> pl.DataFrame:
+    if isinstance(source, pl.DataFrame | pl.LazyFrame):
+        return source if isinstance(source, pl.DataFrame) else source.collect()
     if "pandas" not in sys.modules or not isinstance(source, sys.modules["pandas"].DataFrame):
         raise InputError(f"{name} must be a path, or a Polars or pandas frame, not {type(source).__name__}")
     levels = [level for level in source.index.names if level is not None and level not in source.columns]
-    columns = [
-        *((level, source.index.get_level_values(level).to_series()) for level in levels),
-        *source.items(),
-    ]
-    names = distinct(str(label) for label, _ in columns)
-    return pl.DataFrame(
-        {label: _from_pandas(cells) for label, (_, cells) in zip(names, columns, strict=True)}
+    labels, columns = zip(
+        *(source.reset_index(levels) if levels else source).items(), (None, None), strict=True
     )
+    return pl.DataFrame(dict(zip(distinct(map(str, labels[:-1])), map(_from_pandas, columns), strict=False)))
 
 
-def _from_pandas(cells: Any) -> pl.Series:
+def _from_pandas(cells: "pandas.Series") -> pl.Series:
     if cells.dtype != object:
-        try:
+        # Without PyArrow, Polars takes only NumPy's types. The rest go value by value.
+        with suppress(ImportError, TypeError, ValueError, pl.exceptions.PolarsError):
             return pl.Series(pl.from_pandas(cells))
-        except (TypeError, ValueError, pl.exceptions.PolarsError):
-            pass  # a type that Polars lacks is read as text
     pairs = zip(cells.tolist(), cells.isna().tolist(), strict=True)
     return series_of([None if missing else _plain(value) for value, missing in pairs])
 
 
-def _plain(value: Any) -> Any:
-    if isinstance(value, set | frozenset):
-        return sorted(value, key=str)
-    if isinstance(value, tuple):
-        return list(value)
+def _plain(value: object) -> object:
+    if isinstance(value, set | frozenset | tuple):
+        return list(value) if isinstance(value, tuple) else sorted(value, key=str)
     return value.tolist() if hasattr(value, "tolist") else value

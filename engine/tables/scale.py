@@ -1,6 +1,6 @@
 """The rating scale: what the numbers in a rating column mean, and which of them are likes."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from math import ceil, floor, inf, isfinite, nan, nextafter
 from numbers import Real
@@ -14,7 +14,7 @@ from ..errors import InputError
 from ..text import fold, quote
 from .cells import BadCell, refuse
 
-DeclaredScale: TypeAlias = "Scale | Sequence[float] | Literal['counts'] | None"
+DeclaredScale: TypeAlias = "Scale | Sequence[float] | Literal['counts', 'likes'] | None"
 
 _DECLARE = "declare the scale, as in scale: [1, 5] or scale: counts (--scale 1 5, --scale counts)"
 
@@ -41,6 +41,14 @@ class Scale:
         if step:
             like, dislike = ceil(like / step) * step, floor(dislike / step) * step
         return cls(low, high, float(like), float(dislike))
+
+    @classmethod
+    def of_feedback(cls, weights: Mapping[str, float]) -> "Scale":
+        """For events whose ratings are their kinds' weights: above 0 is a like, and below it a dislike."""
+        like = min((weight for weight in weights.values() if weight > 0), default=1)
+        dislike = max((weight for weight in weights.values() if weight < 0), default=None)
+        low, high = min(0, *weights.values()), max(like, *weights.values())
+        return cls(low, high, like, dislike, counts=dislike is None)
 
     @property
     def graded(self) -> bool:
@@ -133,6 +141,9 @@ def _declared(scale: DeclaredScale, values: pl.Series) -> Scale:
     match scale:
         case Scale():
             return scale
+        case "likes":
+            refuse(values != 1, values, '{} is a rating, but the scale is "likes"')
+            return Scale()
         case "counts":
             refuse(values < 0, values, "{} is negative, so it is no count")
             return _counts(values)
@@ -143,7 +154,7 @@ def _declared(scale: DeclaredScale, values: pl.Series) -> Scale:
             refuse(~values.is_between(found.low, found.high), values, f"{{}} is off the scale ({found})")
             return found
     raise InputError(
-        f'"scale" is the lowest and highest rating, as in [1, 5], or counts; not {scale}', "scale"
+        f'"scale" is the lowest and highest rating, as in [1, 5], or counts or likes; not {scale}', "scale"
     )
 
 

@@ -1,6 +1,7 @@
 """A user's table: its columns found by name, read by type, and its faults placed."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal, TypeVar
@@ -10,9 +11,9 @@ import polars as pl
 from ..errors import InputError
 from ..text import fold, fold_name, listing, near_miss, quote
 from . import cells, numbers, times
-from .header import ID_ENDING, ID_NAMES, LOG_NAMES, NOUNS, OTHER_NOUNS
 from .ids import id_cells, id_cells_or_null
 from .joins import ColumnPart, JoinedColumn
+from .names import ID_ENDING, ID_NAMES, LOG_NAMES, NOUNS, OTHER_NOUNS
 
 Read = TypeVar("Read")
 
@@ -62,10 +63,14 @@ class Table:
             return column
         lack = f"{self.name}: there is no column {quote(names[0])}"
         if not self.named:
-            raise InputError(f'{lack}; the file has no header, so name its columns with "columns"', names[0])
+            raise InputError(
+                f'{lack}; the file has no header, so name its columns with "columns" (or use "header")',
+                names[0],
+            )
         mend = near_miss(names[0], self.frame.columns)
+        mend = mend or 'use "rename", or "header" and "separator" if those are not its columns'
         found = f"the columns are {listing(map(quote, self.frame.columns), most=30) or 'none'}"
-        raise InputError(f"{lack}; {found}" + (f"; {mend}" if mend else ""), names[0])
+        raise InputError(f"{lack}; {found}; {mend}", names[0])
 
     def id_column(self, kind: Literal["user", "item"], besides: Iterable[str] = ()) -> str | None:
         """The column of users' or items' ids. One renamed to `kind` comes first, and a bare `id` late.
@@ -104,12 +109,27 @@ class Table:
             pl.int_range(self.start + 1, self.start + len(self) + 1, eager=True).cast(pl.String).alias("id")
         )
 
-    def error(self, column: str, index: int, cause: str) -> InputError:
-        """The fault of one cell. `index` counts this table's rows from 0."""
-        if column in self.joined:
+    def take(self, indexes: pl.Series) -> "Table":
+        """Some rows, which keep their numbers."""
+        rows = indexes + self.rows.start if isinstance(self.rows, range) else self.rows[indexes]
+        return replace(self, frame=self.frame[indexes], rows=rows)
+
+    def error(self, column: str, index: int | None, cause: str) -> InputError:
+        """The fault of one cell, whose `index` counts this table's rows from 0, or of a whole column."""
+        if column in self.joined and index is not None:
             return self.joined[column].error(index, cause)
-        shown = quote(self.written.get(column, column))
-        return InputError(f"{self.name}, row {self.rows[int(index)]}, column {shown}: {cause}", column)
+        row = "" if index is None else f" row {self.rows[int(index)]},"
+        return InputError(
+            f"{self.name},{row} column {quote(self.written.get(column, column))}: {cause}", column
+        )
+
+    @contextmanager
+    def blaming(self, column: str) -> Iterator[None]:
+        """Gives a BadCell its place."""
+        try:
+            yield
+        except cells.BadCell as bad:
+            raise self.error(column, bad.index, bad.cause) from None
 
     def ids(self, column: str, strict: bool = True) -> pl.Series:
         return self._read(column, id_cells if strict else id_cells_or_null)
@@ -168,9 +188,7 @@ class Table:
                     pl.when(~bad.alike.fill_null(False)).then(self.frame[column]).alias(column)
                 )
                 return replace(self, frame=rest)._read(column, read, *options, strict=False)
-            if bad.index is None:
-                raise InputError(f"{self.name}, column {quote(column)}: {bad.cause}", column) from None
             raise self.error(column, bad.index, bad.cause) from None
         except pl.exceptions.PolarsError:
             cause = f"values of type {self.frame[column].dtype} cannot be read as {read.__name__}"
-            raise InputError(f"{self.name}, column {quote(column)}: {cause}", column) from None
+            raise self.error(column, None, cause) from None

@@ -1,76 +1,138 @@
 """Spreadsheets: xlsx, xls and ods."""
 
-import re
+import struct
 import zipfile
 import zlib
+from collections.abc import Iterator
 from pathlib import Path
+from typing import IO
+from xml.etree.ElementTree import ParseError, iterparse
 
 import polars as pl
 
 from ..errors import InputError
-from .delimited import SAMPLE, data_rows
-from .header import Wanted, find_header
+from .header import SAMPLE, Layout, Row, find_header
 from .table import Table
 
 MOST_BYTES = 500 * 2**20  # unpacked; a full sheet of a million rows and eight columns is less
-MOST_CELLS = 50_000_000  # a sheet is held as the rectangle around its cells, blanks and all
-_FAR_CELL = re.compile(rb'<c r="([A-Z]{2,3})\d+"[^>/]*>')
-_FILLED_CELL = re.compile(rb'(?s).*<c r="[A-Z]+(\d{1,9})"[^>/]*>')  # the last one
+# A sheet is held as the rectangle around its cells, at 32 bytes for each, blank or not.
+# So it may span as many cells as the file has bytes, within these bounds.
+MOST_CELLS = (5_000_000, 50_000_000)
+_XLSX_CELL = r'<(?:\w+:)?c\s[^>]*?\br="([A-Z]{1,9})(\d{1,9})"[^>/]*>'
+_ODS = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
+_XLS_CELLS = {0x6, 0xBD, 0xD6, 0xFD, 0x203, 0x204, 0x205, 0x27E}  # the kinds of record that hold a value
 
 
-def read_workbook(path: Path, name: str, wanted: Wanted) -> Table:
+def read_workbook(path: Path, name: str, layout: Layout) -> Table:
     """The first of the visible sheets that have most of the expected columns."""
     import fastexcel
+
+    def top(frame: pl.DataFrame) -> list[Row]:
+        return [
+            [(cell or "").strip() for cell in row] for row in frame.head(SAMPLE + (layout.header or 0)).rows()
+        ]
 
     try:
         _refuse_huge(path, name)
         book = fastexcel.read_excel(path.read_bytes())
-        heads = [
+        heads = (
             book.load_sheet(at, header_row=None, n_rows=SAMPLE, dtypes="string") for at in book.sheet_names
-        ]
-        shown = [sheet for sheet in heads if sheet.visible == "visible" and sheet.height]
+        )
+        shown = {
+            each.name: top(pl.DataFrame(each)) for each in heads if each.visible == "visible" and each.height
+        }
         if not shown:
             raise InputError(f"{name}: the file is empty")
-        best = max(shown, key=lambda sheet: max(map(wanted.hits, _top_rows(pl.DataFrame(sheet)))))
-        frame = pl.DataFrame(book.load_sheet(best.name, header_row=None, skip_rows=0, dtypes="string"))
-    except (fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError):
+        best = max(shown, key=lambda sheet: max(map(layout.hits, shown[sheet])))
+        frame = pl.DataFrame(book.load_sheet(best, header_row=None, skip_rows=0, dtypes="string"))
+    except InputError:
+        raise
+    except (
+        fastexcel.FastExcelError,
+        zipfile.BadZipFile,
+        zlib.error,
+        struct.error,
+        ParseError,
+        EOFError,
+        OSError,
+        RuntimeError,
+        ValueError,
+    ):
         raise InputError(f"{name}: this is not a spreadsheet, or it is damaged or has a password") from None
-    name = f'{name} (sheet "{best.name}")' if len(shown) > 1 else name
-    header = find_header(_top_rows(frame), wanted, name)
-    frame.columns = header.names
-    return data_rows(frame[header.skip :], header, name, header.skip + 1, decimal=".")
+    name = f'{name} (sheet "{best}")' if len(shown) > 1 else name
+    header = find_header(top(frame), layout, name)
+    return header.table(frame[header.skip :], name, header.skip + 1, decimal=".")
 
 
 def _refuse_huge(path: Path, name: str) -> None:
-    too_large = f"{name}: the spreadsheet unpacks to more than {MOST_BYTES >> 20} MB; save it as CSV"
-    if path.stat().st_size > MOST_BYTES:
-        raise InputError(too_large)
-    if not zipfile.is_zipfile(path):
-        return
+    """The reader aborts the process if it cannot allocate a sheet, so each is measured first."""
+    size, zipped = path.stat().st_size, zipfile.is_zipfile(path)
+    if zipped:
+        with zipfile.ZipFile(path) as archive:
+            size = sum(part.file_size for part in archive.infolist())
+    if size > MOST_BYTES:
+        raise InputError(
+            f"{name}: the spreadsheet unpacks to more than {MOST_BYTES >> 20} MB; save it as CSV"
+        )
+    for rows, columns in _zipped_extents(path) if zipped else _xls_extents(path):
+        if rows * columns > min(max(size, MOST_CELLS[0]), MOST_CELLS[1]):
+            raise InputError(
+                f"{name}: a sheet spans {rows:,} rows and {columns:,} columns, which is too many cells; "
+                "delete what stands far outside the table, or save it as CSV"
+            )
+
+
+def _zipped_extents(path: Path) -> Iterator[tuple[int, int]]:
+    """Reading a part to its end also shows up one that is larger than it claims."""
     with zipfile.ZipFile(path) as archive:
-        if sum(part.file_size for part in archive.infolist()) > MOST_BYTES:
-            raise InputError(too_large)
-        # Reading a part to its end also shows up one that is larger than it claims.
-        for rows, columns in (_extent(archive, part) for part in archive.infolist()):
-            if rows * columns > MOST_CELLS:
-                raise InputError(
-                    f"{name}: a sheet spans {rows:,} rows and {columns:,} columns, which is more than "
-                    f"{MOST_CELLS:,} cells; delete what stands far outside the table, or save it as CSV"
-                )
+        for part in archive.infolist():
+            with archive.open(part) as file:
+                yield from _ods_extents(file) if part.filename == "content.xml" else _xlsx_extents(file)
 
 
-def _extent(archive: zipfile.ZipFile, part: zipfile.ZipInfo) -> tuple[int, int]:
-    """The last row of an xlsx sheet, and its last column if that lies beyond Z."""
-    rows, letters = 0, set[bytes]()
-    with archive.open(part) as file:
-        tail = b""
-        while block := file.read(2**22):
-            block, tail = tail + block, block[-200:]
-            letters.update(_FAR_CELL.findall(block))
-            rows = max(rows, int(last[1])) if (last := _FILLED_CELL.match(block)) else rows
-    numbers = (sum((code - 64) * 26**at for at, code in enumerate(each[::-1])) for each in letters)
-    return rows, max(numbers, default=0)
+def _xlsx_extents(file: IO[bytes]) -> Iterator[tuple[int, int]]:
+    rows, columns, tail = 0, 0, b""
+    while block := file.read(2**22):
+        block, tail = tail + block, block[-200:]
+        cells = pl.Series([block.decode("latin-1")]).str.extract_all(_XLSX_CELL).item()
+        letters, numbers = cells.str.extract_groups(_XLSX_CELL).struct.unnest()
+        rows = max([rows, *numbers.cast(pl.Int64).top_k(1)])
+        for each in letters.unique():
+            columns = max(columns, sum((ord(letter) - 64) * 26**at for at, letter in enumerate(each[::-1])))
+        yield rows, columns
 
 
-def _top_rows(frame: pl.DataFrame) -> list[list[str]]:
-    return [[(cell or "").strip() for cell in row] for row in frame.head(SAMPLE).rows()]
+def _ods_extents(file: IO[bytes]) -> Iterator[tuple[int, int]]:
+    row = column = widest = 0
+    filled = False
+    for _, element in iterparse(file):
+        kind = element.tag.removeprefix(_ODS)
+        if kind in ("table-cell", "covered-table-cell"):
+            column += int(element.get(f"{_ODS}number-columns-repeated", 1))
+            if len(element) or any("value" in key for key in element.attrib):
+                widest, filled = max(widest, column), True
+        elif kind == "table-row":
+            row += int(element.get(f"{_ODS}number-rows-repeated", 1))
+            if filled:
+                yield row, widest
+            column, filled = 0, False
+            element.clear()
+        elif kind == "table":
+            row = widest = 0
+
+
+def _xls_extents(path: Path) -> Iterator[tuple[int, int]]:
+    from olefile import OleFileIO
+
+    with OleFileIO(str(path)) as container:
+        data = container.openstream("Workbook" if container.exists("Workbook") else "Book").read()
+    at = rows = columns = 0
+    while at + 8 <= len(data):
+        kind, size, row, column = struct.unpack_from("<4H", data, at)
+        at += 4 + size
+        if kind in _XLS_CELLS:
+            rows, columns = max(rows, row + 1), max(columns, column + (size // 6 - 1 if kind == 0xBD else 1))
+        elif kind == 0xA:  # the end of a sheet
+            yield rows, columns
+            rows = columns = 0
+    yield rows, columns

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import BinaryIO
 
 import polars as pl
@@ -21,7 +22,12 @@ def write_table(frames: Iterable[pl.DataFrame] | pl.DataFrame, path: str | os.Pa
             f"{path}: the name must end in .csv, .parquet or .jsonl, to say which format to write"
         )
     with replacing(path, private=True) as draft, draft.open("wb") as file:
-        write(iter([frames] if isinstance(frames, pl.DataFrame) else frames), file)
+        try:
+            write(iter([frames] if isinstance(frames, pl.DataFrame) else frames), file)
+        except pl.exceptions.ComputeError as error:  # how Polars' Parquet writer reports a full disk
+            if "os error" not in str(error):
+                raise
+            raise OSError(str(error).rpartition(": ")[2].partition(" (os error")[0]) from None
 
 
 def _write_csv(frames: Iterator[pl.DataFrame], file: BinaryIO) -> None:
@@ -61,13 +67,17 @@ def _write_json_lines(frames: Iterator[pl.DataFrame], file: BinaryIO) -> None:
 
 
 def _write_parquet(frames: Iterator[pl.DataFrame], file: BinaryIO) -> None:
-    from pyarrow.parquet import ParquetWriter
-
+    """Polars cannot append to Parquet, so several frames wait on disk, and are streamed into one file."""
     first = next(frames, pl.DataFrame())
-    schema = first.to_arrow().schema
-    with ParquetWriter(file, schema) as writer:
-        for frame in chain([first], frames):
-            writer.write_table(frame.to_arrow().cast(schema))
+    if (second := next(frames, None)) is None:
+        first.write_parquet(file, compression="snappy")
+        return
+    with TemporaryDirectory(prefix=".", dir=Path(file.name).parent) as folder:
+        for number, frame in enumerate(chain([first, second], frames)):
+            frame.cast(first.schema).write_ipc(Path(folder, f"{number:09}"), compression="lz4")
+        pl.scan_ipc(sorted(Path(folder).iterdir()), glob=False, hive_partitioning=False).sink_parquet(
+            file, compression="snappy"
+        )
 
 
 _WRITERS = {

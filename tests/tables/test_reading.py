@@ -122,8 +122,7 @@ def test_whatever_the_csv_module_writes_reads_back(tmp_path_factory, cells, sepa
         ("", "the file is empty"),
         ("user,height\n1,1.7\n2,1,8\n", "row 3: 3 cells, but the table has 2 columns"),
         ("user,height\n1,1,7\n2,1,8\n", "row 2: 3 cells"),
-        (CLEAN + "Total,,3.37\n", 'row 4: "Total" looks like a total'),
-        (CLEAN + "\nExported on 3 May\n", "row 5: .* looks like a note"),
+        ("1,a;b\n2,c;d\n", 'may be separated by ";" or by ",".*"separator"'),
         ('{"a": 1}\n{"a": \n', "row 2: this is not JSON"),
         ('{"a": 1}\n[1]\n', "row 2: each line must be an object"),
         ('{"a": ' + "[" * 100_000 + "]" * 100_000 + "}\n", "nested too deeply"),
@@ -137,6 +136,11 @@ def test_whatever_the_csv_module_writes_reads_back(tmp_path_factory, cells, sepa
 def test_a_bad_file_is_named_with_its_cause(saved, content, words):
     with pytest.raises(InputError, match=rf"people\.csv.*{words}"):
         read_table(saved(content))
+
+
+@pytest.mark.parametrize("last", ["Total,,3.37", "Sum,,", "The Third Man,,", "#1 fan,,"])
+def test_a_last_row_is_data_whatever_it_says(saved, last):
+    assert read_table(saved(CLEAN + last)).ids("user")[-1] == last.split(",")[0]
 
 
 def test_what_is_no_table_is_refused(tmp_path):

@@ -1,1 +1,0 @@
-from .ids import codes_in as codes_in
