@@ -79,7 +79,10 @@ class TextAttribute(Attribute):
     keys: ClassVar[tuple[str, ...]] = ("likes", "aliases", "distinct")
 
     def parse(self, raw: object) -> Value | None:
-        return self.member(raw)
+        answer = self.member(raw)
+        if self.guard is None or answer is None or self.find(answer):
+            return answer
+        return self.member(self.guard.text(answer))
 
     def json_schema(self) -> dict[str, Any]:
         return {"type": "string"} | ({} if self.open else {"enum": list(self.values)})
@@ -104,8 +107,14 @@ class SetAttribute(ChoiceAttribute):
         """None if all its members are marks for unknown."""
         written = [raw] if isinstance(raw, str) and self.find(raw) else several(raw)
         named = [each for each in written if fold(str(each)) not in NOTHING or self.find(str(each))]
-        found = frozenset(member for member in map(self.member, named) if member is not None)
-        return None if named and not found else found
+        members = list(map(self.member, named))
+        found = frozenset(member for member in members if member is not None)
+        if self.guard is None or not found:
+            return None if named and not found else found
+        if None in members:
+            raise ValueError("it is partly unknown, which could lift a ban; complete it, or leave it all out")
+        meant = (value for member in found if not self.find(member) for value in self.guard.member(member))
+        return found.union(self.find(value) or value for value in meant)
 
     @property
     def hint(self) -> str:

@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 
 from ..errors import KnowledgeError, Place
 from ..text import fold, quote, suggest
+from .answer_guard import answer_guards
 from .conditions import Always, Condition
 from .declarations import (
     entries,
@@ -43,7 +44,9 @@ def load_knowledge(name: str | os.PathLike[str], texts: dict[pathlib.Path, str] 
     read_tests(knowledge)
     if source.problems:
         raise KnowledgeError(source.problems)
-    return knowledge
+    guards = answer_guards(knowledge)
+    attributes = {name: replace(each, guard=guards.get(name)) for name, each in knowledge.attributes.items()}
+    return replace(knowledge, attributes=attributes)
 
 
 class _Loader:

@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import Any, ClassVar
 
 from ..text import TRUTHS, fold, quote, suggest, without_zeros
+from .answer_guard import AnswerGuard
 from .operators import Sort, Value
 from .scalars import is_unknown, read_word, show_number
 
@@ -75,6 +76,7 @@ class Attribute(Valued, ABC):
     max: float = math.inf
     years_since: str | None = None
     likes: str | None = None
+    guard: AnswerGuard | None = field(default=None, compare=False, repr=False)  # if it can rule items out
 
     @property
     def numeric(self) -> bool:

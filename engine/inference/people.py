@@ -14,7 +14,7 @@ from ..frames.profile import History, Preferences, Profile, ProfileReader, read_
 from ..frames.scalars import is_unknown
 from ..frames.vocabulary import Attribute
 from ..tables import Table, read_table
-from ..text import listing, quote
+from ..text import UNKNOWN, listing, quote
 
 # By sort: the Python types that a column takes without conversion, and its Polars type.
 _PLAIN: dict[Sort, tuple[set[type], type[pl.DataType]]] = {
@@ -22,6 +22,7 @@ _PLAIN: dict[Sort, tuple[set[type], type[pl.DataType]]] = {
     "boolean": ({bool}, pl.Boolean),
     "text": ({str}, pl.String),
 }
+_BETWEEN_MEMBERS = "\x1f"  # the unit separator, which nobody types
 
 
 @dataclass(frozen=True)
@@ -59,8 +60,26 @@ class People:
             within(self.histories),
         )
 
+    def filled_from(self, stored: "People") -> "People":
+        """With what `stored` says of the same people, row for row, merged as in `merge_profiles`."""
+        columns = stored.columns | self.columns
+        for name in self.columns.keys() & stored.columns.keys():
+            own, other = (_as_text(each.columns[name]) for each in (self, stored))
+            columns[name] = _as_enum(own.zip_with(own.is_not_null(), other))
+        for name, opposite in (("is", "is_not"), ("is_not", "is")):
+            if name in stored.columns and self.columns.keys() & {name, opposite}:
+                old, new, denied = (
+                    _as_text(people.columns.get(key, _lists(key, [()] * self.count))).fill_null([])
+                    for people, key in ((stored, name), (self, name), (self, opposite))
+                )
+                columns[name] = _as_enum(old.list.set_difference(denied).list.set_union(new))
+        prefers = {row: {**each, **self.prefers.get(row, {})} for row, each in stored.prefers.items()}
+        histories = {**stored.histories, **self.histories}
+        return People(self.count, columns, self.ids, {**self.prefers, **prefers}, histories)
+
     def take(self, rows: Any) -> "People":
-        """`rows` is an array of row numbers."""
+        """`rows` is an array of row numbers. At −1 is somebody of whom nothing is known."""
+        places = pl.Series(rows).replace(-1, None)
 
         def among(by_row: Mapping[int, Any]) -> dict[int, Any]:
             return (
@@ -69,8 +88,8 @@ class People:
 
         return People(
             len(rows),
-            {name: column.gather(rows) for name, column in self.columns.items()},
-            None if self.ids is None else self.ids.gather(rows),
+            {name: column.gather(places) for name, column in self.columns.items()},
+            None if self.ids is None else self.ids.gather(places),
             among(self.prefers),
             among(self.histories),
         )
@@ -96,7 +115,9 @@ def read_people(reader: ProfileReader, table: Table) -> People:
     people = People(
         len(table),
         columns,
-        None if user is None or user in map(table.find, attributes) else _ids(table, user),
+        None
+        if user is None or user in map(table.find, attributes)
+        else table.ids(user, strict=False).alias(user),
         _nested(table, "prefers", reader.preferences),
         _nested(table, "history", read_history),
     )
@@ -173,26 +194,10 @@ def _lists(name: str, sets: list[Any]) -> pl.Series:
     return lists.gather(pl.Series([distinct[each] for each in sets], dtype=pl.UInt32))
 
 
-def _ids(table: Table, column: str) -> pl.Series:
-    cells = table.frame[column]
-    known = cells.is_not_null() & (cells.cast(pl.String).str.strip_chars() != "")
-    if known.all():
-        return table.ids(column).alias(column)
-    # Somebody without an id is still somebody.
-    ids = replace(table, frame=table.frame.filter(known)).ids(column)
-    return ids.clear(len(table)).scatter(known.arg_true(), ids).alias(column)
-
-
 def _attribute(table: Table, column: str, attribute: Attribute) -> pl.Series:
     cells = table.frame[column]
     if attribute.sort == "set":
-        lists = cells if cells.dtype == pl.List(pl.String) and column not in table.joined else None
-        return _members(
-            table,
-            column,
-            table.sets(column, attribute.spellings) if lists is None else lists,
-            attribute.member,
-        )
+        return _members(table, column, _answered_sets(table, column, attribute), attribute.member)
     if attribute.numeric:
         numbers = table.numbers(column)
         wrong = ~numbers.is_between(attribute.min, attribute.max)
@@ -207,6 +212,27 @@ def _attribute(table: Table, column: str, attribute: Attribute) -> pl.Series:
     elif cells.dtype not in (pl.String, pl.Boolean):
         cells = table.texts(column, attribute.spellings)
     return _recoded(table, column, cells, attribute.read, pl.Boolean if attribute.sort == "boolean" else None)
+
+
+def _answered_sets(table: Table, column: str, attribute: Attribute) -> pl.Series:
+    """Lists of text. The few with `none`, a mark for unknown or a near miss are read as a profile's are."""
+    lists = table.sets(column, [*attribute.spellings, *UNKNOWN])
+
+    def is_plain(word: str) -> bool:
+        with suppress(ValueError):
+            return attribute.find(word) is not None or attribute.read([word]) == {word}
+        return False
+
+    odd = [word for word in lists.explode(empty_as_null=False).unique().drop_nulls() if not is_plain(word)]
+    if not odd:
+        return lists
+    has_odd = lists.list.eval(pl.element().is_in(odd)).list.any().fill_null(False)
+    cells = lists.list.join(_BETWEEN_MEMBERS).set(~has_odd, None)
+    distinct = cells.unique().drop_nulls()
+    sets = _read_each(
+        table, column, cells, distinct, lambda cell: attribute.read(cell.split(_BETWEEN_MEMBERS))
+    )
+    return _lists(column, sets).gather(cells.cast(pl.Enum(distinct)).to_physical()).zip_with(has_odd, lists)
 
 
 def _years(table: Table, column: str, attribute: Attribute) -> pl.Series:
@@ -255,6 +281,19 @@ def _recoded(
     if cells.dtype != pl.String:
         return cells.replace_strict(distinct, _typed(meanings, dtype), default=None)
     return _typed(meanings, dtype).gather(cells.cast(pl.Enum(distinct)).to_physical())
+
+
+def _as_text(column: pl.Series) -> pl.Series:
+    """Without its Enum, since two tables have different ones."""
+    if column.dtype == pl.List:
+        return column.cast(pl.List(pl.String))
+    return column.cast(pl.String) if column.dtype == pl.Enum else column
+
+
+def _as_enum(column: pl.Series) -> pl.Series:
+    if column.dtype == pl.List:
+        return column.cast(pl.List(_typed(column.explode(empty_as_null=False).unique().to_list()).dtype))
+    return column.cast(_typed(column.unique().to_list()).dtype) if column.dtype == pl.String else column
 
 
 def _typed(meanings: list[Any], dtype: Any = None) -> pl.Series:

@@ -82,12 +82,13 @@ def near_ids(unknown: Iterable[str], known: Iterable[str]) -> dict[str, str]:
 
     These are too loose to merge (`007` is not `7`), and serve to refuse or to suggest.
     """
-
-    def key(ids: pl.Series) -> pl.Series:
-        return _without_case_or_spaces(ids).str.replace_all(r"[\W_]|(^|\D)0+(\d)", "${1}${2}")
-
     unknown, known = (each if isinstance(each, pl.Series) else as_ids(each) for each in (unknown, known))
-    return {spelling: meant[0] for spelling, meant in _alike(unknown, known, key).items()}
+    return {spelling: meant[0] for spelling, meant in _alike(unknown, known, loose_ids).items()}
+
+
+def loose_ids(ids: pl.Series) -> pl.Series:
+    """The form in which `near_ids` compares."""
+    return _without_case_or_spaces(ids).str.replace_all(r"[\W_]|(^|\D)0+(\d)", "${1}${2}")
 
 
 def _alike(

@@ -20,7 +20,7 @@ ATTRIBUTES = {
     "job": {"type": "text"},
     "home town": {"type": "text"},
     "größe": {"type": "choice", "values": ["S", "M", "none"], "aliases": {"S": ["small"]}},
-    "hobbies": {"type": "set"},
+    "hobbies": {"type": "set", "distinct": {"opera": ["soap opera"]}},
     "parent": {"type": "boolean"},
     "visits": {"type": "event"},
     "leaving": {"type": "date"},
