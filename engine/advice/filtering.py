@@ -18,7 +18,7 @@ from ..frames.knowledge import Knowledge
 from ..frames.lookalikes import LookalikeIndex
 from ..frames.operators import Value
 from ..frames.profile import Preferences, Profile
-from ..inference.crowd import answers_in
+from ..inference.batch_conditions import answers_in
 from ..recommendation import Reason
 from ..text import listing, quote
 from ..threads import lazy

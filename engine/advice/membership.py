@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ..frames.knowledge import Knowledge
-from ..inference.crowd import Crowd
+from ..inference.batch_conditions import BatchEvaluator
 from ..inference.people import People
 from .arrays import Array
 
@@ -16,7 +16,7 @@ def members(knowledge: Knowledge, people: People) -> dict[str, Array]:
 
     Contradictions are not resolved: somebody whom two rivals fit tells something about both.
     """
-    crowd, stereotypes = Crowd(knowledge, people), knowledge.stereotypes
+    crowd, stereotypes = BatchEvaluator(knowledge, people), knowledge.stereotypes
     order = list(TopologicalSorter({name: each.parents for name, each in stereotypes.items()}).static_order())
     found: dict[str, Array] = {}
     rejecting: dict[str, Any] = {}

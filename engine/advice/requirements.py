@@ -15,7 +15,7 @@ from ..frames.conditions import (
     Case,
     Condition,
     Fits,
-    Known,
+    IsKnown,
     Logic,
     Relation,
     Term,
@@ -236,7 +236,7 @@ class _ItemLogic(Logic[Any]):
             cautious,
         )
 
-    def test(self, test: Atom | Known, truth: bool) -> bool:
+    def test(self, test: Atom | IsKnown, truth: bool) -> bool:
         return self.case.test(test, truth)
 
     def relation(self, relation: Relation, truth: bool) -> Any:

@@ -21,8 +21,8 @@ def command(path: Path, force: bool) -> None:
 
     PATH is a .yaml file (knowledge.yaml by default), or a folder to put it in.
     """
-    from ..frames.shape import schema_text
     from ..frames.source import BUNDLED
+    from ..frames.validation import schema_text
 
     if path.suffix.lower() not in (".yaml", ".yml"):
         path /= "knowledge.yaml"

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from ..text import fold, quote
-from .conditions import Atom, Known, Logic, attributes_in
+from .conditions import Atom, IsKnown, Logic, attributes_in
 from .lookalikes import Thesaurus, is_respelling
 
 if TYPE_CHECKING:
     from .knowledge import Knowledge
 
-Tests = frozenset[tuple[Atom | Known, bool]]
+Tests = frozenset[tuple[Atom | IsKnown, bool]]
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,7 @@ def _query(answer: str, value: str) -> ValueError:
 class _Tests(Logic[Tests]):
     """Collects the tests that can help to give a condition a truth, each with the truth that it needs."""
 
-    def test(self, test: Atom | Known, truth: bool) -> Tests:
+    def test(self, test: Atom | IsKnown, truth: bool) -> Tests:
         return frozenset([(test, truth)])
 
     def all(self, booleans: Iterable[Tests], /) -> Tests:

@@ -52,7 +52,7 @@ class Fits(Condition):
 
 
 @dataclass(frozen=True)
-class Known(Condition):
+class IsKnown(Condition):
     attribute: str
 
 
@@ -139,7 +139,7 @@ class Logic(ABC, Generic[B]):
     def surely(self, condition: Condition, truth: bool = True) -> B:
         """Whether the condition surely has this truth."""
         match condition:
-            case Atom() | Known():
+            case Atom() | IsKnown():
                 return self.test(condition, truth)
             case And(operands) | Or(operands):
                 join = self.all if isinstance(condition, And) == truth else self.any
@@ -155,7 +155,7 @@ class Logic(ABC, Generic[B]):
         raise TypeError(f"{type(condition).__name__} is not a known kind of condition")
 
     @abstractmethod
-    def test(self, test: Atom | Known, truth: bool) -> B: ...
+    def test(self, test: Atom | IsKnown, truth: bool) -> B: ...
 
     def relation(self, relation: Relation, truth: bool) -> B:
         """Unknown, unless a subclass has items at hand."""
@@ -180,9 +180,9 @@ class Case(Logic[bool]):
         """Read once, so that an explanation after midnight agrees with its conclusion."""
         return today()
 
-    def test(self, test: Atom | Known, truth: bool) -> bool:
+    def test(self, test: Atom | IsKnown, truth: bool) -> bool:
         value = self.attributes.get(test.attribute)
-        if isinstance(test, Known):
+        if isinstance(test, IsKnown):
             return (value is not None) == truth
         date = self.today if isinstance(test.constant, Today) else None
         return value is not None and bool(test.holds(value, date)) == truth
@@ -219,7 +219,7 @@ class Case(Logic[bool]):
 
 def attributes_in(condition: Condition) -> Iterator[str]:
     for part in condition.walk():
-        if isinstance(part, Atom | Known):
+        if isinstance(part, Atom | IsKnown):
             yield part.attribute
     yield from (term.value for term in terms_in(condition) if term.origin == "person")
 

@@ -11,8 +11,8 @@ from .attribute_types import ATTRIBUTE_TYPES
 from .knowledge import DataFile
 from .nodes import Path, written_twice
 from .scalars import Names
-from .shape import stray_mend
 from .source import Source
+from .validation import stray_mend
 from .vocabulary import Attribute, Facet
 
 RESERVED = ("is", "is_not", "prefers", "history", "user", "shared")

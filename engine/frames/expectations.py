@@ -11,7 +11,7 @@ from .declarations import entries, given, resolve, words
 from .knowledge import Knowledge
 from .nodes import Path
 from .profile import ProfileReader
-from .shape import stray_mend
+from .validation import stray_mend
 
 Kind = Literal["stereotypes", "absent", "beliefs", "forbidden", "allowed", "offered", "not_offered"]
 _OPPOSITES = {"stereotypes": "absent", "forbidden": "allowed", "offered": "not_offered"}

@@ -27,10 +27,10 @@ from .knowledge import Ban, Knowledge, Rating, Requirement, Stereotype, Trigger
 from .nodes import Path
 from .scalars import Names
 from .scope import ConditionError, Scope
-from .shape import typed_document
 from .source import Source, locate, read_source
 from .sources import FACTS, Weighing
 from .syntax import parse_condition
+from .validation import typed_document
 from .vocabulary import Facet, Valued
 
 V = TypeVar("V", bound=Valued)

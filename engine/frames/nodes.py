@@ -13,7 +13,7 @@ import yaml
 
 from ..errors import KnowledgeError, Place, Problem
 from ..text import quote
-from .slips import syntax_problem
+from .typos import syntax_problem
 
 LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 MOST_DEPTH = 32

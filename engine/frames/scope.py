@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from ..text import fold, near_miss, quote, suggest
-from .conditions import Always, Atom, Condition, Fits, Known, Not, Reference, Relation, Term
+from .conditions import Always, Atom, Condition, Fits, IsKnown, Not, Reference, Relation, Term
 from .dates import ISO_DATE, Today, read_date
 from .operators import OPERATORS, Sort
 from .scalars import Names, read_boolean, read_number, read_word
@@ -124,7 +124,7 @@ class Scope:
         if call.word == "known" and named.kind == "field":
             return Relation("known", (self._term(named, "text"),), text=text)
         if call.word == "known":
-            return Known(self._needed_attribute(named).name, text=text)
+            return IsKnown(self._needed_attribute(named).name, text=text)
         if (stereotype := self.stereotypes.find(named.word)) is None:
             mend = suggest(named.word, self.stereotypes.names)
             raise named.fault(f"{quote(named.word)} is not a stereotype", mend, "unknown-name")

@@ -15,7 +15,7 @@ from itertools import accumulate
 from operator import or_
 from typing import Any
 
-from ..frames.conditions import Atom, Known, Logic, atoms_in, resolved
+from ..frames.conditions import Atom, IsKnown, Logic, atoms_in, resolved
 from ..frames.dates import Today
 from ..frames.knowledge import Knowledge
 from ..frames.operators import OPERATORS, Value, members, overlaps
@@ -127,18 +127,18 @@ class GateLogic(Gates, Logic[int]):
         self, knowledge: Knowledge, slots: Mapping[str, Slot], indexes: Mapping[str, AnswerIndex]
     ) -> None:
         self.slots, self.indexes = slots, indexes
-        self._tests: dict[tuple[Atom | Known, bool], int] = {}
+        self._tests: dict[tuple[Atom | IsKnown, bool], int] = {}
         super().__init__(knowledge.fitted)
 
-    def answers(self, test: Atom | Known, truth: bool) -> Mask:
+    def answers(self, test: Atom | IsKnown, truth: bool) -> Mask:
         """The answers that give a test this truth; of a set, those that help to."""
         index, slot = self.indexes[test.attribute], self.slots[test.attribute]
         known = ANSWERED if slot.several else index.known
-        if isinstance(test, Known):
+        if isinstance(test, IsKnown):
             return known if truth else SILENCE if slot.several else known ^ (1 << len(slot.answers)) - 1
         return index.holding(test) if truth else known if slot.several else known ^ index.holding(test)
 
-    def test(self, test: Atom | Known, truth: bool) -> int:
+    def test(self, test: Atom | IsKnown, truth: bool) -> int:
         if (literal := self._tests.get((test, truth))) is None:
             slot = self.slots[test.attribute]
             if slot.several and not truth and isinstance(test, Atom):
@@ -149,7 +149,7 @@ class GateLogic(Gates, Logic[int]):
         return literal
 
     def refuted(self, atom: Atom) -> int:
-        return self.both(self.test(Known(atom.attribute), True), self.test(atom, True) ^ 1)
+        return self.both(self.test(IsKnown(atom.attribute), True), self.test(atom, True) ^ 1)
 
 
 @dataclass
@@ -204,7 +204,7 @@ class Circuit(GateLogic):
         self.width += 2 * len(self.claims)
         super().__init__(knowledge, slots, indexes)
 
-    def test(self, test: Atom | Known, truth: bool) -> int:
+    def test(self, test: Atom | IsKnown, truth: bool) -> int:
         if isinstance(test, Atom) and (wire := self.inputs[test.attribute].tests.get(test)):
             return 2 * wire if truth else self.refuted(test)
         return super().test(test, truth)

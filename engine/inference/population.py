@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..frames.knowledge import Knowledge
-from .crowd import Crowd
+from .batch_conditions import BatchEvaluator
 from .interpreter import Resolution
 from .people import People
 
@@ -16,7 +16,7 @@ class PopulationRun:
     """The active stereotypes of many people, and the beliefs that these give before any `prefers`."""
 
     def __init__(self, knowledge: Knowledge, people: People) -> None:
-        self.knowledge, self._count, crowd = knowledge, len(people), Crowd(knowledge, people)
+        self.knowledge, self._count, crowd = knowledge, len(people), BatchEvaluator(knowledge, people)
         #: The rows of `active` and `probabilities`.
         self.stereotypes = list(knowledge.stereotypes)
         #: The rows of `beliefs`: the indices in `knowledge.values` of those that some stereotype rates.

@@ -3,7 +3,7 @@
 import re
 from itertools import combinations, product
 
-from grundy.frames.conditions import Atom, Known
+from grundy.frames.conditions import Atom, IsKnown
 from tests.random_knowledge import ABC, DAYS, TEXTS, condition, knowledge
 
 SETS = [list(some) for size in range(4) for some in combinations(ABC, size)]
@@ -46,10 +46,10 @@ def truths(kb, profile, tests):
 
 def everybody(*kbs, **only):
     """One profile for each way in which the triggers can turn out, and for fully known people or not."""
-    tests = {part for _, when in conditions(*kbs) for part in when.walk() if isinstance(part, Atom | Known)}
+    tests = {part for _, when in conditions(*kbs) for part in when.walk() if isinstance(part, Atom | IsKnown)}
     answers = []
     for name, own in (ANSWERS | only).items():
-        mine = [Known(name), *(test for test in tests if test.attribute == name)]
+        mine = [IsKnown(name), *(test for test in tests if test.attribute == name)]
         answers.append(
             {truths(kbs[0], {name: answer}, mine): answer for answer in [None, *own][::-1]}.values()
         )

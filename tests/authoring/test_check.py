@@ -9,8 +9,8 @@ import grundy
 from grundy.authoring.check import check
 from grundy.authoring.check.codes import CODES
 from grundy.authoring.logic import chances, solver
-from grundy.frames.shape import schema_text
 from grundy.frames.source import bundled_names
+from grundy.frames.validation import schema_text
 from tests.random_knowledge import written
 from tests.test_docs import ROOT
 

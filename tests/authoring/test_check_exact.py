@@ -6,7 +6,7 @@ from itertools import permutations
 
 import grundy
 from grundy.authoring.check import check
-from grundy.authoring.logic.search import Search
+from grundy.authoring.logic.search import WitnessSearch
 from grundy.frames.conditions import Fits
 from grundy.inference.facts import Banned, Candidate, Counts, Dropped, Kept, Tie, Verdict
 from tests import random_knowledge
@@ -25,7 +25,7 @@ EXACT = {
     "weaker-override",
     "nobody-fits",
 }
-SEEDS = [0, 1, 2, 4, 5, 11, 12, 15, 73]  # between them, they give every kind of finding
+SEEDS = [0, 1, 2, 4, 5, 11, 12, 15, 290]  # between them, they give every kind of finding
 
 
 class Oracle:
@@ -149,7 +149,9 @@ def compare(kb, monkeypatch):
     expected = oracle.expected()
     sampled = check(kb).findings
     with monkeypatch.context() as patch:
-        patch.setattr(Search, "crowds", lambda *_: iter(()))  # leaves every question to the solver
+        patch.setattr(
+            WitnessSearch, "simulations", lambda *_: iter(())
+        )  # leaves every question to the solver
         solved = check(kb).findings
     for found in (sampled, solved):
         assert {oracle.subject(each) for each in found if each.code in EXACT} == expected

@@ -9,11 +9,11 @@ from hypothesis import strategies as st
 
 import grundy
 from grundy.api.knowledge_base import Data, KnowledgeBase
-from grundy.authoring.logic.space import Space, Triggers
+from grundy.authoring.logic.space import ProfileSpace, TriggerEncoding
 from grundy.frames.conditions import TRUTH_WORDS, Condition, Not
 from grundy.frames.loading import load_knowledge
+from grundy.inference.batch_conditions import BatchEvaluator
 from grundy.inference.circuit import Circuit
-from grundy.inference.crowd import Crowd
 
 ATTRIBUTES = {
     "age": {"type": "number"},
@@ -161,7 +161,12 @@ def test_an_unclear_date_is_refused(tmp_path, written):
 def test_an_unknown_node_raises_on_every_path(tmp_path):
     loaded = knowledge(tmp_path, "always")
     people = KnowledgeBase(Data(loaded)).people([{}])
-    for logic in (loaded.case({}), Circuit(loaded), Crowd(loaded, people), Triggers(Space(loaded), loaded)):
+    for logic in (
+        loaded.case({}),
+        Circuit(loaded),
+        BatchEvaluator(loaded, people),
+        TriggerEncoding(ProfileSpace(loaded), loaded),
+    ):
         with pytest.raises(TypeError, match="not a known kind"):
             logic.surely(Not(Condition()))
 

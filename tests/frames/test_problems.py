@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 
 import grundy
 from grundy.frames.loading import load_knowledge
-from grundy.frames.shape import schema_text
 from grundy.frames.source import BUNDLED
+from grundy.frames.validation import schema_text
 
 GOOD = """\
 version: 1

@@ -5,12 +5,12 @@ from typing import TypeVar
 
 from ...frames.knowledge import Knowledge
 from ...frames.nodes import Path
-from ..logic.chances import Chances
-from ..logic.conclusions import Conclusions
-from ..logic.search import Search
+from ..logic.encoding import SemanticsEncoding
+from ..logic.probabilities import ProbabilityEncoding
+from ..logic.search import WitnessSearch
 from ..logic.simulation import Example
-from ..logic.solver import Verdict
-from ..logic.space import Space
+from ..logic.solver import NoWitness
+from ..logic.space import ProfileSpace
 from .codes import finding
 
 K = TypeVar("K", bound=Hashable)
@@ -25,9 +25,9 @@ class Analysis:
     """
 
     def __init__(self, knowledge: Knowledge) -> None:
-        self.knowledge, self.space = knowledge, Space(knowledge)
-        self.logic = Conclusions(self.space, knowledge)
-        self.chances, self.search = Chances(self.logic), Search(self.logic)
+        self.knowledge, self.space = knowledge, ProfileSpace(knowledge)
+        self.logic = SemanticsEncoding(self.space, knowledge)
+        self.chances, self.search = ProbabilityEncoding(self.logic), WitnessSearch(self.logic)
         self.undecided = [
             finding(knowledge, "inexact", ("attributes", name), caveat, "add tests for the cases that matter")
             for name, caveat in self.space.inexact.items()
@@ -37,7 +37,7 @@ class Analysis:
         """The keys of the questions whose literal is true for nobody."""
         found = self.search.people(literal for literal, _ in questions.values())
         self._note_undecided(code, questions, found)
-        return [key for key, (literal, _) in questions.items() if found[literal] is Verdict.NOBODY]
+        return [key for key, (literal, _) in questions.items() if found[literal] is NoWitness.NOBODY]
 
     def examples(self, code: str, questions: Questions[K]) -> dict[K, Example]:
         """An example person for each question whose literal is true for somebody."""
@@ -48,7 +48,7 @@ class Analysis:
 
     def _note_undecided(self, code: str, questions: Questions[K], found: Mapping[int, object]) -> None:
         for path in dict.fromkeys(
-            path for each, path in questions.values() if found[each] is Verdict.GAVE_UP
+            path for each, path in questions.values() if found[each] is NoWitness.GAVE_UP
         ):
             self.give_up(code, path)
 

@@ -11,7 +11,7 @@ from ...frames.nodes import Path
 from ...inference.circuit import NEVER
 from ...inference.derived import Stated
 from ..graph import contradictions
-from ..logic.conclusions import Conclusions
+from ..logic.encoding import SemanticsEncoding
 from ..logic.simulation import Example
 from .analysis import Analysis
 from .codes import finding
@@ -22,7 +22,7 @@ def rating_words(stated: Stated) -> str:
 
 
 def winners(
-    logic: Conclusions, stated: Stated, example: Example, below: float = math.inf
+    logic: SemanticsEncoding, stated: Stated, example: Example, below: float = math.inf
 ) -> Iterator[Stated]:
     """The ratings that outrank `stated` for the example person, and whose rank is under `below`."""
     own = logic.knowledge.rank(stated[0])
@@ -32,7 +32,7 @@ def winners(
                 yield from _holders(logic, side, rank, example)
 
 
-def _holders(logic: Conclusions, side: Hashable, rank: float, example: Example) -> Iterator[Stated]:
+def _holders(logic: SemanticsEncoding, side: Hashable, rank: float, example: Example) -> Iterator[Stated]:
     return (stated for stated in logic.takers[side][rank] if example[logic.counts[stated]])
 
 
@@ -97,7 +97,7 @@ class _RankRanges:
     rank lies strictly between `low` and `high`".
     """
 
-    def __init__(self, logic: Conclusions) -> None:
+    def __init__(self, logic: SemanticsEncoding) -> None:
         self.logic = logic
         self.ranks = {side: sorted(logic.held[side]) for side in logic.derived.against}
         self.block = cache(self._block)
@@ -148,7 +148,7 @@ def inherited_losses(analysis: Analysis) -> Iterator[Problem]:
         )
 
 
-def _stronger_heirs(logic: Conclusions, name: str) -> dict[tuple[float, bool], list[str]]:
+def _stronger_heirs(logic: SemanticsEncoding, name: str) -> dict[tuple[float, bool], list[str]]:
     """Descendants of higher rank, by rank and by whether they accept the finding."""
     knowledge, stronger = logic.knowledge, defaultdict(list)
     for heir in sorted(logic.heirs[name], key=lambda heir: len(logic.derived.lineage[heir])):

@@ -35,7 +35,7 @@ def _equal(analysis: Analysis, paths: Mapping[int, list[Path]]) -> list[list[Pat
     the remaining ones equal, and its counterexamples join the next simulation."""
     equal, groups = dict(paths), [list(paths)]
     while groups := [group for group in groups if len(group) > 1]:
-        for simulation in analysis.search.crowds(each for group in groups for each in group):
+        for simulation in analysis.search.simulations(each for group in groups for each in group):
             groups = [part for group in groups for part in _partition(group, simulation) if len(part) > 1]
         questions = {
             (first, other): (analysis.space.differ(first, other), paths[other][0])

@@ -7,8 +7,8 @@ from ...errors import Problem
 from ...inference.circuit import NEVER
 from ...inference.derived import Stated
 from ...inference.explanations import figure
-from ..logic.chances import TooManyLevels
-from ..logic.conclusions import Conclusions
+from ..logic.encoding import SemanticsEncoding
+from ..logic.probabilities import TooManyLevels
 from ..logic.simulation import Example
 from .analysis import Analysis
 from .codes import finding
@@ -31,7 +31,7 @@ def weaker_overrides(analysis: Analysis) -> Iterator[Problem]:
         yield _weaker(analysis, *pair, example)
 
 
-def _raised(logic: Conclusions) -> dict[Stated, list[Stated]]:
+def _raised(logic: SemanticsEncoding) -> dict[Stated, list[Stated]]:
     """For each liking, the higher ratings of the same value by the descendants that override it first."""
     raised = defaultdict(list)
     for generic, overriders in logic.overriders.items():
@@ -44,7 +44,7 @@ def _raised(logic: Conclusions) -> dict[Stated, list[Stated]]:
     return raised
 
 
-def _overridden_twice(logic: Conclusions, stated: Stated) -> int:
+def _overridden_twice(logic: SemanticsEncoding, stated: Stated) -> int:
     """The literal of "two active descendants override it"."""
     once = twice = NEVER
     for active in map(logic.active.__getitem__, logic.overriders[stated]):

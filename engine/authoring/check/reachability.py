@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from ...errors import Problem
-from ...frames.conditions import Known
+from ...frames.conditions import IsKnown
 from ...inference.circuit import SILENCE
 from ...inference.derived import Stated
 from ...text import listing
@@ -95,7 +95,7 @@ def _never_counts(analysis: Analysis, stated: Stated, example: Example) -> Probl
 
 def nobody_fits(analysis: Analysis) -> Iterator[Problem]:
     knowledge, logic = analysis.knowledge, analysis.logic
-    known = analysis.space.all(logic.circuit.surely(Known(name)) for name in knowledge.attributes)
+    known = analysis.space.all(logic.circuit.surely(IsKnown(name)) for name in knowledge.attributes)
     left_out = analysis.space.both(known, logic.any(logic.candidate.values()) ^ 1)
     for example in analysis.examples("nobody-fits", {"all": (left_out, ("stereotypes",))}).values():
         message = "no stereotype fits some people, even when everything is known about them"

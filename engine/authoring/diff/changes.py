@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ...api.knowledge_base import KnowledgeBase
 from ...frames.declarations import RESERVED
 from ...inference.model import Model
-from ..logic.answers import accepts
+from ..logic.representatives import accepts
 
 TOLERANCE = 1e-9  # smaller differences are rounding
 

@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Mapping
 
 from ...inference.circuit import EVER
-from ..logic.chances import TooManyLevels
-from ..logic.search import Search
+from ..logic.probabilities import TooManyLevels
+from ..logic.search import WitnessSearch
 from ..logic.simulation import Example
-from ..logic.solver import Verdict
+from ..logic.solver import NoWitness
 from .changes import BehaviourChange, ChangeKey, Versions
 from .miter import Miter
 
@@ -21,7 +21,7 @@ class CounterexampleSearch:
     def __init__(self, versions: Versions, max_rounds: int) -> None:
         self.versions, self.max_rounds = versions, max_rounds
         self.miter = Miter(versions.old.knowledge, versions.new.knowledge, versions.renames)
-        self.search = Search(self.miter.old.logic, self.miter.new.logic)
+        self.search = WitnessSearch(self.miter.old.logic, self.miter.new.logic)
         self.changes: dict[ChangeKey, BehaviourChange] = {}
         self._undecided = list(self.miter.too_hard)
         self._search_among(self.miter.common)
@@ -53,7 +53,7 @@ class CounterexampleSearch:
         }
         for subject, literal in pending.items():
             if not isinstance(example := examples[literal], Example):
-                self._undecided += [subject] if example is Verdict.GAVE_UP else []
+                self._undecided += [subject] if example is NoWitness.GAVE_UP else []
             elif subject in shown[example]:
                 self.changes[subject] = shown[example][subject]
             else:

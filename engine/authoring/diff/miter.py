@@ -6,10 +6,10 @@ from functools import cache
 
 from ...frames.knowledge import Knowledge
 from ...inference.circuit import NEVER, SILENCE
-from ..logic.chances import Chances, TooManyLevels
-from ..logic.conclusions import Conclusions
+from ..logic.encoding import SemanticsEncoding
+from ..logic.probabilities import ProbabilityEncoding, TooManyLevels
 from ..logic.simulation import Example
-from ..logic.space import Space
+from ..logic.space import ProfileSpace
 from .changes import ChangeKey
 
 BeliefTerm = tuple[str, float]  # a stereotype under its new name, and its rating of some value
@@ -18,9 +18,9 @@ BeliefTerm = tuple[str, float]  # a stereotype under its new name, and its ratin
 class _EncodedVersion:
     """The literals of one version, with its stereotypes under their new names."""
 
-    def __init__(self, space: Space, knowledge: Knowledge, renames: Mapping[str, str]) -> None:
-        self.logic = Conclusions(space, knowledge)
-        self.chances = Chances(self.logic)
+    def __init__(self, space: ProfileSpace, knowledge: Knowledge, renames: Mapping[str, str]) -> None:
+        self.logic = SemanticsEncoding(space, knowledge)
+        self.chances = ProbabilityEncoding(self.logic)
         self.names = {renames.get(name, name): name for name in knowledge.stereotypes}
         self.active = {name: self.logic.active[own] for name, own in self.names.items()}
         self.bans = {f"{facet}.{value}": literal for (facet, value), literal in self.logic.bans.items()}
@@ -43,7 +43,7 @@ class Miter:
     """
 
     def __init__(self, old: Knowledge, new: Knowledge, renames: Mapping[str, str]) -> None:
-        self.space = space = Space(old, new)
+        self.space = space = ProfileSpace(old, new)
         self.versions = self.old, self.new = (
             _EncodedVersion(space, old, renames),
             _EncodedVersion(space, new, {}),

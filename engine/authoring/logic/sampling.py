@@ -3,16 +3,16 @@
 import random
 from collections.abc import Sequence
 
-from ...frames.conditions import And, Atom, Condition, Fits, Known, Not, Or
+from ...frames.conditions import And, Atom, Condition, Fits, IsKnown, Not, Or
 from ...inference.circuit import ANSWERED, SILENCE, Mask
-from .space import Person, Space, Triggers
+from .space import Assignment, ProfileSpace, TriggerEncoding
 
 Sketch = dict[str, Mask]  # the answers that each attribute may still have
 MOST_STEPS = 200  # per sketch, since fits(…) can unfold without bound
 
 
 class Sampler:
-    def __init__(self, space: Space, versions: Sequence[Triggers]) -> None:
+    def __init__(self, space: ProfileSpace, versions: Sequence[TriggerEncoding]) -> None:
         self.space, self.random = space, random.Random(0)
         self.conditions = [
             (version, trigger.when)
@@ -27,20 +27,20 @@ class Sampler:
         self._answers: dict[tuple[int, bool], Mask] = {}
         self._wires: dict[tuple[str, Mask], list[int]] = {}
 
-    def specialists(self) -> list[Person]:
+    def specialists(self) -> list[Assignment]:
         """For each trigger, somebody of whom no more is known than it needs."""
         return [self._person(self._sketch(*each)) for each in self.conditions]
 
-    def blends(self, people: Sequence[Person], count: int) -> list[Person]:
+    def blends(self, people: Sequence[Assignment], count: int) -> list[Assignment]:
         """People who have the answers of two others."""
         return [self.blend(*self.random.choices(people, k=2)) for _ in range(count)]
 
-    def blend(self, one: Person, other: Person) -> Person:
+    def blend(self, one: Assignment, other: Assignment) -> Assignment:
         slot_of = self.space.slot_of
         taken = {slot_of[wire] for wire in one if not slot_of[wire].several}
         return tuple(sorted({*one, *(wire for wire in other if slot_of[wire] not in taken)}))
 
-    def fully_known(self, count: int) -> list[Person]:
+    def fully_known(self, count: int) -> list[Assignment]:
         slots = self.space.slots.values()
         return [
             self._person(
@@ -53,12 +53,12 @@ class Sampler:
             for _ in range(count)
         ]
 
-    def _sketch(self, version: Triggers, condition: Condition) -> Sketch:
+    def _sketch(self, version: TriggerEncoding, condition: Condition) -> Sketch:
         sketch: Sketch = {}
         pending, steps = [(condition, True)], 0
         while pending and (steps := steps + 1) < MOST_STEPS:
             part, truth = pending.pop()
-            if isinstance(part, Atom | Known):
+            if isinstance(part, Atom | IsKnown):
                 if (key := (id(part), truth)) not in self._answers:
                     self._answers[key] = version.answers(part, truth)
                 name, wanted = part.attribute, self._answers[key]
@@ -76,7 +76,7 @@ class Sampler:
                 )
         return sketch
 
-    def _person(self, sketch: Sketch) -> Person:
+    def _person(self, sketch: Sketch) -> Assignment:
         person: list[int] = []
         for name, mask in sketch.items():
             slot = self.space.slots[name]

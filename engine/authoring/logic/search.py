@@ -6,21 +6,21 @@ from functools import cached_property
 from itertools import islice, product
 
 from ...inference.circuit import NEVER
-from .conclusions import Conclusions
+from .encoding import SemanticsEncoding
 from .sampling import Sampler
 from .simulation import Example, Simulation, examples_of, simulations
-from .solver import Solver, Verdict
-from .space import Person
+from .solver import NoWitness, Solver
+from .space import Assignment
 
 FULLY_KNOWN = 128
 STRIDES = (1, 2, 4, 8)  # how many answers in a row are tried away from an example
 HALVES = 6  # people kept for each half of a question that no sample answers
 
 
-class Search:
+class WitnessSearch:
     """Ask many questions at once: one pass over the circuit then serves them all."""
 
-    def __init__(self, *versions: Conclusions) -> None:
+    def __init__(self, *versions: SemanticsEncoding) -> None:
         self.space = versions[0].space
         self.sampler = Sampler(self.space, [version.circuit for version in versions])
         specialists = [(), *self.sampler.specialists(), *self.sampler.specialists()]
@@ -37,23 +37,25 @@ class Search:
         """The person of whom nothing is known."""
         return next(examples_of(self.space, [()]))
 
-    def crowds(self, about: Iterable[int]) -> Iterator[Simulation]:
+    def simulations(self, about: Iterable[int]) -> Iterator[Simulation]:
         """The sample, those of whom least is known first."""
         return simulations(self.space, self.sample, about)
 
-    def people(self, literals: Iterable[int]) -> dict[int, Person | Verdict]:
-        found: dict[int, Person | Verdict] = {NEVER: Verdict.NOBODY}
+    def people(self, literals: Iterable[int]) -> dict[int, Assignment | NoWitness]:
+        found: dict[int, Assignment | NoWitness] = {NEVER: NoWitness.NOBODY}
         pending = sorted(set(literals) - {NEVER})
-        halves: dict[int, list[Person]] = {half: [] for each in pending for half in self._halves(each)}
-        for crowd in self.crowds(pending) if pending else ():
+        halves: dict[int, list[Assignment]] = {half: [] for each in pending for half in self._halves(each)}
+        for simulation in self.simulations(pending) if pending else ():
             found |= {
-                each: person for each in pending if (person := next(crowd.fitting(each), None)) is not None
+                each: person
+                for each in pending
+                if (person := next(simulation.fitting(each), None)) is not None
             }
             if not (pending := [each for each in pending if each not in found]):
                 return found
             for half in {half for each in pending for half in self._halves(each)}:
-                halves[half] += islice(crowd.fitting(half), HALVES - len(halves[half]))
-        found |= {each: Verdict.NOBODY for each in pending if self.solver.refutes(each)}
+                halves[half] += islice(simulation.fitting(half), HALVES - len(halves[half]))
+        found |= {each: NoWitness.NOBODY for each in pending if self.solver.refutes(each)}
         rare = self._bred([each for each in pending if each not in found], halves)
         rare |= {
             each: self.solver.person([each]) for each in pending if each not in found and each not in rare
@@ -65,7 +67,9 @@ class Search:
         """The two literals that must both be on, if it is of that form."""
         return () if literal & 1 or literal >> 1 < self.space.width else self.space.operands[literal >> 1]
 
-    def _bred(self, literals: list[int], halves: Mapping[int, list[Person]]) -> dict[int, Person | Verdict]:
+    def _bred(
+        self, literals: list[int], halves: Mapping[int, list[Assignment]]
+    ) -> dict[int, Assignment | NoWitness]:
         """A blend of somebody who meets one half and somebody who meets the other often meets both."""
         blends = (
             (literal, self.sampler.blend(*parents))
@@ -75,7 +79,7 @@ class Search:
         )
         return {**self._holding(blends)}
 
-    def _holding(self, trials: Iterable[tuple[int, Person]]) -> dict[int, Person]:
+    def _holding(self, trials: Iterable[tuple[int, Assignment]]) -> dict[int, Assignment]:
         """For each literal, the least known of the people tried on it, of those for whom it is on."""
         askers = defaultdict(list)
         for literal, person in trials:
@@ -84,19 +88,19 @@ class Search:
         examples = examples_of(self.space, people, {literal for own in askers.values() for literal in own})
         return {literal: each.person for each in examples for literal in askers[each.person] if each[literal]}
 
-    def examples(self, literals: Iterable[int]) -> dict[int, Example | Verdict]:
+    def examples(self, literals: Iterable[int]) -> dict[int, Example | NoWitness]:
         """Like `people`, but with whole numbers where they will do, and with no needless answer."""
         found = self.people(literals)
-        verdicts = {literal: each for literal, each in found.items() if isinstance(each, Verdict)}
+        verdicts = {literal: each for literal, each in found.items() if isinstance(each, NoWitness)}
         people = self._shrunk({literal: each for literal, each in found.items() if isinstance(each, tuple)})
         people |= self._shrunk(dict(self._rounded(people)))
         examples = self._examples(people.values())
         return {**verdicts, **{literal: examples[person] for literal, person in people.items()}}
 
-    def _examples(self, people: Iterable[Person]) -> dict[Person, Example]:
+    def _examples(self, people: Iterable[Assignment]) -> dict[Assignment, Example]:
         return {each.person: each for each in examples_of(self.space, list(dict.fromkeys(people)))}
 
-    def _rounded(self, people: Mapping[int, Person]) -> Iterator[tuple[int, Person]]:
+    def _rounded(self, people: Mapping[int, Assignment]) -> Iterator[tuple[int, Assignment]]:
         """For those who have a fraction, somebody with whole numbers only, if there is one."""
         whole = [2 * wire ^ 1 for wire in self.space.fractions]
         for literal, person in people.items():
@@ -105,7 +109,7 @@ class Search:
             if isinstance(rounder := self.solver.person([literal, *whole]), tuple):
                 yield literal, rounder
 
-    def _shrunk(self, people: dict[int, Person]) -> dict[int, Person]:
+    def _shrunk(self, people: dict[int, Assignment]) -> dict[int, Assignment]:
         smaller = people
         while smaller := self._holding(
             (literal, lesser) for literal, person in smaller.items() for lesser in self._lessers(person)
@@ -113,7 +117,7 @@ class Search:
             people = people | smaller
         return people
 
-    def _lessers(self, person: Person) -> Iterator[Person]:
+    def _lessers(self, person: Assignment) -> Iterator[Assignment]:
         """The person, less one member of a set or one attribute; to save rounds, less several too."""
         slots = [self.space.slot_of[wire] for wire in person]
         starts = [at for at, wire in enumerate(person) if not slots[at].is_member(wire)]

@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from .space import Person, Space
+from .space import Assignment, ProfileSpace
 
-CROWD = 4096  # people per pass
+PEOPLE_PER_PASS = 4096  # people per pass
 
 
 class Simulation:
-    def __init__(self, space: Space, people: Sequence[Person]) -> None:
+    def __init__(self, space: ProfileSpace, people: Sequence[Assignment]) -> None:
         self.space, self.people = space, people
         self.everyone = (1 << len(people)) - 1
         self.wires = [0] * space.width
@@ -34,7 +34,7 @@ class Simulation:
                 wires[other >> 1] ^ everyone if other & 1 else wires[other >> 1]
             )
 
-    def fitting(self, literal: int) -> Iterator[Person]:
+    def fitting(self, literal: int) -> Iterator[Assignment]:
         bits = self[literal]
         while bits:
             yield self.people[(bits & -bits).bit_length() - 1]
@@ -55,18 +55,20 @@ class Example:
         return self.simulation.space.profile(self.person)
 
 
-def simulations(space: Space, people: Sequence[Person], about: Iterable[int] | None) -> Iterator[Simulation]:
+def simulations(
+    space: ProfileSpace, people: Sequence[Assignment], about: Iterable[int] | None
+) -> Iterator[Simulation]:
     """Given the literals that they are `about`, they skip the gates on which these do not depend."""
     gates = None if about is None else space.behind(about)
-    for start in range(0, len(people), CROWD):
-        simulation = Simulation(space, people[start : start + CROWD])
+    for start in range(0, len(people), PEOPLE_PER_PASS):
+        simulation = Simulation(space, people[start : start + PEOPLE_PER_PASS])
         if gates is not None:
             simulation.evaluate(gates)
         yield simulation
 
 
 def examples_of(
-    space: Space, people: Sequence[Person], about: Iterable[int] | None = None
+    space: ProfileSpace, people: Sequence[Assignment], about: Iterable[int] | None = None
 ) -> Iterator[Example]:
     for simulation in simulations(space, people, about):
         yield from (Example(simulation, at) for at in range(len(simulation.people)))

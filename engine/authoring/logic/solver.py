@@ -6,19 +6,19 @@ from enum import Enum
 from pysat.solvers import Minisat22
 
 from .simulation import Simulation
-from .space import Person, Space
+from .space import Assignment, ProfileSpace
 
 CONFLICTS = 50_000  # per question; halved each time it runs out, so that many hard ones cannot add up
 FEWEST_CONFLICTS = 200
 
 
-class Verdict(Enum):
+class NoWitness(Enum):
     NOBODY = "nobody"
     GAVE_UP = "gave up"
 
 
 class Solver:
-    def __init__(self, space: Space) -> None:
+    def __init__(self, space: ProfileSpace) -> None:
         self.space, self.solver, self.budget = space, Minisat22(), CONFLICTS
         self.variables = {wire: wire + 1 for wire in range(space.width)}
         self.stranger = Simulation(space, [()])
@@ -26,15 +26,15 @@ class Solver:
         self.solver.add_clause([self._term(space.sound)])
         self._lean(range(space.width))
 
-    def person(self, literals: Sequence[int]) -> Person | Verdict:
+    def person(self, literals: Sequence[int]) -> Assignment | NoWitness:
         """Somebody for whom all the literals are on."""
         terms = [self._term(literal) for literal in literals]
         self.solver.conf_budget(self.budget)
         if (solved := self.solver.solve_limited(terms)) is None:
             self.budget = max(self.budget // 2, FEWEST_CONFLICTS)
-            return Verdict.GAVE_UP
+            return NoWitness.GAVE_UP
         if not solved:
-            return Verdict.NOBODY
+            return NoWitness.NOBODY
         return tuple(term - 1 for term in self.solver.get_model()[: self.space.width] if term > 0)
 
     def refutes(self, literal: int) -> bool:

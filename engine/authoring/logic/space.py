@@ -10,12 +10,12 @@ from typing import Any
 
 from ...frames.knowledge import Knowledge
 from ...inference.circuit import NEVER, AnswerIndex, GateLogic, Gates, Slot, trigger_atoms
-from .answers import accepts, representatives, value_of
+from .representatives import accepts, representatives, value_of
 
-Person = tuple[int, ...]  # the wires that are on, in order
+Assignment = tuple[int, ...]  # the wires that are on, in order
 
 
-class Space(Gates):
+class ProfileSpace(Gates):
     """Versions of a knowledge base share one space, so that they can be compared person by person."""
 
     def __init__(self, *versions: Knowledge) -> None:
@@ -69,7 +69,7 @@ class Space(Gates):
     def differ(self, one: int, other: int) -> int:
         return self.any([self.both(one, other ^ 1), self.both(one ^ 1, other)])
 
-    def profile(self, person: Person) -> dict[str, Any]:
+    def profile(self, person: Assignment) -> dict[str, Any]:
         profile: dict[str, Any] = {}
         for wire in person:
             slot = self.slot_of[wire]
@@ -78,10 +78,10 @@ class Space(Gates):
         return profile
 
 
-class Triggers(GateLogic):
+class TriggerEncoding(GateLogic):
     """One version's conditions, as gates of a space. An answer that it refuses counts as silence."""
 
-    def __init__(self, space: Space, knowledge: Knowledge) -> None:
+    def __init__(self, space: ProfileSpace, knowledge: Knowledge) -> None:
         self.knowledge, self.width, self.gates = knowledge, space.width, space.gates
         self.claims = self.rejects = dict.fromkeys(knowledge.stereotypes, 0)  # the wire that is never on
         indexes = {

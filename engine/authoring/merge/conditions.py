@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, field, replace
 from itertools import count
 
-from ...frames.conditions import Atom, Condition, Fits, Junction, Known, Not, Reference, attributes_in
+from ...frames.conditions import Atom, Condition, Fits, IsKnown, Junction, Not, Reference, attributes_in
 from ...frames.knowledge import Stereotype
 from ...frames.scalars import Names
 from ...text import fold, fold_name
@@ -15,7 +15,7 @@ from .voting import Expert
 def meaning(condition: Condition) -> Hashable:
     """A key that is equal where conditions differ only in spelling, order, or the names of lists."""
     match condition:
-        case Atom() | Known():
+        case Atom() | IsKnown():
             return replace(condition, attribute=fold_name(condition.attribute))
         case Fits(stereotype):
             return "fits", fold_name(stereotype)

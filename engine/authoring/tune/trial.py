@@ -11,9 +11,9 @@ from scipy import sparse
 from ...frames.knowledge import Knowledge
 from ...frames.profile import ProfileReader
 from ...inference.batch import wiring
+from ...inference.batch_conditions import BatchEvaluator
 from ...inference.compiled import NOTHING_STATED, Compiled
 from ...inference.compiler import Compilation, Tables
-from ...inference.crowd import Crowd
 from ...inference.kernel import BLOCK, apply
 from ...threads import in_parallel
 from .answers import Answers, Flags, Floats
@@ -50,7 +50,7 @@ class Trial:
         self._hear(answers)
 
     def _hear(self, answers: Answers) -> None:
-        self.answers, self.crowd = answers, Crowd(self.compilation.knowledge, answers.people)
+        self.answers, self.crowd = answers, BatchEvaluator(self.compilation.knowledge, answers.people)
         self._fires: dict[TriggerKey, Flags] = {}
         self._inputs, self._stated = wiring(self.compiled, answers.people)(0, len(answers.people))
 

@@ -6,7 +6,7 @@ from itertools import accumulate
 
 from ...inference.circuit import EVER, NEVER
 from ...inference.model import NEGLIGIBLE, tidy, union
-from .conclusions import Conclusions
+from .encoding import SemanticsEncoding
 from .simulation import Example
 
 MOST_LEVELS = 1024  # distinct probabilities that one stereotype's triggers may add up to
@@ -16,7 +16,7 @@ class TooManyLevels(Exception):
     pass
 
 
-class Ladder:
+class OrderEncoding:
     """The probabilities that a stereotype may have, from the lowest."""
 
     def __init__(self, levels: list[float], at_least: list[int]) -> None:
@@ -39,13 +39,13 @@ class Ladder:
         return bisect_left(self._at_least, True, key=lambda literal: not example[literal])
 
 
-class Chances:
-    def __init__(self, conclusions: Conclusions) -> None:
+class ProbabilityEncoding:
+    def __init__(self, conclusions: SemanticsEncoding) -> None:
         self.conclusions, self.space = conclusions, conclusions.space
         self._owns: dict[str, dict[float, int]] = {}
-        self._ladders: dict[str, Ladder] = {}
+        self._ladders: dict[str, OrderEncoding] = {}
 
-    def ladder(self, name: str) -> Ladder:
+    def ladder(self, name: str) -> OrderEncoding:
         """Raises TooManyLevels."""
         if name not in self._ladders:
             either, reaching = self.conclusions.any, defaultdict(list)
@@ -55,7 +55,7 @@ class Chances:
             levels = sorted(reaching)
             rungs = (either(reaching[level]) for level in reversed(levels))
             at_least = accumulate(rungs, lambda higher, rung: either([higher, rung]), initial=NEVER)
-            self._ladders[name] = Ladder(levels, list(at_least)[::-1])
+            self._ladders[name] = OrderEncoding(levels, list(at_least)[::-1])
         return self._ladders[name]
 
     def triggers(self, name: str) -> list[tuple[float, int]]:

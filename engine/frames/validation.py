@@ -12,8 +12,8 @@ from jsonschema import Draft7Validator, ValidationError
 from ..text import fold, fold_name, listing, near_miss, quote, suggest
 from .nodes import Node, Path, written_twice
 from .scalars import read_boolean, read_number
-from .slips import bullet_mend, list_slip
 from .source import BUNDLED, Source
+from .typos import bullet_mend, list_slip
 
 Schema = dict[str, Any]
 

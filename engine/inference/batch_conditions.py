@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from ..frames.conditions import TRUE, Atom, Condition, Known, Logic
+from ..frames.conditions import TRUE, Atom, Condition, IsKnown, Logic
 from ..frames.knowledge import Knowledge
 from ..frames.operators import OPERATORS
 from .people import People
@@ -30,7 +30,7 @@ def _distinct(cells: pl.Series) -> Distinct:
     return ordered if numeric else answers_in(known.gather(firsts)), places
 
 
-class Crowd(Logic[NDArray[np.bool_]]):
+class BatchEvaluator(Logic[NDArray[np.bool_]]):
     """A condition's Booleans are arrays by person. Each test is made once for each distinct answer."""
 
     def __init__(self, knowledge: Knowledge, people: People) -> None:
@@ -49,9 +49,9 @@ class Crowd(Logic[NDArray[np.bool_]]):
             self._distinct[column] = _distinct(cells if default is None else cells.fill_null(default))
         return self._distinct[column]
 
-    def test(self, test: Atom | Known, truth: bool) -> NDArray[np.bool_]:
+    def test(self, test: Atom | IsKnown, truth: bool) -> NDArray[np.bool_]:
         values, places = self.distinct(test.attribute)
-        if isinstance(test, Known):
+        if isinstance(test, IsKnown):
             return places >= 0 if truth else places < 0
         if test.text in self.supposed:
             return np.full(len(places), (self.supposed[test.text] == TRUE) == truth)

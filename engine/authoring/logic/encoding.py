@@ -8,16 +8,16 @@ from ...frames.knowledge import Knowledge
 from ...inference.circuit import NEVER
 from ...inference.compiler import Wiring
 from ...inference.derived import Stated
-from .space import Space, Triggers
+from .space import ProfileSpace, TriggerEncoding
 
 
-class Conclusions(Wiring):
+class SemanticsEncoding(Wiring):
     """Each literal is on for the people of whom its name holds."""
 
-    circuit: Triggers
+    circuit: TriggerEncoding
 
-    def __init__(self, space: Space, knowledge: Knowledge) -> None:
-        super().__init__(knowledge, Triggers(space, knowledge))
+    def __init__(self, space: ProfileSpace, knowledge: Knowledge) -> None:
+        super().__init__(knowledge, TriggerEncoding(space, knowledge))
         self.space = space
         #: Stereotypes by rank, the highest first.
         self.levels = {rank: list(names) for rank, names in groupby(self.order, knowledge.rank)}
