@@ -23,7 +23,6 @@ from .columns import (
     ItemColumn,
     Rows,
     as_written,
-    blamed,
     parse_scalars,
     parse_sets,
     read_word_in_cell,
@@ -164,10 +163,7 @@ class Catalogue:
         if self.is_identifier(facet):
             return Cells(cells.entries.clear(), len(self))
         alike = self._lookalikes(facet).find(value) if self.knowledge.facets[facet].open else []
-        faults = cells.values.filter(pl.col("value").is_in(alike)).with_columns(
-            cause=blamed(pl.col("value"), f"looks like {quote(value)}")
-        )
-        return Cells(pl.concat([cells.faults_about(value), faults]), len(self))
+        return Cells(pl.concat([cells.faults_about(value), cells.lookalikes(alike, value)]), len(self))
 
     def _lookalike_index(self, facet: str) -> LookalikeIndex:
         return LookalikeIndex(self.stocked(facet), self.thesaurus)

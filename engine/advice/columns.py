@@ -82,6 +82,11 @@ class Cells:
     def faults_about(self, value: str) -> pl.DataFrame:
         return self.faults.filter(pl.col("about").is_null() | (pl.col("about") == value))
 
+    def lookalikes(self, alike: Sequence[str], value: str) -> pl.DataFrame:
+        """The entries that have one of the words `alike`, as faults."""
+        found = self.values.filter(pl.col("value").is_in(alike))
+        return found.with_columns(cause=blamed(pl.col("value"), f"looks like {quote(value)}"))
+
     def cause(self, row: int) -> str:
         """Of an item's first fault."""
         return str(self.faults["cause"][self.faults["row"].search_sorted(row, "left")])

@@ -1,18 +1,21 @@
-"""The people in the data: the users table, with the events table tallied into it."""
+"""The people in the data: the users table with the events tallied into it, and finding one by id."""
 
-from collections.abc import Iterable
+import os
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import polars as pl
 
 from ..errors import InputError
-from ..frames.profile import ProfileReader
-from ..frames.scalars import Names
+from ..frames.profile import Profile, ProfileReader, as_pairs
+from ..frames.scalars import Names, is_unknown
 from ..inference.people import People, read_people
 from ..tables import Table
-from ..tables.ids import IdMatch, match_ids
+from ..tables.ids import IdMatch, codes_in, loose_ids, match_ids
 from ..text import listing, quote
 from .data import Data
 
@@ -55,14 +58,63 @@ def refuse_other_numbering(unmatched: pl.Series, rows: int, name: str, where: st
         )
 
 
+class KnownUsers:
+    """The ids of one table, against which others are checked."""
+
+    def __init__(self, ids: pl.Series) -> None:
+        self.ids = ids
+
+    @cached_property
+    def rows(self) -> dict[str, int]:
+        return {user: row for row, user in enumerate(self.ids.to_list())}
+
+    @cached_property
+    def _by_loose_id(self) -> dict[str, str]:
+        return dict(zip(loose_ids(self.ids).to_list(), self.ids.to_list(), strict=True))
+
+    def absent(self, users: Iterable[str | None]) -> list[str]:
+        """Those that are not here. A near miss is an error, since that person's bans would be lost."""
+        absent = [user for user in dict.fromkeys(users) if user is not None and user not in self.rows]
+        for user, key in zip(absent, loose_ids(pl.Series(absent)).to_list() if absent else (), strict=True):
+            if key and (meant := self._by_loose_id.get(key)):
+                message = f"nobody has the id {quote(user)}, but somebody has {quote(meant)}"
+                raise InputError(f"user: {message}; write that, or an id that differs more", "user")
+        return absent
+
+
+def merge_profiles(reader: ProfileReader, stored: Mapping[str, Any], raw: object) -> Profile:
+    """What is told, with its gaps filled from the stored profile.
+
+    `prefers`, `is` and `is_not` add to the stored ones, and the newer word holds. None drops a stored key.
+    """
+    told = {reader.key(key): value for key, value in as_pairs(raw).items()}
+    outdated = {each.name for key, each in reader.dated if key in told}
+    outdated |= {key for key, value in told.items() if is_unknown(value)}
+    kept = {key: value for key, value in stored.items() if key not in outdated}
+    old, new = reader.read(kept), reader.read(told)
+    return replace(
+        reader.read(kept | told),
+        claims=(old.claims - new.rejects) | new.claims,
+        rejects=(old.rejects - new.claims) | new.rejects,
+        prefers=old.prefers | new.prefers,
+    )
+
+
 class Users:
+    """Reads the users table and the events table when they are first needed."""
+
     def __init__(self, data: Data, reader: ProfileReader) -> None:
         self.data, self.reader = data, reader
         self._numbered_table = ""  # its name, if the users table has no ids
 
     @cached_property
     def everyone(self) -> People | None:
-        """The users table. Rows without an id column are numbered from 1."""
+        """The users table, with the events."""
+        return None if self._stored is None else self._with_events(self._stored)
+
+    @cached_property
+    def _stored(self) -> People | None:
+        """The users table alone. Rows without an id column are numbered from 1."""
         if (table := self.data.table("users")) is None:
             return None
         people = read_people(self.reader, table)
@@ -80,7 +132,7 @@ class Users:
                 f"no user of the events is in {table.name}: they have ids such as "
                 f"{quote(tally['user'].min())}, and it has ids such as {quote(ids[0])}"
             )
-        return self._with_events(replace(people, ids=ids))
+        return replace(people, ids=ids)
 
     def match(self, ids: pl.Series, where: str) -> IdMatch | None:
         """The users of the table called `where`, matched to the users table if there is one."""
@@ -98,7 +150,39 @@ class Users:
         return numbered_users(table, own, others, self.reader.keys.names)
 
     def read(self, table: Table) -> People:
-        return self._with_events(read_people(self.reader, table))
+        """A table of profiles. The users table fills the gaps of those whose ids it has."""
+        people, only_ids = read_people(self.reader, table), table.frame.width == 1
+        # Row numbers are no proof that two tables speak of the same people.
+        if people.ids is not None and self._is_apart_from(table) and (only_ids or self._has_ids):
+            assert self._stored is not None and self.known is not None
+            rows = codes_in(self.known.ids, people.ids)
+            self.known.absent(people.ids.filter(rows < 0).to_list())
+            if (rows >= 0).any():
+                people = people.filled_from(self._stored.take(rows))
+        return self._with_events(people)
+
+    @property
+    def _has_ids(self) -> bool:
+        return self._stored is not None and not self._numbered_table
+
+    @cached_property
+    def _source(self) -> object:
+        """None if the file is missing, which a table of profiles may stand in for."""
+        with suppress(InputError):
+            return self.data.source("users")
+        return None
+
+    def _is_apart_from(self, table: Table) -> bool:
+        """Whether there is a users table, and it is not this one."""
+        with suppress(OSError):
+            if isinstance(self._source, str | os.PathLike):
+                return not Path(self._source).samefile(table.name)
+        return self._source is not None
+
+    @cached_property
+    def known(self) -> KnownUsers | None:
+        """The ids of the users table, if there is one."""
+        return None if self._stored is None or self._stored.ids is None else KnownUsers(self._stored.ids)
 
     def _with_events(self, people: People) -> People:
         if people.ids is None or (tally := self._tally) is None:
@@ -114,17 +198,23 @@ class Users:
         return replace(people, columns=columns)
 
     def find(self, user: str) -> dict[str, Any] | None:
-        """What the tables say about one user, as a plain profile."""
-        if self.everyone is not None and (row := self._rows.get(user)) is not None:
-            return self.everyone.profile(row)
+        """What the tables say about one user, as a plain profile. A near miss of an id is an error."""
+        if self.everyone is not None and self.known is not None and not self.known.absent([user]):
+            return self.everyone.profile(self.known.rows[user])
         if self._tally is None:
             return None
         return next(self._tally.filter(pl.col("user") == user).iter_rows(named=True), None)
 
+    def absent(self, users: Iterable[str | None]) -> list[str]:
+        """Those who are in neither the users table nor the events. A near miss of an id is an error."""
+        absent = [user for user in dict.fromkeys(users) if user is not None]
+        for table in (self.known if self._source is not None else None, self._with_tally):
+            absent = table.absent(absent) if table else absent
+        return absent
+
     @cached_property
-    def _rows(self) -> dict[str, int]:
-        assert self.everyone is not None and self.everyone.ids is not None
-        return {user: row for row, user in enumerate(self.everyone.ids)}
+    def _with_tally(self) -> KnownUsers | None:
+        return None if self._tally is None else KnownUsers(self._tally["user"])
 
     @cached_property
     def _tally(self) -> pl.DataFrame | None:

@@ -20,6 +20,8 @@ CODES = {
     "never-counts": Code("warning"),
     "inherited-loses": Code("warning", 2),
     "tie": Code("warning", None),
+    "unheeded-answer": Code("warning"),
+    "withheld": Code("warning"),
     "idle-ban": Code("warning"),
     "unmatched": Code("warning"),
     "data": Code("warning"),

@@ -11,6 +11,7 @@ from ...frames.nodes import Path
 from ...text import listing, quote, suggest
 from .codes import finding
 from .requirements import unmatched
+from .withheld import withheld_rows
 
 if TYPE_CHECKING:
     from ...advice.catalogue import Catalogue
@@ -37,6 +38,7 @@ def catalogue_findings(kb: KnowledgeBase) -> Iterator[Problem]:
         finding(kb.knowledge, "catalogue", _catalogue_path(kb.knowledge), note) for note in catalogue.notes
     )
     present = {facet: catalogue.stocked(facet) for facet in catalogue.facets}
+    yield from withheld_rows(requirements)
     yield from unmatched(requirements)
     yield from _idle_bans(catalogue, present)
     yield from _likes_without_items(catalogue, present)

@@ -18,11 +18,13 @@ from .overrides import weaker_overrides
 from .people import data_findings
 from .reachability import bans_until_known, nobody_fits, unreachable
 from .unused import band_gaps, empty_tests, needless_zeros, unused
+from .withheld import unheeded_answers
 
 CHECKS = (
     unreachable,
     nobody_fits,
     bans_until_known,
+    unheeded_answers,
     ties,
     tied_ratings,
     inherited_losses,
@@ -32,7 +34,7 @@ CHECKS = (
     band_gaps,
     empty_tests,
 )
-_ABOUT_ITEMS = ("idle-ban", "unmatched", "data", "not-in-catalogue", "catalogue")
+_ABOUT_ITEMS = ("withheld", "idle-ban", "unmatched", "data", "not-in-catalogue", "catalogue")
 
 
 @dataclass(frozen=True)
