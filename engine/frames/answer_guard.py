@@ -1,5 +1,6 @@
 """Free answers that nearly trigger a ban, such as `peanut` where a trigger has `peanuts`."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -9,7 +10,7 @@ from .conditions import Atom, IsKnown, Logic, attributes_in
 from .lookalikes import Thesaurus, is_respelling
 
 if TYPE_CHECKING:
-    from .knowledge import Knowledge
+    from .knowledge import Ban, Knowledge
 
 Tests = frozenset[tuple[Atom | IsKnown, bool]]
 
@@ -58,7 +59,7 @@ def _query(answer: str, value: str) -> ValueError:
     )
 
 
-class _Tests(Logic[Tests]):
+class SupportingTests(Logic[Tests]):
     """Collects the tests that can help to give a condition a truth, each with the truth that it needs."""
 
     def test(self, test: Atom | IsKnown, truth: bool) -> Tests:
@@ -70,16 +71,26 @@ class _Tests(Logic[Tests]):
     any = all
 
 
+def inherited_bans(knowledge: "Knowledge") -> dict[str, set["Ban"]]:
+    """For each stereotype that brings any, its own bans and those of its ancestors."""
+    children, found = defaultdict(list), defaultdict(set)
+    for name, stereotype in knowledge.stereotypes.items():
+        for parent in stereotype.parents:
+            children[parent].append(name)
+    pending = [(name, set(each.forbids)) for name, each in knowledge.stereotypes.items() if each.forbids]
+    for name, bans in pending:
+        if new := bans - found[name]:
+            found[name] |= new
+            pending += [(child, new) for child in children[name]]
+    return dict(found)
+
+
 def answer_guards(knowledge: "Knowledge") -> Mapping[str, AnswerGuard]:
     """By attribute, for those that a ban's trigger or a requirement reads."""
-    banning, found = set[str](), {name for name, each in knowledge.stereotypes.items() if each.forbids}
-    while found:  # a stereotype also brings the bans of its ancestors
-        banning |= found
-        found = {
-            name for name, each in knowledge.stereotypes.items() if found.intersection(each.parents)
-        } - banning
-    logic = _Tests(knowledge.fitted)
-    triggers = (trigger for name in banning for trigger in knowledge.stereotypes[name].triggers)
+    logic = SupportingTests(knowledge.fitted)
+    triggers = (
+        trigger for name in inherited_bans(knowledge) for trigger in knowledge.stereotypes[name].triggers
+    )
     required = [each.condition for each in knowledge.requirements]
     tests = logic.all(
         [*(logic.surely(each.when) for each in triggers), *(logic.surely(each, False) for each in required)]

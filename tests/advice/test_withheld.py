@@ -8,7 +8,8 @@ import pytest
 import grundy
 from grundy.frames.lookalikes import LookalikeIndex, Thesaurus, denies, resembles
 
-BAN = """stereotypes: {allergic: {triggers: [{when: '"peanuts" in allergies'}], forbids: {allergens: [peanuts]}}}"""
+BAN = """stereotypes:
+  allergic: {triggers: [{when: '"peanuts" in allergies'}], forbids: {allergens: [peanuts]}}"""
 ANYONE = "stereotypes: {anyone: {triggers: [{when: always}]}}"
 RULES = {
     "ban": (BAN, {"allergies": ["peanuts"]}),
@@ -41,7 +42,8 @@ def frame(cells):
 
 UNSAFE = [
     *("peanuts", " PEANUTS ", "milk, peanuts", "milk;peanuts", '["milk", "peanuts"]', "groundnuts"),
-    *(None, "", "?", "n/a|n/a", "|", "milk|?", "milk / ?", '["milk", null]', "none|milk", "-", "unknown", "TBD"),
+    *(None, "", "?", "n/a|n/a", "|", "milk|?", "milk / ?", '["milk", null]', "none|milk"),
+    *("-", "unknown", "TBD"),
     *("peanut", "paenuts", "pea nuts", "péanuts", "milk/peanuts", "milk and peanuts", "peanuts (traces)"),
     *("may contain peanuts", "Peanutbutter", "groundnut oil", "#REF!"),
 ]
@@ -65,7 +67,10 @@ def test_a_requirement_needs_no_facet(menu):
 
 
 def test_lists_with_gaps(menu):
-    assert offered(menu(frame([["milk"], [], ["milk", None], None, ["milk", ""], ["peanuts"]]))) == ["i00", "i01"]
+    assert offered(menu(frame([["milk"], [], ["milk", None], None, ["milk", ""], ["peanuts"]]))) == [
+        "i00",
+        "i01",
+    ]
 
 
 @pytest.mark.parametrize(
@@ -91,7 +96,14 @@ def test_lookalikes(text, value):
 
 @pytest.mark.parametrize(
     ("text", "value"),
-    [("silk", "milk"), ("fish", "shellfish"), ("peas", "peanuts"), ("E104", "E102"), ("PG", "PG-13"), ("$", "$$")],
+    [
+        ("silk", "milk"),
+        ("fish", "shellfish"),
+        ("peas", "peanuts"),
+        ("E104", "E102"),
+        ("PG", "PG-13"),
+        ("$", "$$"),
+    ],
 )
 def test_other_words_are_no_lookalikes(text, value):
     assert not resembles(text, value)
@@ -119,9 +131,18 @@ def test_bands_and_numbers(write):
         stereotypes: {minor: {triggers: [{when: age < 18}], forbids: {abv: [spirit]}}}
         """,
     )
-    rows = {"cola": (0, 2), "tea": ("Soft", 2), "rum": (54, 2), "wine": (12, 2), "gin": ("40 %", 2), "mix": ("0|37", 2)}
+    rows = {
+        "cola": (0, 2),
+        "tea": ("Soft", 2),
+        "rum": (54, 2),
+        "wine": (12, 2),
+        "gin": ("40 %", 2),
+        "mix": ("0|37", 2),
+    }
     rows |= {"gone": (0, "sold out"), "euro": (0, "12,50 €"), "free": (0, "none"), "sizes": (0, "2|30")}
-    items = pl.DataFrame([(item, *map(str, row)) for item, row in rows.items()], ["id", "abv", "cost"], orient="row")
+    items = pl.DataFrame(
+        [(item, *map(str, row)) for item, row in rows.items()], ["id", "abv", "cost"], orient="row"
+    )
     kb = grundy.load(kb, items=items)
     assert offered(kb, {"age": 12, "budget": 20}) == ["cola", "tea"]
     assert offered(kb, {"age": 30, "budget": 20}) == ["cola", "gin", "mix", "rum", "tea", "wine"]
@@ -149,7 +170,9 @@ def test_flags_and_repeated_rows(menu, items, safe):
 @pytest.mark.parametrize("spelling", ["Brownie-7", " brownie -7", "brownie_7", "brownie-07", "brwonie-7"])
 def test_a_side_row_with_a_near_id_is_not_lost(menu, write, spelling):
     write("more.csv", f"id,allergens\nbrownie-7,milk\n{spelling},peanuts\nflan,milk\nbrownie-8,peanuts\n")
-    kb = menu("id\nbrownie-7\nflan\ntart\n", data="data: {items: {file: items.csv, join: [{file: more.csv}]}}")
+    kb = menu(
+        "id\nbrownie-7\nflan\ntart\n", data="data: {items: {file: items.csv, join: [{file: more.csv}]}}"
+    )
     assert offered(kb) == ["flan"]
     assert len(offered(kb, {"allergies": []})) == 3
 
@@ -183,7 +206,9 @@ def test_a_near_answer_keeps_the_ban_on_every_path(menu, answer):
 
 def test_answers_that_are_queried(menu):
     rules = BAN.replace('"peanuts" in allergies', 'allergies == "peanuts"')
-    kb = menu(frame(["milk", "peanuts"]), rules, attribute="{type: text, distinct: {peanuts: [peanut squash]}}")
+    kb = menu(
+        frame(["milk", "peanuts"]), rules, attribute="{type: text, distinct: {peanuts: [peanut squash]}}"
+    )
     assert offered(kb, {"allergies": "Peanut"}) == ["i00"]
     assert offered(kb, {"allergies": "peanut squash"}) == ["i00", "i01"]
     with pytest.raises(grundy.InputError, match='looks like "peanuts"'):
@@ -201,7 +226,7 @@ def test_a_near_answer_never_lifts_a_ban(menu):
 def with_users(menu):
     users = pl.DataFrame({"user": ["ann", "bo"], "allergies": ["none", "none"], "is": [None, "allergic"]})
     users = users.with_columns(prefers=pl.Series(['{"allergens": {"milk": -1}}', None]))
-    return menu(frame(["milk", "peanuts"]), BAN[:-1] + ", other: {}}", users=users)
+    return menu(frame(["milk", "peanuts"]), BAN + "\n  other: {}", users=users)
 
 
 def test_what_is_told_adds_to_what_is_stored(with_users):
@@ -210,9 +235,14 @@ def test_what_is_told_adds_to_what_is_stored(with_users):
     assert (offered(with_users, ann), offered(with_users, bo)) == (["i01"], ["i00"])
     assert offered(with_users, {"user": "ann", "prefers": {"allergens": {"milk": 0}}}) == ["i00", "i01"]
     assert offered(with_users, {"user": "ann", "prefers": None}) == ["i00", "i01"]
-    table = pl.DataFrame({"user": ["ann", "bo"], "prefers": ['{"allergens": {"peanuts": 1}}', None], "is": [None, "other"]})
+    table = pl.DataFrame(
+        {"user": ["ann", "bo"], "prefers": ['{"allergens": {"peanuts": 1}}', None], "is": [None, "other"]}
+    )
     for many in (table, [ann, bo]):
-        assert with_users.advisor.recommend_many(many).select("user", "item").rows() == [("ann", "i01"), ("bo", "i00")]
+        assert with_users.advisor.recommend_many(many).select("user", "item").rows() == [
+            ("ann", "i01"),
+            ("bo", "i00"),
+        ]
 
 
 @pytest.mark.parametrize("user", ["Ann", "a nn", "ann."])
