@@ -117,7 +117,7 @@ class LoadedKnowledge:
 
     def infer(self, profile: Mapping[str, Any] | Profile) -> Model:
         """The active stereotypes, beliefs and bans for one person. Raises InputError on a bad profile."""
-        return self.compiled.infer(profile, self.profile)
+        return self.compiled.infer(self.profile(profile))
 
     def people(self, profiles: "TableSource | Iterable[Mapping[str, Any]]") -> "People":
         """Many profiles, checked. A table is read as `data: users:` describes."""

@@ -21,6 +21,9 @@ History = (
 )  # liked items, or ratings with None for "doesn't know it"
 Preferences = dict[tuple[str, str], float]
 
+CACHED_ANSWERS = 4096  # to one attribute: people repeat each other, and a lookup beats any check
+LONGEST_CACHED = 200  # letters, so that the cache stays small
+
 
 @dataclass(frozen=True)
 class Profile:
@@ -51,7 +54,7 @@ def _plain(value: Value) -> Any:
 
 def as_pairs(raw: Any) -> Mapping[str, Any]:
     """A profile as it is written: a mapping, or a row of a pandas frame."""
-    if isinstance(raw, Mapping):
+    if isinstance(raw, (dict, Mapping)):
         return raw
     if hasattr(raw, "iloc") and raw.ndim == 1:
         return dict(raw.items())
@@ -66,6 +69,20 @@ def blaming(key: str) -> Iterator[None]:
         raise InputError(f"{key}: {error}", key) from None
 
 
+class _AnswerCache(dict[tuple[type, Any], Value | None]):
+    """Memoises `Attribute.read` by an answer's type and value, since to a dict True is 1."""
+
+    def __init__(self, attribute: Attribute) -> None:
+        self.attribute = attribute
+
+    def __missing__(self, key: tuple[type, Any]) -> Value | None:
+        kind, raw = key
+        value = self.attribute.read(kind(raw))
+        if len(self) < CACHED_ANSWERS and len(repr(raw)) <= LONGEST_CACHED:
+            self[key] = value
+        return value
+
+
 class ProfileReader:
     """Checks profiles against one knowledge base."""
 
@@ -76,6 +93,19 @@ class ProfileReader:
         self.liking = [(each, knowledge.facets[each.likes]) for each in attributes if each.likes]
         self.events = {each.name: each.default for each in attributes if each.default is not None}
         self.keys = Names([*knowledge.attributes, *(key for key, _ in self.dated), *RESERVED], "an attribute")
+        self._answers = {each.name: _AnswerCache(each) for each in attributes}
+        self._reserved: dict[str, tuple[str, Callable[[Any], Any]]] = {
+            "is": ("claims", self.stereotypes),
+            "is_not": ("rejects", self.stereotypes),
+            "prefers": ("prefers", self.preferences),
+            "history": ("history", read_history),
+            "user": ("user", read_word),
+            "shared": ("shared", read_boolean),
+        }
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Without the cache, which holds people's answers."""
+        return ProfileReader, (self.knowledge,)
 
     def key(self, written: object) -> str:
         if type(written) is str and written in self.keys.names:
@@ -88,41 +118,45 @@ class ProfileReader:
     def read(self, raw: object) -> Profile:
         if isinstance(raw, Profile):
             return raw
+        told, reserved = self._by_key(as_pairs(raw)), {}
+        attributes = self.attributes(told)
+        for key, (name, read) in self._reserved.items():
+            if key in told and not is_unknown(told[key]):
+                with blaming(key):
+                    reserved[name] = read(told[key])
+        return Profile(attributes, **reserved)
+
+    def _by_key(self, pairs: Mapping[str, Any]) -> Mapping[str, Any]:
+        """With each key spelt as it is declared."""
+        if pairs.keys() <= self.keys.names.keys():
+            return pairs
         told: dict[str, Any] = {}
-        for written, value in as_pairs(raw).items():
+        for written, value in pairs.items():
             if (key := self.key(written)) in told:
                 raise InputError(f"{key}: it is given twice", key)
             told[key] = value
+        return told
 
-        def reserved(key: str, read: Callable[[Any], Any], nothing: Any) -> Any:
-            if key not in told or is_unknown(told[key]):
-                return nothing
-            with blaming(key):
-                return read(told[key])
-
-        return Profile(
-            self.attributes(told),
-            claims=reserved("is", self.stereotypes, frozenset()),
-            rejects=reserved("is_not", self.stereotypes, frozenset()),
-            prefers=reserved("prefers", self.preferences, {}),
-            history=reserved("history", read_history, ()),
-            user=reserved("user", read_word, None),
-            shared=reserved("shared", read_boolean, False),
-        )
-
-    def attributes(self, told: dict[str, Any]) -> dict[str, Value]:
-        known: dict[str, Value] = dict(self.events)
+    def attributes(self, told: Mapping[str, Any]) -> dict[str, Value]:
+        known, caches = self.events.copy(), self._answers
         for key, attribute in self.dated:
             if not is_unknown(told.get(key)):
                 with blaming(key):
                     known[attribute.name] = years_since(told[key], attribute)
-        for key, raw in told.items():
-            if declared := self.knowledge.attributes.get(key):
-                try:
-                    if (value := declared.read(raw)) is not None:
+        try:
+            for key, raw in told.items():
+                if key in caches:
+                    kind, cache = type(raw), caches[key]
+                    if kind is str or kind is int or kind is bool:
+                        value = cache[kind, raw]
+                    elif kind is list and {*map(type, raw)} <= {str}:
+                        value = cache[kind, tuple(raw)]
+                    else:
+                        value = cache.attribute.read(raw)
+                    if value is not None:
                         known[key] = value
-                except ValueError as error:
-                    raise InputError(f"{key}: {error}", key) from None
+        except ValueError as error:
+            raise InputError(f"{key}: {error}", key) from None
         return known
 
     def stereotypes(self, raw: object) -> frozenset[str]:

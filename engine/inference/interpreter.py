@@ -7,16 +7,16 @@ for each, so the same code serves one person and a whole table of them.
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Mapping
-from functools import cached_property
 from itertools import groupby
 from typing import TypeVar
 
-from ..frames.conditions import FALSE, TRUE, UNKNOWN
-from ..frames.knowledge import Knowledge, Trigger
+from ..frames.knowledge import Knowledge
 from ..frames.profile import Preferences, Profile
+from ..threads import lazy
 from .derived import Stated, static_relations
 from .model import Model, belief_from, build_model, tidy, union_of
 from .run import BaseRun, OpenStereotype, OpenTie
+from .triggers import TriggerLiterals, trigger_circuit
 
 K = TypeVar("K")
 Bitsets = Mapping[str, int]  # for some stereotypes, a set of people
@@ -61,7 +61,7 @@ class Resolution:
                 for ancestor in self.relations.lineage[name]:
                     self.active[ancestor] = self.active.get(ancestor, 0) | who
 
-    @cached_property
+    @lazy
     def counts(self) -> dict[Stated, int]:
         """Steps 5 and 6."""
         relations, claimed, as_claimed = self.relations, self.claimed, self._ranks_as_claimed
@@ -100,27 +100,26 @@ class InterpretedRun(BaseRun):
 
     def __init__(self, knowledge: Knowledge, profile: Profile, stated: Preferences) -> None:
         super().__init__(knowledge, profile, stated)
-        self._truths = {
-            name: [self.case.truth(trigger.when) for trigger in stereotype.triggers]
-            for name, stereotype in knowledge.stereotypes.items()
-        }
-        triggered = {name: 1 for name, truths in self._truths.items() if TRUE in truths}
-        claims, rejects = dict.fromkeys(profile.claims, 1), dict.fromkeys(profile.rejects, 1)
-        self._steps = steps = Resolution(knowledge, triggered, claims, rejects)
-        self._lineage = steps.relations.lineage
-        self._undecided = sorted(
-            name for name, truths in self._truths.items() if UNKNOWN in truths and not steps.removed(name)
+        circuit = trigger_circuit(knowledge)
+        self._triggers, self._on = circuit.triggers, circuit.evaluate(profile)
+        self._own: dict[str, list[float]] = {}  # the probabilities of the true triggers
+        self._unknown: dict[str, list[TriggerLiterals]] = {}
+        for name, triggers in self._triggers.items():
+            for trigger in triggers:
+                if self._on[trigger.true]:
+                    self._own.setdefault(name, []).append(trigger.probability)
+                elif self._on[trigger.unknown]:
+                    self._unknown.setdefault(name, []).append(trigger)
+        triggered, claims, rejects = (
+            dict.fromkeys(each, 1) for each in (self._own, profile.claims, profile.rejects)
         )
+        self._steps = Resolution(knowledge, triggered, claims, rejects)
+        self._lineage = self._steps.relations.lineage
+        self._undecided = [name for name in self._unknown if not self._steps.removed(name)]
         self._certain_bans = {ban for name in triggered | claims for ban in self._bans(name, certain=True)}
 
-    def _triggers(self, name: str, truth: int) -> list[Trigger]:
-        triggers = self.knowledge.stereotypes[name].triggers
-        return [trigger for trigger, own in zip(triggers, self._truths[name], strict=True) if own == truth]
-
     def _own_probability(self, name: str) -> float:
-        if name in self._steps.claimed:
-            return 1.0
-        return union_of(trigger.probability for trigger in self._triggers(name, TRUE))
+        return 1.0 if name in self._steps.claimed else union_of(self._own.get(name, ()))
 
     def _bans(self, name: str, certain: bool) -> list[tuple[str, str]]:
         """Step 8, for a stereotype that applies (`certain`) or is undecided."""
@@ -128,7 +127,7 @@ class InterpretedRun(BaseRun):
             (ban.facet, ban.value)
             for ancestor in self._lineage[name]
             for ban in self.knowledge.stereotypes[ancestor].forbids
-            if certain or set(self._truths[ancestor]) != {FALSE}
+            if certain or ancestor in self._own or ancestor in self._unknown or not self._triggers[ancestor]
         ]
 
     def model(self) -> Model:
@@ -153,7 +152,14 @@ class InterpretedRun(BaseRun):
         for name in self._undecided:
             if self._own_probability(name) != 1:
                 bans = [ban for ban in self._bans(name, certain=False) if ban not in self._certain_bans]
-                yield OpenStereotype(name, self._lineage[name], self._triggers(name, UNKNOWN), bans)
+                triggers = [
+                    (
+                        each.probability,
+                        [attribute for attribute, literal in each.waits_for.items() if self._on[literal]],
+                    )
+                    for each in self._unknown[name]
+                ]
+                yield OpenStereotype(name, self._lineage[name], triggers, bans)
 
     def ties(self) -> Iterator[OpenTie]:
         if self.knowledge.policy == "union":

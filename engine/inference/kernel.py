@@ -1,6 +1,11 @@
-"""Applies the compiled tables to one person or a million. It defines no relation of its own."""
+"""The eight steps as a Numba kernel, which applies the compiled tables to one person or a million.
 
-from typing import Any
+People go through the circuit of triggers in blocks of 64, a bit each, and through the other steps one by
+one. The kernel defines no relation of its own: who contradicts or overrides whom is in the tables.
+"""
+
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,6 +16,79 @@ from .model import GRAIN, NEGLIGIBLE
 BLOCK = 64  # people who share one pass through the circuit
 ONE = np.uint64(1)
 
+step = partial(kernel, inline="always")  # a call would count a reference to each array of its tuples
+
+
+class Candidates(NamedTuple):
+    """For each person of a block, the stereotypes that are claimed or triggered, the highest rank first."""
+
+    counts: Any  # by person
+    entries: Any  # [person, 1 + candidate]: its first row in Tables.entries
+    probabilities: Any  # [person, 1 + candidate]
+
+
+class Scratch(NamedTuple):
+    """One person's intermediate results. They are cleared as they are used, or stamped with the person."""
+
+    active: Any  # the active stereotypes, as a list
+    ordered: Any  # the same as bits, in order of rank: first those that rank as claimed, then the others
+    top: Any  # by stereotype: the highest rank of a kept candidate at or below it
+    claimed: Any  # by stereotype
+    probability: Any  # by stereotype
+    source: Any  # by stereotype: see the credit in `apply`
+    overridden: Any  # by rating: a stamp
+    held: Any  # by side: a stamp
+    barrier: Any  # by side: the highest rank of a kept rating that conflicts with it
+    weight: Any  # by value, two each: the union of the likes, and of the dislikes
+
+
+@kernel
+def apply(tables: Tables, inputs: Any, stated: Any, values: int, out: Any, start: int, count: int) -> None:
+    """Fill columns `start` to `start + count` of `out`, which must hold zeros, from `inputs[block, wire]`.
+
+    Its rows are the beliefs and then, if it has more, the bans and the stereotypes' probabilities.
+    Any after those are the credit, two rows for each rating that step 6 kept: 1 + its number, and 1 + the
+    stereotype whose triggers alone give its own that probability (0 if it is claimed, or several tie).
+    `stated[person, value]` holds what people prefer, NaN elsewhere; it has no rows if nobody does.
+    """
+    wires = np.empty(inputs.shape[1] + len(tables.gates), np.uint64)
+    candidates, scratch = _allocate(tables, values, min(count, BLOCK))
+    first_probability = values + len(tables.bans)
+    credited = len(out) > first_probability + len(scratch.top)
+    for block in range((count + BLOCK - 1) // BLOCK):
+        present = min(BLOCK, count - block * BLOCK)
+        _evaluate_circuit(tables.gates, inputs, block, wires)
+        _trigger_and_rank(tables, wires, present, candidates)
+        for member in range(present):
+            person = block * BLOCK + member
+            actives = _exclude_and_inherit(tables, candidates, member, credited, scratch)
+            _override(tables, actives, person + 1, scratch)
+            _resolve(tables, person + 1, scratch, out, first_probability, start + person)
+            _combine(scratch.weight, out, start + person)
+            if len(stated):
+                _prefer(stated[person], tables.exclusive, out[:, start + person])
+            for ban in range(len(tables.bans) if len(out) > values else 0):  # step 8
+                out[values + ban, start + person] = _read(wires, tables.bans[ban]) >> np.uint64(member) & ONE
+
+
+@step
+def _allocate(tables: Tables, values: int, people: int) -> tuple[Candidates, Scratch]:
+    total, sides = len(tables.ranks) - 1, tables.against[0] - 1
+    by_stereotype, by_side = np.zeros((4, total), np.uint32), np.zeros((2, sides), np.uint32)
+    shape = (people, total + 1)
+    return Candidates(np.zeros(people, np.uint32), np.empty(shape, np.uint32), np.empty(shape)), Scratch(
+        active=by_stereotype[0],
+        ordered=np.zeros(2 * total // 64 + 1, np.uint64),
+        top=by_stereotype[1],
+        claimed=by_stereotype[2],
+        probability=np.zeros(total),
+        source=by_stereotype[3],
+        overridden=np.zeros(len(tables.ratings), np.uint32),
+        held=by_side[0],
+        barrier=by_side[1],
+        weight=np.zeros(2 * values),
+    )
+
 
 @kernel
 def union(p: float, q: float) -> float:
@@ -18,155 +96,124 @@ def union(p: float, q: float) -> float:
 
 
 @kernel
-def switch_on(inputs: Any, people: Any, wires: Any) -> None:
-    """Set input wires, in `inputs[block, wire]`, for people numbered from the first block on."""
-    for at in range(len(wires)):
-        if wires[at]:
-            inputs[people[at] // BLOCK, wires[at]] |= ONE << np.uint64(people[at] % BLOCK)
-
-
-@kernel
-def switch_on_stretches(inputs: Any, numbers: Any, cuts: Any, first: int) -> None:
-    """Set the wire of the stretch in which each number lies. The search has no branch to mispredict."""
-    for person in range(len(numbers)):
-        number, below, span = numbers[person], 0, len(cuts) + 1
-        while span > 1:
-            half = span >> 1
-            below += half * (cuts[below + half - 1] <= number)
-            span -= half
-        inputs[person // BLOCK, first + below] |= np.uint64(number == number) << np.uint64(person % BLOCK)
-
-
-@kernel
 def _read(wires: Any, literal: int) -> Any:
     return wires[literal >> 1] ^ (np.uint64(0) - np.uint64(literal & 1))
 
 
-@kernel
-def apply(tables: Tables, inputs: Any, stated: Any, values: int, out: Any, start: int, count: int) -> None:
-    """Fill columns `start` to `start + count` of `out`, which must hold zeros.
+@step
+def _evaluate_circuit(gates: Any, inputs: Any, block: int, wires: Any) -> None:
+    width = inputs.shape[1]
+    for wire in range(width):
+        wires[wire] = inputs[block, wire]
+    for gate in range(len(gates)):
+        wires[width + gate] = _read(wires, gates[gate, 0]) & _read(wires, gates[gate, 1])
 
-    Its rows are the beliefs and then, if it has more, the bans and the stereotypes' probabilities.
-    Any after those are the credit, two rows for each rating that step 6 kept: 1 + its number, and 1 + the
-    stereotype whose triggers alone give its own that probability (0 if it is claimed, or several tie).
-    `stated[person, value]` holds what people prefer, NaN elsewhere; it has no rows if nobody does.
-    """
-    gates, entries, chances, ranks, lineage, opposes, overrides = tables[:7]
-    first_rating, ratings, strengths, against, exclusive, bans = tables[7:]
-    width, total, sides, claim = inputs.shape[1], len(ranks) - 1, against[0] - 1, ranks[-1]
-    detailed, room = len(out) > values, min(count, BLOCK)
-    first_credit = values + len(bans) + total
-    credited = len(out) > first_credit
-    wires = np.empty(width + len(gates), np.uint64)
-    found, owns = np.empty((room, total + 1), np.uint32), np.empty((room, total + 1))
-    # Scratch space is cut from one array per type: for a single person, allocation is most of the cost.
-    whole = np.zeros(room + 4 * total + len(ratings) + 2 * sides, np.uint32)
-    counts, whole = whole[:room], whole[room:]
-    active, top, claimed = whole[:total], whole[total : 2 * total], whole[2 * total : 3 * total]
-    source, whole = whole[3 * total : 4 * total], whole[4 * total :]
-    dropped, barrier, held = (
-        whole[: len(ratings)],
-        whole[len(ratings) : len(ratings) + sides],
-        whole[len(ratings) + sides :],
-    )
-    real = np.zeros(total + 2 * values)
-    probability, weight = real[:total], real[total:]
-    turns = np.zeros(2 * total // 64 + 1, np.uint64)  # the active ones as bits, in order of rank
 
-    for block in range((count + BLOCK - 1) // BLOCK):
-        present = min(BLOCK, count - block * BLOCK)
-        for wire in range(width):
-            wires[wire] = inputs[block, wire]
-        for gate in range(len(gates)):
-            wires[width + gate] = _read(wires, gates[gate, 0]) & _read(wires, gates[gate, 1])
+@step
+def _trigger_and_rank(tables: Tables, wires: Any, present: int, candidates: Candidates) -> None:
+    """Steps 1 and 2, for a block. The entries are in order of rank, and a stereotype's are adjacent."""
+    entries, chances = tables.entries, tables.chances
+    counts, found, probabilities = candidates
+    for entry in range(len(entries)):
+        people = _read(wires, entries[entry, 0]) & (~np.uint64(0) >> np.uint64(BLOCK - present))
+        while people:
+            person = trailing_zeros(people)
+            people &= people - ONE
+            last = counts[person]
+            if last and entries[found[person, last], 1] == entries[entry, 1]:
+                probabilities[person, last] = union(probabilities[person, last], chances[entry])
+            else:
+                counts[person] = last + 1
+                found[person, last + 1], probabilities[person, last + 1] = entry, chances[entry]
 
-        # Steps 1 and 2: each person's candidates, from the highest rank down.
-        for entry in range(len(entries)):
-            people = _read(wires, entries[entry, 0]) & (~np.uint64(0) >> np.uint64(BLOCK - present))
-            while people:
-                person = trailing_zeros(people)
-                people &= people - ONE
-                last = counts[person]
-                if last and entries[found[person, last], 1] == entries[entry, 1]:
-                    owns[person, last] = union(owns[person, last], chances[entry])
-                else:
-                    counts[person] = last + 1
-                    found[person, last + 1], owns[person, last + 1] = entry, chances[entry]
 
-        for member in range(present):
-            row = block * BLOCK + member
-            stamp, column, actives, credit = row + 1, start + row, 0, first_credit
+@step
+def _exclude_and_inherit(
+    tables: Tables, candidates: Candidates, person: int, credited: bool, scratch: Scratch
+) -> int:
+    """Steps 3 and 4. Returns the number of active stereotypes."""
+    lineage, opposes, claim = tables.lineage, tables.opposes, tables.ranks[-1]
+    top, probability, actives = scratch.top, scratch.probability, 0
+    for at in range(1, candidates.counts[person] + 1):
+        entry = candidates.entries[person, at]
+        candidate, rank = tables.entries[entry, 1], tables.entries[entry, 2]
+        excluded = False
+        for link in range(opposes[candidate], opposes[candidate + 1]):
+            excluded |= top[opposes[link]] > rank
+        if excluded:
+            continue
+        scratch.claimed[candidate] = rank == claim
+        own = np.rint(candidates.probabilities[person, at] * GRAIN) / GRAIN
+        for link in range(lineage[candidate], lineage[candidate + 1]):
+            ancestor = lineage[link]
+            if credited and own >= probability[ancestor]:
+                scratch.source[ancestor] = (candidate + 1) * (own > probability[ancestor] and rank != claim)
+            probability[ancestor] = max(probability[ancestor], own)
+            if not top[ancestor]:
+                top[ancestor], scratch.active[actives] = rank, ancestor
+                actives += 1
+                bit = ancestor + (0 if rank == claim else len(top))
+                scratch.ordered[bit >> 6] |= ONE << np.uint64(bit & 63)
+    candidates.counts[person] = 0
+    return actives
 
-            # Steps 3 and 4. `top` is the highest rank of a kept candidate at or below a stereotype.
-            for at in range(1, counts[member] + 1):
-                candidate, rank = entries[found[member, at], 1], entries[found[member, at], 2]
-                excluded = False
-                for link in range(opposes[candidate], opposes[candidate + 1]):
-                    excluded |= top[opposes[link]] > rank
-                if excluded:
+
+@step
+def _override(tables: Tables, actives: int, stamp: int, scratch: Scratch) -> None:
+    """Step 5."""
+    overrides, claimed = tables.overrides, scratch.claimed
+    for at in range(actives):
+        heir = scratch.active[at]
+        for link in range(overrides[heir], overrides[heir + 1]):
+            if claimed[heir] or not claimed[tables.ratings[overrides[link], 0]]:
+                scratch.overridden[overrides[link]] = stamp
+
+
+@step
+def _resolve(tables: Tables, stamp: int, scratch: Scratch, out: Any, first_row: int, column: int) -> None:
+    """Step 6, going down the ranks. If `out` has rows for them, it also gets probabilities and credit."""
+    ratings, against = tables.ratings, tables.against
+    ordered, barrier, weight, total = scratch.ordered, scratch.barrier, scratch.weight, len(scratch.top)
+    credit = first_row + total
+    credited = len(out) > credit
+    for word in range(len(ordered)):
+        while ordered[word]:
+            bit = word * 64 + np.int64(trailing_zeros(ordered[word]))
+            ordered[word] &= ordered[word] - ONE
+            owner = np.uint32(bit if bit < total else bit - total)
+            rank, probability = tables.ranks[-1 if bit < total else owner], scratch.probability[owner]
+            for rating in range(tables.first_rating[owner], tables.first_rating[owner + 1]):
+                slot, one, other = ratings[rating, 1], ratings[rating, 2], ratings[rating, 3]
+                if scratch.overridden[rating] == stamp or max(barrier[one], barrier[other]) > rank:
                     continue
-                claimed[candidate] = rank == claim
-                own = np.rint(owns[member, at] * GRAIN) / GRAIN
-                for link in range(lineage[candidate], lineage[candidate + 1]):
-                    ancestor = lineage[link]
-                    if credited and own >= probability[ancestor]:
-                        source[ancestor] = (candidate + 1) * (own > probability[ancestor] and rank != claim)
-                    probability[ancestor] = max(probability[ancestor], own)
-                    if not top[ancestor]:
-                        top[ancestor], active[actives] = rank, ancestor
-                        actives += 1
-                        turn = ancestor + (0 if rank == claim else total)
-                        turns[turn >> 6] |= ONE << np.uint64(turn & 63)
-            counts[member] = 0
+                weight[slot] = union(weight[slot], probability * tables.strengths[rating])
+                if credited:
+                    out[credit, column], out[credit + 1, column] = rating + 1, scratch.source[owner]
+                    credit += 2
+                for side in (one, other):
+                    if rank > 1 and side and scratch.held[side] != stamp:
+                        scratch.held[side] = stamp
+                        for link in range(against[side], against[side + 1]):
+                            barrier[against[link]] = max(barrier[against[link]], rank)
+            if len(out) > first_row:
+                out[first_row + owner, column] = probability
+            scratch.probability[owner], scratch.top[owner], scratch.claimed[owner] = 0.0, 0, 0
+    for side in range(len(barrier)):
+        barrier[side] = 0
 
-            # Step 5.
-            for at in range(actives):
-                heir = active[at]
-                for link in range(overrides[heir], overrides[heir + 1]):
-                    if claimed[heir] or not claimed[ratings[overrides[link], 0]]:
-                        dropped[overrides[link]] = stamp
 
-            # Step 6. `barrier` is the highest rank of a kept rating that conflicts with a side.
-            for word in range(len(turns)):
-                while turns[word]:
-                    turn = word * 64 + np.int64(trailing_zeros(turns[word]))
-                    turns[word] &= turns[word] - ONE
-                    owner = np.uint32(turn if turn < total else turn - total)
-                    rank = claim if turn < total else ranks[owner]
-                    for rating in range(first_rating[owner], first_rating[owner + 1]):
-                        slot, one, other = ratings[rating, 1], ratings[rating, 2], ratings[rating, 3]
-                        if dropped[rating] == stamp or max(barrier[one], barrier[other]) > rank:
-                            continue
-                        weight[slot] = union(weight[slot], probability[owner] * strengths[rating])
-                        if credited:
-                            out[credit, column], out[credit + 1, column] = rating + 1, source[owner]
-                            credit += 2
-                        for side in (one, other):
-                            if rank > 1 and side and held[side] != stamp:
-                                held[side] = stamp
-                                for link in range(against[side], against[side + 1]):
-                                    barrier[against[link]] = max(barrier[against[link]], rank)
-                    if detailed:
-                        out[values + len(bans) + owner, column] = probability[owner]
-                    probability[owner], top[owner], claimed[owner] = 0.0, 0, 0
-            for side in range(sides):
-                barrier[side] = 0
-
-            # Step 7.
-            for value in range(values):
-                belief = np.rint((weight[2 * value] - weight[2 * value + 1]) * GRAIN) / GRAIN
-                out[value, column] = belief if abs(belief) > NEGLIGIBLE else 0.0
-                weight[2 * value] = weight[2 * value + 1] = 0.0
-            if len(stated):
-                _prefer(stated[row], exclusive, out[:, column])
-
-            # Step 8.
-            for ban in range(len(bans) if detailed else 0):
-                out[values + ban, column] = _read(wires, bans[ban]) >> np.uint64(member) & ONE
+@step
+def _combine(weight: Any, out: Any, column: int) -> None:
+    """Step 7: the likes less the dislikes."""
+    for value in range(len(weight) // 2):
+        belief = np.rint((weight[2 * value] - weight[2 * value + 1]) * GRAIN) / GRAIN
+        out[value, column] = belief if abs(belief) > NEGLIGIBLE else 0.0
+        weight[2 * value] = weight[2 * value + 1] = 0.0
 
 
 @kernel
 def _prefer(stated: Any, exclusive: Any, beliefs: Any) -> None:
+    """The rest of step 7: what the person says replaces what was inferred."""
     for facet in range(len(exclusive)):
         chosen = False
         for value in range(exclusive[facet, 0], exclusive[facet, 1]):
@@ -179,11 +226,14 @@ def _prefer(stated: Any, exclusive: Any, beliefs: Any) -> None:
             beliefs[value] = stated[value] if abs(stated[value]) > NEGLIGIBLE else 0.0
 
 
-@kernel
+@partial(kernel, nogil=False)  # too short to be worth giving up the GIL
 def apply_to_one(packed: Any, reals: Any, wires: Any, width: int, stated: Any, values: int) -> Any:
-    """Takes the tables as `Tables.packed` gives them: handing over an array costs more than a person does."""
+    """One person's column of `apply`, from the numbers of the input wires that are on, as bytes.
+
+    It takes the tables as `Tables.packed` gives them: handing over an array costs more than a person does.
+    """
     entries, ratings = _row(packed, 1).reshape(-1, 3), _row(packed, 7).reshape(-1, 4)
-    tables: Any = Tables(
+    tables = Tables(
         _row(packed, 0).reshape(-1, 2), entries, reals[: len(entries)], _row(packed, 2), _row(packed, 3),
         _row(packed, 4), _row(packed, 5), _row(packed, 6), ratings, reals[len(entries) :], _row(packed, 8),
         _row(packed, 9).reshape(-1, 2), _row(packed, 10),
@@ -192,10 +242,30 @@ def apply_to_one(packed: Any, reals: Any, wires: Any, width: int, stated: Any, v
     for wire in np.frombuffer(wires, np.uint32):
         inputs[0, wire] = ONE
     out = np.zeros(values + len(tables.bans) + len(tables.ranks) - 1)
-    apply(tables, inputs, stated, values, out.reshape(-1, 1), np.int64(0), np.int64(1))
+    apply(tables, inputs, stated, values, out.reshape(-1, 1), 0, len(inputs))
     return out
 
 
 @kernel
 def _row(ragged: Any, row: int) -> Any:
     return ragged[ragged[row] : ragged[row + 1]]
+
+
+@kernel
+def switch_on(inputs: Any, people: Any, wires: Any) -> None:
+    """Set input wires, in `inputs[block, wire]`, for people numbered from the first block on."""
+    for at in range(len(wires)):
+        if wires[at]:
+            inputs[people[at] // BLOCK, wires[at]] |= ONE << np.uint64(people[at] % BLOCK)
+
+
+@kernel
+def switch_on_stretches(inputs: Any, numbers: Any, cuts: Any, first: int) -> None:
+    """Set the wire of the interval in which each number lies, by a binary search without branches."""
+    for person in range(len(numbers)):
+        number, below, span = numbers[person], 0, len(cuts) + 1
+        while span > 1:
+            half = span >> 1
+            below += half * (cuts[below + half - 1] <= number)
+            span -= half
+        inputs[person // BLOCK, first + below] |= np.uint64(number == number) << np.uint64(person % BLOCK)

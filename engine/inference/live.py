@@ -63,11 +63,14 @@ class Run(BaseRun):
             if self.find(Candidate, stereotype=name, probability=1.0):
                 continue
             triggers = self.knowledge.stereotypes[name].triggers
+            unknown = [
+                triggers[fact["index"]] for fact in self.find(Verdict, stereotype=name, truth="unknown")
+            ]
             bans = [(fact["facet"], fact["value"]) for fact in self.find(Banned, through=name)]
             yield OpenStereotype(
                 name,
                 [fact["ancestor"] for fact in self.find(IsA, stereotype=name)],
-                [triggers[fact["index"]] for fact in self.find(Verdict, stereotype=name, truth="unknown")],
+                [(trigger.probability, self.case.wants(trigger.when)) for trigger in unknown],
                 [ban for ban in bans if ban not in certain],
             )
 

@@ -48,10 +48,9 @@ def attribute_questions(run: BaseRun, required: Mapping[str, str]) -> Iterator[Q
     stereotypes = run.knowledge.stereotypes
     for name, lineage, triggers, bans in run.open_stereotypes():
         strength = sum([abs(rating.rating) for each in lineage for rating in stereotypes[each].ratings])
-        for trigger in triggers:
-            wanted = run.case.wants(trigger.when)
+        for probability, wanted in triggers:
             for attribute in wanted:
-                worth[attribute] += trigger.probability * (strength + BARE_WORTH) / len(wanted)
+                worth[attribute] += probability * (strength + BARE_WORTH) / len(wanted)
                 decides[attribute][name] = None
                 for facet, value in bans:
                     lifts[attribute][f"{facet}: {value}"] = None

@@ -4,8 +4,10 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from ..frames.knowledge import Knowledge, Trigger
+from ..frames.conditions import Case
+from ..frames.knowledge import Knowledge
 from ..frames.profile import Preferences, Profile
+from ..threads import lazy
 from .model import Model
 
 
@@ -14,7 +16,9 @@ class OpenStereotype(NamedTuple):
 
     name: str
     lineage: list[str]  # itself, then its ancestors
-    triggers: list[Trigger]  # the unknown ones
+    triggers: list[
+        tuple[float, list[str]]
+    ]  # of each unknown one: its probability, and the attributes it lacks
     bans: list[tuple[str, str]]  # the facet values that it keeps banned, and that nothing bans for certain
 
 
@@ -32,7 +36,10 @@ class BaseRun(ABC):
     def __init__(self, knowledge: Knowledge, profile: Profile, stated: Preferences) -> None:
         """`stated` is what the person says they like, from `ProfileReader.stated`."""
         self.knowledge, self.profile, self.stated = knowledge, profile, stated
-        self.case = knowledge.case(profile.attributes)
+
+    @lazy
+    def case(self) -> Case:
+        return self.knowledge.case(self.profile.attributes)
 
     @abstractmethod
     def model(self) -> Model: ...

@@ -180,7 +180,7 @@ def test_threads_stretches_and_other_processes_change_nothing(tmp_path, monkeypa
     monkeypatch.setattr(batch, "STRETCH", 128)
     assert kb.infer_many(profiles).equals(whole)
     sent = pickle.loads(pickle.dumps(kb.compiled))
-    assert [sent.infer(each, sent.reader.read).to_dict() for each in profiles] == alone
+    assert [sent.infer(sent.reader.read(each)).to_dict() for each in profiles] == alone
 
 
 def test_frames_of_any_kind_serve(travel):

@@ -6,8 +6,7 @@ from pydantic import Field
 
 from ...api.session import Session
 from ...errors import InputError
-from ...inference.explanations import Explanation, why_facet
-from ...text import quote, suggest
+from ...inference.explanations import Explanation
 from ..errors import RequestError
 from ..routing import CurrentSnapshot, at_most, json_router
 from ..schemas import ProfileRequest, Reply, ReplyPart, omitted_if_none
@@ -53,6 +52,4 @@ def _explain(session: Session, subject: str | None, kind: str | None) -> Explana
         return session.why_item(subject)
     if kind == "sources":
         return session.why_sources()
-    if subject not in (facets := session.kb.knowledge.facets):
-        raise InputError(f"{quote(subject)} is not a facet; {suggest(subject, facets)}")
-    return why_facet(session.run, subject)
+    return session.why_facet(subject)

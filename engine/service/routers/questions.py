@@ -42,9 +42,7 @@ class NextItemReply(Reply):
 
 @router.post("/next-question", summary="What to ask next")
 def next_question(body: NextQuestionRequest, snapshot: CurrentSnapshot) -> NextQuestionReply:
-    session = snapshot.kb.session(body.profile)
-    session.skipped.update(body.skipped)
-    question = session.next_question()
+    question = snapshot.kb.next_question(body.profile, body.skipped)
     return NextQuestionReply.of(snapshot, {"question": question and question.to_dict()})
 
 
