@@ -16,6 +16,10 @@ class NumberAttribute(Attribute):
     type, sort = "number", "number"
     keys: ClassVar[tuple[str, ...]] = ("min", "max", "years_since")
 
+    def read(self, raw: object) -> Value | None:
+        """Of floats, only NaN is a mark for unknown."""
+        return self.parse(raw) if type(raw) is float and raw == raw else super().read(raw)
+
     def parse(self, raw: object) -> float:
         number = raw if type(raw) is float and math.isfinite(raw) else read_number(raw)
         if not self.min <= number <= self.max:

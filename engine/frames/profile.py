@@ -1,6 +1,7 @@
 """What is known about one person."""
 
 import datetime
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -25,8 +26,10 @@ CACHED_ANSWERS = 4096  # to one attribute: people repeat each other, and a looku
 LONGEST_CACHED = 200  # letters, so that the cache stays small
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Profile:
+    """A checked profile. Nothing changes it once it is made."""
+
     attributes: dict[str, Value] = field(default_factory=dict)  # the known ones, and every event
     claims: frozenset[str] = frozenset()
     rejects: frozenset[str] = frozenset()
@@ -69,18 +72,28 @@ def blaming(key: str) -> Iterator[None]:
         raise InputError(f"{key}: {error}", key) from None
 
 
-class _AnswerCache(dict[tuple[type, Any], Value | None]):
-    """Memoises `Attribute.read` by an answer's type and value, since to a dict True is 1."""
+class _Memo(dict[Any, Value | None]):
+    """What `read` gives for the answers seen so far."""
 
-    def __init__(self, attribute: Attribute) -> None:
-        self.attribute = attribute
+    def __init__(self, read: Callable[[Any], Value | None]) -> None:
+        self.read = read
 
-    def __missing__(self, key: tuple[type, Any]) -> Value | None:
-        kind, raw = key
-        value = self.attribute.read(kind(raw))
+    def __missing__(self, raw: Any) -> Value | None:
+        value = self.read(raw)
         if len(self) < CACHED_ANSWERS and len(repr(raw)) <= LONGEST_CACHED:
-            self[key] = value
+            self[raw] = value
         return value
+
+
+def _memoised(read: Callable[[Any], Value | None]) -> dict[type, Callable[[Any], Value | None]]:
+    """`read` for each type of answer. Those that repeat have a memo each, since to one dict True is 1."""
+    lists = _Memo(lambda members: read(list(members)))
+
+    def read_list(raw: list[Any]) -> Value | None:
+        return lists[tuple(raw)] if {str}.issuperset(map(type, raw)) else read(raw)
+
+    memos = {kind: _Memo(read).__getitem__ for kind in (str, int, bool)}
+    return defaultdict(lambda: read, {**memos, list: read_list})
 
 
 class ProfileReader:
@@ -93,7 +106,7 @@ class ProfileReader:
         self.liking = [(each, knowledge.facets[each.likes]) for each in attributes if each.likes]
         self.events = {each.name: each.default for each in attributes if each.default is not None}
         self.keys = Names([*knowledge.attributes, *(key for key, _ in self.dated), *RESERVED], "an attribute")
-        self._answers = {each.name: _AnswerCache(each) for each in attributes}
+        self._readers = {each.name: _memoised(each.read) for each in attributes}
         self._reserved: dict[str, tuple[str, Callable[[Any], Any]]] = {
             "is": ("claims", self.stereotypes),
             "is_not": ("rejects", self.stereotypes),
@@ -116,48 +129,43 @@ class ProfileReader:
             raise InputError(str(error), str(written)) from None
 
     def read(self, raw: object) -> Profile:
+        """Check a profile as it is written. Raises InputError, which names the key at fault."""
         if isinstance(raw, Profile):
             return raw
-        told, reserved = self._by_key(as_pairs(raw)), {}
-        attributes = self.attributes(told)
-        for key, (name, read) in self._reserved.items():
-            if key in told and not is_unknown(told[key]):
-                with blaming(key):
-                    reserved[name] = read(told[key])
-        return Profile(attributes, **reserved)
-
-    def _by_key(self, pairs: Mapping[str, Any]) -> Mapping[str, Any]:
-        """With each key spelt as it is declared."""
-        if pairs.keys() <= self.keys.names.keys():
-            return pairs
+        pairs, known = as_pairs(raw), self.events.copy()
+        if not (others := self._read_attributes(pairs, known)):
+            return Profile(known)
         told: dict[str, Any] = {}
-        for written, value in pairs.items():
-            if (key := self.key(written)) in told:
+        for written in others:
+            if (key := self.key(written)) in told or (key != written and key in pairs):
                 raise InputError(f"{key}: it is given twice", key)
-            told[key] = value
-        return told
-
-    def attributes(self, told: Mapping[str, Any]) -> dict[str, Value]:
-        known, caches = self.events.copy(), self._answers
+            told[key] = pairs[written]
+        dated: dict[str, Value] = {}
         for key, attribute in self.dated:
             if not is_unknown(told.get(key)):
                 with blaming(key):
-                    known[attribute.name] = years_since(told[key], attribute)
-        try:
-            for key, raw in told.items():
-                if key in caches:
-                    kind, cache = type(raw), caches[key]
-                    if kind is str or kind is int or kind is bool:
-                        value = cache[kind, raw]
-                    elif kind is list and {*map(type, raw)} <= {str}:
-                        value = cache[kind, tuple(raw)]
-                    else:
-                        value = cache.attribute.read(raw)
-                    if value is not None:
-                        known[key] = value
-        except ValueError as error:
-            raise InputError(f"{key}: {error}", key) from None
-        return known
+                    dated[attribute.name] = years_since(told[key], attribute)
+        self._read_attributes(told, known)
+        reserved = {}
+        for key, (name, read) in self._reserved.items():
+            if not is_unknown(told.get(key)):
+                with blaming(key):
+                    reserved[name] = read(told[key])
+        return Profile(dated | known, **reserved)
+
+    def _read_attributes(self, pairs: Mapping[str, Any], known: dict[str, Value]) -> list[str]:
+        """Add the answers to `known`. Returns the keys that are not an attribute's name as it is declared."""
+        readers, others = self._readers, []
+        for key, raw in pairs.items():
+            if key not in readers:
+                others.append(key)
+                continue
+            try:
+                if (value := readers[key][type(raw)](raw)) is not None:
+                    known[key] = value
+            except ValueError as error:
+                raise InputError(f"{key}: {error}", key) from None
+        return others
 
     def stereotypes(self, raw: object) -> frozenset[str]:
         names = self.knowledge.stereotype_names
@@ -183,7 +191,7 @@ class ProfileReader:
 
     def stated(self, profile: Profile) -> Preferences:
         """What the person says they like: `prefers`, over the answers that count as it."""
-        liked = {}
+        liked: Preferences = {}
         for attribute, facet in self.liking:
             answer = profile.attributes.get(attribute.name, frozenset())
             for member in answer if isinstance(answer, frozenset) else [str(answer)]:

@@ -1,10 +1,10 @@
 """The compiled path for one person: a profile becomes input wires, and the kernel's output a model."""
 
+import math
 from array import array
-from collections.abc import Callable
-from functools import lru_cache
+from bisect import bisect_right
 from itertools import compress
-from operator import itemgetter
+from operator import getitem, itemgetter
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,7 @@ from ..frames.operators import Value
 from ..frames.profile import CACHED_ANSWERS, Profile, ProfileReader
 from ..threads import lazy
 from .circuit import Inputs
-from .compiler import Compilation
+from .compiler import Compilation, Indices
 from .kernel import apply_to_one
 from .model import Model, by_facet
 
@@ -33,12 +33,23 @@ class Compiled:
         #: What the rows of the kernel's output stand for: knowledge.values, then these two.
         self.bans, self.stereotypes = list(compilation.bans), compilation.order
         self.values = len(self.knowledge.values)
-        self.labels = [(*value, row) for row, value in enumerate(self.knowledge.values)]
         self._prepare()
 
     def _prepare(self) -> None:
-        self._encoders = {name: _encoder(inputs) for name, inputs in self.inputs.items()}
-        self._whole, self._reals = self.tables.packed()
+        self._wires = {
+            name: _IntervalWires(inputs) if self.knowledge.attributes[name].numeric else _WireCache(inputs)
+            for name, inputs in self.inputs.items()
+        }
+
+    @lazy
+    def _packed(self) -> tuple[Indices, NDArray[np.float64], int]:
+        return *self.tables.packed(), self.width
+
+    @lazy
+    def _packed_without_claims(self) -> tuple[Indices, NDArray[np.float64], int]:
+        """Nearly half of the circuit serves `is` and `is_not`, which few profiles have."""
+        width = min(self.claims.values(), default=self.width)
+        return *self.tables.narrowed(self.width, width).packed(), width
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if not name.startswith("_")}
@@ -48,32 +59,48 @@ class Compiled:
         self._prepare()
 
     def infer(self, profile: Profile) -> "CompiledModel":
-        encoders = self._encoders
-        wires = b"".join([encoders[name](value) for name, value in profile.attributes.items()])
+        known = profile.attributes
+        wires = b"".join(map(getitem, map(self._wires.__getitem__, known), known.values()))
         if profile.claims or profile.rejects:
-            named = [
-                *map(self.claims.__getitem__, profile.claims),
-                *map(self.rejects.__getitem__, profile.rejects),
-            ]
-            wires += array("I", named).tobytes()
+            wires += array("I", [self.claims[name] for name in profile.claims]).tobytes()
+            wires += array("I", [self.rejects[name] for name in profile.rejects]).tobytes()
+            whole, reals, width = self._packed
+        else:
+            whole, reals, width = self._packed_without_claims
         stated = NOTHING_STATED
         if preferences := self.reader.stated(profile):
             stated = np.full((1, self.values), np.nan)
             stated[0, [self.knowledge.value_index[value] for value in preferences]] = list(
                 preferences.values()
             )
-        return CompiledModel(
-            self, apply_to_one(self._whole, self._reals, wires, self.width, stated, self.values)
-        )
+        return CompiledModel(self, apply_to_one(whole, reals, wires, width, stated, self.values))
 
 
-def _encoder(inputs: Inputs) -> Callable[[Value], bytes]:
-    """From a checked value to the numbers of its wires, as the bytes that the kernel takes."""
+class _WireCache(dict[Value, bytes]):
+    """From an attribute's checked values to their wires' numbers, as the bytes that the kernel takes."""
 
-    def encode(value: Value) -> bytes:
-        return array("I", inputs.wires_of(value)).tobytes()
+    def __init__(self, inputs: Inputs) -> None:
+        self.inputs, self.room = inputs, 0 if inputs.varies else CACHED_ANSWERS
 
-    return encode if inputs.varies else lru_cache(CACHED_ANSWERS)(encode)
+    def __missing__(self, value: Value) -> bytes:
+        wires = array("I", self.inputs.wires_of(value)).tobytes()
+        if len(self) < self.room:
+            self[value] = wires
+        return wires
+
+
+class _IntervalWires(dict[float, bytes]):
+    """The same for a number. A fraction seldom comes again, so it is only looked up among the cuts."""
+
+    def __init__(self, inputs: Inputs) -> None:
+        self.cuts = inputs.cuts
+        self.wires = [array("I", inputs.wires_of(cut)).tobytes() for cut in (-math.inf, *inputs.cuts)]
+
+    def __missing__(self, number: float) -> bytes:
+        wires = self.wires[bisect_right(self.cuts, number)]
+        if number.is_integer() and len(self) < CACHED_ANSWERS:
+            self[number] = wires
+        return wires
 
 
 _lazy: Any = lazy  # to a type checker, a property cannot stand in for an attribute
@@ -91,12 +118,12 @@ class CompiledModel(Model):
     @_lazy
     def beliefs(self) -> dict[str, dict[str, float]]:
         beliefs: dict[str, dict[str, float]] = {}
-        column: Any = self.column.data
-        last = None
-        for facet, value, row in compress(self._compiled.labels, column):
-            if facet is not last:
-                held = beliefs[last := facet] = {}
-            held[value] = column[row]
+        values, last = self._compiled.knowledge.values, None
+        for (facet, value), belief in zip(values, self.column[: len(values)].tolist()):  # noqa: B905
+            if belief:
+                if facet is not last:
+                    held = beliefs[last := facet] = {}
+                held[value] = belief
         return beliefs
 
     @_lazy

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..frames.knowledge import Knowledge
-from .circuit import NEVER, Circuit, GateLogic
+from .circuit import NEVER, Circuit, GateLogic, Gates
 from .derived import Derived, static_relations
 
 Indices = NDArray[np.uint32]
@@ -34,6 +34,30 @@ class Tables(NamedTuple):
         """The tables of whole numbers as one ragged table, and the other two end to end."""
         whole: Any = (table.ravel().tolist() for table in self if table.dtype == np.uint32)
         return _ragged(whole), np.concatenate([self.chances, self.strengths])
+
+    def narrowed(self, width: int, kept: int) -> "Tables":
+        """Constant propagation: the tables for when only the first `kept` of `width` inputs can be on.
+
+        Gates are put in order of depth, so that the processor need not wait for one to start the next.
+        """
+        circuit, literals = Gates(), [*range(2 * kept), *[NEVER, NEVER ^ 1] * (width - kept)]
+        circuit.width, circuit.gates = kept, {}
+        gates, depths = self.gates.tolist(), [0] * width
+        for one, other in gates:
+            depths.append(1 + max(depths[one >> 1], depths[other >> 1]))
+        literals += [NEVER] * (2 * len(gates))
+        for wire in sorted(range(width, len(depths)), key=depths.__getitem__):
+            literal = circuit.both(*(literals[each] for each in gates[wire - width]))
+            literals[2 * wire : 2 * wire + 2] = literal, literal ^ 1
+        renamed, entries = _indices(literals), self.entries.copy()
+        entries[:, 0] = renamed[entries[:, 0]]
+        possible = entries[:, 0] != NEVER
+        return self._replace(
+            gates=_indices(list(circuit.gates), 2),
+            entries=entries[possible],
+            chances=self.chances[possible],
+            bans=renamed[self.bans],
+        )
 
 
 def _indices(values: Sequence[Any], width: int = 0) -> Indices:

@@ -73,20 +73,21 @@ def apply(tables: Tables, inputs: Any, stated: Any, values: int, out: Any, start
 
 @step
 def _allocate(tables: Tables, values: int, people: int) -> tuple[Candidates, Scratch]:
-    total, sides = len(tables.ranks) - 1, tables.against[0] - 1
-    by_stereotype, by_side = np.zeros((4, total), np.uint32), np.zeros((2, sides), np.uint32)
-    shape = (people, total + 1)
-    return Candidates(np.zeros(people, np.uint32), np.empty(shape, np.uint32), np.empty(shape)), Scratch(
-        active=by_stereotype[0],
+    """Cut from few arrays: for a single person, allocation is much of the cost."""
+    total, sides, ratings = len(tables.ranks) - 1, tables.against[0] - 1, len(tables.ratings)
+    whole, real = np.zeros(4 * total + 2 * sides + ratings + people, np.uint32), np.zeros(total + 2 * values)
+    rest, shape = whole[4 * total :], (people, total + 1)
+    return Candidates(rest[2 * sides + ratings :], np.empty(shape, np.uint32), np.empty(shape)), Scratch(
+        active=whole[:total],
         ordered=np.zeros(2 * total // 64 + 1, np.uint64),
-        top=by_stereotype[1],
-        claimed=by_stereotype[2],
-        probability=np.zeros(total),
-        source=by_stereotype[3],
-        overridden=np.zeros(len(tables.ratings), np.uint32),
-        held=by_side[0],
-        barrier=by_side[1],
-        weight=np.zeros(2 * values),
+        top=whole[total : 2 * total],
+        claimed=whole[2 * total : 3 * total],
+        probability=real[:total],
+        source=whole[3 * total : 4 * total],
+        overridden=rest[2 * sides : 2 * sides + ratings],
+        held=rest[:sides],
+        barrier=rest[sides : 2 * sides],
+        weight=real[total:],
     )
 
 
@@ -246,7 +247,7 @@ def apply_to_one(packed: Any, reals: Any, wires: Any, width: int, stated: Any, v
     return out
 
 
-@kernel
+@step
 def _row(ragged: Any, row: int) -> Any:
     return ragged[ragged[row] : ragged[row + 1]]
 
