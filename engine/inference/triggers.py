@@ -3,7 +3,7 @@
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
-from ..frames.conditions import Atom, Condition, Fits, Known
+from ..frames.conditions import Atom, Condition, Fits, IsKnown
 from ..frames.knowledge import Knowledge
 from ..frames.profile import Profile
 from .circuit import NEVER, Circuit
@@ -39,7 +39,7 @@ class TriggerCircuit(Circuit):
 
     def _waits_for(self, condition: Condition) -> dict[str, int]:
         if isinstance(condition, Atom):
-            return {condition.attribute: self.test(Known(condition.attribute), False)}
+            return {condition.attribute: self.test(IsKnown(condition.attribute), False)}
         if isinstance(condition, Fits):
             return self._fits_wait_for[condition.stereotype]
         found: dict[str, int] = {}
