@@ -34,6 +34,7 @@ from ..tables.interactions import MAX_RATING, Histories, Interactions
 from ..tables.scale import Scale
 from ..text import quote
 from ..threads import CORES, in_parallel
+from .accounts.sharing import SHARING, share_out
 from .config import MethodConfig
 
 C = TypeVar("C", bound=MethodConfig, covariant=True)
@@ -179,7 +180,7 @@ class Recommender(ABC, Generic[C]):
 
     def recommendations(self, history: Histories, n: int, allowed: Mask, most: int) -> list[Recommendation]:
         """One history's top `n`, each with its `most` largest reasons."""
-        codes, scores = self.top_block(history, n, allowed)
+        codes, scores = self._lists(history, n, allowed)
         found = codes[codes >= 0]
         because = self.reasons(history, found, most) if most and len(found) else repeat(())
         items = map(self.items.names.__getitem__, found.tolist())
@@ -190,13 +191,27 @@ class Recommender(ABC, Generic[C]):
         """The codes and scores of each history's `n` best allowed, unseen items. −1 pads a short list."""
 
         def work(start: int, stop: int) -> tuple[Ints, Floats]:
-            return self.top_block(histories.between(start, stop), n, allowed)
+            return self._lists(histories.between(start, stop), n, allowed)
 
         codes, scores = zip(*in_parallel(work, histories.height, self.block_size), strict=True)
         return np.concatenate(codes), np.concatenate(scores)
 
+    def _lists(self, histories: Histories, n: int, allowed: Mask) -> tuple[Ints, Floats]:
+        if not self.config.shared:
+            return self.top_block(histories, n, allowed)
+        codes, scores = self.top_block(histories, max(n, SHARING.candidates), allowed)
+        likes = histories.liked(self.like)
+        for row, size in enumerate((codes >= 0).sum(axis=1)):
+            order = share_out(codes[row, :size], scores[row, :size], likes.row(row)[0], self._fans, n)
+            codes[row, : len(order)], scores[row, : len(order)] = codes[row, order], scores[row, order]
+        return codes[:, :n], scores[:, :n]
+
+    @cached_property
+    def _fans(self) -> CSR:
+        return self.training.liked(self.like).binary().transposed(len(self.items))
+
     def top_block(self, histories: Histories, n: int, allowed: Mask) -> tuple[Ints, Floats]:
-        """`top` for one thread's share of the histories."""
+        """One thread's part of `top`, in the plain order of the scores."""
         scores = self.scores(histories)
         scores[histories.rated().row_indices(), histories.items] = np.nan
         scores[:, ~allowed] = np.nan

@@ -44,8 +44,9 @@ class DataConfig(BaseModel):
 
 
 class MethodConfig(DataConfig):
-    """Which users a method learns from."""
+    """Which users a method learns from, and how its lists are made."""
 
+    shared: bool = False  # share each list among the tastes of an account
     min_support: Count = 1  # learn only from users with at least so many ratings
     sample: Annotated[float, Field(gt=0, le=1)] = 1  # learn from this share of the users
     seed: Annotated[int, Field(ge=0, lt=2**32)] = 0

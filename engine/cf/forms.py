@@ -4,7 +4,7 @@ from functools import cached_property
 from typing import ClassVar, Literal, TypeVar
 
 from ..numeric.archive import State, StateReader, nested
-from ..numeric.arrays import Floats, Ints, Mask
+from ..numeric.arrays import Floats, Ints
 from ..numeric.csr import CSR
 from ..tables.interactions import Histories, Interactions
 from .base import AnyRecommender, Reasons, Recommender
@@ -59,9 +59,6 @@ class TwoForms(Recommender[F]):
 
     def scores(self, histories: Histories) -> Floats:
         return self.ranker.scores(histories)
-
-    def top(self, histories: Histories, n: int, allowed: Mask) -> tuple[Ints, Floats]:
-        return self.ranker.top(histories, n, allowed)
 
     def pair_scores(self, histories: Histories, pairs: CSR) -> Floats:
         return self._form(self._predicting).pair_scores(histories, pairs)
