@@ -6,7 +6,7 @@ from typing import cast
 import numpy as np
 import polars as pl
 
-from ..cf.accounts.damib import WHOLE, DamibCover, ForAccounts
+from ..cf.accounts.damib import ALL_REASONS, AccountMethod, DamibCover
 from ..cf.methods import fit, restore
 from ..recommendation import Recommendation
 from ..tables.ids import codes_in
@@ -18,8 +18,11 @@ MOST_TURNS = 100  # places of a list that the tastes share
 
 class Accounts:
     def __init__(self, record: Record, saved: Mapping[str, Array]) -> None:
-        self.household = cast(ForAccounts, restore(saved) if saved else fit("household", _likes(record)))
-        self.methods = {"household": self.household, "damib-cover": DamibCover.beside(self.household)}
+        self.household = cast(AccountMethod, restore(saved) if saved else fit("household", _likes(record)))
+        self.methods = {
+            "household": self.household,
+            "damib-cover": DamibCover.from_neighbours(self.household),
+        }
         #: The record's code of each of the methods' items, which are those that somebody likes.
         self.codes = codes_in(record.items, self.household.items.series)
         self.liked = np.zeros(len(record.items), bool)
@@ -32,7 +35,7 @@ class Accounts:
         if not (known and n):
             return []
         n = min(n, MOST_TURNS, len(self.codes))
-        return method.recommendations(method.history(known), n, open_[self.codes], WHOLE)
+        return method.recommendations(method.history(known), n, open_[self.codes], ALL_REASONS)
 
 
 def _likes(record: Record) -> pl.DataFrame:

@@ -7,8 +7,8 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import Field
 
-from ..cf.accounts.damib import ForAccounts
-from ..cf.accounts.subsets import Links, explain
+from ..cf.accounts.damib import AccountMethod
+from ..cf.accounts.subsets import Similarities, explain
 from ..cf.base import AnyRecommender
 from ..cf.config import Count, TableOption
 from ..cf.methods import fit
@@ -143,10 +143,12 @@ def _explained(
 ) -> tuple[Array, CSR | None]:
     """The lists and, from a method on `ib`'s neighbours, the likes that explain each place."""
     histories = model.known.take(accounts)
-    if isinstance(model, ForAccounts):
-        picks = model.picks(histories, n, model.allowed())
+    if isinstance(model, AccountMethod):
+        picks = model.explained_lists(histories, n, model.allowed())
         return picks.codes, picks.subsets
     lists = lists_for(model, accounts, n, likes.items)
     if isinstance(model, ItemBased):
-        return lists, explain(Links.of(model.neighbours), histories.liked(model.like), lists, 0).subsets
+        return lists, explain(
+            Similarities.of(model.neighbours), histories.liked(model.like), lists, 0
+        ).subsets
     return lists, None

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..cf.accounts.damib import ForAccounts
+from ..cf.accounts.damib import AccountMethod
 from ..cf.base import AnyRecommender
 from ..cf.config import MethodConfig
 from ..cf.methods import config_for, fit, method_named
@@ -60,10 +60,10 @@ def fitted(tested: list[Contender], interactions: Interactions) -> Iterator[tupl
         kind, wanted = method_named(method), config_for(method, options)
         if (
             lender
-            and issubclass(kind, ForAccounts)
+            and issubclass(kind, AccountMethod)
             and _neighbourhood(wanted) == _neighbourhood(lender.config)
         ):
-            model: AnyRecommender = kind.beside(lender, **options)
+            model: AnyRecommender = kind.from_neighbours(lender, **options)
         else:
             model = fit(method, interactions, **options)
         lender = model if isinstance(model, ItemBased) else lender
@@ -71,7 +71,7 @@ def fitted(tested: list[Contender], interactions: Interactions) -> Iterator[tupl
 
 
 def _neighbourhood(options: MethodConfig) -> dict[str, Any]:
-    return options.model_dump(include=set(ItemBasedConfig.model_fields))
+    return options.model_dump(include=set(ItemBasedConfig.model_fields) - {"shared"})
 
 
 def lists_for(model: AnyRecommender, people: Array, n: int, items: IdIndex) -> Array:

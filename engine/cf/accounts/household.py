@@ -6,22 +6,22 @@ from typing import Annotated, NamedTuple
 from pydantic import Field
 
 from ...numeric.archive import SHARES, State, StateReader
-from ...numeric.arrays import Array
+from ...numeric.arrays import Ints, Mask
 from ...numeric.csr import CSR
 from ...recommendation import Recommendation
 from ...tables.interactions import Histories
 from ..base import History, Selection, whole_number
 from ..neighbours.ib import ItemBasedConfig
-from .damib import WHOLE, Exponent, ForAccounts
-from .strands import Split, bonds_of, split
-from .subsets import Picks
-from .tastes import ranked_likes, tastes_of
+from .communities import Partition, item_graph_of, split
+from .damib import ALL_REASONS, AccountMethod, Exponent
+from .subsets import ExplainedLists
+from .tastes import Lifts, ranked_likes
 from .turns import shared_lists
 
 
 class HouseholdConfig(ItemBasedConfig):
     p: Exponent = 0.85  # only shapes the explanations
-    alike: Annotated[float, Field(gt=0, le=1)] = 0.35  # the higher, the more shelves
+    alike: Annotated[float, Field(gt=0, le=1)] | None = None  # the lift that joins tastes; by default fitted
 
 
 class Shelf(NamedTuple):
@@ -33,10 +33,10 @@ class Shelf(NamedTuple):
         return self.taste[:3]
 
 
-class Household(ForAccounts):
-    """The likes fall into strands (see `strands`), which take turns at the list (see `turns`).
+class Household(AccountMethod):
+    """The likes fall into `communities`, which take `turns` at the list and are joined into `tastes`.
 
-    An item's score is `ib`'s. Its explanation is DAMIB's subset of the strand that chose it.
+    An item's score is `ib`'s. Its explanation is DAMIB's subset of the community that chose it.
     """
 
     name = "household"
@@ -44,8 +44,16 @@ class Household(ForAccounts):
     config: HouseholdConfig
 
     @cached_property
-    def bonds(self) -> CSR:
-        return bonds_of(self.training.liked(self.like), len(self.items))
+    def item_graph(self) -> CSR:
+        return item_graph_of(self.training.liked(self.like), len(self.items))
+
+    @cached_property
+    def lifts(self) -> Lifts:
+        return Lifts(self.training.liked(self.like), len(self.items))
+
+    @cached_property
+    def threshold(self) -> float:
+        return self.config.alike or self.lifts.usual_threshold(self.item_graph)
 
     def tastes(self, history: History) -> list[tuple[str, ...]]:
         """The likes of each taste, the most typical first, and the largest taste first."""
@@ -64,35 +72,37 @@ class Household(ForAccounts):
         """The same for an account of the ratings."""
         return self.shelved(self.history_of(user), n, self.allowed(among, exclude))
 
-    def shelved(self, history: Histories, n: int, allowed: Array) -> list[Shelf]:
-        parts = self._split(history)
-        picks, choosers = self._share(history, parts, min(whole_number("n", n), len(allowed)), allowed)
-        (taste_of, tastes), shelves = self._tastes(history, parts), dict[int, Shelf]()
-        for recommendation, strand in zip(self.offered(picks, WHOLE), choosers[0], strict=False):
-            taste = taste_of[strand]
+    def shelved(self, history: Histories, n: int, allowed: Mask) -> list[Shelf]:
+        partition = self._split(history)
+        lists, choosers = self._share(history, partition, min(whole_number("n", n), len(allowed)), allowed)
+        (taste_of, tastes), shelves = self._tastes(history, partition), dict[int, Shelf]()
+        for recommendation, community in zip(self.offered(lists, ALL_REASONS), choosers[0], strict=False):
+            taste = taste_of[community]
             shelves.setdefault(taste, Shelf(tastes[taste], [])).recommendations.append(recommendation)
         return list(shelves.values())
 
-    def picks_block(self, histories: Histories, n: int, allowed: Array) -> Picks:
+    def explained_block(self, histories: Histories, n: int, allowed: Mask) -> ExplainedLists:
         return self._share(histories, self._split(histories), n, allowed)[0]
 
-    def _split(self, histories: Histories) -> Split:
-        return split(self.bonds, histories.liked(self.like))
+    def _split(self, histories: Histories) -> Partition:
+        return split(self.item_graph, histories.liked(self.like))
 
-    def _share(self, histories: Histories, parts: Split, n: int, allowed: Array) -> tuple[Picks, Array]:
+    def _share(
+        self, histories: Histories, partition: Partition, n: int, allowed: Mask
+    ) -> tuple[ExplainedLists, Ints]:
         return shared_lists(
-            self.links, parts, histories.liked(self.like), histories.rated(), allowed, n, self.p
+            self.similarities, partition, histories.liked(self.like), histories.rated(), allowed, n, self.p
         )
 
-    def _tastes(self, history: Histories, parts: Split) -> tuple[Array, list[tuple[str, ...]]]:
-        """Each strand's taste, and each taste's likes."""
-        taste_of = tastes_of(self.neighbours, parts.strands, self.config.alike)
-        tastes = ranked_likes(self.bonds, history.liked(self.like), parts.strands, taste_of)
+    def _tastes(self, history: Histories, partition: Partition) -> tuple[Ints, list[tuple[str, ...]]]:
+        """Each community's taste, and each taste's likes."""
+        taste_of = self.lifts.tastes(partition.communities, self.threshold)
+        tastes = ranked_likes(self.item_graph, history.liked(self.like), partition.communities, taste_of)
         return taste_of, [tuple(self.items.names[code] for code in taste.tolist()) for taste in tastes]
 
     def get_state(self) -> State:
-        return super().get_state() | {"bonds": self.bonds}
+        return super().get_state() | {"bonds": self.item_graph}
 
     def set_state(self, state: StateReader) -> None:
         super().set_state(state)
-        self.bonds = state.csr("bonds", len(self.items), len(self.items), SHARES)
+        self.item_graph = state.csr("bonds", len(self.items), len(self.items), SHARES)

@@ -1,37 +1,89 @@
-"""Joining the strands of one account into the tastes that head its shelves."""
+"""Joining an account's communities of likes into tastes, each of which gets a shelf.
+
+The lift of two groups of likes is how often other users like an item of each, over how often they would by
+chance. One person's interests mostly have a lift near 1 or above. Two groups are separate tastes only if
+theirs is lower than nearly any found within the accounts of the ratings.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
-from ...numeric.arrays import Array
+from ...numeric.arrays import Floats, Ints
 from ...numeric.csr import CSR
-from .strands import graph_of
-
-_BLOCK = 256  # strands compared with all others at a time
+from .communities import graph_of, split
 
 
-def tastes_of(neighbours: CSR, strands: CSR, alike: float) -> Array:
-    """Each strand's taste. Two are one taste if they would be recommended much the same.
-
-    From the largest down, a strand joins the taste whose `ib` scores have the highest cosine with
-    its own, if that is at least `alike`, and otherwise starts a taste.
-    """
-    order, width = np.argsort(-strands.lengths, kind="stable"), neighbours.height
-    scores = (strands.take(order).to_scipy(width) @ neighbours.to_scipy(width)).astype(np.float64)
-    turned, tastes, squares = scores.T.tocsr(), np.zeros(len(order), np.int64), np.zeros(len(order))
-    for first in range(0, len(order), _BLOCK):
-        for strand, products in enumerate((scores[first : first + _BLOCK] @ turned).toarray(), first):
-            dots = np.bincount(tastes[:strand], products[:strand], strand + 1)
-            cosines = dots / np.sqrt(np.maximum(squares[: strand + 1] * products[strand], 1e-300))
-            taste = tastes[strand] = cosines.argmax() if cosines.max() >= alike else strand
-            squares[taste] += 2 * dots[taste] + products[strand]
-    return np.unique(tastes, return_inverse=True)[1][np.argsort(order)]
+class TasteSettings(NamedTuple):
+    prior: float = 5  # pairs added to the observed and the expected, so that little evidence splits nothing
+    split_share: float = (
+        0.15  # of the accounts in the ratings, which are mostly single people, that may split
+    )
+    sample: int = 300  # accounts on which that share is measured, to about ±2 points
+    lowest: float = 0.3  # a lift under this is two tastes, however many accounts have it
+    highest: float = 0.8  # and a lift over this is too near chance to be
 
 
-def ranked_likes(bonds: CSR, likes: CSR, strands: CSR, tastes: Array) -> list[Array]:
+TASTES = TasteSettings()
+BLOCK = 256  # communities compared with all others at a time
+
+
+class Lifts:
+    """Measures lift in some training likes."""
+
+    def __init__(self, likes: CSR, width: int) -> None:
+        self.likes, self.fans = likes, likes.binary().transposed(width).to_scipy(likes.height)
+        sizes = likes.lengths.astype(np.float64)
+        self.chance = float(sizes @ (sizes - 1)) / max(sizes.sum(), 1) ** 2  # that two likes have one user
+
+    def tastes(self, communities: CSR, threshold: float) -> Ints:
+        """The taste of each of one account's communities.
+
+        From the largest down, each joins the taste with which its lift is highest, if that reaches
+        `threshold`, and otherwise starts a taste.
+        """
+        order = np.argsort(-communities.lengths, kind="stable")
+        tastes = np.zeros(len(order), np.int64)
+        for at, (observed, expected) in enumerate(self._pairs(communities.take(order))):
+            if at:
+                lifts = _lift(np.bincount(tastes[:at], observed), np.bincount(tastes[:at], expected))
+                tastes[at] = lifts.argmax() if lifts.max() >= threshold else len(lifts)
+        return tastes[np.argsort(order)]
+
+    def usual_threshold(self, item_graph: CSR) -> float:
+        """The threshold at which `split_share` of the training accounts have more than one taste."""
+        several = np.flatnonzero(self.likes.lengths > 1)
+        sample = np.random.default_rng(0).permutation(several)[: TASTES.sample]
+        found = split(item_graph, self.likes.take(sample))
+        lowest = np.ones(max(1, len(sample)))
+        for account in range(len(sample)):
+            own = found.communities.take(np.flatnonzero(found.accounts == account))
+            pairs = self._pairs(own.take(np.argsort(-own.lengths, kind="stable")))
+            lowest[account] = min(_lift(observed.sum(), expected.sum()) for observed, expected in pairs)
+        return float(np.quantile(lowest, TASTES.split_share).clip(TASTES.lowest, TASTES.highest))
+
+    def _pairs(self, communities: CSR) -> Iterator[tuple[Floats, Floats]]:
+        """For each community and each before it: pairs of likes with one fan, observed and expected."""
+        counts = (communities.binary().to_scipy(self.fans.shape[0]) @ self.fans).astype(np.float64)
+        overlaps = counts.sum(axis=0)
+        if overlaps.max(initial=0) == len(communities.columns):  # the account itself proves nothing
+            counts.data[counts.indices == overlaps.argmax()] = 0
+        sizes, transposed = counts.sum(axis=1), counts.T.tocsr()
+        for first in range(0, communities.height, BLOCK):
+            for at, observed in enumerate((counts[first : first + BLOCK] @ transposed).toarray(), first):
+                yield observed[:at], self.chance * sizes[at] * sizes[:at]
+
+
+def _lift(observed: Floats, expected: Floats) -> Floats:
+    return (observed + TASTES.prior) / (expected + TASTES.prior)
+
+
+def ranked_likes(item_graph: CSR, likes: CSR, communities: CSR, tastes: Ints) -> list[Ints]:
     """The likes of each taste; first those that the taste's other likes point to most."""
     taste_of = np.empty(len(likes.columns), np.int64)
-    taste_of[np.searchsorted(likes.columns, strands.columns)] = tastes[strands.row_indices()]
-    edges = graph_of(bonds, likes).edges.trimmed()
+    taste_of[np.searchsorted(likes.columns, communities.columns)] = tastes[communities.row_indices()]
+    edges = graph_of(item_graph, likes).edges.trimmed()
     inside = taste_of[edges.row_indices()] == taste_of[edges.columns]
     received = np.bincount(edges.columns[inside], edges.values[inside], len(taste_of))
     return np.split(likes.columns[np.lexsort((-received, taste_of))], np.cumsum(np.bincount(taste_of))[:-1])

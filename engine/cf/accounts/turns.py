@@ -1,147 +1,181 @@
-"""Sharing a list among the strands of an account.
+"""`household`'s list: the communities of an account's likes take turns, by a highest-averages rule.
 
-Each place goes to the strand with the highest (size × best score)^¼ / (turns had + 2), which takes
-its favourite item. The root lets a strand of 3 likes be heard beside one of 100.
+Each place goes to the community with the highest (size × best score)^¼ / (turns had + 2), which takes
+its best item by `ib`'s score. The root lets a community of 3 likes be heard beside one of 100.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from ...numeric.arrays import Array
+from ...numeric.arrays import Array, Ints, Mask
 from ...numeric.csr import CSR
 from ..kernels import f32, helper, i64, kernel, scatter, span, u64
-from .strands import Split
-from .subsets import Links, Picks, Scan, best_subset, keep_subset, leave_empty, widest_reach
+from .communities import Partition
+from .subsets import (
+    ExplainedLists,
+    Similarities,
+    SubsetBuffers,
+    best_subset,
+    keep_subset,
+    leave_empty,
+    most_neighbours,
+)
 
-OPENING = 5  # over so many places, the say of the account's other likes fades from full to none
-FAIR = 0.5  # even then, a strand takes no item that it scores below this share of its best
-HUSH = 0.75  # the share of its weight that a like loses when it has led an item's explanation
+
+class TurnSettings(NamedTuple):
+    opening: int = (
+        5  # places in which the account's other likes count too, so that one person's top stays good
+    )
+    least_share: float = (
+        0.5  # even then, a community takes no item that it scores below this share of its best
+    )
+    decay: float = 0.75  # of a like's weight once it has explained an item, or it would make all the choices
 
 
-class Table(NamedTuple):
-    """One thread's room for the turns of one account after another."""
+TURNS = TurnSettings()
 
-    wishes: CSR  # a row for each strand of the account: what its likes reach, with their scores
+
+class TurnState(NamedTuple):
+    """The scores and the turns of one account's communities. It is reused for the next account."""
+
+    own_scores: CSR  # a row for each community of the account: `ib`'s scores from its likes alone
     totals: Array  # per item: `ib`'s score, or 0 if it cannot be offered
-    voices: Array  # per item: what is left of a like's weight
-    spare: Array  # per item: 0 between uses
-    claims: Array  # per strand: its size, then its claim, and 0 once it has nothing left
-    turns: Array  # per strand: how many it has had
+    weights: Array  # per item: what is left of a like's weight
+    scratch: Array  # per item: 0 between uses
+    priorities: Array  # per community: its size, then its priority, and 0 once it has nothing left
+    turns: Array  # per community: how many it has had
 
 
 def shared_lists(
-    links: Links, parts: Split, likes: CSR, seen: CSR, allowed: Array, n: int, p: float
-) -> tuple[Picks, Array]:
-    """The lists, and the strand that chose each place."""
-    strands, width = parts.strands, len(allowed)
-    wishes = CSR.allocate(strands.height, widest_reach(links.neighbours, likes) + 1)
-    claims = strands.row_sums(strands.values)
-    totals, voices, spare = np.zeros((3, width), np.float32)
-    table = Table(wishes, totals, voices, spare, claims, np.zeros_like(claims))
-    picks, choosers = Picks.with_room(links, likes, n), np.full((likes.height, n), -1)
-    firsts = np.searchsorted(parts.accounts, np.arange(likes.height + 1))
-    _shared_lists(links, strands, firsts, seen, allowed, Scan.of(likes, width, p), table, picks, choosers)
-    return picks, choosers
+    similarities: Similarities, partition: Partition, likes: CSR, seen: CSR, allowed: Mask, n: int, p: float
+) -> tuple[ExplainedLists, Ints]:
+    """The lists, and the community that chose each place."""
+    communities, width = partition.communities, len(allowed)
+    own_scores = CSR.allocate(communities.height, most_neighbours(similarities.neighbours, likes) + 1)
+    priorities = communities.row_sums(communities.values)
+    totals, weights, scratch = np.zeros((3, width), np.float32)
+    state = TurnState(own_scores, totals, weights, scratch, priorities, np.zeros_like(priorities))
+    lists, choosers = ExplainedLists.allocate(similarities, likes, n), np.full((likes.height, n), -1)
+    firsts = np.searchsorted(partition.accounts, np.arange(likes.height + 1))
+    _shared_lists(
+        similarities,
+        communities,
+        firsts,
+        seen,
+        allowed,
+        SubsetBuffers.of(likes, width, p),
+        state,
+        lists,
+        choosers,
+    )
+    return lists, choosers
 
 
 @helper
-def _wish(neighbours: CSR, strands: CSR, strand: int, allowed: Array, table: Table) -> None:
-    """Fill the strand's row of wishes with `ib`'s scores from its likes alone."""
-    wishes, spare = table.wishes, table.spare
-    end = u64(wishes.starts[strand])
-    for place in span(strands, strand):
-        table.voices[strands.columns[place]] = weight = strands.values[place]
-        for near in span(neighbours, strands.columns[place]):
-            wishes.columns[end] = item = neighbours.columns[near]
-            score = spare[item]
-            spare[item] = score + weight * neighbours.values[near]
+def _score_community(
+    neighbours: CSR, communities: CSR, community: int, allowed: Array, state: TurnState
+) -> None:
+    """Fill the community's row of `own_scores` with `ib`'s scores from its likes alone."""
+    own_scores, scratch = state.own_scores, state.scratch
+    end = u64(own_scores.starts[community])
+    for place in span(communities, community):
+        state.weights[communities.columns[place]] = weight = communities.values[place]
+        for near in span(neighbours, communities.columns[place]):
+            own_scores.columns[end] = item = neighbours.columns[near]
+            score = scratch[item]
+            scratch[item] = score + weight * neighbours.values[near]
             end += u64(score == 0)
-    wishes.starts[strand + 1] = end
-    for place in span(wishes, strand):
-        item = wishes.columns[place]
-        wishes.values[place] = spare[item]
-        table.totals[item] += spare[item] * allowed[item]
-        spare[item] = 0
+    own_scores.starts[community + 1] = end
+    for place in span(own_scores, community):
+        item = own_scores.columns[place]
+        own_scores.values[place] = scratch[item]
+        state.totals[item] += scratch[item] * allowed[item]
+        scratch[item] = 0
 
 
 @helper
-def _keenest(table: Table, strand: int) -> float:
-    """The strand's highest score for an item that can be offered."""
-    wishes, best = table.wishes, f32(0)
-    for place in span(wishes, strand):
-        if wishes.values[place] > best and table.totals[wishes.columns[place]] > 0:
-            best = wishes.values[place]
+def _best_score(state: TurnState, community: int) -> float:
+    """The community's highest score for an item that can be offered."""
+    own_scores, best = state.own_scores, f32(0)
+    for place in span(own_scores, community):
+        if own_scores.values[place] > best and state.totals[own_scores.columns[place]] > 0:
+            best = own_scores.values[place]
     return best  # type: ignore[no-any-return]
 
 
 @helper
-def _next_turn(table: Table, first: int, stop: int) -> int:
-    """The strand whose turn it is, or -1."""
+def _next_turn(state: TurnState, first: int, stop: int) -> int:
+    """The community whose turn it is, or -1."""
     best, bar = -1, 0.0
-    for strand in range(first, stop):
-        claim = table.claims[strand] / (table.turns[strand] + 2)
-        if claim > bar:
-            best, bar = strand, claim
+    for community in range(first, stop):
+        priority = state.priorities[community] / (state.turns[community] + 2)
+        if priority > bar:
+            best, bar = community, priority
     return best
 
 
 @helper
-def _favourite(table: Table, strand: int, others: float) -> int:
-    """The strand's best item, or -1. The account's other likes count `others` times as much as its own."""
-    wishes, best, bar = table.wishes, -1, -1.0
-    least = FAIR * _keenest(table, strand) if others else -1.0
-    for place in span(wishes, strand):
-        item, own = wishes.columns[place], wishes.values[place]
-        score = own + others * (table.totals[item] - own)
-        if score >= bar and own >= least and table.totals[item] > 0 and (score > bar or item < best):
+def _best_item(state: TurnState, community: int, others: float) -> int:
+    """The community's best item, or -1. The account's other likes count `others` times as much as its own."""
+    own_scores, best, bar = state.own_scores, -1, -1.0
+    least = TURNS.least_share * _best_score(state, community) if others else -1.0
+    for place in span(own_scores, community):
+        item, own = own_scores.columns[place], own_scores.values[place]
+        score = own + others * (state.totals[item] - own)
+        if score >= bar and own >= least and state.totals[item] > 0 and (score > bar or item < best):
             best, bar = i64(item), score
     return best
 
 
 @helper
-def _hush(neighbours: CSR, table: Table, strand: int, like: int) -> None:
-    """Without this, one like with few neighbours would make all of its strand's choices."""
-    wishes, loss = table.wishes, HUSH * table.voices[like]
-    table.voices[like] -= loss
-    scatter(table.spare, neighbours, like, loss)
-    for place in span(wishes, strand):
-        wishes.values[place] -= table.spare[wishes.columns[place]]
-    scatter(table.spare, neighbours, like, 0.0)
+def _decay(neighbours: CSR, state: TurnState, community: int, like: int) -> None:
+    """Lower a like's weight, and with it the scores of its community."""
+    own_scores, loss = state.own_scores, TURNS.decay * state.weights[like]
+    state.weights[like] -= loss
+    scatter(state.scratch, neighbours, like, loss)
+    for place in span(own_scores, community):
+        own_scores.values[place] -= state.scratch[own_scores.columns[place]]
+    scatter(state.scratch, neighbours, like, 0.0)
 
 
 @kernel
 def _shared_lists(
-    links: Links, strands: CSR, firsts: Array, seen: CSR, allowed: Array,
-    scan: Scan, table: Table, picks: Picks, choosers: Array,
+    similarities: Similarities, communities: CSR, firsts: Array, seen: CSR, allowed: Array,
+    buffers: SubsetBuffers, state: TurnState, lists: ExplainedLists, choosers: Array,
 ) -> None:  # fmt: skip
-    n, wishes = picks.codes.shape[1], table.wishes
-    for account in range(len(picks.codes)):
+    n, own_scores = lists.codes.shape[1], state.own_scores
+    for account in range(len(lists.codes)):
         first, stop, taken = firsts[account], firsts[account + 1], 0
-        wishes.starts[first] = 0
-        for strand in range(first, stop):
-            _wish(links.neighbours, strands, strand, allowed, table)
-        scatter(table.totals, seen, account, 0.0)
-        for strand in range(first, stop):
-            table.claims[strand] = (table.claims[strand] * _keenest(table, strand)) ** 0.25
+        own_scores.starts[first] = 0
+        for community in range(first, stop):
+            _score_community(similarities.neighbours, communities, community, allowed, state)
+        scatter(state.totals, seen, account, 0.0)
+        for community in range(first, stop):
+            state.priorities[community] = (
+                state.priorities[community] * _best_score(state, community)
+            ) ** 0.25
         while taken < n:
-            strand = _next_turn(table, first, stop)
-            if strand < 0:
+            community = _next_turn(state, first, stop)
+            if community < 0:
                 break
-            item = _favourite(table, strand, max(0.0, 1 - taken / OPENING))
+            item = _best_item(state, community, max(0.0, 1 - taken / TURNS.opening))
             if item < 0:
-                table.claims[strand] = 0
+                state.priorities[community] = 0
                 continue
-            scatter(scan.weights, strands, strand, 1.0)
+            scatter(buffers.weights, communities, community, 1.0)
             keep_subset(
-                picks.subsets, account * n + taken, scan, best_subset(links, strands, strand, item, scan)[0]
+                lists.subsets,
+                account * n + taken,
+                buffers,
+                best_subset(similarities, communities, community, item, buffers)[0],
             )
-            scatter(scan.weights, strands, strand, 0.0)
-            _hush(links.neighbours, table, strand, scan.causes[0])
-            picks.codes[account, taken], picks.scores[account, taken] = item, table.totals[item]
-            choosers[account, taken], table.totals[item] = strand, 0
-            table.turns[strand] += 1
+            scatter(buffers.weights, communities, community, 0.0)
+            _decay(similarities.neighbours, state, community, buffers.causes[0])
+            lists.codes[account, taken], lists.scores[account, taken] = item, state.totals[item]
+            choosers[account, taken], state.totals[item] = community, 0
+            state.turns[community] += 1
             taken += 1
-        leave_empty(picks.subsets, account * n + taken, (account + 1) * n)
-        for item in wishes.columns[: wishes.starts[stop]]:
-            table.totals[item] = 0
+        leave_empty(lists.subsets, account * n + taken, (account + 1) * n)
+        for item in own_scores.columns[: own_scores.starts[stop]]:
+            state.totals[item] = 0

@@ -128,7 +128,7 @@ def test_a_score_is_made_of_its_reasons_even_if_likes_fade(ratings):
 
 
 def test_borrowed_neighbours_give_the_same_lists(ratings):
-    borrower = DamibCover.beside(grundy.fit("ib", ratings, k=5), p=0.5)
+    borrower = DamibCover.from_neighbours(grundy.fit("ib", ratings, k=5), p=0.5)
     assert borrower.recommend_many().equals(grundy.fit("damib-cover", ratings, k=5, p=0.5).recommend_many())
 
 

@@ -1,8 +1,8 @@
-"""Splitting an account's likes into strands: small groups of likes that belong together.
+"""Splitting an account's likes into communities: small groups of likes that belong together.
 
-Strands are the communities of the graph in which each like points to the other likes it has a bond with.
-They are found by the Louvain method: each node joins the group to which it gives most weight beyond
-what chance would give; then the groups become the nodes, until none moves.
+In the graph, each like points to those of its nearest items that the account likes too. Communities are
+found by the Louvain method (Blondel and others, 2008): each node joins the group to which it gives most
+weight beyond what chance would give; then the groups become the nodes, until none moves.
 Many accounts are split at once, as one graph with no edge between them.
 """
 
@@ -10,77 +10,78 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...numeric.arrays import Array
+from ...numeric.arrays import Array, Ints
 from ...numeric.csr import CSR, group_by
 from ..kernels import helper, i64, kernel, span, u64
 from ..neighbours.cooccurrence import cosine_neighbours
-from .subsets import reach
+from .subsets import neighbour_counts
 
-BONDS = 30  # for each item, at most
+DEGREE = 30  # edges from each item, at most; more would link everything to the famous items
 
 
-def bonds_of(likes: CSR, width: int) -> CSR:
+def item_graph_of(likes: CSR, width: int) -> CSR:
     """Each item's nearest by cosine, leaving one common fan out, as shares of the item's whole.
 
     A shared account is itself a common fan of all its likes, which would tie its members together.
     """
-    nearest = cosine_neighbours(likes, width, BONDS)
+    nearest = cosine_neighbours(likes, width, DEGREE)
     roots = np.sqrt(np.bincount(likes.columns, minlength=width))
     common = np.rint(nearest.values * nearest.per_entry(roots) * roots[nearest.columns])
     shares = nearest.values / nearest.per_entry(nearest.row_sums(nearest.values))
     return nearest.with_values(shares * (common - 1) / common).where(common > 1)
 
 
-class Graph(NamedTuple):
+class LikesGraph(NamedTuple):
     edges: CSR
-    accounts: Array  # of each node, ascending
+    accounts: Ints  # of each node, ascending
 
 
-class Split(NamedTuple):
-    """Strands are numbered on through the accounts."""
+class Partition(NamedTuple):
+    """Communities are numbered on through the accounts."""
 
-    strands: CSR  # a row of likes for each
-    accounts: Array  # of each strand
-
-
-def split(bonds: CSR, likes: CSR) -> Split:
-    strand_of, accounts = _communities(graph_of(bonds, likes))
-    starts, order = group_by(strand_of, len(accounts))
-    return Split(CSR(starts, likes.columns[order], likes.values[order]), accounts)
+    communities: CSR  # a row of likes for each
+    accounts: Ints  # of each community
 
 
-def graph_of(bonds: CSR, likes: CSR) -> Graph:
-    edges = CSR.allocate(len(likes.columns), int(reach(bonds, likes).sum()) + 1)
-    _connect(bonds, likes, np.zeros(bonds.height, np.uint32), edges)
-    return Graph(edges, likes.row_indices())
+def split(item_graph: CSR, likes: CSR) -> Partition:
+    community_of, accounts = _communities(graph_of(item_graph, likes))
+    starts, order = group_by(community_of, len(accounts))
+    return Partition(CSR(starts, likes.columns[order], likes.values[order]), accounts)
 
 
-def _communities(graph: Graph) -> tuple[Array, Array]:
+def graph_of(item_graph: CSR, likes: CSR) -> LikesGraph:
+    edges = CSR.allocate(len(likes.columns), int(neighbour_counts(item_graph, likes).sum()) + 1)
+    _connect(item_graph, likes, np.zeros(item_graph.height, np.uint32), edges)
+    return LikesGraph(edges, likes.row_indices())
+
+
+def _communities(graph: LikesGraph) -> tuple[Ints, Ints]:
     """Each node's community, and each community's account."""
     labels = np.arange(len(graph.accounts), dtype=np.uint32)
     while True:
         size = len(graph.accounts)
-        groups, (met, numbers) = np.arange(size, dtype=np.uint32), np.zeros((2, size + 2), np.uint32)
-        totals, room = np.zeros(graph.accounts.max(initial=0) + 1), np.zeros((4, size + 1))
-        count = _regroup(graph, totals, room, met, groups, numbers)
+        groups, (adjacent, numbers) = np.arange(size, dtype=np.uint32), np.zeros((2, size + 2), np.uint32)
+        totals, sums = np.zeros(graph.accounts.max(initial=0) + 1), np.zeros((4, size + 1))
+        count = _regroup(graph, totals, sums, adjacent, groups, numbers)
         if count == size:
             return labels, graph.accounts
         starts, order = group_by(groups, count)
         edges = CSR.allocate(count, graph.edges.starts[-1] + 1)
         _contract(graph.edges, groups, starts, order, np.zeros(count), edges)
-        labels, graph = groups[labels], Graph(edges, graph.accounts[order[starts[:-1]]])
+        labels, graph = groups[labels], LikesGraph(edges, graph.accounts[order[starts[:-1]]])
 
 
 @kernel
-def _connect(bonds: CSR, likes: CSR, nodes: Array, edges: CSR) -> None:
+def _connect(item_graph: CSR, likes: CSR, nodes: Array, edges: CSR) -> None:
+    """Fill `edges` with those of the item graph that join two likes of one account."""
     size = u64(0)
     for account in range(len(likes.starts) - 1):
         for node in span(likes, account):
             nodes[likes.columns[node]] = node + u64(1)
         for node in span(likes, account):
-            for place in span(bonds, likes.columns[node]):
-                other = nodes[bonds.columns[place]]
-                edges.columns[size], edges.values[size] = other - 1, bonds.values[place]
+            for place in span(item_graph, likes.columns[node]):
+                other = nodes[item_graph.columns[place]]
+                edges.columns[size], edges.values[size] = other - 1, item_graph.values[place]
                 size += u64(other > 0)
             edges.starts[node + u64(1)] = size
         for node in span(likes, account):
@@ -88,22 +89,24 @@ def _connect(bonds: CSR, likes: CSR, nodes: Array, edges: CSR) -> None:
 
 
 @helper
-def _tally(edges: CSR, node: int, groups: Array, given: Array, met: Array, size: int) -> int:
-    """Add a node's weight towards each group to `given`, and list the groups new to it in `met`."""
+def _tally(edges: CSR, node: int, groups: Array, given: Array, adjacent: Array, size: int) -> int:
+    """Add a node's weight towards each group to `given`, and list the groups new to it in `adjacent`."""
     end = u64(size)
     for edge in span(edges, node):
-        met[end] = other = groups[edges.columns[edge]]
+        adjacent[end] = other = groups[edges.columns[edge]]
         weight = given[other]
         given[other] = weight + edges.values[edge]
         end += u64(weight == 0)
-    return i64(end)
+    return int(end)
 
 
 @kernel
-def _regroup(graph: Graph, totals: Array, room: Array, met: Array, groups: Array, numbers: Array) -> int:
+def _regroup(
+    graph: LikesGraph, totals: Array, sums: Array, adjacent: Array, groups: Array, numbers: Array
+) -> int:
     """Move each node once. Returns how many groups are left, numbered in order of appearance."""
     edges, size = graph.edges, len(groups)
-    sent, received, held, given = room[0], room[1], room[2], room[3]
+    sent, received, held, given = sums[0], sums[1], sums[2], sums[3]
     for node in range(size):
         weight = 0.0
         for edge in span(edges, node):
@@ -117,7 +120,7 @@ def _regroup(graph: Graph, totals: Array, room: Array, met: Array, groups: Array
         best = groups[node]
         held[best] -= received[node]
         groups[node] = size  # in no group, so that its weight to itself counts for none
-        choices = met[: _tally(edges, node, groups, given, met, i64(0))]
+        choices = adjacent[: _tally(edges, node, groups, given, adjacent, i64(0))]
         chance = sent[node] / totals[graph.accounts[node]]
         gain = given[best] - chance * held[best]
         for other in choices:
@@ -137,6 +140,7 @@ def _regroup(graph: Graph, totals: Array, room: Array, met: Array, groups: Array
 
 @kernel
 def _contract(edges: CSR, groups: Array, starts: Array, order: Array, given: Array, merged: CSR) -> None:
+    """Fill `merged` with the graph whose nodes are the groups."""
     for label in range(len(given)):
         size = merged.starts[label]
         for place in range(starts[label], starts[label + 1]):
