@@ -77,7 +77,10 @@ class Data:
             return None
         from ..tables.ratings import load_ratings
 
-        known = [*self.knowledge.attributes, *self.knowledge.facets]
+        known = [
+            *self.knowledge.facets,
+            *(name for name, each in self.knowledge.attributes.items() if each.type != "event"),
+        ]
         return load_ratings(source, expect=known, **self.reading("ratings", source), **self.meaning())
 
     def meaning(self) -> dict[str, Any]:

@@ -62,7 +62,7 @@ def _pieces(job: Job, profiles: Path) -> Iterator[Partition | Table]:
     """Workers read Parquet for themselves; any other format is read here and sent."""
     data, rows = job.kb.data.replacing(users=profiles), job.kb.rows_per_part
     if is_parquet(profiles):
-        return partitions(profiles, rows, data.layout("users").rename)
+        return iter(partitions(profiles, rows, data.layout("users").rename))
     return data.scan("users", profiles, rows)
 
 

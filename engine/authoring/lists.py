@@ -58,7 +58,8 @@ def held_out_ndcg(
     settings, liked = settings or ListSettings(), feedback.liked_items()
     judged = np.array(sorted(liked), np.int64)
     judged = judged[sample_rows(len(judged), settings.max_people)]
-    ratings = None if "fitted" in versions[0].data.given else versions[0].data.ratings()
+    read = None if "fitted" in versions[0].data.given else versions[0].data.ratings()
+    ratings, scale = (read.latest(), read.scale) if read else (None, None)
     folds = 1 if ratings is None else -(-settings.folds * len(judged) // max(len(liked), 1))
     discounts = 1 / np.log2(np.arange(settings.top) + 2)
     scores = np.zeros((len(versions), len(judged)))
@@ -69,7 +70,9 @@ def held_out_ndcg(
         others = None if ratings is None else ratings.filter(~pl.col("user").is_in(people.ids.implode()))
         for own, kb in zip(scores, versions, strict=True):
             lists = top_items(
-                kb.with_tables(ratings=others), replace(people, ids=None, histories={}), settings.top
+                KnowledgeBase(kb.data.replacing(ratings=others, scale=scale)) if read else kb,
+                replace(people, ids=None, histories={}),
+                settings.top,
             )
             own[fold::folds] = [
                 discounts[[at for at, item in enumerate(items) if item in liked[row]]].sum()

@@ -197,10 +197,11 @@ def read_data_file(source: Source, written: Any, path: Path) -> DataFile:
 
 
 def _scale(source: Source, spec: dict[str, Any], path: Path) -> Any:
-    scale, of_ratings = spec.get("scale"), path == ("data", "ratings")
+    of_ratings = path == ("data", "ratings")
     for key in () if of_ratings else spec.keys() & {"scale", "like"}:
         source.report("unknown-key", (*path, key), f"only ratings have a {quote(key)}", "remove it", key=True)
-    scale = fold(scale) if isinstance(scale, str) else scale and tuple(scale)
+    written = spec.get("scale")
+    scale: Any = fold(written) if isinstance(written, str) else written and tuple(written)
     rising = isinstance(scale, tuple) and len(scale) == 2 and (None in scale or scale[0] < scale[1])
     if not rising and scale not in (None, "counts", "likes"):
         mend = "write the lowest and the highest rating, as in [1, 5], or counts, or likes"

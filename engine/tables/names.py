@@ -1,6 +1,9 @@
-"""What tables usually call their columns of ids."""
+"""What tables usually call their columns."""
 
 import re
+from collections.abc import Iterable
+
+from ..text import fold, fold_name
 
 # With "id" after it a noun names an id column, as a code does.
 NOUNS = {
@@ -28,3 +31,22 @@ LOG_NAMES = {
     for kind, others in OTHER_NOUNS.items()
 }
 ID_ENDING = re.compile(r"(?i:(^|[\s_.-])(id|code|number|no|nr|key|ref)\.?$)|[a-z]I[Dd]$|#$")
+
+# The columns of a table of ratings.
+OPINIONS = ("rating", "ratings", "book rating", "user rating", "score", "stars", "overall", "grade", "vote")
+COUNTS = ("plays", "play count", "count", "listen count", "clicks", "views", "quantity")
+ROLE_NAMES = {
+    "user": (*ID_NAMES["user"], *NOUNS["user"], "username"),
+    "item": (*ID_NAMES["item"], *NOUNS["item"], "title"),
+    "rating": (*OPINIONS, "weight", *COUNTS, "liked", "like", "preference", "value", "label"),
+    "time": ("time", "timestamp", "date", "datetime", "rated at", "created at", "unix review time", "ts"),
+    "event": ("event", "action", "event type", "interaction"),
+}
+
+
+def is_among(column: str, names: Iterable[str]) -> bool:
+    return fold_name(column) in map(fold_name, names)
+
+
+def is_id(column: str) -> bool:
+    return bool(ID_ENDING.search(column)) or fold(column).startswith(("column ", "unnamed", "index"))

@@ -9,26 +9,16 @@ from typing import Unpack
 import polars as pl
 
 from ..errors import InputError, InputWarning
-from ..text import counted, fold, fold_name, listing, quote
-from .cells import BadCell, refuse
-from .names import ID_ENDING, ID_NAMES, NOUNS
+from ..text import counted, listing, quote
+from .cells import BadCell
+from .events import MOMENT, event_column, event_weights, not_all_likes, refuse_hidden_verdicts
+from .names import COUNTS, ID_NAMES, OPINIONS, ROLE_NAMES, is_among, is_id
 from .reading import ReadOptions, TableSource, read_table
 from .scale import DeclaredScale, Scale, rating_scale
-from .survey import as_numbers, one_column_each, rated_columns
+from .survey import one_column_each, rated_columns
 from .table import Table
 
-_OPINIONS = ("rating", "ratings", "book rating", "user rating", "score", "stars", "overall", "grade", "vote")
-_COUNTS = ("plays", "play count", "count", "listen count", "clicks", "views", "quantity")
-_NAMES = {
-    "user": (*ID_NAMES["user"], *NOUNS["user"], "username"),
-    "item": (*ID_NAMES["item"], *NOUNS["item"], "title"),
-    "rating": (*_OPINIONS, "weight", *_COUNTS, "liked", "like", "preference", "value", "label"),
-    "time": ("time", "timestamp", "date", "datetime", "rated at", "created at", "unix review time", "ts"),
-    "event": ("event", "action", "event type", "interaction"),
-}
-HEADERS = [name for names in _NAMES.values() for name in names]
-_MOMENT = r"^\s*(\d{9}|\d+[-/.]\d+[-/.]\d)"
-_MOST_KINDS = 20  # a column with more different words than this does not say what happened
+HEADERS = [name for names in ROLE_NAMES.values() for name in names]
 
 # Frames that `latest` returned, by identity, each with a copy to show that it is unchanged, and its scale.
 _returned: dict[int, tuple[pl.DataFrame, Scale]] = {}
@@ -67,7 +57,7 @@ class Ratings:
 
     def collapsed(self, besides: Iterable[str] = ()) -> str:
         """What `latest` loses where a user's rows for one item differ in other columns; "" if nothing."""
-        others = [name for name in self.others if name not in besides and not _is_id(name)]
+        others = [name for name in self.others if name not in besides and not is_id(name)]
         if not others or "event" in self.columns:
             return ""
         repeats = self._repeats()
@@ -123,11 +113,8 @@ def scale_of(source: object) -> Scale | None:
 
 def load_ratings(source: TableSource, **options: Unpack[RatingOptions]) -> Ratings:
     """`expect` names columns that are known to describe users, items or situations."""
-    scale, like, feedback = (
-        options.pop("scale", None),
-        options.pop("like", None),
-        options.pop("feedback", None),
-    )
+    scale, like = options.pop("scale", None), options.pop("like", None)
+    feedback = options.pop("feedback", None)
     known = list(options.pop("expect", ()))
     table = read_table(source, **options, expect=[*HEADERS, *known], name="the ratings")  # type: ignore[misc]
     return ratings_in(table, scale=scale or scale_of(source), like=like, feedback=feedback, known=known)
@@ -173,10 +160,10 @@ def ratings_in(
     rows = pl.DataFrame(cells | ({"time": table.times(columns["time"])} if "time" in columns else {}))
     others = tuple(name for name in table.frame.columns if name not in columns.values())
     if values is None and scale not in ("likes", "counts"):
-        _refuse_hidden_verdicts(table, rows, others, known)
+        refuse_hidden_verdicts(table, rows, others, known)
     if "event" in columns and feedback:
         scale = Scale.of_feedback(feedback)
-    elif scale is None and _is_among(columns.get("rating", ""), _COUNTS):
+    elif scale is None and is_among(columns.get("rating", ""), COUNTS):
         scale = "counts"
     return _scaled(Ratings(rows, table, Scale(), columns, others), scale, like)
 
@@ -189,14 +176,6 @@ def _scaled(ratings: Ratings, scale: DeclaredScale, like: float | None) -> Ratin
         raise ratings.table.error(column, bad.index, bad.cause) from None
 
 
-def _is_among(column: str, names: Iterable[str]) -> bool:
-    return fold_name(column) in map(fold_name, names)
-
-
-def _is_id(column: str) -> bool:
-    return bool(ID_ENDING.search(column)) or fold(column).startswith(("column ", "unnamed", "index"))
-
-
 def _by_name(table: Table) -> dict[str, str]:
     def is_time(column: str) -> bool:
         """Words such as "evening" and "2PM" tell the situation, not when the rating was given."""
@@ -206,8 +185,8 @@ def _by_name(table: Table) -> dict[str, str]:
         text = text.filter(~text.str.contains(r"(?i)^\s*(\?|null|n/?a|)\s*$"))
         return 2 * text.str.contains(r"\d{4}|\d[-/. ]\w+[-/., ]+\d|^\s*[\d.,]+\s*$").sum() > len(text)
 
-    found = {role: role if role in table.written else table.find(*_NAMES[role]) for role in _NAMES}
-    times = ["time"] if "time" in table.written else filter(None, map(table.find, _NAMES["time"]))
+    found = {role: role if role in table.written else table.find(*ROLE_NAMES[role]) for role in ROLE_NAMES}
+    times = ["time"] if "time" in table.written else filter(None, map(table.find, ROLE_NAMES["time"]))
     found["time"] = next(filter(is_time, times), None)
     return {role: column for role, column in found.items() if column}
 
@@ -216,8 +195,8 @@ def _by_position(table: Table) -> dict[str, str]:
     filled = [column.name for column in table.frame if column.count()]
     if not 2 <= len(filled) <= 4:
         raise InputError(f'{table.name}: there is no header, so name the columns with "columns"')
-    timed = len(filled) == 3 and table.frame[filled[2]].head(100).cast(pl.String).str.contains(_MOMENT).all()
-    return dict(zip(("user", "item", "time") if timed else _NAMES, filled, strict=False))
+    timed = len(filled) == 3 and table.frame[filled[2]].head(100).cast(pl.String).str.contains(MOMENT).all()
+    return dict(zip(("user", "item", "time") if timed else ROLE_NAMES, filled, strict=False))
 
 
 def _values(
@@ -225,99 +204,31 @@ def _values(
 ) -> pl.Series | None:
     """Each row's rating, or the weight of its event. What goes unused is taken out of `columns`."""
     event, rating = columns.pop("event", None), columns.pop("rating", None)
-    if rating and len(table) and not table.frame[rating].count():
-        rating = None
-    weights = {fold(kind): float(weight) for kind, weight in (feedback or {}).items()}
-    if weights and not event:  # under whatever header the declared kinds stand
-        spare = (
-            cells.name
-            for cells in table.frame
-            if cells.name not in columns.values() and cells.dtype in (pl.String, pl.Boolean)
-        )
-        event = next(
-            (
-                name
-                for name in spare
-                if any(fold(kind or "") in weights for kind in table.texts(name).unique().head(_MOST_KINDS))
-            ),
-            None,
-        )
-    if weights and event:
-        columns["event"] = event
-        kinds = table.texts(event, weights)
-        meanings = {kind: weights.get(fold(kind)) for kind in kinds.drop_nulls().unique()}
-        values = kinds.replace_strict(meanings, default=None, return_dtype=pl.Float64)
-        if rating and rating != event and _is_among(rating, _OPINIONS):  # a rating says more than its event
-            marks = pl.DataFrame({"rating": table.numbers(rating)})
-            with table.blaming(rating):
-                opinions = pl.Series(
-                    rating_scale(marks, scale).opinions(marks["rating"].to_numpy()), dtype=pl.Float64
-                )
-            values = opinions.zip_with(marks["rating"].is_not_null(), values)
-        with table.blaming(event):
-            refuse(
-                values.is_null(),
-                kinds.fill_null(""),
-                f'{{}} has no weight under "feedback", which has {listing(weights)}',
-            )
-        return values
-    if event and not (rating and _is_among(rating, _OPINIONS)) and table.texts(event).n_unique() > 1:
-        raise _not_all_likes(table, event)
-    if not rating:
-        return None
-    columns["rating"] = rating
-    if _is_among(rating, ("weight", *_COUNTS)):  # 13.883 plays may well be thousands
+    rating = rating if rating and (table.frame[rating].count() or not len(table)) else None
+    stars = rating if rating and is_among(rating, OPINIONS) else None
+    spare = [name for name in table.frame.columns if name not in (*columns.values(), stars)]
+    if feedback and (event := event or event_column(table, spare, feedback)):
+        columns["event"], opinions = event, None
+        if stars:  # a rating says more than its event
+            marks = _ratings(table, columns.setdefault("rating", stars)).alias("rating")
+            with table.blaming(stars):
+                opinions = pl.Series(rating_scale(marks.to_frame(), scale).opinions(marks.to_numpy()))
+            opinions = opinions.cast(pl.Float64).set(marks.is_null(), None)
+        return event_weights(table, event, feedback, opinions)
+    if event and not stars and table.texts(event).n_unique() > 1:
+        raise not_all_likes(table, event)
+    return _ratings(table, columns.setdefault("rating", rating)) if rating else None
+
+
+def _ratings(table: Table, column: str) -> pl.Series:
+    """Numbers, or else yes and no, or like and dislike."""
+    if is_among(column, ("weight", *COUNTS)):  # 13.883 plays may well be thousands
         table = replace(table, decimal=table.decimal or "?")
     try:
-        return table.numbers(rating)
+        return table.numbers(column)
     except InputError:
-        words = table.texts(rating).str.to_lowercase().replace({"like": "yes", "dislike": "no"})
+        words = table.texts(column).str.to_lowercase().replace({"like": "yes", "dislike": "no"})
         worded = replace(table, frame=words.to_frame())
-        if not worded.booleans(rating, strict=False).count() or table.numbers(rating, strict=False).count():
+        if not worded.booleans(column, strict=False).count() or table.numbers(column, strict=False).count():
             raise
-        return worded.booleans(rating).cast(pl.Float64)
-
-
-def _refuse_hidden_verdicts(
-    table: Table, rows: pl.DataFrame, others: Iterable[str], known: Iterable[str]
-) -> None:
-    """Without ratings every row is a like, so no other column may be one that tells likes from dislikes."""
-    for name in others:
-        if _is_id(name) or table.frame[name].dtype.is_nested():
-            continue
-        text = table.texts(name)
-        numbers, kinds = as_numbers(text), text.n_unique()
-        if (
-            kinds < 2
-            or text.str.contains(_MOMENT).all()
-            or _is_among(name, [*known, *_NAMES["time"], *_NAMES["item"], *_NAMES["user"], "name"])
-        ):
-            continue
-        if kinds > _MOST_KINDS and (numbers is None or (numbers.abs() > 100).any()):
-            continue
-        if numbers is not None and (numbers.abs() > 1000).any():
-            continue
-        # One value for each item, or for each user, describes them, if there are rows enough to show it.
-        groups = (pl.DataFrame({"id": rows[role], "cell": text}) for role in ("user", "item"))
-        if len(rows) < 30 or not any(
-            len(rows) / 2 >= each.n_unique() == each["id"].n_unique() for each in groups
-        ):
-            raise _not_all_likes(table, name)
-
-
-def _not_all_likes(table: Table, column: str) -> InputError:
-    text = table.texts(column)
-    kinds = text.drop_nulls().unique(maintain_order=True).head(_MOST_KINDS)
-    mend = (
-        f'{quote(column)} may hold ratings. If so, rename it to "rating" (--rename "{column}=rating")'
-        if as_numbers(text) is not None
-        else f"the column {quote(column)} has {listing(map(quote, kinds), most=5)}, "
-        f"so not every row may be a like. "
-        f'Weigh each kind with "feedback", as in --feedback "{kinds[0]}=1,{kinds[-1]}=0"'
-    )
-    rest = (
-        ""
-        if _is_among(column, _NAMES["event"])
-        else "; if every row is a like, say scale: likes (--scale likes)"
-    )
-    return InputError(f'{table.name}: there is no column "rating", and {mend}{rest}', "rating")
+        return worded.booleans(column).cast(pl.Float64)

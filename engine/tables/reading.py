@@ -7,6 +7,7 @@ import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
+from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, TypeAlias, TypedDict, Unpack
@@ -186,16 +187,17 @@ def _polars_frame(source: "pl.DataFrame | pl.LazyFrame | pandas.DataFrame", name
     if "pandas" not in sys.modules or not isinstance(source, sys.modules["pandas"].DataFrame):
         raise InputError(f"{name} must be a path, or a Polars or pandas frame, not {type(source).__name__}")
     levels = [level for level in source.index.names if level is not None and level not in source.columns]
-    labels, columns = zip(
-        *(source.reset_index(levels) if levels else source).items(), (None, None), strict=True
+    columns = list((source.reset_index(levels) if levels else source).items())
+    names = distinct(str(label) for label, _ in columns)
+    return pl.DataFrame(
+        [_from_pandas(cells).alias(name) for name, (_, cells) in zip(names, columns, strict=True)]
     )
-    return pl.DataFrame(dict(zip(distinct(map(str, labels[:-1])), map(_from_pandas, columns), strict=False)))
 
 
 def _from_pandas(cells: "pandas.Series") -> pl.Series:
-    if cells.dtype != object:
-        # Without PyArrow, Polars takes only NumPy's types. The rest go value by value.
-        with suppress(ImportError, TypeError, ValueError, pl.exceptions.PolarsError):
+    """Without PyArrow, Polars takes only NumPy's numbers. What it does not take goes value by value."""
+    if cells.dtype != object and (str(cells.dtype).startswith(("int", "float")) or find_spec("pyarrow")):
+        with suppress(TypeError, ValueError, pl.exceptions.PolarsError):
             return pl.Series(pl.from_pandas(cells))
     pairs = zip(cells.tolist(), cells.isna().tolist(), strict=True)
     return series_of([None if missing else _plain(value) for value, missing in pairs])

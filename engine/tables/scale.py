@@ -147,10 +147,9 @@ def _declared(scale: DeclaredScale, values: pl.Series) -> Scale:
         case "counts":
             refuse(values < 0, values, "{} is negative, so it is no count")
             return _counts(values)
-        case [Real() as low, Real() as high] if -inf < float(low) < float(high) < inf:
-            found = Scale.between(
-                float(low), float(high), _step(pl.Series([low, high, *values.unique()], dtype=float))
-            )
+        case [low, high] if isinstance(low, Real) and isinstance(high, Real) and 0 < high - low < inf:
+            step = _step(pl.Series([float(low), float(high)]).append(values.unique()))
+            found = Scale.between(float(low), float(high), step)
             refuse(~values.is_between(found.low, found.high), values, f"{{}} is off the scale ({found})")
             return found
     raise InputError(

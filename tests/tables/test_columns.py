@@ -132,3 +132,33 @@ def test_a_side_table_joins_as_sets_and_keeps_its_row_numbers():
     assert table.sets("food").to_list() == [None, ["Thai", "Bar", "Cafe"], None]
     assert str(table.error("food", 1, '"Cafe" is odd')) == 'side, row 3, column "food": "Cafe" is odd'
     assert table.sets("name").to_list() == [["x", "b"], ["y", "a", "c", "d"], ["z"]]
+
+
+def moments(*cells):
+    return read_table(pl.DataFrame({"at": cells}, strict=False))
+
+
+@pytest.mark.parametrize("cell", ["24-01-31", "31/12/76", "31.12.76 10:30", "31-Dec-76", "20241305100000"])
+def test_a_date_that_could_be_another_is_refused(cell):
+    with pytest.raises(InputError, match=f'row 1, column "at": "{cell}"'):
+        moments(cell).times("at")
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        20240305100000,
+        "202403051000",
+        "2024-03-05T11:00:00+01:00",
+        "5 March 2024 10:00 AM",
+        "05.03.2024 10:00",
+    ],
+)
+def test_spellings_of_one_moment(cell):
+    assert moments(cell).times("at").to_list() == [1_709_632_800]
+
+
+def test_a_lenient_read_leaves_out_only_the_bad_cells():
+    table = moments("2027-01-31 23:30-05:00", "soon", "2027", "May 2027", "01/02/2027", "4.5")
+    assert table.dates("at", strict=False).cast(pl.String).to_list() == ["2027-01-31", *[None] * 5]
+    assert table.numbers("at", strict=False).to_list() == [None, None, 2027, None, None, 4.5]

@@ -1,9 +1,14 @@
+import json
+
 import pandas as pd
 import polars as pl
 import pytest
 
-from grundy import InputError, read_ratings
-from grundy.tables.ratings import rating_scale
+from grundy import InputError, fit, load_model, read_ratings
+from grundy.errors import InputWarning
+from grundy.tables import read_table
+from grundy.tables.ratings import load_ratings, ratings_in
+from grundy.tables.scale import rating_scale
 
 
 @pytest.fixture
@@ -94,3 +99,99 @@ def test_its_own_output_passes_through_unless_it_was_changed():
 def test_public_ratings_load_as_they_are(public, name, count, items, like):
     ratings = read_ratings(public(name))
     assert (len(ratings), ratings["item"].n_unique(), rating_scale(ratings).like) == (count, items, like)
+
+
+LOG = "user,item,action\nann,a,shown\nann,a,Buy\nann,a,click\nann,b,buy\nann,b,returned\nbob,a,shown\n"
+WEIGHTS = {"shown": 0, "click": 0.3, "buy": 1, "returned": -1}
+
+
+@pytest.mark.parametrize("header", ["action", "what happened"])
+def test_a_log_of_events_needs_weights(rows, header):
+    log = LOG.replace("action", header)
+    with pytest.raises(InputError, match=f'"{header}" has "shown", "Buy".*"feedback"'):
+        rows(log)
+    assert rows(log, feedback=WEIGHTS) == [("ann", "a", 1), ("ann", "b", -1)]
+    with pytest.raises(InputError, match=f'row 8, column "{header}": "gift" has no weight'):
+        rows(log + "bob,b,gift\n", feedback=WEIGHTS)
+
+
+def test_a_rating_in_a_log_outranks_its_event(rows):
+    log = "user,item,event,rating\nann,a,buy,1\nann,b,click,\nann,c,click,5\n"
+    assert rows(log, feedback=WEIGHTS) == [("ann", "a", -1), ("ann", "b", 0.3), ("ann", "c", 1)]
+
+
+@pytest.mark.parametrize(
+    "cells", [("yes", "no"), ("x", ""), ("1", "0"), ("85", "10"), ("gekauft", "gesehen")]
+)
+@pytest.mark.parametrize("users", [2, 40])
+def test_a_column_that_may_tell_likes_from_dislikes_is_not_passed_over(rows, cells, users):
+    log = "user,item,outcome\n" + "".join(f"u{n},i{n % 2},{cells[n % 2]}\n" for n in range(users))
+    log += f"u0,i1,{cells[0]}\n"
+    with pytest.raises(InputError, match=r'"outcome".*scale: likes'):
+        rows(log)
+    assert len(rows(log, scale="likes")) == users + 1
+
+
+def test_columns_that_describe_items_or_users_leave_a_list_of_likes(rows):
+    log = "".join(f"u{n // 3},i{n % 4},{'xy'[n % 2]},{'pq'[n // 3 % 2]},{n}\n" for n in range(36))
+    assert len(rows("user,item,genre,country,order id\n" + log)) == 36
+
+
+def test_quantities_do_not_hide_the_kind_of_event(rows):
+    with pytest.raises(InputError, match='"action" has'):
+        rows("user,item,action,quantity\nann,a,buy,1\nann,b,returned,3\n")
+
+
+def test_a_slip_is_refused_at_its_row_and_a_declared_scale_travels_with_the_frame(tmp_path):
+    (path := tmp_path / "r.csv").write_text("user,item,stars\na,x,1\nb,x,\nb,y,5\nc,x,3\nd,y,10\n")
+    with pytest.raises(InputError, match=r'row 6, column "stars": "10" lies outside'):
+        read_ratings(path)
+    assert fit("popular", read_ratings(path, scale=(1, 10))).like == 8
+    assert fit("popular", path, scale=(1, 10), like=5, separator=",").like == 5
+
+
+def test_a_column_named_as_counts_is_counts(tmp_path):
+    (path := tmp_path / "r.csv").write_text("user,item,plays\na,x,1\nb,y,5\n")
+    assert fit("popular", path).like == 1
+
+
+def test_repeats_in_other_situations_are_kept_or_reported(tmp_path):
+    (path := tmp_path / "r.csv").write_text("user,item,rating,Time\na,x,5,2PM\na,y,,noon\na,x,1,evening\n")
+    ratings = load_ratings(path)
+    assert ratings.rows.rows() == [("a", "x", 5), ("a", "x", 1)]
+    assert (ratings.table.texts("Time").to_list(), list(ratings.table.rows)) == (["2PM", "evening"], [2, 4])
+    with pytest.warns(InputWarning, match='1 row left out.*differ in "Time"'):
+        assert read_ratings(path).rows() == [("a", "x", 1)]
+
+
+@pytest.mark.parametrize("numbered", [False, True])
+def test_a_joined_log_is_no_survey(numbered):
+    log = pl.DataFrame({"weather": ["sun", "rain"], "offer": ["tea", "bar"], "job": ["cook", "vet"]})
+    log = log.with_columns(kids=pl.Series([0, 1]), far=pl.Series([1, 1]), Y=pl.Series([1, 0]))
+    log = log.with_row_index("id") if numbered else log
+    with pytest.raises(InputError, match="joined log"):
+        read_ratings(log)
+    ratings = ratings_in(read_table(log), item="offer", rating="Y", users=pl.Series(["p", "q"]))
+    assert ratings.rows.rows() == [("p", "tea", 1), ("q", "bar", 0)]
+
+
+def test_a_slip_in_a_survey_does_not_hide_its_column(rows):
+    survey = "user,Rock,Pop,Jazz\n" + "".join(f"u{n},{n % 5 + 1},5,{n % 5 + 1}\n" for n in range(20))
+    with pytest.raises(InputError, match='row 22, column "Pop": "55"'):
+        rows(survey + "x,1,55,2\n")
+
+
+def test_words_are_ratings_and_a_note_beneath_is_none(rows):
+    text = "user,item,rating\nann,a,Like\nann,b,dislike\nExported on 3 May,,\n"
+    assert rows(text) == [("ann", "a", 1), ("ann", "b", 0)]
+
+
+def test_commands_take_the_declarations(run, write):
+    log = write("log.txt", "user~item\nwho~what~did\nann~a~saw\nbob~a~saw\nbob~b~got\ncy~c~got\n")
+    layout = ["--separator", "~", "--header", 2, "--rename", "who=user,what=item"]
+    shown = run("recommend", log, "c", "-m", "popular", *layout, "--feedback", "saw=0,got=1", "--json")
+    assert [each["item"] for each in json.loads(shown.stdout)] == ["b"]
+    marks = write("marks.csv", "user,item,rating\nann,a,1\nann,b,2\n")
+    for scale, like in [(["1", "2"], 2), (["-2", "2"], 1), (["1-2"], 2), (["counts"], 1)]:
+        result = run("fit", marks, "--scale", *scale, "-m", "popular", "-o", log.with_name("m"), "--force")
+        assert result.exit_code == 0 and load_model(log.with_name("m")).like == like
