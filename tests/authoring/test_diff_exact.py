@@ -64,5 +64,5 @@ def compare(seed, folder):
 
 
 def test_changes_equal_brute_force(tmp_path):
-    met = {kind for seed in [*range(7), 19] for kind in compare(seed, tmp_path)}
+    met = {kind for seed in [*range(6), 14, 19] for kind in compare(seed, tmp_path)}
     assert met == {"active", "inactive", "probability", "belief", "banned", "allowed"}
