@@ -79,7 +79,7 @@ class People:
 
     def take(self, rows: Any) -> "People":
         """`rows` is an array of row numbers. At −1 is somebody of whom nothing is known."""
-        places = pl.Series(rows).replace(-1, None)
+        places = pl.Series(rows, dtype=pl.Int64).replace(-1, None)
 
         def among(by_row: Mapping[int, Any]) -> dict[int, Any]:
             return (

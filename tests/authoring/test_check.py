@@ -8,7 +8,8 @@ import pytest
 import grundy
 from grundy.authoring.check import check
 from grundy.authoring.check.codes import CODES
-from grundy.authoring.logic import chances, solver
+from grundy.authoring.logic import probabilities, solver
+from grundy.authoring.testing import first_failures, run_tests
 from grundy.frames.source import bundled_names
 from grundy.frames.validation import schema_text
 from tests.random_knowledge import written
@@ -184,7 +185,7 @@ def test_too_many_probabilities_are_owned_up_to(kb, monkeypatch):
   b: {is_a: [a], triggers: [{when: age > 9, probability: 0.5}], ratings: {pace: {slow: 0.8}}}
 """)
     assert "0.5 × 0.8 = 0.4 replaces 1 × 0.6 = 0.6" in found(path, "weaker-override")[0].message
-    monkeypatch.setattr(chances, "MOST_LEVELS", 1)
+    monkeypatch.setattr(probabilities, "MOST_LEVELS", 1)
     assert found(path, "gave-up")
 
 
@@ -194,3 +195,38 @@ def test_check_imports_nothing_heavy():
         "sys.exit(bool({'numba', 'scipy'} & sys.modules.keys()))"
     )
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+def triggered(folder, attribute, *whens, **more):
+    stereotypes = {f"s{at}": {"triggers": [{"when": when}]} for at, when in enumerate(whens)}
+    document = {"attributes": {"x": attribute}, "stereotypes": stereotypes} | more
+    (path := folder / "kb.yaml").write_text(json.dumps(document))
+    return path
+
+
+def test_contains_is_exact_up_to_a_limit_and_then_says_so(tmp_path):
+    nested = 'x contains "nursery" and x not contains "nurse"'
+    path = triggered(
+        tmp_path, {"type": "text"}, nested, 'x contains "a/" and x != "a/" and x not contains "s"'
+    )
+    assert [each.stereotypes for each in found(path, "never-true")] == [("s0",)]
+    assert not found(path, "inexact")
+    words = [f'x contains "w{at}."' for at in range(30)]
+    path = triggered(tmp_path, {"type": "text"}, *words, " and ".join(words[-4:]) + f" and not {words[0]}")
+    assert found(path, "inexact") and not found(path, "never-true")
+
+
+def test_today_is_exact_unless_it_meets_a_fixed_date(tmp_path):
+    path = triggered(tmp_path, {"type": "date"}, "today < x < today + 1", "today < x < today + 2")
+    assert len(found(path, "never-true")) == 1 and not found(path, "inexact")
+    assert found(triggered(tmp_path, {"type": "date"}, "today < x < 2999-01-01"), "inexact")
+
+
+def test_a_test_can_fix_today(tmp_path):
+    tests = [
+        {"today": today, "profile": {"x": "2030-01-01"}, "expect": {"stereotypes": ["s0"]}}
+        for today in ("2030-01-01", "2030-01-02")
+    ]
+    kb = grundy.load(triggered(tmp_path, {"type": "date"}, "x == today", tests=tests))
+    assert [each.passed for each in run_tests(kb).tests] == [True, False]
+    assert [each is None for each in first_failures(kb)] == [True, False]

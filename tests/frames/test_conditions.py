@@ -188,3 +188,9 @@ def test_any_text_parses_or_raises_our_error(tmp_path_factory, text, as_requirem
         assert all(problem.code in ("trigger", "unknown-name") for problem in error.problems)
     else:
         assert loaded.case({}).truth(loaded.stereotypes["it"].triggers[0].when) in TRUTH_WORDS
+
+
+def test_two_merge_keys_are_an_error(tmp_path):
+    text = "attributes:\n  a: &a {type: number}\n  b: &b {type: text}\n  c:\n    <<: *a\n    <<: *b\n"
+    with pytest.raises(grundy.KnowledgeError, match=r'6:5.*"<<" is written twice'):
+        load_knowledge(tmp_path / "kb.yaml", {tmp_path / "kb.yaml": text})
