@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 # Folded spellings that people and spreadsheets use.
 UNKNOWN = frozenset({"", "?", "null", "na", "n/a", "#n/a", "nan", "none"})
@@ -23,6 +23,12 @@ def fold(text: str) -> str:
             _TYPOGRAPHY
         )
     return " ".join(text.lower().split())
+
+
+def fold_all(texts: Sequence[str]) -> list[str]:
+    """`fold` of each, several times faster than one by one."""
+    folded = fold("\0".join(texts)).replace(" \0", "\0").replace("\0 ", "\0").split("\0")
+    return folded if len(folded) == len(texts) else list(map(fold, texts))
 
 
 def without_zeros(text: str) -> str:
@@ -84,5 +90,5 @@ def suggest(word: str, known: Iterable[str]) -> str:
     known = list(known)
     if mend := near_miss(word, known):
         return mend
-    distinct = {fold(name): name for name in known}.values()
+    distinct = dict(zip(fold_all(known), known, strict=True)).values()
     return f"choose from {listing(distinct, 'or')}" if known else "none is defined"

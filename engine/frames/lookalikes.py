@@ -29,6 +29,8 @@ def _words(text: str) -> tuple[str, ...]:
 
 
 def _singular(word: str) -> str:
+    if not word.endswith("s"):
+        return word
     return word[:-3] + "y" if len(word) > 4 and word.endswith("ies") else _PLURAL.sub("", word)
 
 
@@ -120,7 +122,8 @@ class LookalikeIndex:
         self._thesaurus = thesaurus
         self._texts: dict[str, list[str]] = defaultdict(list)  # by word
         for text in texts:
-            for word in {*_words(text), "".join(_words(text))}:
+            words = {*_words(text), "".join(_words(text))}
+            for word in words.union(map(_singular, words)):
                 self._texts[word].append(text)
         self._vocabulary = list(self._texts)
 
@@ -133,8 +136,11 @@ class LookalikeIndex:
             for word in {*words, "".join(words)} - {""}:
                 stem = _singular(word)
                 near.update(each for each in self._vocabulary if stem in each or each in word)
-                edits = 3 if len(word) < 5 else 4  # what `_is_misspelling` allows, and a plural's ending
-                close = process.extract_iter(word, self._vocabulary, scorer=OSA.distance, score_cutoff=edits)
-                near.update(each for each, _, _ in close if each[:1] == word[0] or len(each) >= 5)
+                for form in {word, stem}:
+                    edits = 1 if len(word) < 5 else 2  # the most that `_is_misspelling` allows
+                    close = process.extract_iter(
+                        form, self._vocabulary, scorer=OSA.distance, score_cutoff=edits
+                    )
+                    near.update(each for each, _, _ in close)
         texts = sorted({text for word in near for text in self._texts.get(word, ())})
         return [text for text in texts if self._thesaurus.may_mean(text, value) and not denies(text, value)]

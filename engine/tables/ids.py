@@ -88,7 +88,11 @@ def near_ids(unknown: Iterable[str], known: Iterable[str]) -> dict[str, str]:
 
 def loose_ids(ids: pl.Series) -> pl.Series:
     """The form in which `near_ids` compares."""
-    return _without_case_or_spaces(ids).str.replace_all(r"[\W_]|(^|\D)0+(\d)", "${1}${2}")
+    return (
+        _without_case_or_spaces(ids)
+        .str.replace_all(r"(^|\D)0+(\d)", "${1}${2}")
+        .str.replace_all(r"[\W_]", "")
+    )
 
 
 def _alike(

@@ -5,7 +5,7 @@ from collections.abc import Container, Mapping
 from functools import cached_property
 
 from ..errors import InputError
-from ..text import fold, listing, quote, suggest
+from ..text import fold, fold_all, listing, quote, suggest
 
 
 class Titles:
@@ -20,20 +20,32 @@ class Titles:
         return self._titles.get(item, item)
 
     @cached_property
-    def _called(self) -> list[dict[str, list[str]]]:
-        """The items by id, by title, and by title less a year or the like in brackets."""
-        indexes: list[dict[str, list[str]]] = [defaultdict(list) for _ in range(3)]
-        for item, title in self._titles.items():
-            for index, word in zip(indexes, (item, title, title.rsplit(" (", 1)[0]), strict=True):
-                index[fold(word)].append(item)
+    def _called(self) -> list[list[str]]:
+        """Each item's id, title, and title less a year or the like in brackets, all folded."""
+        titles = fold_all(list(self._titles.values()))
+        return [fold_all(list(self._titles)), titles, [title.rsplit(" (", 1)[0] for title in titles]]
+
+    @cached_property
+    def _indexes(self) -> list[dict[str, list[str]]]:
+        """The items by each of those."""
+        indexes: list[dict[str, list[str]]] = [defaultdict(list) for _ in self._called]
+        for index, words in zip(indexes, self._called, strict=True):
+            for word, item in zip(words, self._titles, strict=True):
+                index[word].append(item)
         return indexes
+
+    @cached_property
+    def _words(self) -> frozenset[str]:
+        """Far quicker to build than the indexes, and all that a misspelling needs."""
+        return frozenset[str]().union(*self._called)
 
     def find(self, typed: str) -> str | None:
         """The id that somebody means by an id or a whole title. It is an error if it could be several."""
         if typed in self._titles:
             return typed
-        wanted = fold(typed)
-        return self._only(typed, next((index[wanted] for index in self._called if wanted in index), []))
+        if (wanted := fold(typed)) not in self._words:
+            return None
+        return self._only(typed, next(index[wanted] for index in self._indexes if wanted in index))
 
     def item(self, typed: str, known: Container[str]) -> str:
         """The same, where a piece that only one title has serves too."""
@@ -48,7 +60,7 @@ class Titles:
     def having(self, piece: str) -> str | None:
         """The one item whose title has this piece. A number is no piece."""
         wanted = fold(piece)
-        pieces = [item for title, items in self._called[1].items() if wanted in title for item in items]
+        pieces = [item for item, title in zip(self._titles, self._called[1], strict=True) if wanted in title]
         return None if wanted.isdigit() else self._only(piece, pieces)
 
     def _only(self, typed: str, found: list[str]) -> str | None:

@@ -97,7 +97,7 @@ def _declarations(kind: str, old: Mapping[str, Valued], new: Mapping[str, Valued
             yield KnowledgeEdit(kind, name, _kind_of_edit(before, after))
             continue
         texts = [] if before.open and after.open else [*_members("", before.values, after.values)]
-        for key in (each.name for each in fields(before) if each.name != "values"):
+        for key in (each.name for each in fields(before) if each.compare and each.name != "values"):
             texts += _changed(
                 "takes any value:" if key == "open" else key, getattr(before, key), getattr(after, key)
             )
