@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from ..evaluation.report import Report
 
 # An option that only one protocol has, and that chooses it.
-_IMPLIED = {"sizes": "accounts", "members": "accounts"} | dict.fromkeys(
+_IMPLIED = dict.fromkeys(("sizes", "similar", "members"), "accounts") | dict.fromkeys(
     ("users", "knowledge", "likes", "questions"), "cold-start"
 )
 
@@ -56,6 +56,7 @@ def _sizes(_context: click.Context, _option: click.Parameter, written: str | Non
 @click.option(
     "--sizes", callback=_sizes, metavar="N,…", help="accounts: members of synthetic ones.  [default: 1,2,3,4]"
 )
+@click.option("--similar", is_flag=True, default=None, help="accounts: merge similar users, not random ones.")
 @click.option("--members", type=options.FILE, help="accounts: real ones, from the columns account and user.")
 @click.option("--min-fans", type=click.IntRange(1), help="accounts: leave out items that fewer users like.")
 @click.option(
@@ -106,14 +107,16 @@ def _protocol(named: str | None, given: dict[str, Any]) -> str:
     for name in given.keys() - protocol_named(protocol).SETTINGS.model_fields.keys():
         flag = "--top" if name == "n" else f"--{name.replace('_', '-')}"
         raise click.UsageError(f"{flag} is not an option of --protocol {protocol}")
-    if {"sizes", "members"} <= given.keys():
-        raise click.UsageError("give --sizes for synthetic accounts or --members for real ones, not both")
+    if "members" in given and given.keys() & {"sizes", "similar"}:
+        raise click.UsageError(
+            "give --sizes or --similar for synthetic accounts or --members for real ones, not both"
+        )
     return protocol
 
 
 def _run(data: models.Data, methods: tuple[str, ...], protocol: str, given: dict[str, Any]) -> "Report":
     common = data.options
-    given |= {name: common.pop(name) for name in ("like", "half_life") if name in common}
+    given |= {name: common.pop(name) for name in ("scale", "like", "half_life") if name in common}
     with progress() as bars:
         bar, started = bars.add_task("Reading", total=None), count()
 

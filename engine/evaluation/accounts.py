@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from typing import Annotated, Any
+from functools import partial
+from typing import Annotated
 
 import numpy as np
 from pydantic import Field
@@ -14,18 +15,17 @@ from ..cf.config import Count, TableOption
 from ..cf.methods import fit
 from ..cf.neighbours.ib import ItemBased
 from ..errors import InputError
-from ..metrics.accounts import identifiability, member_recall
+from ..metrics.accounts import identifiability, member_recall, served
 from ..metrics.errors import mean
-from ..metrics.sets import Sets
-from ..numeric.arrays import Array
+from ..numeric.arrays import Ints
 from ..numeric.csr import CSR
 from ..tables.interactions import Interactions
 from ..tables.scale import Scale
 from ..text import counted, listing, quote
 from .contenders import Contender, lists_for
-from .experiment import Experiment, Settings, described
+from .experiment import Experiment, ProtocolSettings, described
 from .holdout import Trial
-from .members import MOST_MEMBERS, Grouping, at_random, from_table, merged
+from .members import MOST_MEMBERS, Grouping, at_random, by_similarity, from_table, merged, with_hidden_likes
 from .report import Measure, Report
 from .splits import is_like, leave_one_out, restricted
 
@@ -38,16 +38,16 @@ MEASURES = [
     Measure("ident1", "ident = 1"),
     Measure("length", "likes named", None, 1),
     Measure("hit_rate", f"HR@{EACH}"),
+    Measure("served", "served"),
 ]
 
 
-class AccountsSettings(Settings):
-    sizes: Annotated[tuple[Annotated[int, Field(ge=1, le=MOST_MEMBERS)], ...], Field(min_length=1)] = (
-        1,
-        2,
-        3,
-        4,
-    )
+Size = Annotated[int, Field(ge=1, le=MOST_MEMBERS)]
+
+
+class AccountsSettings(ProtocolSettings):
+    sizes: Annotated[tuple[Size, ...], Field(min_length=1)] = (1, 2, 3, 4)
+    similar: bool = False  # merge similar users, and not random ones
     members: TableOption = None  # real accounts, in place of the sizes
     min_fans: Count = 1  # leave out the items that fewer users like
 
@@ -67,12 +67,17 @@ def run(experiment: Experiment, settings: AccountsSettings) -> Report:
     groupings = _groupings(likes, settings, report.notes.append)
     own_lists = _own_lists(likes, experiment.common, report.notes.append)
     unshared = 1 in settings.sizes and np.diff(likes.histories.starts).max() > 1
-    rounds = len(groupings) + settings.runs * int(unshared)
-    for grouping in groupings:
+    rounds = 2 * len(groupings) + settings.runs * int(unshared)
+    for seed, grouping in groupings:
         accounts, account_of = merged(likes, grouping)
         for label, model in experiment.models(accounts, rounds):
             for size, members in grouping.items():
                 report.add(label, _judged(model, account_of[members[:, 0]], members, likes, own_lists), size)
+        accounts, account_of, hidden = with_hidden_likes(likes, grouping, seed)
+        for label, model in experiment.models(accounts, rounds):
+            for size, members in grouping.items():
+                lists = lists_for(model, account_of[members[:, 0]], EACH * size, likes.items)
+                report.add(label, {"served": mean(served(lists, members, hidden))}, size)
     for split in leave_one_out(likes, settings.runs, settings.seed) if unshared else ():
         trial = Trial(likes, split)
         for label, model in experiment.models(trial.training, rounds):
@@ -82,13 +87,20 @@ def run(experiment: Experiment, settings: AccountsSettings) -> Report:
 
 def _empty_report(settings: AccountsSettings) -> Report:
     real, seeds = settings.members is not None, counted(settings.runs, "seed")
-    title = f"{'Real' if real else 'Synthetic'} shared accounts: mean ± standard deviation over {seeds}"
+    whose = " of similar users" if settings.similar and not real else ""
+    title = (
+        f"{'Real' if real else 'Synthetic'} shared accounts{whose}: mean ± standard deviation over {seeds}"
+    )
     return Report(
-        "accounts", title, settings.model_dump(exclude={"sizes"} if real else None), MEASURES, "members"
+        "accounts",
+        title,
+        settings.model_dump(exclude={"sizes", "similar"} if real else None),
+        MEASURES,
+        "members",
     )
 
 
-def _own_lists(likes: Interactions, common: Mapping[str, Any], note: Callable[[str], None]) -> Array:
+def _own_lists(likes: Interactions, common: Mapping[str, object], note: Callable[[str], None]) -> Ints:
     """top5(u): what `ib` gives each user before any are merged."""
     alone = fit("ib", likes, **Contender.parse("ib", common).options)
     lists = lists_for(alone, np.arange(len(likes.users)), EACH, likes.items)
@@ -110,37 +122,36 @@ def likes_of(interactions: Interactions, min_fans: int = 1) -> Interactions:
 
 def _groupings(
     likes: Interactions, settings: AccountsSettings, note: Callable[[str], None]
-) -> list[Grouping]:
-    """Real accounts and accounts of one are the same under every seed, so they are run once."""
+) -> list[tuple[int, Grouping]]:
+    """Each with its seed. Real accounts and accounts of one are the same under all, so they are run once."""
     if settings.members is None:
+        group = partial(by_similarity, likes) if settings.similar else partial(at_random, len(likes.users))
         return [
-            at_random(len(likes.users), size, settings.seed + run)
+            (seed, group(size, seed))
             for size in sorted(set(settings.sizes))
-            for run in range(settings.runs if size > 1 else 1)
+            for seed in range(settings.seed, settings.seed + (settings.runs if size > 1 else 1))
         ]
     grouping, unknown = from_table(settings.members, likes.users)
     if unknown:
         names = listing(map(quote, unknown), most=6)
         note(f"Left out for lack of likes: {counted(len(unknown), 'member')} ({names}).")
-    return [grouping]
+    return [(settings.seed, grouping)]
 
 
 def _judged(
-    model: AnyRecommender, accounts: Array, members: Array, likes: Interactions, own_lists: Array
+    model: AnyRecommender, accounts: Ints, members: Ints, likes: Interactions, own_lists: Ints
 ) -> dict[str, float]:
     lists, subsets = _explained(model, accounts, EACH * members.shape[1], likes)
     recalls = member_recall(lists, members, own_lists)
     found = {"recall": mean(recalls), "rec0": mean(recalls == 0)}
     if subsets is None:
         return found
-    pooled, lengths = Sets(*model.known.take(accounts)[:2]), subsets.lengths[subsets.lengths > 0]
-    idents = identifiability(Sets(*subsets[:2]), members, pooled, Sets(*likes.histories[:2]))
+    pooled, lengths = model.known.take(accounts).rated(), subsets.lengths[subsets.lengths > 0]
+    idents = identifiability(subsets, members, pooled, likes.histories.rated())
     return found | {"ident": mean(idents), "ident1": mean(idents[lengths > 1] == 1), "length": mean(lengths)}
 
 
-def _explained(
-    model: AnyRecommender, accounts: Array, n: int, likes: Interactions
-) -> tuple[Array, CSR | None]:
+def _explained(model: AnyRecommender, accounts: Ints, n: int, likes: Interactions) -> tuple[Ints, CSR | None]:
     """The lists and, from a method on `ib`'s neighbours, the likes that explain each place."""
     histories = model.known.take(accounts)
     if isinstance(model, AccountMethod):

@@ -14,18 +14,18 @@ from ..cf.base import AnyRecommender
 from ..cf.config import TableOption
 from ..errors import InputError
 from ..metrics.ranking import Hits
-from ..metrics.sets import Sets
+from ..numeric.csr import CSR
 from ..tables.interactions import Histories, Interactions
 from ..text import counted
 from .contenders import lists_from
-from .experiment import Experiment, Settings, described
+from .experiment import Experiment, ProtocolSettings, described
 from .newcomers import PANELS, Newcomers, Told, folds_of_users
 from .report import Measure, Report
 
 BASELINE = "popular"
 
 
-class ColdStartSettings(Settings):
+class ColdStartSettings(ProtocolSettings):
     users: TableOption = None
     knowledge: TableOption = None  # a knowledge base; without one, stereotypes are learned in each fold
     likes: tuple[Annotated[int, Field(ge=0, le=10_000)], ...] = (0, 1, 3, 5, 10, 50)
@@ -90,11 +90,11 @@ def _lists(model: AnyRecommender, interactions: Interactions, told: Told, n: int
     known = answers._replace(columns=codes).where((codes >= 0) & ~np.isnan(answers.values))
     histories = Histories.of(*known)
     lists = lists_from(model, histories, n + longest, interactions.items)
-    stale = Sets(*answers[:2]).find(np.arange(len(lists))[:, None], lists) >= 0
+    stale = answers.find(np.arange(len(lists))[:, None], lists) >= 0
     return np.take_along_axis(np.where(stale, -1, lists), np.argsort(stale, axis=1, kind="stable"), 1)[:, :n]
 
 
-def _record(report: Report, key: str, likes: int, lists: dict[str, Any], truth: Sets) -> None:
+def _record(report: Report, key: str, likes: int, lists: dict[str, Any], truth: CSR) -> None:
     scores = {label: Hits.of(each, truth).ndcg() for label, each in lists.items() if (each >= 0).any()}
     gain = "gain" if key == "ndcg" else "interview_gain"
     for label, score in scores.items():

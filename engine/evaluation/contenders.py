@@ -12,9 +12,10 @@ from ..cf.config import MethodConfig
 from ..cf.methods import config_for, fit, method_named
 from ..cf.neighbours.ib import ItemBased, ItemBasedConfig
 from ..errors import InputError
-from ..numeric.arrays import Array
+from ..numeric.arrays import Ints
 from ..tables.index import IdIndex
 from ..tables.interactions import Histories, Interactions
+from ..tables.reading import TableSource
 from ..text import listing, quote
 
 
@@ -24,7 +25,7 @@ class Contender(NamedTuple):
     options: dict[str, Any]
 
     @classmethod
-    def parse(cls, label: str, common: Mapping[str, Any], items: Any = None) -> "Contender":
+    def parse(cls, label: str, common: Mapping[str, Any], items: TableSource | None = None) -> "Contender":
         """From `item-knn:k=40,similarity=cosine`. It takes those `common` options that its method has."""
         method, _, written = label.partition(":")
         fields = method_named(method).config_type.model_fields
@@ -40,7 +41,9 @@ class Contender(NamedTuple):
         return cls(label, method, options)
 
 
-def contenders(written: Iterable[str], common: Mapping[str, Any], items: Any = None) -> list[Contender]:
+def contenders(
+    written: Iterable[str], common: Mapping[str, Any], items: TableSource | None = None
+) -> list[Contender]:
     """Each text names one method, or several with commas between them."""
     tight = (re.sub(r"\s*([:,=])\s*", r"\1", text.strip()) for text in written)
     labels = [label for text in tight for label in re.split(r",(?![^:,=]+=)", text) if label]
@@ -54,19 +57,19 @@ def contenders(written: Iterable[str], common: Mapping[str, Any], items: Any = N
 
 
 def fitted(tested: list[Contender], interactions: Interactions) -> Iterator[tuple[str, AnyRecommender]]:
-    """Each label and model in turn. A method for accounts borrows its neighbours where it can."""
-    lender: ItemBased | None = None
+    """Each label and model in turn. A method for accounts reuses the neighbours of one before it."""
+    donor: ItemBased | None = None
     for label, method, options in tested:
         kind, wanted = method_named(method), config_for(method, options)
         if (
-            lender
+            donor
             and issubclass(kind, AccountMethod)
-            and _neighbourhood(wanted) == _neighbourhood(lender.config)
+            and _neighbourhood(wanted) == _neighbourhood(donor.config)
         ):
-            model: AnyRecommender = kind.from_neighbours(lender, **options)
+            model: AnyRecommender = kind.from_neighbours(donor, **options)
         else:
             model = fit(method, interactions, **options)
-        lender = model if isinstance(model, ItemBased) else lender
+        donor = model if isinstance(model, ItemBased) else donor
         yield label, model
 
 
@@ -74,12 +77,12 @@ def _neighbourhood(options: MethodConfig) -> dict[str, Any]:
     return options.model_dump(include=set(ItemBasedConfig.model_fields) - {"shared"})
 
 
-def lists_for(model: AnyRecommender, people: Array, n: int, items: IdIndex) -> Array:
+def lists_for(model: AnyRecommender, users: Ints, n: int, items: IdIndex) -> Ints:
     """The top `n` for some of a model's users, in the codes of `items`, with -1 for a gap or another item."""
-    return lists_from(model, model.known.take(people), n, items)
+    return lists_from(model, model.known.take(users), n, items)
 
 
-def lists_from(model: AnyRecommender, histories: Histories, n: int, items: IdIndex) -> Array:
+def lists_from(model: AnyRecommender, histories: Histories, n: int, items: IdIndex) -> Ints:
     """The same for any histories."""
     codes = model.top(histories, n, model.allowed())[0]
     return np.append(items.find(model.items.series), -1)[codes]

@@ -8,6 +8,7 @@ from pydantic import Field
 from ..cf.base import AnyRecommender
 from ..cf.config import DataConfig
 from ..tables.interactions import Interactions
+from ..tables.reading import TableSource
 from ..text import counted
 from .contenders import Contender, fitted
 from .splits import is_like
@@ -15,7 +16,7 @@ from .splits import is_like
 Progress = Callable[[str, int], None]  # is told what starts now, and how many such steps there are in all
 
 
-class Settings(DataConfig):
+class ProtocolSettings(DataConfig):
     """A protocol adds its own in a subclass."""
 
     runs: Annotated[int, Field(ge=1, le=1000)] = 5  # folds, periods or seeds
@@ -27,7 +28,7 @@ class Experiment(NamedTuple):
     contenders: list[Contender]
     common: Mapping[str, Any]  # the options given for all methods
     progress: Progress
-    items: Any = None  # their table
+    items: TableSource | None = None  # their table
 
     def models(self, training: Interactions, rounds: int) -> Iterator[tuple[str, AnyRecommender]]:
         """Each contender's label and model in turn, in one of so many rounds."""

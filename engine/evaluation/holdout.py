@@ -11,18 +11,17 @@ from ..cf.config import Count
 from ..errors import InputError, UnknownIdWarning
 from ..metrics.errors import coverage, mae, rmse
 from ..metrics.ranking import Hits, catalogue_coverage
-from ..metrics.sets import Sets
 from ..tables.interactions import Interactions
 from ..text import counted
 from .contenders import lists_for
-from .experiment import Experiment, Settings, described
+from .experiment import Experiment, ProtocolSettings, described
 from .report import Measure, Report
 from .splits import SPLITS, Split, is_like, restricted
 
 _TITLES = {"folds": "random fold", "leave-one-out": "leave-one-out run", "time": "period"}
 
 
-class HoldoutSettings(Settings):
+class HoldoutSettings(ProtocolSettings):
     split: Literal["folds", "leave-one-out", "time"] = "folds"
     n: Annotated[int, Field(ge=1, le=1000)] = 10
     test_users: Count | None = None  # judge only so many users a run, drawn at random
@@ -86,7 +85,7 @@ class Trial:
         likes = interactions.histories.rated().where(split.test & is_like(interactions))
         learned = self.training.users.find(interactions.users.series)
         judged = np.flatnonzero((likes.lengths > 0) & (learned >= 0))
-        self.people, self.truth = learned[judged], Sets(*likes.take(judged)[:2])
+        self.people, self.truth = learned[judged], likes.take(judged)
 
     def errors(self, model: AnyRecommender) -> dict[str, float]:
         if not (model.predicts_ratings and self.interactions.scale.graded):

@@ -15,7 +15,6 @@ from ..advice.lists import best_lists
 from ..api.knowledge_base import KnowledgeBase, load
 from ..authoring.learn.learning import learn
 from ..errors import InputError
-from ..metrics.sets import Sets
 from ..numeric.arrays import Array
 from ..numeric.csr import CSR
 from ..tables.ids import codes_in
@@ -120,10 +119,10 @@ class Newcomers:
             for person, told in found.items()
         }
 
-    def truth(self, told: Told) -> Sets:
+    def truth(self, told: Told) -> CSR:
         """Their likes, less those that were told."""
         liked = self.liked.take(told.people)
-        return Sets(*liked.where(Sets(*told.answers[:2]).find(liked.row_indices(), liked.columns) < 0)[:2])
+        return liked.where(told.answers.find(liked.row_indices(), liked.columns) < 0)
 
     def lists(self, told: Told, n: int) -> Iterator[tuple[str, Array]]:
         """The lists of the advisor, and of each of its sources that speaks, in the interactions's codes."""

@@ -6,12 +6,14 @@ A protocol is a module with `SETTINGS`, `usual_methods(interactions)` and `run(e
 from collections.abc import Iterable, Mapping
 from importlib import import_module
 from types import ModuleType
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from ..errors import InputError
 from ..text import quote, suggest
 
 if TYPE_CHECKING:
+    from ..tables.interactions import Interactions
+    from ..tables.reading import TableSource
     from .experiment import Progress
     from .report import Report
 
@@ -25,14 +27,14 @@ def protocol_named(name: str) -> ModuleType:
 
 
 def evaluate(
-    ratings: Any,
+    ratings: "TableSource | Interactions",
     methods: Iterable[str] | None = None,
     protocol: str = "holdout",
     *,
-    options: Mapping[str, Any] | None = None,
-    items: Any = None,
+    options: Mapping[str, object] | None = None,
+    items: "TableSource | None" = None,
     progress: "Progress" = lambda step, steps: None,
-    **settings: Any,
+    **settings: object,
 ) -> "Report":
     """Compare methods, such as "ib" and "item-knn:k=40". Each takes those of `options` that it has."""
     from ..tables.interactions import Interactions

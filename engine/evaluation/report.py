@@ -16,7 +16,7 @@ class Measure(NamedTuple):
     digits: int = 3
 
 
-class Figure(NamedTuple):
+class Statistic(NamedTuple):
     """One measure over the runs."""
 
     mean: float
@@ -48,9 +48,9 @@ class Report:
         """The same, for some of the methods."""
         return replace(self, _runs={key: runs for key, runs in self._runs.items() if key[1] in methods})
 
-    def figure(self, method: str, key: str, condition: int | None = None) -> Figure | None:
+    def figure(self, method: str, key: str, condition: int | None = None) -> Statistic | None:
         runs = self._runs.get((condition, method), {}).get(key)
-        return Figure(fmean(runs), stdev(runs) if len(runs) > 1 else None, runs) if runs else None
+        return Statistic(fmean(runs), stdev(runs) if len(runs) > 1 else None, runs) if runs else None
 
     @property
     def methods(self) -> list[str]:

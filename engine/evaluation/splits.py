@@ -8,22 +8,22 @@ from typing import NamedTuple
 import numpy as np
 
 from ..errors import InputError
-from ..numeric.arrays import Array
+from ..numeric.arrays import Mask
 from ..tables.index import IdIndex
 from ..tables.interactions import Histories, Interactions
 from ..text import counted
 
 
 class Split(NamedTuple):
-    train: Array
-    test: Array
+    train: Mask
+    test: Mask
 
 
-def is_like(interactions: Interactions) -> Array:
+def is_like(interactions: Interactions) -> Mask:
     return interactions.histories.ratings >= interactions.like
 
 
-def restricted(interactions: Interactions, kept: Array) -> Interactions:
+def restricted(interactions: Interactions, kept: Mask) -> Interactions:
     """As if the file held only some ratings, though with the whole file's scale."""
     left = interactions.histories.where(kept)
     users, items = np.diff(left.starts) > 0, np.bincount(left.items, minlength=len(interactions.items)) > 0

@@ -1,23 +1,23 @@
 """How good some top-N lists are. Each measure is a mean over the people who have something relevant."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from ..numeric.arrays import Ints, Mask
+from ..numeric.csr import CSR
 from .errors import mean
-from .sets import Sets
 
 
 class Hits(NamedTuple):
-    found: NDArray[Any]  # for each person and place: whether the item is relevant
-    relevant: NDArray[Any]  # for each person: how many items are
+    found: Mask  # for each person and place: whether the item is relevant
+    relevant: Ints  # for each person: how many items are
 
     @classmethod
-    def of(cls, lists: NDArray[Any], truth: Sets) -> "Hits":
+    def of(cls, lists: Ints, truth: CSR) -> "Hits":
         """`lists` has a row of item codes for each row of `truth`; a negative code is an empty place."""
-        judged = np.flatnonzero(truth.sizes)
-        return cls(truth.find(judged[:, None], lists[judged]) >= 0, truth.sizes[judged])
+        judged = np.flatnonzero(truth.lengths)
+        return cls(truth.find(judged[:, None], lists[judged]) >= 0, truth.lengths[judged])
 
     def ndcg(self) -> float:
         """Σ over hits of 1 / log2(rank + 1), over the same sum for the best list there could be."""
@@ -31,6 +31,6 @@ class Hits(NamedTuple):
         return mean(self.found.sum(axis=1) > 0)
 
 
-def catalogue_coverage(lists: NDArray[Any], items: int) -> float:
+def catalogue_coverage(lists: Ints, items: int) -> float:
     """The share of all items that are on somebody's list."""
     return len(np.unique(lists[lists >= 0])) / items

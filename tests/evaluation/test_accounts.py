@@ -3,7 +3,8 @@ import polars as pl
 import pytest
 
 import grundy
-from grundy.evaluation.members import at_random
+from grundy.evaluation.members import at_random, by_similarity, with_hidden_likes
+from grundy.tables.interactions import Interactions
 
 
 @pytest.fixture(scope="module")
@@ -92,3 +93,27 @@ def test_household_halves_the_failures_on_lastfm(public):
     report = grundy.evaluate(public("lastfm/user_artists.dat"), methods, "accounts", sizes=[2], min_fans=5)
     theirs, ours = (report.figure(method, "rec0", 2).mean for method in methods)
     assert ours <= theirs / 2
+
+
+def test_similar_accounts_join_the_users_who_like_the_same():
+    rows = [(user, f"{user % 3}-{item}") for user in range(18) for item in range(user // 3, user // 3 + 8)]
+    likes = Interactions.read(pl.DataFrame(rows, ["user", "item"], orient="row"))
+    [accounts] = by_similarity(likes, 3, 0).values()
+    assert sorted(accounts.ravel()) == list(range(18))
+    assert all(len({int(likes.users.names[user]) % 3 for user in members}) == 1 for members in accounts)
+
+
+@pytest.mark.parametrize("similar", [False, True])
+def test_served_is_the_share_of_members_with_a_hidden_like_in_the_list(likes, similar):
+    report = grundy.evaluate(likes, "ease:shared=true", "accounts", sizes=[2], runs=1, similar=similar)
+    coded = Interactions.read(likes)
+    grouping = by_similarity(coded, 2, 0) if similar else at_random(len(coded.users), 2, 0)
+    accounts, account_of, _ = with_hidden_likes(coded, grouping, 0)
+    model, found = grundy.fit("ease", accounts, shared=True), []
+    for user in grouping[2].ravel():
+        own = set(likes.filter(user=coded.users.names[user])["item"])
+        known = {coded.items.names[code] for code in accounts.histories.rated().row(account_of[user])[0]}
+        if own - known:
+            found.append(any(each.item in own for each in model.recommend(known, 10)))
+    assert len(found) > 20 and len(accounts.histories.items) < 0.85 * len(likes)
+    assert report.figure("ease:shared=true", "served", 2).mean == pytest.approx(np.mean(found))

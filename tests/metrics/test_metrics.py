@@ -5,14 +5,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from grundy.metrics.accounts import identifiability, member_recall
+from grundy.metrics.accounts import identifiability, member_recall, served
 from grundy.metrics.errors import coverage, mae, rmse
 from grundy.metrics.ranking import Hits, catalogue_coverage
-from grundy.metrics.sets import Sets
+from grundy.numeric.csr import CSR
 
 
 def sets(*rows):
-    return Sets(np.cumsum([0, *map(len, rows)]), np.array([item for row in rows for item in row], np.uint32))
+    return CSR.of(
+        np.cumsum([0, *map(len, rows)]), np.array([item for row in rows for item in row], np.uint32)
+    )
 
 
 def test_an_abstention_lowers_the_coverage_and_not_the_error():
@@ -54,6 +56,11 @@ def test_a_member_recalls_the_share_of_their_own_list():
     own = np.array([[1, 2], [3, -1], [7, 8], [5, 4]])
     found = member_recall(np.array([[2, 1, 9, -1], [4, 3, 0, 6]]), np.array([[0, 1], [3, 2]]), own)
     assert found.tolist() == [[1, 0], [0.5, 0]]
+
+
+def test_a_member_is_served_by_one_hidden_like_and_counts_only_with_one():
+    lists, members = np.array([[4, 2, -1], [0, 1, 3]]), np.array([[0, 2], [1, 3]])
+    assert served(lists, members, sets([2, 9], [4], [], [1, 3])).tolist() == [True, False, True]
 
 
 def test_ident_is_the_largest_share_that_one_member_likes():

@@ -100,3 +100,21 @@ def test_one_broad_taste_stays_one_though_its_likes_are_no_close_neighbours():
         )
         assert len(model.shelves(one)) == 1
         assert sorted(map(sorted, model.tastes(one + other))) == [sorted(one), sorted(other)]
+
+
+def test_few_single_listeners_have_several_tastes_but_many_pairs(public):
+    likes = grundy.read_ratings(public("lastfm/user_artists.dat")).filter(pl.len().over("item") >= 5)
+    is_new = pl.col("user").cast(int) % 8 == 0
+    model = grundy.fit("household", likes.filter(~is_new))
+    people = likes.filter(is_new).group_by("user", maintain_order=True).agg("item")["item"].to_list()
+    pairs = [one + other for one, other in zip(people[::2], people[1::2], strict=False)]
+    single, paired = (np.mean([len(model.tastes(each)) > 1 for each in group]) for group in (people, pairs))
+    assert single < 0.25 and paired > 2 * single
+
+
+def test_alike_sets_how_readily_tastes_are_joined(genres):
+    history = some("pop", 6) + some("jazz", 6)
+    assert [len(grundy.fit("household", genres, alike=each).tastes(history)) for each in (0.01, 0.5)] == [
+        1,
+        2,
+    ]
