@@ -107,7 +107,9 @@ def answer_guards(knowledge: "Knowledge") -> Mapping[str, AnswerGuard]:
         guards[name] = AnswerGuard(
             thesaurus,
             tuple(sorted({value for test, truth in own if truth for value in test.constant})),
-            frozenset(value for test, _ in own if test.op == "contains" for value in test.constant),
+            frozenset(
+                value for test, _ in own if test.op not in ("in", "overlaps") for value in test.constant
+            ),
             frozenset(value for test, truth in own if not truth for value in test.constant),
         )
     return guards

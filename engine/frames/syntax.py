@@ -171,7 +171,7 @@ class _Parser:
             return "!=" if self.take("not") else "=="
         negated, word = self.take("not"), self.next.word.lower()
         # An operator that is a word is not reserved: it is told from a name by its place.
-        if self.next.kind in ("sign", "name") and word in OPERATORS and (word.isalpha() or not negated):
+        if self.next.kind in ("sign", "name") and word in OPERATORS and (word.isidentifier() or not negated):
             self.at += 1
             return f"not {word}" if negated else word
         if negated:

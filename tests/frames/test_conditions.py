@@ -3,6 +3,7 @@
 import datetime
 import json
 
+import polars as pl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -12,6 +13,7 @@ from grundy.api.knowledge_base import Data, KnowledgeBase
 from grundy.authoring.logic.space import ProfileSpace, TriggerEncoding
 from grundy.frames.conditions import TRUTH_WORDS, Condition, Not
 from grundy.frames.loading import load_knowledge
+from grundy.frames.operators import OPERATORS, Operator
 from grundy.inference.batch_conditions import BatchEvaluator
 from grundy.inference.circuit import Circuit
 
@@ -188,6 +190,22 @@ def test_any_text_parses_or_raises_our_error(tmp_path_factory, text, as_requirem
         assert all(problem.code in ("trigger", "unknown-name") for problem in error.problems)
     else:
         assert loaded.case({}).truth(loaded.stereotypes["it"].triggers[0].when) in TRUTH_WORDS
+
+
+def test_one_row_adds_an_operator_to_every_path(tmp_path, monkeypatch):
+    def starts_with(texts, starts):
+        return any(text.startswith(tuple(starts)) for text in texts)
+
+    monkeypatch.setitem(OPERATORS, "starts_with", Operator(starts_with, sorts=("text", "text")))
+    loaded = knowledge(tmp_path, 'job starts_with "head"', ["item.name not starts_with job"])
+    items = pl.DataFrame({"id": ["a", "b"], "name": ["Head nurse cap", "Cap"], "f": "none"})
+    kb = KnowledgeBase(Data(loaded)).with_tables(items=items)
+    profiles = [{"job": "Head nurse"}, {"job": "nurse head"}]
+    assert ["it" in kb.infer(each).stereotypes for each in profiles] == [True, False]
+    assert ["it" in kb.session(each).model.stereotypes for each in profiles] == [True, False]
+    assert kb.infer_many(profiles, details=True)["stereotypes"].to_list() == [["it"], []]
+    assert [each.item for each in kb.advisor.recommend(profiles[0])] == ["b"]
+    assert "inexact" in {each.code for each in grundy.check(kb).findings}
 
 
 def test_two_merge_keys_are_an_error(tmp_path):
