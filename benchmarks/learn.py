@@ -9,23 +9,22 @@ from threadpoolctl import threadpool_limits
 
 from grundy.authoring.check import check
 from grundy.authoring.learn.learning import learn
-from grundy.authoring.learn.proposal import Proposal
-from grundy.authoring.learn.validation import validate
+from grundy.authoring.learn.proposal import LearnedKnowledge
 
 from .million import als, movielens_1m, tenfold
 from .planted import GENRES, PLANTED, expected_beliefs, planted
 from .timing import duration, side_by_side, table
 
 
-def ridge_gain(proposal: Proposal) -> float:
+def ridge_gain(proposal: LearnedKnowledge) -> float:
     """What a ridge regression on every attribute gains, at the penalty that suits the held-out users best."""
     marks = [
         (trait.bins[:, None] == np.arange(trait.size))
         if trait.kind != "number"
         else (trait.bins[:, None] >= np.arange(trait.size)) * 2 / trait.size**0.5
-        for trait in proposal.evidence.attributes.traits
+        for trait in proposal.data.attributes.features
     ]
-    design, answers = np.hstack(marks, dtype=float), proposal.evidence.behaviour.answers
+    design, answers = np.hstack(marks, dtype=float), proposal.data.behaviour.with_unknowns
     fold_of = np.random.default_rng(0).permutation(len(answers)) % 5
     penalties, errors = np.array([10, 30, 100, 300, 1000, 3000, np.inf]), np.zeros(7)
     for verdicts, fold in product(answers.T, range(5)):
@@ -58,19 +57,19 @@ def accuracy(data: Path) -> str:
     }
     rows = []
     for name, proposal in proposals.items():
-        held = validate(proposal)
+        held = proposal.validate(5).comparison
         warnings = sum(each.severity != "note" for each in check(proposal.load()).findings)
         verdict = ("met" if held.gain > 0 else "missed") if proposal.has_signal else "no signal found"
         sizes = (
-            f"{proposal.evidence.user_count:,}",
-            len(proposal.drafts),
+            f"{proposal.data.user_count:,}",
+            len(proposal.stereotypes),
             proposal.text().count("\n"),
             warnings,
         )
-        gain = f"{held.gain:.2%} ± {held.gain_standard_error:.2%} ({verdict})"
+        gain = f"{held.gain:.2%} ± {held.standard_error:.2%} ({verdict})"
         with threadpool_limits(1):
             ridge = f"{ridge_gain(proposal):.2%}"
-        rows.append((name, *sizes, f"{held.average_error:.4f}", f"{held.error:.4f}", gain, ridge))
+        rows.append((name, *sizes, f"{held.baseline:.4f}", f"{held.score:.4f}", gain, ridge))
     headers = ("data", "users", "stereotypes", "lines", "warnings", "average's error", "beliefs' error")
     return table((*headers, "gain, target above 0", "ridge's gain"), rows)
 

@@ -1,21 +1,21 @@
 """grundy learn"""
 
+from collections.abc import Sequence
 from pathlib import Path
+from textwrap import fill
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from ..errors import InputError
-from ..files import write_text
 from ..text import counted, listing, quote
 from . import options
 from .outputs import FURTHER_INPUTS, check_output
 from .terminal import interactive, say, show, show_json, show_table
 
 if TYPE_CHECKING:
-    from ..authoring.learn.groups import Group
-    from ..authoring.learn.proposal import Proposal
-    from ..authoring.learn.validation import Validation
+    from ..authoring.learn.proposal import LearnedKnowledge
+    from ..authoring.learn.subgroups import Subgroup
 
 
 def _names(_context: click.Context, _option: click.Parameter, given: tuple[str, ...]) -> list[str]:
@@ -55,11 +55,13 @@ def _join_option(kind: str) -> Any:
 
 
 @click.command()
+@click.option("--users", type=options.FILE, metavar="FILE", help="An id, and a column per attribute.")
 @click.option(
-    "--users", type=options.FILE, metavar="FILE", required=True, help="An id, and a column per attribute."
-)
-@click.option(
-    "--ratings", type=options.FILE, metavar="FILE", required=True, help="User, item, rating; or a survey."
+    "--ratings",
+    type=options.FILE,
+    metavar="FILE",
+    required=True,
+    help="User, item, rating. A survey or a joined log needs no --users.",
 )
 @click.option("--items", type=options.FILE, metavar="FILE", help="An id, a name, and a column per facet.")
 @click.option(
@@ -69,8 +71,13 @@ def _join_option(kind: str) -> Any:
     "--most", type=click.IntRange(1, 500), default=40, show_default=True, help="How many stereotypes."
 )
 @click.option("--min-support", type=click.IntRange(2), help="The fewest users in one.  [default: 8, or 0.5%]")
+@click.option("--item", metavar="COLUMN", help="The column of a log that holds the item.")
+@click.option("--verdict", metavar="COLUMN", help="The column of a log that holds the rating, or yes and no.")
+@_list_option("--context", "Columns of the ratings that tell the situation.")
+@_list_option("--rated", "A survey's columns that are items; A..B and 1-9 are ranges.")
 @_list_option("--attributes", "Use only these columns of the users.")
 @_list_option("--facets", "Use only these columns of the items.")
+@_list_option("--bans-only", "Declare these facets, but learn no taste for them.")
 @_list_option("--without", "Leave these columns out.")
 @click.option(
     "--type",
@@ -86,63 +93,101 @@ def _join_option(kind: str) -> Any:
 @_join_option("user")
 @_join_option("item")
 @click.option(
-    "--folds", type=click.IntRange(2, 20), help="Also measure the error on so many folds of held-out users."
+    "--folds",
+    type=click.IntRange(2, 20),
+    help="Measure the error on so many folds of users.  [default: up to 5]",
 )
 @click.option("-y", "--yes", is_flag=True, help="Keep every stereotype under its provisional name.")
-@options.encoding
+@options.declarations("scale", "like", "feedback", "rename", "separator", "header", "encoding")
 @options.force
 @options.as_json
-def command(output: Path, folds: int | None, yes: bool, force: bool, as_json: bool, **given: Any) -> None:
+def command(
+    output: Path, yes: bool, force: bool, as_json: bool, declared: dict[str, Any], **given: Any
+) -> None:
     """Propose stereotypes from users and their ratings."""
     from ..authoring.learn.learning import learn
-    from ..authoring.learn.validation import validate
 
     check_output(output, force)
-    proposal = learn(**given)
-    held_out = validate(proposal, folds) if folds else None
-    for note in proposal.evidence.notes:
+    asking = interactive() and not yes and not as_json
+    proposal = learn(**given, **declared)
+    if (
+        asking
+        and proposal.data.survey
+        and not given["rated"]
+        and (rated := _chosen_items(proposal.data.survey))
+    ):
+        given["rated"] = rated
+        proposal = learn(**given, **declared)
+    derived = proposal.derived_files(output)
+    for file in derived.values():
+        check_output(file, force)
+    for note in proposal.notes:
         say(f"note: {note}")
-    if not proposal.has_signal and given["most"] > 1:
-        tried = listing(proposal.evidence.attributes.declared) or "none could be used"
-        say(f"No signal: no attribute ({tried}) sets a group apart by more than chance would.")
-        say("The knowledge base holds the population's average only.")
-    elif interactive() and not yes and not as_json:
+    if not as_json:
+        show(proposal.summary)
+    if asking and proposal.has_signal:
         proposal = _reviewed(proposal)
-    write_text(output, proposal.text(output))
-    if as_json:
-        show_json({"output": str(output), **proposal.report(), "held_out": held_out and held_out._asdict()})
+    report = proposal.to_dict() if as_json else None
+    proposal.save(output)
+    if report:
+        show_json({"output": str(output), **report})
     else:
-        _show(proposal, held_out)
-    say(f"Wrote {counted(len(proposal.drafts), 'stereotype')} to {output}. Try: grundy consult {output}")
+        _show(proposal)
+    if derived:
+        say(f"Wrote the tables, as they were read, to {listing(derived.values())}.")
+    say(f"Wrote {counted(len(proposal.stereotypes), 'stereotype')} to {output}. Try: grundy consult {output}")
 
 
-def _show(proposal: "Proposal", held_out: "Validation | None") -> None:
+def _show(proposal: "LearnedKnowledge") -> None:
     rows = (
-        (name, f"{len(draft.group.members):,}", draft.group.region.trigger, proposal.description(draft))
-        for name, draft in proposal.drafts.items()
-    )
-    show_table(("stereotype", "users", "when", "what sets it apart"), rows)
-    if held_out:
-        show(
-            f"\nSquared error on held-out users: {held_out.error:.4f}, against {held_out.average_error:.4f} "
-            f"for the population's average.\nGain: {held_out.gain:.2%} ± {held_out.gain_standard_error:.2%}."
+        (
+            name,
+            f"{proposal.data.users_among(each.group.members):,}",
+            each.group.region.trigger,
+            proposal.description(each),
         )
+        for name, each in proposal.stereotypes.items()
+    )
+    show("")
+    show_table(("stereotype", "users", "when", "what sets it apart"), rows)
 
 
-def _reviewed(proposal: "Proposal") -> "Proposal":
+def _chosen_items(columns: Sequence[str]) -> list[str]:
+    from ..authoring.learn.reading import pick
+
+    say("These columns hold marks on one scale. Which are things that people like or dislike?")
+    say(
+        fill(
+            ", ".join(
+                f"{number}\u00a0{name}".replace(" ", "\u00a0") for number, name in enumerate(columns, 1)
+            ),
+            100,
+        ).replace("\u00a0", " ")
+    )
+    while True:
+        answer = click.prompt(
+            "Numbers or ranges, as in 1-19,25; Enter takes all", "", show_default=False, err=True
+        )
+        try:
+            return pick(columns, [each.strip() for each in answer.split(",") if each.strip()])
+        except InputError as error:
+            say(f"  {error}")
+
+
+def _reviewed(proposal: "LearnedKnowledge") -> "LearnedKnowledge":
     say('\nEnter keeps a stereotype, a new name renames it, "drop" drops it, and "done" keeps the rest.')
-    _, *found = proposal.drafts.items()
-    for number, (name, draft) in enumerate(found, 1):
-        say(f"\n{number}/{len(found)}  when {draft.group.region.trigger}")
-        for line in (proposal.description(draft), *proposal.support(draft).splitlines()):
+    _, *found = proposal.stereotypes.items()
+    for number, (name, learned) in enumerate(found, 1):
+        say(f"\n{number}/{len(found)}  when {learned.group.region.trigger}")
+        for line in (proposal.description(learned), *proposal.support(learned).splitlines()):
             say(f"  {line}")
-        if (decided := _decided(proposal, draft.group, name)) is None:
+        if (decided := _decided(proposal, learned.group, name)) is None:
             break
         proposal = decided
     return proposal
 
 
-def _decided(proposal: "Proposal", group: "Group", name: str) -> "Proposal | None":
+def _decided(proposal: "LearnedKnowledge", group: "Subgroup", name: str) -> "LearnedKnowledge | None":
     """None once the expert is done."""
     while (answer := click.prompt("  name", name, err=True).strip() or name).lower() != "done":
         try:

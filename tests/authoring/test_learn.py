@@ -10,7 +10,6 @@ import grundy
 from benchmarks.planted import GENRES, PLANTED, expected_beliefs, planted
 from grundy.authoring.check import check
 from grundy.authoring.learn.learning import learn
-from grundy.authoring.learn.validation import validate
 
 
 @pytest.fixture(scope="module")
@@ -32,7 +31,7 @@ def files(tables, tmp_path, monkeypatch):
 
 
 def triggers(proposal):
-    return {draft.group.region.trigger for draft in proposal.drafts.values()}
+    return {draft.group.region.trigger for draft in proposal.stereotypes.values()}
 
 
 def warnings(kb):
@@ -43,7 +42,9 @@ def test_planted_stereotypes_are_recovered(proposal):
     found = {frozenset(trigger.split(" and ")) for trigger in triggers(proposal)}
     assert {frozenset(trigger.split(" and ")) for trigger in PLANTED} <= found
     kb, strangers = proposal.load(), planted(300, seed=1)[0]
-    assert set(kb.knowledge.attributes) == {"age", "gender", "job", "has_children", "hobbies"}
+    used = {each.attribute for group in proposal.groups for each in group.region.bins}
+    assert used == {"age", "gender", "job", "has_children", "hobbies"}
+    assert set(kb.knowledge.attributes) == used | {"colour", "shoe"}  # for the advisor
     beliefs = kb.infer_many(strangers).select(f"genre.{genre}" for genre in GENRES).to_numpy()
     assert np.abs(beliefs - expected_beliefs(strangers)).max() < 0.2
 
@@ -79,10 +80,10 @@ def tangled(seed):
 def test_inference_gives_the_learned_beliefs_and_check_no_warning(seed):
     users, ratings = tangled(seed)
     whole = learn(users, ratings)
-    assert 10 < len(whole.drafts) <= 40
+    assert 10 < len(whole.stereotypes) <= 40
     for proposal in (whole, whole.without(whole.groups[1]).without(whole.groups[4])):
         kb, meant = proposal.load(), np.zeros((len(users), 6))
-        for draft in proposal.drafts.values():
+        for draft in proposal.stereotypes.values():
             for value, belief in draft.beliefs.items():
                 meant[draft.group.members, value] = belief
         assert kb.infer_many(users).drop("user").to_numpy() == pytest.approx(meant, abs=0.006)
@@ -91,17 +92,17 @@ def test_inference_gives_the_learned_beliefs_and_check_no_warning(seed):
 
 @pytest.mark.parametrize("seed", range(6))
 def test_without_signal_nothing_is_invented(seed):
-    assert list(learn(*planted(400, seed, followers=0)).drafts) == ["everyone"]
+    assert list(learn(*planted(400, seed, followers=0)).stereotypes) == ["everyone"]
 
 
 def test_held_out_users_are_predicted_better(proposal):
-    held_out = validate(proposal, folds=2)
-    assert held_out.error == pytest.approx(held_out.average_error * (1 - held_out.gain))
+    held_out = proposal.validate(2).comparison
+    assert held_out.score == pytest.approx(held_out.baseline * (1 - held_out.gain))
     assert 0.1 < held_out.gain < 0.2  # the planted beliefs themselves gain about a seventh
 
 
 def test_limits_and_choices(tables):
-    assert len(learn(*tables, most=4).drafts) <= 4
+    assert len(learn(*tables, most=4).stereotypes) <= 4
     assert min(len(each.members) for each in learn(*tables, min_support=400).groups) >= 400
     assert set(learn(*tables, attributes=["Job", "age"], without=["age"]).load().knowledge.attributes) == {
         "job"
@@ -120,7 +121,7 @@ def test_ids_never_become_triggers_and_codes_are_not_ordered(tables):
         occupation=pl.col("job").rank("dense"),
     )
     proposal = learn(users, ratings, items)
-    assert set(proposal.evidence.attributes.left_out) == {"member", "accountID", "zip", "mail"}
+    assert set(proposal.data.attributes.left_out) == {"member", "accountID", "zip", "mail"}
     assert 'occupation == "5"' in triggers(proposal)
     assert "member" in learn(users, ratings, items, types={"member": "number"}).load().knowledge.attributes
 
@@ -128,7 +129,7 @@ def test_ids_never_become_triggers_and_codes_are_not_ordered(tables):
 def test_codes_are_told_by_their_jagged_counts(tables):
     counts = [300, 20, 250, 30, 10, 400, 40, 200, 50, 200]
     users = tables[0].select("user", a=np.repeat(range(10), counts), b=np.repeat(range(10), sorted(counts)))
-    declared = learn(users, *tables[1:]).evidence.attributes.declared
+    declared = learn(users, *tables[1:]).data.attributes.declared
     assert (declared["a"]["type"], declared["b"]["type"]) == ("choice", "number")
 
 
@@ -214,14 +215,14 @@ def test_the_expert_names_keeps_and_drops(run, files, proposal, monkeypatch):
     monkeypatch.setattr("grundy.commands.learn.interactive", lambda: True)
     result = run(*files, "-o", "kb.yaml", input="everyone\nMy group\n\ndrop\ndone\n")
     assert '"everyone" is the name of another stereotype' in result.stderr
-    before, kb = list(proposal.drafts), grundy.load("kb.yaml")
+    before, kb = list(proposal.stereotypes), grundy.load("kb.yaml")
     assert set(kb.knowledge.stereotypes) == {*before, "My group"} - {before[1], before[3]}
     assert warnings(kb) == []
 
 
 def test_no_signal_is_said(run, files):
-    result = run(*files, "--attributes", "colour,shoe", "-o", "kb.yaml")
-    assert result.exit_code == 0 and "No signal" in result.stderr
+    result = run(*files, "--attributes", "colour,shoe", "--folds", 3, "-o", "kb.yaml")
+    assert result.exit_code == 0 and result.stdout.startswith("No signal") and "%" not in result.stdout
     assert list(grundy.load("kb.yaml").knowledge.stereotypes) == ["everyone"]
 
 
@@ -251,5 +252,5 @@ def test_bad_input_is_named(run, files, file, text, options, words):
 def test_young_people(public):
     survey = public("young-people/responses.csv")
     proposal = learn(survey, survey)
-    assert {"male", "female"} <= set(proposal.drafts) and warnings(proposal.load()) == []
-    assert validate(proposal, folds=2).gain > 0.02
+    assert {"male", "female"} <= set(proposal.stereotypes) and warnings(proposal.load()) == []
+    assert proposal.validate(2).comparison.gain > 0.02

@@ -28,6 +28,8 @@ def _misspelt_columns(kb: KnowledgeBase, source: "TableSource") -> Iterator[Prob
     table = next(kb.data.scan("users", source, SAMPLE))
     spare = {fold_name(column): column for column in table.frame.columns if not kb.reader.keys.find(column)}
     for name, attribute in kb.knowledge.attributes.items():
+        if attribute.context:
+            continue
         for wanted in filter(None, (name, attribute.years_since)):
             close = get_close_matches(fold_name(wanted), spare, n=1, cutoff=0.8)
             if close and not table.find(name, attribute.years_since or name):

@@ -26,6 +26,11 @@ def unused(analysis: Analysis) -> Iterator[Problem]:
         *(ban.facet for each in stereotypes for ban in each.forbids),
         *map(knowledge.facet_names.find, columns),
     }
+    if (ratings := knowledge.data.get("ratings")) and ratings.file:  # the advisor learns from these
+        attributes.update(
+            name for name, each in knowledge.attributes.items() if each.context or "users" in knowledge.data
+        )
+        facets.update(knowledge.facets if "items" in knowledge.data else ())
     yield from _unused(knowledge, "attribute", knowledge.attributes.keys() - attributes, "no condition tests")
     yield from _unused(knowledge, "list", knowledge.lists.keys() - knowledge.used_lists, "no condition uses")
     yield from _unused(knowledge, "facet", knowledge.facets.keys() - facets, "no stereotype rates or forbids")

@@ -2,53 +2,71 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 import polars as pl
 
+from ...errors import InputError
 from ...frames.scalars import MOST_LETTERS, show_number
 from ...tables import Table
-from ...text import TRUTHS, UNKNOWN, fold, fold_name
+from ...text import TRUTHS, UNKNOWN, fold, fold_name, quote, suggest
 from . import columns
-from .columns import Unfit
-from .sources import UNNAMED
-
-MOST_VALUES = 200  # of one facet: the commonest
-MOST_LEVELS = 60  # of a column with one value an item, unless it is asked for
-BANDS = 4
+from .columns import UnusableColumn
+from .inputs import UNNAMED
+from .settings import SETTINGS
 
 _PLACES = {"latitude", "longitude", "lat", "lon", "lng", "address"}
 _KINDS = {"genre", "genres", "category", "categories", "type", "kind"}  # facets even in a tiny catalogue
 _GENRES = {"action", "comedy", "drama", "thriller", "romance", "horror", "rock", "pop", "jazz"}
+_BANNED = {"allergen", "allergens", "allergy", "allergies", "warning", "warnings", "contraindications"}
+_OPEN = {"values": "from_data"}
 
 
 @dataclass(frozen=True)
-class Facets:
-    declared: dict[str, dict[str, Any]]
-    left_out: dict[str, str]  # a column, and why
+class FacetColumns:
+    declared: dict[str, Mapping[str, object]] = field(default_factory=dict)  # as the YAML has them
+    rated: dict[str, Mapping[str, object]] = field(default_factory=dict)  # the values that may be rated
+    left_out: dict[str, str] = field(default_factory=dict)  # a column, and why
+    notes: list[str] = field(default_factory=list)
+
+    def add(self, name: str, declaration: Mapping[str, object]) -> None:
+        self.declared[name] = self.rated[name] = declaration
 
 
-def read_facets(table: Table, wanted: Collection[str], chosen: bool) -> Facets:
-    """Columns that were `chosen` are taken whatever they are called and however many values they have."""
+def read_facets(
+    table: Table, wanted: Collection[str], chosen: bool, bans_only: Collection[str]
+) -> FacetColumns:
+    """Columns that were `chosen` are taken whatever they are called, and their commonest values are rated."""
     flagged = _flag_facets(table, [column for column in wanted if _holds_flags(table, column)])
     taken = {column for values in flagged.values() for column in values.values()}
-    found = Facets({name: {"values": list(values)} for name, values in flagged.items()}, {})
+    found, banned = FacetColumns(), set(map(fold_name, bans_only))
+    for name, values in flagged.items():
+        found.add(name, {"values": list(values)})
     for column in (column for column in wanted if column not in taken):
         try:
-            found.declared[column] = _facet(table, column, chosen)
-        except Unfit as unfit:
-            found.left_out[column] = str(unfit)
+            _read_facet(found, table, column, chosen or fold_name(column) in banned)
+        except UnusableColumn as unusable:
+            found.left_out[column] = str(unusable)
+    for name in bans_only:
+        if fold_name(name) not in map(fold_name, [*found.declared, *found.left_out]):
+            raise InputError(f"{quote(name)} is not a facet; {suggest(name, found.declared)}", "bans_only")
+    for name in found.declared:
+        if fold_name(name) in banned or (not chosen and columns.is_called(name, _BANNED)):
+            found.declared[name] = {**found.declared[name], "taste": False}
+            found.rated.pop(name, None)
+            found.notes.append(
+                f"{table.name}: {quote(name)} is declared for bans only, and is not learned as a taste"
+            )
     return found
 
 
 def items_as_values(items: pl.Series) -> list[str]:
     """The most rated items."""
     return columns.in_reading_order(
-        [item for item in columns.spellings(items) if _is_sayable(item)][:MOST_VALUES]
+        [item for item in columns.spellings(items) if _is_sayable(item)][: SETTINGS.max_values]
     )
 
 
@@ -79,39 +97,52 @@ def _flag_facets(table: Table, flags: list[str]) -> dict[str, dict[str, str]]:
     return facets
 
 
-def _facet(table: Table, column: str, chosen: bool) -> dict[str, Any]:
+def _read_facet(found: FacetColumns, table: Table, column: str, chosen: bool) -> None:
     table.find(column)  # refuses twins
     if table.frame[column].dtype.base_type() in (pl.Struct, pl.Object):
-        raise Unfit("it holds nested data")
+        raise UnusableColumn("it holds nested data")
     if not chosen:
         columns.refuse_identifiers(column)
         if columns.is_called(column, _PLACES):
-            raise Unfit("it holds places")
+            raise UnusableColumn("it holds places")
+        if columns.holds_dates(table, column):
+            raise UnusableColumn("it holds dates")
     several = columns.holds_sets(table, column)
     numbers = None if several else columns.quantities(table, column)
-    if numbers is not None and numbers.drop_nulls().n_unique() > 2 * BANDS:
+    if numbers is not None and numbers.drop_nulls().n_unique() > 2 * SETTINGS.bands:
         if not chosen and not column.startswith(UNNAMED):
             columns.refuse_near_unique(column, numbers)
-        return {"bands": _bands(numbers)}
+        found.add(column, {"bands": _bands(numbers)})
+        return
     cells = table.sets(column, columns.kept_marks(table, column)).explode(
         empty_as_null=False, keep_nulls=False
     )
     values = list(filter(_is_sayable, columns.spellings(cells)))
     if len(values) < 2:
-        raise Unfit("it has one value at most")
-    near_unique = len(values) > max(0.5 * len(cells), min(12, len(cells) - 1))
+        raise UnusableColumn("it has one value at most")
+    many = len(values) > (SETTINGS.max_values if chosen or several else SETTINGS.max_levels)
+    # Content such as an author is of use as soon as some items share it; a value to be rated needs many.
+    near_unique = len(values) > max((0.9 if many else 0.5) * len(cells), min(12, len(cells) - 1))
     if near_unique and not chosen and fold_name(column) not in _KINDS:
-        raise Unfit("nearly every row has its own value")
-    if not chosen and not several and len(values) > MOST_LEVELS:
-        raise Unfit(f"it has {len(values):,} values")
-    return {"values": columns.in_reading_order(values[:MOST_VALUES])}
+        raise UnusableColumn("nearly every row has its own value")
+    if chosen or several or not many:
+        found.add(column, {"values": columns.in_reading_order(values[: SETTINGS.max_values])})
+    else:
+        found.notes.append(
+            f"{table.name}: {quote(column)} has {len(values):,} values, so it is declared for the "
+            "advisor to match items by, and no stereotype rates it"
+        )
+    if many:
+        found.declared[column] = _OPEN
 
 
 def _bands(numbers: pl.Series) -> dict[str, list[float | None]]:
     """About as many items in each."""
     known = numbers.drop_nulls().sort().to_numpy()
     distinct = np.unique(known)
-    starts = np.unique(np.searchsorted(distinct, known[np.arange(1, BANDS) * len(known) // BANDS]).clip(1))
+    starts = np.unique(
+        np.searchsorted(distinct, known[np.arange(1, SETTINGS.bands) * len(known) // SETTINGS.bands]).clip(1)
+    )
     cuts = [columns.roundest(distinct[at - 1], distinct[at]) for at in starts]
     shown = list(map(show_number, cuts))
     middle = (f"{low} to {high}" for low, high in pairwise(shown))

@@ -1,53 +1,55 @@
-"""Where one more condition parts people who behave differently, by more than chance would."""
+"""Splits of a group by one more condition, with Bonferroni-corrected tests that the sides differ.
 
-from collections.abc import Iterator, Sequence
+Where users have several cases, those are not independent. Squared z-scores are then divided by Moulton's
+design effect, which is largest for an attribute that never changes within a user.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from math import comb, log
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse, special
 
+from ...numeric.arrays import Floats, Ints, Mask
+from .attributes import BinnedAttribute
 from .behaviour import Behaviour
 from .regions import Region, as_bits, as_flags
-from .traits import Trait
+from .settings import SETTINGS
 
-FALSE_ALARMS = 0.01  # the chance that a group is split when nothing parts it
 TESTS = 3  # of each split: on its most telling value, on leniency, and on taste
-MOST_ATTRIBUTES = 3  # in one trigger
-MOST_LISTED = 4  # values in one condition
-DOUBT = 2  # verdicts of the widest spread that are added to each group, lest a few agree by luck
-
-Numbers = NDArray[np.float64]
 
 
-class Tally(NamedTuple):
+class VerdictSums(NamedTuple):
     """The verdicts of some people. The last axis of each part runs over the values."""
 
-    voters: Numbers
-    total: Numbers
-    decided: Numbers  # likes and dislikes
+    answers: Floats
+    total: Floats
+    decided: Floats  # likes and dislikes
 
     @property
-    def mean(self) -> Numbers:
-        return self.total / np.maximum(self.voters, 1.0)
+    def mean(self) -> Floats:
+        return self.total / np.maximum(self.answers, 1.0)
 
     @property
-    def variance(self) -> Numbers:
-        return (self.decided - self.total * self.mean + DOUBT) / (self.voters + DOUBT)
+    def variance(self) -> Floats:
+        return (self.decided - self.total * self.mean + SETTINGS.prior_verdicts) / (
+            self.answers + SETTINGS.prior_verdicts
+        )
 
 
-class Side(NamedTuple):
+class SplitSide(NamedTuple):
     region: Region
-    tally: Tally
+    sums: VerdictSums
+    inflation: Floats  # by value: how many times the variance of a mean exceeds that of independent cases
 
 
 @dataclass
 class Splitter:
-    traits: Sequence[Trait]
+    features: Sequence[BinnedAttribute]
     behaviour: Behaviour
-    fewest: int  # people on each side
+    fewest: int  # users on each side
 
     def __post_init__(self) -> None:
         seen = self.behaviour
@@ -56,90 +58,128 @@ class Splitter:
             [seen.known, seen.verdicts, np.abs(seen.verdicts), seen.leniency, seen.tastes, ones]
         )
         self.values = seen.known.shape[1]
+        count, sizes = len(seen.users), np.bincount(seen.users)
+        self.cases_each = count / np.count_nonzero(sizes)
+        self.effects, self.constancy = (
+            np.ones(self.values + 1 + seen.tastes.shape[1]),
+            dict.fromkeys(self.features, 0.0),
+        )
+        if self.cases_each > 1:
+            by_user = sparse.csr_array((np.ones(count), (seen.users, np.arange(count))))
+            residuals = (seen.verdicts - seen.verdicts.sum(0) / seen.known.sum(0).clip(1)) * seen.known
+            outcomes = np.hstack([residuals, seen.leniency - seen.leniency.mean()])
+            self.effects = (((by_user @ outcomes) ** 2).sum(0) / (outcomes**2).sum(0).clip(1e-9)).clip(1)
+            self.constancy = {each: _constancy(each, seen.users) for each in self.features}
 
-    def tally(self, sums: Numbers) -> Tally:
-        return Tally(*np.split(sums[..., : 3 * self.values], 3, axis=-1))
+    def inflation(self, features: Iterable[BinnedAttribute]) -> Floats:
+        """The design effect of a comparison by these attributes: on each value, and then on the tastes."""
+        constancy = max(map(self.constancy.__getitem__, features), default=1.0)
+        return np.asarray(1 + (self.effects - 1) * constancy)
 
-    def sides(self, region: Region, taken: Sequence[Region]) -> Iterator[tuple[Side, Side]]:
-        """For each trait the best split, and those in line with the regions `taken`, so that groups nest."""
+    def side(self, region: Region, sums: Floats) -> SplitSide:
+        return SplitSide(region, self.sums(sums), self.inflation(region.bins)[: self.values])
+
+    def sums(self, sums: Floats) -> VerdictSums:
+        return VerdictSums(*np.split(sums[..., : 3 * self.values], 3, axis=-1))
+
+    def sides(self, region: Region, taken: Sequence[Region]) -> Iterator[tuple[SplitSide, SplitSide]]:
+        """Each feature's best split, and those in line with the regions `taken`, so that groups nest."""
         members = np.flatnonzero(region.holds(len(self.rows)))
-        traits = [
-            trait for trait in self.traits if trait in region.bins or len(region.bins) < MOST_ATTRIBUTES
+        features = [
+            feature
+            for feature in self.features
+            if feature in region.bins or len(region.bins) < SETTINGS.max_conditions
         ]
         if len(members) < 2 * self.fewest:
             return
         rows = self.rows[members]
         spread = rows[:, 3 * self.values : -1].var(0).clip(0.05)
-        for trait in traits:
-            marks = (np.ones(len(members), np.float32), trait.bins[members], np.arange(len(members) + 1))
-            by_bin = (sparse.csc_array(marks, (trait.size + 1, len(members))) @ rows)[:-1].astype(np.float64)
-            whole = region.bins.get(trait, trait.whole)
-            lines = {other.bins[trait] & whole for other in taken if trait in other.bins}
-            for bins, inside in self._splits(trait, by_bin, whole, lines, spread):
+        for feature in features:
+            marks = (np.ones(len(members), np.float32), feature.bins[members], np.arange(len(members) + 1))
+            by_bin = (sparse.csc_array(marks, (feature.size + 1, len(members))) @ rows)[:-1].astype(
+                np.float64
+            )
+            whole = region.bins.get(feature, feature.whole)
+            lines = {other.bins[feature] & whole for other in taken if feature in other.bins}
+            for bins, inside in self._splits(feature, by_bin, whole, lines, spread):
                 yield (
-                    Side(region.narrowed(trait, bins), self.tally(inside)),
-                    Side(region.narrowed(trait, whole & ~bins), self.tally(by_bin.sum(0) - inside)),
+                    self.side(region.narrowed(feature, bins), inside),
+                    self.side(region.narrowed(feature, whole & ~bins), by_bin.sum(0) - inside),
                 )
 
     def _splits(
-        self, trait: Trait, by_bin: Numbers, whole: int, lines: set[int], spread: Numbers
-    ) -> Iterator[tuple[int, Numbers]]:
-        ways, rivals = self._ways(trait, by_bin, whole, lines)
-        people = ways @ by_bin[:, -1]
-        roomy = np.minimum(people, by_bin[:, -1].sum() - people) >= self.fewest
-        if not roomy.any():
+        self, feature: BinnedAttribute, by_bin: Floats, whole: int, lines: set[int], spread: Floats
+    ) -> Iterator[tuple[int, Floats]]:
+        candidates, rivals = self._candidates(feature, by_bin, whole, lines)
+        people = candidates @ by_bin[:, -1]
+        large_enough = np.minimum(people, by_bin[:, -1].sum() - people) >= self.fewest * (
+            1 + (self.cases_each - 1) * self.constancy[feature]
+        )
+        if not large_enough.any():
             return
-        ways, inside = ways[roomy], ways[roomy] @ by_bin
-        evidence, surprise = self._compare(inside, by_bin.sum(0) - inside, spread)
-        real = np.flatnonzero(surprise > rivals[roomy] + log(TESTS * len(self.traits) / FALSE_ALARMS))
+        candidates, inside = candidates[large_enough], candidates[large_enough] @ by_bin
+        evidence, significance = self._compare(
+            inside, by_bin.sum(0) - inside, spread, self.inflation([feature])
+        )
+        real = np.flatnonzero(
+            significance > rivals[large_enough] + log(TESTS * len(self.features) / SETTINGS.false_alarms)
+        )
         for place, way in enumerate(
-            real[np.argsort(2 * rivals[roomy][real] - evidence[real], kind="stable")]
+            real[np.argsort(2 * rivals[large_enough][real] - evidence[real], kind="stable")]
         ):
-            bins = as_bits(ways[way])
+            bins = as_bits(candidates[way])
             if place == 0 or bins in lines or whole & ~bins in lines:
                 yield bins, inside[way]
 
-    def _ways(
-        self, trait: Trait, by_bin: Numbers, whole: int, lines: set[int]
-    ) -> tuple[NDArray[np.bool_], Numbers]:
+    def _candidates(
+        self, feature: BinnedAttribute, by_bin: Floats, whole: int, lines: set[int]
+    ) -> tuple[Mask, Floats]:
         """The bins on one side of each split worth trying, and the log of how many it was picked from."""
-        allowed, places = as_flags(whole, trait.size), np.arange(trait.size)
+        allowed, places = as_flags(whole, feature.size), np.arange(feature.size)
         held = np.flatnonzero(by_bin[:, -1])
-        if trait.kind != "choice":
+        if feature.kind != "choice":
             # Neighbouring thresholds part nearly the same people, so many count as few.
             return allowed & (places < held[1:, None]), np.full(
                 len(held[1:]), log(np.clip(len(held) - 1, 1, 20))
             )
-        held = held[held < len(trait.values)]
-        lists = {1 << at for at in held.tolist()} | {bins for bins in lines if not bins >> len(trait.values)}
+        held = held[held < len(feature.values)]
+        lists = {1 << at for at in held.tolist()} | {
+            bins for bins in lines if not bins >> len(feature.values)
+        }
         order = held[self._order(by_bin[held])].tolist() if len(held) > 3 else []
         for end in (order, order[::-1]):
             lists |= {
                 sum(1 << at for at in end[:length])
-                for length in range(2, min(MOST_LISTED, len(end) // 2) + 1)
+                for length in range(2, min(SETTINGS.max_listed, len(end) // 2) + 1)
             }
-        ways = np.array([as_flags(bins, trait.size) for bins in sorted(lists)], bool).reshape(-1, trait.size)
-        return ways, np.log([max(1.0, comb(len(held), length)) for length in ways.sum(1).tolist()])
+        candidates = np.array([as_flags(bins, feature.size) for bins in sorted(lists)], bool).reshape(
+            -1, feature.size
+        )
+        return candidates, np.log(
+            [max(1.0, comb(len(held), length)) for length in candidates.sum(1).tolist()]
+        )
 
-    def _order(self, by_bin: Numbers) -> NDArray[np.int64]:
+    def _order(self, by_bin: Floats) -> Ints:
         """The bins along the axis on which they differ most, the rare ones drawn towards the middle."""
-        tally, people, tastes = self.tally(by_bin), by_bin[:, -1:], by_bin[:, 3 * self.values : -1]
-        overall = self.tally(by_bin.sum(0))
-        leanings = (tally.total - tally.voters * overall.mean) / np.sqrt(overall.variance)
-        excess = np.hstack([leanings, tastes - people * tastes.sum(0) / people.sum()])
+        sums, people, tastes = self.sums(by_bin), by_bin[:, -1:], by_bin[:, 3 * self.values : -1]
+        overall = self.sums(by_bin.sum(0))
+        residuals = (sums.total - sums.answers * overall.mean) / np.sqrt(overall.variance)
+        excess = np.hstack([residuals, tastes - people * tastes.sum(0) / people.sum()])
         axis = np.linalg.svd(excess / np.sqrt(people), full_matrices=False)[2][0]
         return np.argsort(excess @ axis / (people[:, 0] + self.fewest))
 
-    def _compare(self, inside: Numbers, outside: Numbers, spread: Numbers) -> tuple[Numbers, Numbers]:
+    def _compare(
+        self, inside: Floats, outside: Floats, spread: Floats, inflation: Floats
+    ) -> tuple[Floats, Floats]:
         """How far the sides differ, as a sum of squared z-scores, and −log of the chance of that by luck."""
-        one, other, both = self.tally(inside), self.tally(outside), self.tally(inside + outside)
+        one, other, both = self.sums(inside), self.sums(outside), self.sums(inside + outside)
         noise = sum(
-            np.maximum(side.variance, both.variance) / side.voters.clip(1e-9) for side in (one, other)
+            np.maximum(side.variance, both.variance) / side.answers.clip(1e-9) for side in (one, other)
         )
-        verdicts = (one.mean - other.mean) ** 2 / noise
+        verdicts = (one.mean - other.mean) ** 2 / (noise * inflation[: self.values])
         few, rest = inside[:, -1:], outside[:, -1:]
         gap = inside[:, 3 * self.values : -1] / few - outside[:, 3 * self.values : -1] / rest
-        squares = gap**2 / (spread * (1 / few + 1 / rest))
+        squares = gap**2 / (inflation[self.values :] * spread * (1 / few + 1 / rest))
         tempered = squares / (1 + 2 / np.sqrt(np.minimum(few, rest)))  # a small group's mean has long tails
         chances = (
             special.chdtrc(1, verdicts.max(1)) * self.values,
@@ -147,3 +187,15 @@ class Splitter:
             special.chdtrc(max(1, len(spread) - 1), tempered[:, 1:].sum(1)),
         )
         return (verdicts - 1).clip(0).sum(1) + squares.sum(1), -np.log(np.min(chances, axis=0).clip(1e-300))
+
+
+def _constancy(feature: BinnedAttribute, users: Ints) -> float:
+    """Cohen's kappa between two known cases of one user: 1 if it never changes, 0 if it does at random."""
+    known = feature.bins < feature.size
+    counts = sparse.csr_array(
+        (np.ones(known.sum()), (users[known], feature.bins[known])), (users.max() + 1, feature.size)
+    )
+    sizes, total = counts.sum(1), max(known.sum(), 1)
+    pairs, by_chance = (sizes**2).sum() - total, ((counts.sum(0) / total) ** 2).sum()
+    agreeing = ((counts.data**2).sum() - total) / max(pairs, 1)
+    return float(np.clip((agreeing - by_chance) / max(1 - by_chance, 1e-9), 0, 1))

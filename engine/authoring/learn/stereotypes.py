@@ -5,17 +5,16 @@ from dataclasses import dataclass
 from math import ceil
 
 import numpy as np
-from numpy.typing import NDArray
 
-from .groups import Group
-
-CHANCE_WEIGHT = 10  # people who are typical at the rate of chance, added to each group
+from ...numeric.arrays import Ints
+from .settings import SETTINGS
+from .subgroups import Subgroup
 
 
 @dataclass(frozen=True, eq=False)
-class Draft:
-    group: Group
-    parents: list["Draft"]
+class LearnedStereotype:
+    group: Subgroup
+    parents: list["LearnedStereotype"]
     typical: float  # the share of its members in the clusters that it favours
     probability: float
     beliefs: dict[int, float]
@@ -25,12 +24,12 @@ class Draft:
         return round(self.beliefs[value] / self.probability, 2)
 
 
-def draft_stereotypes(groups: Sequence[Group], clusters: NDArray[np.int32]) -> list[Draft]:
+def draft_stereotypes(groups: Sequence[Subgroup], clusters: Ints) -> list[LearnedStereotype]:
     """From generic to specific."""
     beliefs = {group: _counting(group, groups) for group in groups}
     groups = [group for group in groups if beliefs[group] or not _is_covered(group, groups)]
     above = {one: [other for other in groups if _lies_in(one, other)] for one in groups}
-    drafts: dict[Group, Draft] = {}
+    drafts: dict[Subgroup, LearnedStereotype] = {}
     for group in sorted(groups, key=lambda group: len(above[group])):
         ancestors = [drafts[each] for each in drafts if each in above[group]]
         parents = [one for one in ancestors if not any(one.group in above[each] for each in above[group])]
@@ -55,19 +54,19 @@ def draft_stereotypes(groups: Sequence[Group], clusters: NDArray[np.int32]) -> l
             value: belief - (overridden[value].beliefs[value] if value in overridden else 0)
             for value, belief in beliefs[group].items()
         }
-        drafts[group] = Draft(group, parents, typical, probability, beliefs[group], shifts)
+        drafts[group] = LearnedStereotype(group, parents, typical, probability, beliefs[group], shifts)
     return list(_under_parents(list(drafts.values())))
 
 
-def _lies_in(one: Group, other: Group) -> bool:
+def _lies_in(one: Subgroup, other: Subgroup) -> bool:
     return one is not other and one.region.within(other.region)
 
 
-def _is_covered(group: Group, others: Sequence[Group]) -> bool:
+def _is_covered(group: Subgroup, others: Sequence[Subgroup]) -> bool:
     return group.region.covered_by([other.region for other in others if _lies_in(other, group)])
 
 
-def _counting(group: Group, groups: Sequence[Group]) -> dict[int, float]:
+def _counting(group: Subgroup, groups: Sequence[Subgroup]) -> dict[int, float]:
     """Its beliefs, but for those that its descendants override for everybody."""
     below = [other for other in groups if _lies_in(other, group)]
     return {
@@ -78,26 +77,28 @@ def _counting(group: Group, groups: Sequence[Group]) -> dict[int, float]:
     }
 
 
-def _typical(group: Group, clusters: NDArray[np.int32]) -> tuple[float, float]:
+def _typical(group: Subgroup, clusters: Ints) -> tuple[float, float]:
     """The share of its members in the clusters that are no rarer in it than overall; also shrunk."""
     everybody = np.bincount(clusters)
     own = np.bincount(clusters[group.members], minlength=len(everybody))
     favoured = own * len(clusters) >= everybody * own.sum()
     typical, chance = own[favoured].sum(), everybody[favoured].sum() / len(clusters)
-    return typical / own.sum(), (typical + CHANCE_WEIGHT * chance) / (own.sum() + CHANCE_WEIGHT)
+    return typical / own.sum(), (typical + SETTINGS.prior_people * chance) / (
+        own.sum() + SETTINGS.prior_people
+    )
 
 
-def _in_order(belief: float, ancestor: Draft, value: int) -> float:
+def _in_order(belief: float, ancestor: LearnedStereotype, value: int) -> float:
     """The least probability at which a weaker belief than the ancestor's is also a weaker rating."""
     rating = ancestor.rating(value)
     return belief / rating if rating and 0 < belief / ancestor.beliefs[value] < 1 else 0.0
 
 
-def _under_parents(drafts: list[Draft]) -> list[Draft]:
+def _under_parents(drafts: list[LearnedStereotype]) -> list[LearnedStereotype]:
     """Each after the last of its parents, as in an outline."""
-    ordered: list[Draft] = []
+    ordered: list[LearnedStereotype] = []
 
-    def add(draft: Draft) -> None:
+    def add(draft: LearnedStereotype) -> None:
         ordered.append(draft)
         for child in drafts:
             if (

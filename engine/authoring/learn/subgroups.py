@@ -1,4 +1,4 @@
-"""Choosing the groups, the most telling first, and what each believes.
+"""Greedy subgroup discovery: the groups that differ most from the wider ones, and what each believes.
 
 Two groups rate the same value only if one lies within the other or nobody can be in both. So exactly one
 rating counts for any person and value, and each belief is a shrunk frequency, never a union of several.
@@ -6,120 +6,119 @@ rating counts for any person and value, and each belief is a shrunk frequency, n
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
-from threadpoolctl import threadpool_limits
 
+from ...numeric.arrays import Floats, Ints, Mask
+from ...numeric.blas import one_blas_thread
+from .attributes import BinnedAttribute
 from .behaviour import Behaviour
 from .regions import Region
-from .splits import DOUBT, Numbers, Side, Splitter
-from .traits import Trait
-
-SMALLEST_GROUP = 8
-SMALLEST_SHARE = 0.005
-ALONE = 7.0  # the squared z-score from which a value stands out by itself
-LEAST_SHIFT = 0.015  # from the inherited belief
-LEAST_SHARE = 0.12  # of the group's largest z-score
-LEAST_GAIN = 5.0  # of a group with one condition, in squared z-scores
-PER_CONDITION = 6.0  # each further condition must gain so many times more
-TASTE_WEIGHT = 2.0
+from .settings import SETTINGS
+from .splits import SplitSide, Splitter
 
 _MEDIAN_SQUARE = 0.455  # of z-scores by chance alone
 
 
-class Group:
+class Subgroup:
     """A candidate, or once it is chosen a stereotype."""
 
-    def __init__(self, side: Side, members: NDArray[np.int32], taste: Numbers, novelty: float) -> None:
-        self.region, self.tally = side
+    def __init__(self, side: SplitSide, members: Ints, taste: Floats, unexplained: float) -> None:
+        self.region, self.sums, self.inflation = side
         self.members = members
         #: The sum of its members' tastes, and their number, less what the chosen groups explain of each.
-        self.taste, self.novelty = taste, novelty
+        self.taste, self.unexplained = taste, unexplained
         self.beliefs: dict[int, float] = {}
-        values = len(self.tally.voters)
+        values = len(self.sums.answers)
         self.free = np.ones(values, bool)  # what it may still rate
         self.inherited = np.zeros(values)  # what is believed of its members so far,
         self.wider = np.full(values, np.inf)  # and on how many verdicts that rests
 
     @property
-    def shifts(self) -> Numbers:
+    def shifts(self) -> Floats:
         """From the inherited belief, for each value that distinguishes it and is free; else 0."""
-        return self._departures[0] * self.free
+        return self._shrunk_gaps[0] * self.free
 
     @property
-    def gains(self) -> Numbers:
+    def gains(self) -> Floats:
         """What each of those shifts would gain, in squared z-scores."""
-        return self._departures[1] * self.free
+        return self._shrunk_gaps[1] * self.free
 
     @cached_property
-    def _departures(self) -> tuple[Numbers, Numbers]:
+    def _shrunk_gaps(self) -> tuple[Floats, Floats]:
         """A gap is shrunk as by James and Stein: by how far chance explains the group's gaps as a whole,
         unless it stands out by itself."""
-        voters = self.tally.voters
-        gap, own_noise = self.tally.mean - self.inherited, self.tally.variance / np.maximum(voters, 1e-9)
-        outside = np.maximum(1 - voters / self.wider, 0.2)  # the wider group's mean holds this group's
-        noise = own_noise * outside
+        answers = self.sums.answers
+        gap = self.sums.mean - self.inherited
+        own_noise = self.sums.variance / np.maximum(answers, 1e-9)
+        outside = np.maximum(1 - answers / self.wider, 0.2)  # the wider group's mean holds this group's
+        noise = own_noise * outside * self.inflation
         squares = gap**2 / noise
-        real = max(0, _median(squares[voters > 0]) / _MEDIAN_SQUARE - 1) * _median(noise[voters > 0])
-        shifts = gap * np.maximum(real / (real + noise), 1 - ALONE / np.maximum(squares, ALONE))
-        shifts *= (squares > max(1, LEAST_SHARE**2 * squares.max())) & (np.abs(shifts) >= LEAST_SHIFT)
+        real = max(0, _median(squares[answers > 0]) / _MEDIAN_SQUARE - 1) * _median(noise[answers > 0])
+        shifts = gap * np.maximum(
+            real / (real + noise), 1 - SETTINGS.outlier_square / np.maximum(squares, SETTINGS.outlier_square)
+        )
+        shifts *= (squares > max(1, SETTINGS.min_z_share**2 * squares.max())) & (
+            np.abs(shifts) >= SETTINGS.min_shift
+        )
         # The two sides of a split have one z-score; a power just below 1 lets the smaller go first.
         return shifts, shifts**2 / (own_noise * outside**0.9)
 
     @property
-    def head_start(self) -> float:
+    def taste_gain(self) -> float:
         """What it adds to predicting the items that people like, less the cost of reading its trigger."""
-        explained = float(self.taste @ self.taste) / self.novelty if self.novelty >= 1 else 0.0
-        cost: float = LEAST_GAIN * PER_CONDITION ** (self.region.length - 1)
-        return TASTE_WEIGHT * max(0.0, explained - 2 * len(self.taste)) - cost
+        explained = float(self.taste @ self.taste) / self.unexplained if self.unexplained >= 1 else 0.0
+        cost: float = SETTINGS.min_gain * SETTINGS.gain_per_condition ** (self.region.length - 1)
+        return SETTINGS.taste_weight * max(0.0, explained - 2 * len(self.taste)) - cost
 
-    def make_way_for(self, other: "Group", values: list[int]) -> None:
+    def update_for(self, other: "Subgroup", values: list[int]) -> None:
         if not values or self.region.apart_from(other.region):
             return
         if self is not other and self.region.within(other.region):
-            vars(self).pop("_departures", None)
-            self.wider[values] = other.tally.voters[values]
+            vars(self).pop("_shrunk_gaps", None)
+            self.wider[values] = other.sums.answers[values]
             self.inherited[values] = [other.beliefs[value] for value in values]
         else:
             self.free[values] = False
 
 
-def _median(numbers: Numbers) -> float:
+def _median(numbers: Floats) -> float:
     """The lower of two middle ones. NumPy's own takes ten times as long on so few."""
     return float(np.sort(numbers)[(len(numbers) - 1) // 2]) if len(numbers) else 0.0
 
 
-class Limits(NamedTuple):
-    most: int  # groups, with everyone
-    min_support: int | None
+def choose_groups(
+    features: Sequence[BinnedAttribute], behaviour: Behaviour, most: int, min_support: int | None
+) -> list[Subgroup]:
+    """Everyone, and then the groups that stand out: `most` in all, of `min_support` users or more."""
+    fewest = min_support or max(
+        SETTINGS.min_support, int(SETTINGS.min_support_share * len(np.unique(behaviour.users)))
+    )
+    with one_blas_thread():
+        return _GreedySearch(Splitter(features, behaviour, fewest)).run(most)
 
 
-def choose_groups(traits: Sequence[Trait], behaviour: Behaviour, limits: Limits) -> list[Group]:
-    """Everyone, and then the groups that stand out."""
-    fewest = limits.min_support or max(SMALLEST_GROUP, int(SMALLEST_SHARE * len(behaviour.known)))
-    with threadpool_limits(1):
-        return _Search(Splitter(traits, behaviour, fewest)).run(limits.most)
-
-
-class _Search:
+class _GreedySearch:
     def __init__(self, splitter: Splitter) -> None:
         self.splitter, self.tastes = splitter, splitter.behaviour.tastes
-        self.chosen: list[Group] = []
-        self.known: dict[Region, Group] = {}
+        self.chosen: list[Subgroup] = []
+        self.known: dict[Region, Subgroup] = {}
         self.opposites: dict[Region, list[Region]] = {}
         self.split: set[Region] = set()
-        self.claims: list[tuple[Group, list[int]]] = []
+        self.claims: list[tuple[Subgroup, list[int]]] = []
         # Orthonormal rows that span the chosen groups' memberships, and the tastes along each.
         self.basis = np.zeros((0, len(self.tastes)), np.float32)
         self.explained = np.zeros((0, self.tastes.shape[1]))
 
-    def run(self, most: int) -> list[Group]:
-        tally = self.splitter.tally(self.splitter.rows.sum(0, dtype=np.float64))
-        everyone = self.consider(Side(Region(), tally))
-        overall = tally.total.sum() / max(1, tally.voters.sum())
-        self.claim(everyone, tally.voters > 0, (tally.total + DOUBT * overall) / (tally.voters + DOUBT))
+    def run(self, most: int) -> list[Subgroup]:
+        everyone = self.consider(self.splitter.side(Region(), self.splitter.rows.sum(0, dtype=np.float64)))
+        sums = everyone.sums
+        overall = sums.total.sum() / max(1, sums.answers.sum())
+        self.claim(
+            everyone,
+            sums.answers > 0,
+            (sums.total + SETTINGS.prior_verdicts * overall) / (sums.answers + SETTINGS.prior_verdicts),
+        )
         self.choose(everyone)
         while step := self.next_step(room=len(self.chosen) < most):
             group, values = step
@@ -128,11 +127,11 @@ class _Search:
                 self.choose(group)
         return self.chosen
 
-    def next_step(self, room: bool) -> tuple[Group, NDArray[np.bool_]] | None:
+    def next_step(self, room: bool) -> tuple[Subgroup, Mask] | None:
         """The group that gains most, and the values for which no rival would do far better."""
         groups = list(self.known.values()) if room else self.chosen
         gains = np.array([group.gains for group in groups])
-        extra = np.array([0.0 if group in self.chosen else group.head_start for group in groups])
+        extra = np.array([0.0 if group in self.chosen else group.taste_gain for group in groups])
         gains *= (gains.sum(1) + extra > 0)[:, None]
         totals = gains.sum(1) + extra
         for at in np.argsort(-totals, kind="stable")[: (totals > 0).sum()]:
@@ -143,14 +142,14 @@ class _Search:
                 return groups[at], values
         return None
 
-    def claim(self, group: Group, rated: NDArray[np.bool_], beliefs: Numbers) -> None:
+    def claim(self, group: Subgroup, rated: Mask, beliefs: Floats) -> None:
         values = np.flatnonzero(rated).tolist()
         group.beliefs |= dict(zip(values, beliefs[rated].tolist(), strict=True))
         self.claims.append((group, values))
         for other in self.known.values():
-            other.make_way_for(group, values)
+            other.update_for(group, values)
 
-    def choose(self, group: Group) -> None:
+    def choose(self, group: Subgroup) -> None:
         self.chosen.append(group)
         self.explain(group)
         taken = [each.region for each in self.chosen]
@@ -161,9 +160,9 @@ class _Search:
                     self.opposites.setdefault(side.region, []).append(opposite.region)
             self.split.add(region)
 
-    def explain(self, group: Group) -> None:
+    def explain(self, group: Subgroup) -> None:
         """Takes from the candidates what this group says about tastes, as in forward regression."""
-        if group.novelty < 1:
+        if group.unexplained < 1:
             return
         axis = -self.basis[:, group.members].sum(1) @ self.basis
         axis[group.members] += 1
@@ -172,16 +171,16 @@ class _Search:
         self.basis, self.explained = np.vstack([self.basis, axis]), np.vstack([self.explained, along])
         for other in self.known.values():
             overlap = float(axis[other.members].sum())
-            other.taste, other.novelty = other.taste - overlap * along, other.novelty - overlap**2
+            other.taste, other.unexplained = other.taste - overlap * along, other.unexplained - overlap**2
 
-    def consider(self, side: Side) -> Group:
+    def consider(self, side: SplitSide) -> Subgroup:
         if side.region not in self.known:
             inside = side.region.holds(len(self.tastes))
             marks, members = inside.astype(np.float32), np.flatnonzero(inside).astype(np.int32)
             overlaps = self.basis @ marks
             taste = marks @ self.tastes - overlaps @ self.explained
-            group = Group(side, members, taste, float(len(members) - overlaps @ overlaps))
+            group = Subgroup(side, members, taste, float(len(members) - overlaps @ overlaps))
             for other, values in self.claims:
-                group.make_way_for(other, values)
+                group.update_for(other, values)
             self.known[side.region] = group
         return self.known[side.region]
