@@ -36,7 +36,7 @@ def command(
     def run() -> "CheckReport":
         report = check(kb, **tables)
         if as_json:
-            show_json([finding.to_dict() for finding in report.findings])
+            show_json([each.to_dict() for each in (*report.findings, *report.tables)])
         else:
             _show_report(report, None if everything else MOST_SHOWN)
         return report
@@ -65,6 +65,10 @@ def _show_report(report: "CheckReport", most: int | None) -> None:
             out.print(f"… and {len(own) - len(shown):,} more; --all lists them")
         out.print()
     out.print(_summary(report))
+    if report.tables:
+        out.print("\nHow the tables were read", style="bold")
+    for table in report.tables:
+        out.print(str(table), soft_wrap=True)
 
 
 def _kind(finding: Problem) -> tuple[str, str]:

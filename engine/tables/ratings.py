@@ -159,6 +159,12 @@ def ratings_in(
     cells |= {} if values is None else {"rating": values}
     rows = pl.DataFrame(cells | ({"time": table.times(columns["time"])} if "time" in columns else {}))
     others = tuple(name for name in table.frame.columns if name not in columns.values())
+    if values is None and isinstance(scale, list | tuple):
+        raise InputError(
+            f'{table.name}: a scale is declared, but there is no column "rating"; use "rename", '
+            "or scale: likes (--scale likes) if every row is a like",
+            "rating",
+        )
     if values is None and scale not in ("likes", "counts"):
         refuse_hidden_verdicts(table, rows, others, known)
     if "event" in columns and feedback:

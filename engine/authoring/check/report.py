@@ -1,7 +1,7 @@
 """Runs every check, and sets aside the findings that the YAML accepts."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Unpack
 
 from ...api.knowledge_base import KnowledgeBase
@@ -17,6 +17,7 @@ from .items import catalogue_findings, unreadable
 from .overrides import weaker_overrides
 from .people import data_findings
 from .reachability import bans_until_known, nobody_fits, unreachable
+from .tables import TableSummary, read_tables
 from .unused import band_gaps, empty_tests, needless_zeros, unused
 from .withheld import unheeded_answers
 
@@ -41,6 +42,7 @@ _ABOUT_ITEMS = ("withheld", "idle-ban", "unmatched", "data", "not-in-catalogue",
 class CheckReport:
     findings: list[Problem]  # errors, then warnings, then notes; those of one code together, in file order
     accepted: list[Problem] = field(default_factory=list)  # those that the YAML accepts
+    tables: list[TableSummary] = field(default_factory=list)  # how each was read
 
     def fails(self, strict: bool = False) -> bool:
         failing = ("error", "warning") if strict else ("error",)
@@ -56,7 +58,9 @@ def check(kb: KnowledgeSource, **tables: Unpack[LoadOptions]) -> CheckReport:
     except InputError as error:
         knowledge = kb.data.knowledge if isinstance(kb, KnowledgeBase) else load_knowledge(kb)
         return _report(knowledge, [unreadable(knowledge, error)])
-    return _report(loaded.knowledge, [*catalogue_findings(loaded), *data_findings(loaded)])
+    summaries, faults = read_tables(loaded)
+    report = _report(loaded.knowledge, [*catalogue_findings(loaded), *data_findings(loaded), *faults])
+    return replace(report, tables=summaries)
 
 
 def _report(knowledge: Knowledge, about_items: Iterable[Problem]) -> CheckReport:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import asdict, dataclass, field
-from typing import TYPE_CHECKING, get_args
+from typing import TYPE_CHECKING, Literal, get_args
 
 from ...advice.data import Role
 from ...api.knowledge_base import KnowledgeBase
@@ -100,6 +100,17 @@ def _summary(
     return TableSummary(role, table.name, len(table), keys, ignored, **details)  # type: ignore[arg-type]
 
 
+def _sides(role: Role, table: "Table") -> Iterator[TableSummary]:
+    """The joined tables. Their columns count as the main table's."""
+    kind: Literal["item", "user"] = "item" if role == "items" else "user"
+    parts = (part for column in table.joined.values() for part in column.parts)
+    for part in {part.table.name: part for part in parts if part.table.name != table.name}.values():
+        key = part.table.log_column(kind)
+        lost = part.table.ids(key).filter(part.rows < 0).unique(maintain_order=True)
+        ids = {str(kind): IdSummary(0, len(lost), lost.head(MOST_NAMED).to_list())}
+        yield TableSummary(f"joined to {role}", part.table.name, len(part.table), [key], [], ids)
+
+
 def _items(kb: KnowledgeBase) -> Iterator[TableSummary]:
     from ...advice.facet_columns import flag_columns
 
@@ -109,6 +120,7 @@ def _items(kb: KnowledgeBase) -> Iterator[TableSummary]:
     named = [*facets, *(term.value for term in kb.requirements.columns)]
     flags = [header for facet in facets.values() for header in flag_columns(table, facet, kb.knowledge)]
     yield _summary("items", table, [catalogue.key], [catalogue.name_column, *map(table.find, named), *flags])
+    yield from _sides("items", table)
 
 
 def _users(kb: KnowledgeBase) -> Iterator[TableSummary]:
@@ -116,6 +128,7 @@ def _users(kb: KnowledgeBase) -> Iterator[TableSummary]:
     assert table is not None
     key = table.id_column("user", besides=kb.reader.keys.names)
     yield _summary("users", table, [key] if key else [], _profile_keys(kb, table))
+    yield from _sides("users", table)
 
 
 def _ratings(kb: KnowledgeBase) -> Iterator[TableSummary | Problem]:
@@ -126,7 +139,7 @@ def _ratings(kb: KnowledgeBase) -> Iterator[TableSummary | Problem]:
     ratings, scale, latest = linked.ratings, linked.ratings.scale, linked.ratings.latest()
     rated, notes = "rating" in latest.columns, []
     if len(latest) < len(ratings.rows):
-        rule = "the heaviest event, or a last dislike" if "event" in ratings.columns else "the latest rating"
+        rule = "the heaviest event or a last dislike" if "event" in ratings.columns else "the latest rating"
         notes.append(f"{counted(len(latest), 'pair')} of user and item; of several rows, {rule} counts")
     context = _profile_keys(kb, ratings.table)
     yield _summary(
