@@ -3,9 +3,10 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from .errors import GrundyError, InputError, KnowledgeError, Problem, UnknownIdWarning
+from .errors import GrundyError, InputError, KnowledgeError, Problem, UnknownIdWarning, WithheldWarning
 
 if TYPE_CHECKING:
+    from .advice.withheld import Withheld
     from .api.advisor import Advisor
     from .api.knowledge_base import KnowledgeBase, load
     from .api.session import Session
@@ -35,6 +36,7 @@ _HOMES = {
     "Question": ".inference.questions",
     "Reason": ".recommendation",
     "Recommendation": ".recommendation",
+    "Withheld": ".advice.withheld",
     "read_ratings": ".tables.ratings",
     "fit": ".cf.methods",
     "load_model": ".cf.methods",
@@ -62,6 +64,8 @@ __all__ = [
     "Recommendation",
     "Session",
     "UnknownIdWarning",
+    "Withheld",
+    "WithheldWarning",
     "audit",
     "check",
     "diff",

@@ -99,3 +99,7 @@ class InputWarning(UserWarning):
 
 class UnknownIdWarning(UserWarning):
     """Some of the ids in a question are not in the data."""
+
+
+class WithheldWarning(UserWarning):
+    """In a batch, items were withheld because a cell could not be read, or a requirement went unchecked."""

@@ -89,7 +89,11 @@ class Cells:
 
     def cause(self, row: int) -> str:
         """Of an item's first fault."""
-        return str(self.faults["cause"][self.faults["row"].search_sorted(row, "left")])
+        return str(self._first_causes[int(self.faulty_rows.searchsorted(row))])
+
+    @cached_property
+    def _first_causes(self) -> pl.Series:
+        return self.faults.filter(pl.col("row").is_first_distinct())["cause"]
 
 
 class CellReader:

@@ -1,6 +1,6 @@
 """All that advice draws on, whoever asks. Thread-safe; each part is fitted when it is first needed."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -20,7 +20,7 @@ from .membership import members
 from .policy import Holdings, Policy
 from .record import Marks, Record
 from .requirements import Requirements
-from .users import Users
+from .users import KnownUsers, Users
 
 if TYPE_CHECKING:
     from .accounts import Accounts
@@ -59,6 +59,18 @@ class Counsel:
     def user_code(self, user: str | None) -> int:
         """Their row in the record, or −1."""
         return self.record.user_codes.get(user, -1) if self.record and user is not None else -1
+
+    def unknown_users(self, users: Iterable[str | None]) -> list[str]:
+        """The ids that no table has, if there is a table of people at all. A near miss is an error."""
+        absent = self.users.absent(users)
+        if absent and self.record:
+            return self._raters.absent(absent)
+        return absent if absent and self.users.has_table else []
+
+    @cached_property
+    def _raters(self) -> KnownUsers:
+        assert self.record
+        return KnownUsers(self.record.users)
 
     def marks(self, history: Mapping[str, float | None]) -> Marks:
         return self.record.marks if self.record else Marks.guessed(history.values())

@@ -1,7 +1,7 @@
 """Advice for many people at once."""
 
 from collections.abc import Callable
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 import polars as pl
@@ -18,10 +18,17 @@ from .clients import many_clients
 from .counsel import Counsel
 from .lists import best_lists
 from .reasons import Reasons
+from .withheld import Withheld
 
 T = TypeVar("T")
 CELLS_PER_BLOCK, MOST_CELLS = 2**20, 2**22
 LEAST_PEOPLE = 256  # in a block, if memory allows: each block reads all that was fitted
+
+
+class BatchLists(NamedTuple):
+    frame: pl.DataFrame  # the columns row, item, score, source and perhaps why
+    strangers: list[str]  # what the histories name, though it is no item
+    withheld: list[Withheld]  # by person
 
 
 def in_blocks(
@@ -41,14 +48,11 @@ def in_blocks(
         return in_parallel(work, len(people), step) if len(people) else []
 
 
-def lists_for(
-    counsel: Counsel, compiled: Compiled, people: People, n: int, reasons: bool
-) -> tuple[pl.DataFrame, list[str]]:
-    """The columns row, item, score, source and perhaps why; and what histories name, though it is no item."""
+def lists_for(counsel: Counsel, compiled: Compiled, people: People, n: int, reasons: bool) -> BatchLists:
     ids, names = pl.Series(counsel.stock.ids, dtype=pl.String), pl.Series(SOURCES)
     schema = {"row": pl.Int64, "item": pl.String, "score": pl.Float64, "source": pl.String, "why": pl.String}
 
-    def listed(blend: Blend, start: int) -> tuple[pl.DataFrame, list[str]]:
+    def listed(blend: Blend, start: int) -> BatchLists:
         lists, title = best_lists(blend, n), counsel.stock.titles.__getitem__
         filled = lists.items >= 0
         columns = [
@@ -62,10 +66,15 @@ def lists_for(
                 offer for person in range(blend.count) for offer in Reasons(blend, person).offers(lists)
             )
             columns.append(pl.Series([in_short(offer, title) for offer in offers], dtype=pl.String))
-        return pl.DataFrame(dict(zip(schema, columns, strict=False))), blend.clients.strangers
+        withheld = [each.summary() for each in blend.clients.screenings]
+        return BatchLists(
+            pl.DataFrame(dict(zip(schema, columns, strict=False))), blend.clients.strangers, withheld
+        )
 
     blocks = in_blocks(counsel, compiled, people, listed)
     empty = pl.DataFrame(schema=dict(list(schema.items())[: 4 + reasons]))
-    return pl.concat([empty, *(frame for frame, _ in blocks)]), [
-        name for _, named in blocks for name in named
-    ]
+    return BatchLists(
+        pl.concat([empty, *(block.frame for block in blocks)]),
+        [name for block in blocks for name in block.strangers],
+        [each for block in blocks for each in block.withheld],
+    )

@@ -156,11 +156,14 @@ class Eligibility:
         self._filter, self._catalogue, self._rows = source, source.items.catalogue, source.rows
         self.case, self.banned, self.disliked = case, banned, disliked
         self._outcomes = [(each, source.outcomes(case, each)) for each, _ in source.knowledge.requirements]
-        allowed = np.ones(source.size + 1, bool)
-        for exclusion in self._exclusions():
-            allowed[exclusion.rows] = False
+        exclusions = list(self._exclusions())
+        self._rules = [(kind, rule, cause) for kind, rule, _, cause in exclusions]
+        # By row, the place of the first rule that excludes it, or one more than the last.
+        self._first = np.full(source.size + 1, len(exclusions), np.min_scalar_type(len(exclusions)))
+        for place, exclusion in reversed(list(enumerate(exclusions))):
+            self._first[exclusion.rows] = place
         #: By item. It is shared between people, so combine it with other masks and never change it.
-        self.allowed: Mask = allowed[self._rows]
+        self.allowed: Mask = (self._first == len(exclusions))[self._rows]
 
     def _exclusions(self) -> Iterator[Exclusion]:
         """All that withholds an item: first what is certain, then what cannot be checked."""
@@ -206,31 +209,25 @@ class Eligibility:
             dict.fromkeys([*(f"{term.value}: {columns[term].cause(row)}" for term in faulty), *causes])
         )
 
-    def summary(self, among: Mask | None = None, examples: bool = True) -> Withheld:
+    def summary(self, among: Mask | None = None) -> Withheld:
         """How many items are withheld and why, and which requirements go unchecked. `among` narrows it."""
-        if among is None and examples:
-            return self._whole_summary
-        return self._summarise(self._rows if among is None else self._rows[among], examples)
+        return self._whole_summary if among is None else self._summarise(self._rows[among])
 
     @lazy
     def _whole_summary(self) -> Withheld:
-        return self._summarise(self._rows, examples=True)
+        return self._summarise(self._rows)
 
-    def _summarise(self, considered: Rows, examples: bool) -> Withheld:
-        left = np.bincount(considered % (self._filter.size + 1), minlength=self._filter.size + 1)
-        ids, groups = self._catalogue.ids if self._catalogue else self._filter.items.ids, []
-        for kind, rule, rows, cause in self._exclusions():
-            if len(rows := rows[left[rows] > 0]):
-                named = rows[: self._filter.settings.examples * (examples and kind == "unreadable")].tolist()
-                groups.append(
-                    WithheldGroup(kind, rule, int(left[rows].sum()), {ids[at]: cause(at) for at in named})
-                )
-                left[rows] = 0
-        offered = left[:-1] > 0
-        unchecked = (
-            each.text for each, own in self._outcomes if (own[offered] == Compliance.UNANSWERED.value).any()
-        )
-        return Withheld(len(considered), tuple(groups), tuple(unchecked))
+    def _summarise(self, rows: Rows) -> Withheld:
+        first, groups = self._first[rows], []
+        ids = self._catalogue.ids if self._catalogue else self._filter.items.ids
+        counts = np.bincount(first, minlength=len(self._rules)).tolist()
+        for place, ((kind, rule, cause), count) in enumerate(zip(self._rules, counts, strict=False)):
+            if count:
+                named = rows[first == place][: self._filter.settings.examples] if kind == "unreadable" else ()
+                groups.append(WithheldGroup(kind, rule, count, {ids[row]: cause(row) for row in named}))
+        offered, unanswered = rows[first == len(self._rules)], Compliance.UNANSWERED.value
+        unchecked = [each.text for each, own in self._outcomes if unanswered in own[offered]]
+        return Withheld(len(rows), tuple(groups), tuple(unchecked))
 
     def unchecked(self, item: int) -> list[Reason]:
         """The requirements that are open for an item because the person has not answered."""

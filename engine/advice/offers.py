@@ -1,6 +1,7 @@
 """Advice for one person."""
 
 from collections.abc import Collection, Iterable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ from .clients import one_client
 from .counsel import Counsel
 from .lists import Lists, best_lists
 from .reasons import Reasons
+from .withheld import Recommendations
 
 FAINTEST = 0.005  # a corrected belief that would read 0.00 is left out
 
@@ -37,10 +39,13 @@ class Offers:
         self.reasons, self.screening = Reasons(self.blend, 0), self.client.screenings[0]
         #: What the history names, though it is no item.
         self.strangers = self.client.strangers
+        #: The profile's `user`, if no table has that id.
+        self.unknown_user = next(iter(counsel.unknown_users([profile.user])), None)
 
-    def top(self, n: int, among: Iterable[object] | None = None) -> list[Recommendation]:
+    def top(self, n: int, among: Iterable[object] | None = None) -> Recommendations:
         wanted = None if among is None else self.stock.mask(among, "among")
-        return self.reasons.offers(best_lists(self.blend, list_length(n), wanted))
+        offers = self.reasons.offers(best_lists(self.blend, list_length(n), wanted))
+        return Recommendations(offers, partial(self.screening.summary, wanted))
 
     @lazy
     def ranking(self) -> Lists:
@@ -82,7 +87,12 @@ class Offers:
         return offer._asdict() | {"name": titles[offer.item], "because": because, "why": words}
 
     def report(self, n: int, among: Iterable[object] | None = None) -> dict[str, Any]:
-        """`recommendations` and, where there are any, `corrected_beliefs` and `unknown_items`."""
-        extras = {"corrected_beliefs": self.corrected_beliefs, "unknown_items": self.strangers}
-        listed = {"recommendations": list(map(self.entry, self.top(n, among)))}
+        """`recommendations`, `withheld` and any `corrected_beliefs`, `unknown_items` or `unknown_user`."""
+        extras = {
+            "corrected_beliefs": self.corrected_beliefs,
+            "unknown_items": self.strangers,
+            "unknown_user": self.unknown_user,
+        }
+        top = self.top(n, among)
+        listed = {"recommendations": list(map(self.entry, top)), "withheld": top.withheld.to_dict()}
         return listed | {key: extra for key, extra in extras.items() if extra}

@@ -156,10 +156,15 @@ class Users:
         if people.ids is not None and self._is_apart_from(table) and (only_ids or self._has_ids):
             assert self._stored is not None and self.known is not None
             rows = codes_in(self.known.ids, people.ids)
-            self.known.absent(people.ids.filter(rows < 0).to_list())
+            absent = self.absent(people.ids.filter(rows < 0).to_list())
             if (rows >= 0).any():
                 people = people.filled_from(self._stored.take(rows))
+            people = replace(people, absent=absent)
         return self._with_events(people)
+
+    @property
+    def has_table(self) -> bool:
+        return self._source is not None
 
     @property
     def _has_ids(self) -> bool:
@@ -177,7 +182,7 @@ class Users:
         with suppress(OSError):
             if isinstance(self._source, str | os.PathLike):
                 return not Path(self._source).samefile(table.name)
-        return self._source is not None
+        return self.has_table
 
     @cached_property
     def known(self) -> KnownUsers | None:
@@ -208,7 +213,7 @@ class Users:
     def absent(self, users: Iterable[str | None]) -> list[str]:
         """Those who are in neither the users table nor the events. A near miss of an id is an error."""
         absent = [user for user in dict.fromkeys(users) if user is not None]
-        for table in (self.known if self._source is not None else None, self._with_tally):
+        for table in (self.known if self.has_table else None, self._with_tally) if absent else ():
             absent = table.absent(absent) if table else absent
         return absent
 

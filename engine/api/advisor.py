@@ -6,8 +6,8 @@ from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from ..advice.offers import Offers, list_length
-from ..errors import InputError, UnknownIdWarning
-from ..recommendation import Recommendation
+from ..advice.withheld import Recommendations, WithheldTotals
+from ..errors import InputError, UnknownIdWarning, WithheldWarning
 from ..text import as_id, listing, quote
 from .loaded import LoadedKnowledge
 from .session import Session
@@ -44,10 +44,10 @@ class Advisor:
 
     def recommend(
         self, profile: Mapping[str, Any], n: int = 10, among: Iterable[object] | None = None
-    ) -> list[Recommendation]:
+    ) -> Recommendations:
         """The best `n` items that the person may be offered. An id in `among` that is no item is an error."""
         offers = self.offers(profile)
-        _warn_of(offers.strangers)
+        _warn_of(offers.strangers, [offers.unknown_user] if offers.unknown_user else [])
         return offers.top(n, among)
 
     def recommend_many(
@@ -57,8 +57,13 @@ class Advisor:
         from ..advice.crowds import lists_for
 
         people = self.kb.people(profiles)
-        lists, strangers = lists_for(self.counsel, self.kb.compiled, people, list_length(n), reasons)
-        _warn_of(strangers)
+        unknown_users = [] if people.ids is None else self.counsel.unknown_users(people.ids.to_list())
+        lists, strangers, withheld = lists_for(
+            self.counsel, self.kb.compiled, people, list_length(n), reasons
+        )
+        _warn_of(strangers, unknown_users)
+        if doubts := "\n".join(WithheldTotals.of(withheld).lines(only_doubts=True)):
+            warnings.warn(doubts, WithheldWarning, stacklevel=2)
         return (
             lists
             if people.ids is None
@@ -85,7 +90,8 @@ class Advisor:
         save(self.counsel, path)
 
 
-def _warn_of(strangers: list[str]) -> None:
-    if strangers:
-        named = listing(map(quote, dict.fromkeys(strangers)), "or", most=6)
-        warnings.warn(f"history: there is no item {named}", UnknownIdWarning, stacklevel=3)
+def _warn_of(strangers: list[str], unknown_users: list[str]) -> None:
+    for lack, ids in (("history: there is no item", strangers), ("user: no table has the id", unknown_users)):
+        if ids:
+            named = listing(map(quote, dict.fromkeys(ids)), "or", most=6)
+            warnings.warn(f"{lack} {named}", UnknownIdWarning, stacklevel=3)

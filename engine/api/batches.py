@@ -7,6 +7,7 @@ from pathlib import Path
 import polars as pl
 
 from ..advice.crowds import lists_for
+from ..advice.withheld import Withheld, WithheldTotals
 from ..inference.people import People
 from ..threads import ahead
 from .knowledge_base import KnowledgeBase
@@ -19,6 +20,8 @@ class Part:
     profiles: int
     without_stereotype: int
     strangers: frozenset[str]  # what the histories name, though it is no item
+    unknown_users: list[str]
+    withheld: WithheldTotals
 
 
 @dataclass(frozen=True)
@@ -32,12 +35,26 @@ class Job:
     def part(self, people: People) -> Part:
         frame = self.kb.frame(people, details=True)
         unfitted = int((frame["stereotypes"].list.len() == 0).sum())
-        strangers: list[str] = []
-        if self.top:
-            lists, strangers = lists_for(self.kb.counsel, self.kb.compiled, people, self.top, self.reasons)
-            first = frame.get_column_index("forbidden") + 1
-            frame = frame[:, :first].hstack(_by_person(lists, len(people))).hstack(frame[:, first:])
-        return Part(frame, frozenset(people.columns), len(people), unfitted, frozenset(strangers))
+        attributes = frozenset(people.columns)
+        if not self.top:
+            unknown = list(people.absent)
+            return Part(frame, attributes, len(people), unfitted, frozenset(), unknown, WithheldTotals())
+        unknown = self.kb.counsel.unknown_users([] if people.ids is None else people.ids.to_list())
+        lists, strangers, withheld = lists_for(
+            self.kb.counsel, self.kb.compiled, people, self.top, self.reasons
+        )
+        first = frame.get_column_index("forbidden") + 1
+        advice = _by_person(lists, len(people)).hstack(_withheld_columns(withheld))
+        frame = frame[:, :first].hstack(advice).hstack(frame[:, first:])
+        return Part(
+            frame,
+            attributes,
+            len(people),
+            unfitted,
+            frozenset(strangers),
+            unknown,
+            WithheldTotals.of(withheld),
+        )
 
     def run(self, profiles: Path) -> Iterator[tuple[Part, float]]:
         """The parts in order, each with the share that is done."""
@@ -52,3 +69,17 @@ def _by_person(lists: pl.DataFrame, count: int) -> pl.DataFrame:
         gathered, "row", "left", maintain_order="left"
     )
     return rows.drop("row").fill_null([]).rename(plurals, strict=False)
+
+
+def _withheld_columns(withheld: list[Withheld]) -> pl.DataFrame:
+    """A row for each person. People share their summaries, so each distinct one is worded once."""
+    distinct = {id(each): each for each in withheld}
+    rows = [
+        (each.count, [group.phrase for group in each.groups], list(each.unchecked))
+        for each in distinct.values()
+    ]
+    schema = {"withheld": pl.Int64(), "withheld_why": pl.List(pl.String), "unchecked": pl.List(pl.String)}
+    places = {key: place for place, key in enumerate(distinct)}
+    return pl.DataFrame(rows, schema, orient="row")[
+        pl.Series([places[id(each)] for each in withheld], dtype=pl.UInt32)
+    ]

@@ -27,7 +27,7 @@ class ListSettings:
 
 def top_items(kb: KnowledgeBase, people: People, top: int) -> list[list[str]]:
     """For each person, the ids of the items that they are offered, the best first."""
-    lists, _ = lists_for(kb.counsel, kb.compiled, people, top, reasons=False)
+    lists = lists_for(kb.counsel, kb.compiled, people, top, reasons=False).frame
     found = dict(lists.group_by("row").agg("item").rows())
     return [found.get(row, []) for row in range(len(people))]
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING
 
+from ..advice.withheld import Withheld
 from ..errors import InputError, Place
 from ..frames.dates import fixed_today
 from ..frames.expectations import Expectation, Test, read_tests
@@ -55,6 +56,7 @@ class TestResult:
     name: str
     place: Place
     failures: tuple[TestFailure, ...]
+    withheld: Withheld | None = None  # if the test is about items
 
     @property
     def passed(self) -> bool:
@@ -62,7 +64,8 @@ class TestResult:
 
     def to_dict(self) -> dict[str, object]:
         failures = [failure.to_dict() for failure in self.failures]
-        return {"name": self.name, "passed": self.passed, **_located(self.place), "failures": failures}
+        told = {"name": self.name, "passed": self.passed, **_located(self.place), "failures": failures}
+        return told | ({"withheld": self.withheld.to_dict()} if self.withheld else {})
 
 
 @dataclass(frozen=True)
@@ -109,15 +112,17 @@ def run_tests(kb: "KnowledgeBase") -> TestReport:
     knowledge, engine = kb.knowledge, Rules(kb.knowledge)
     outcomes, reached = [], set[Path]()
     for test in read_tests(knowledge):
+        withheld = None
         with fixed_today(test.today):
             try:
                 run = Run(engine, kb.reader, kb.profile(test.profile))
             except InputError as error:
                 failures = [_unreadable(knowledge, test, error)]
             else:
-                failures = list(_TestRun(kb, test, run.profile, run.model()).failures(run))
+                test_run = _TestRun(kb, test, run.profile, run.model())
+                failures, withheld = list(test_run.failures(run)), test_run.withheld
                 reached.update(_reached(run))
-        outcomes.append(TestResult(test.name, knowledge.source.place(test.path), tuple(failures)))
+        outcomes.append(TestResult(test.name, knowledge.source.place(test.path), tuple(failures), withheld))
     return TestReport(tuple(outcomes), *_coverage(knowledge, reached))
 
 
@@ -171,6 +176,7 @@ class _TestRun:
 
     def __init__(self, kb: "KnowledgeBase", test: Test, profile: Profile, model: Model) -> None:
         self.kb, self.test, self.profile, self.model = kb, test, profile, model
+        self.withheld: Withheld | None = None  # once an expectation about items has been compared
 
     def failures(self, run: Run | None) -> Iterator[TestFailure]:
         for expectation in self.test.expectations:
@@ -227,6 +233,7 @@ class _TestRun:
         from ..advice.offers import Offers
 
         offers = Offers(self.kb.counsel, self.profile, self.model, self.kb.reader.stated(self.profile))
+        self.withheld = offers.top(0).withheld
         if (item := offers.stock.find(written)) is None:
             mend = suggest(written, [*offers.stock.ids, *offers.stock.names()])
             return False, f"it is not in the catalogue; {mend}", None

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from ..api.knowledge_base import KnowledgeBase
 from . import inputs
 from .report import show_offers
-from .terminal import console, show_json
+from .terminal import console, say, show_json
 
 
 def advise(
@@ -20,10 +20,12 @@ def advise(
 
     if liked or rated:
         session.rate({item(typed): rating for typed, rating in rated}, liked=list(map(item, liked)))
-    inputs.mention_strangers(session.offers.strangers)
+    inputs.mention_unknown(session.offers.strangers, [session.offers.unknown_user])
     wanted = set(map(item, among) if among else stock.ids) - set(map(item, exclude))
     offers = session.offers.top(n, wanted if among or exclude else None)
     if as_json:
         show_json(list(map(session.offers.entry, offers)))
+        for line in offers.withheld.lines():
+            say(line)
     else:
         show_offers(console(), offers, stock.titles)

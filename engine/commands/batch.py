@@ -39,9 +39,11 @@ def command(
     """Infer the stereotypes, bans and beliefs of everybody in a table.
 
     OUT has a row for each profile, in order: its id, the lists stereotypes and forbidden, and a column
-    facet.value for each belief. --top adds the lists items, scores and sources. With --scheduler, an OUT
+    facet.value for each belief. --top adds the lists items, scores and sources, how many items were
+    withheld and why, and the requirements that went unchecked. With --scheduler, an OUT
     without an ending is a new folder, in which the workers write Parquet files.
     """
+    from ..advice.withheld import WithheldTotals
     from ..api.batches import Job
     from ..api.knowledge_base import load
     from ..files import new_folder
@@ -58,6 +60,8 @@ def command(
     if top:
         inputs.need_items(base)
     strangers: set[str] = set()
+    unknown_users: dict[str, None] = {}
+    withheld = WithheldTotals()
     absent = [name for name, each in base.knowledge.attributes.items() if each.type != "event"]
     counts = {"profiles": 0, "without_stereotype": 0}
 
@@ -71,6 +75,8 @@ def command(
                 counts["profiles"] += part.profiles
                 counts["without_stereotype"] += part.without_stereotype
                 strangers.update(part.strangers)
+                unknown_users.update(dict.fromkeys(part.unknown_users))
+                withheld.add(part.withheld)
                 yield part.frame
                 bars.update(bar, completed=share)
 
@@ -79,11 +85,14 @@ def command(
             list(parts(draft))
     else:
         write_table(parts(), output)
-    inputs.mention_strangers(sorted(strangers))
+    inputs.mention_unknown(sorted(strangers), list(unknown_users))
     if as_json:
-        show_json({"output": str(output), **counts, "absent_attributes": absent})
+        told = {"absent_attributes": absent, "unknown_users": len(unknown_users)}
+        show_json({"output": str(output), **counts, **told, **(withheld.to_dict() if top else {})})
         return
     if absent:
         say(f"note: {profiles} has no column for {listing(absent)}, so these are unknown for everybody")
+    for line in withheld.lines():
+        say(line)
     written, unfitted = counts.values()
     say(f"Wrote {counted(written, 'profile')} to {output}; no stereotype fits {unfitted:,} of them.")

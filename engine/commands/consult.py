@@ -75,7 +75,8 @@ def command(
         say(f"note: nothing is offered without {wanted}; name its folder with --data")
     session = base.session(given := person.profile(base))
     saver = ProfileSaver(save, base.reader, given, resumed is not None) if save else None
-    inputs.mention_strangers(session.offers.strangers if base.has_items else ())
+    if base.has_items:
+        inputs.mention_unknown(session.offers.strangers, [session.offers.unknown_user])
 
     def keep() -> None:
         if saver:

@@ -77,6 +77,8 @@ class Person:
             profile["user"] = kb.profile({"user": self.user}).user
         for written, _, value in (setting.partition("=") for setting in self.settings):
             _set(kb, profile, written, value)
+        if (user := kb.reader.read(profile).user) and kb.users.has_table and not kb.has_items:
+            mention_unknown((), kb.users.absent([user]))  # with items, it is sought in the ratings too
         return profile
 
 
@@ -128,7 +130,11 @@ def need_items(kb: "KnowledgeBase") -> None:
     mention_catalogue(kb)
 
 
-def mention_strangers(strangers: Sequence[str]) -> None:
+def mention_unknown(strangers: Sequence[str], users: Sequence[str | None]) -> None:
+    """`strangers` are what a history names, though it is no item; `users` are ids that no table has."""
+    if any(users):
+        named = listing(map(quote, users), "or", most=6)
+        say(f"warning: user: the users table has no {named}, so nothing stored about them is used")
     if strangers:
         named = listing(map(quote, strangers), "or", most=6)
         say(f"warning: history: there is no item {named}, so that is left out")

@@ -9,10 +9,11 @@ from rich.text import Text
 
 from ..api.session import Session
 from ..inference.explanations import NOBODY_FITS, Explanation
-from ..recommendation import Recommendation, in_short, unchecked_in_all
+from ..recommendation import in_short, unchecked_in_all
 from ..text import listing
 
 if TYPE_CHECKING:
+    from ..advice.withheld import Recommendations
     from ..tables.titles import Titles
 
 MOST_BELIEFS = 8  # of one facet
@@ -52,7 +53,7 @@ def show_report(out: Console, session: Session, top: int) -> None:
             indented(out, Text(f"{facet}: {listing(values)}"))
     if session.kb.has_items and top:
         _heading(out, "Suggestions")
-        show_offers(out, session.recommend(top), session.offers.stock.titles)
+        show_offers(out, session.offers.top(top), session.offers.stock.titles)
     _open(out, session)
 
 
@@ -71,7 +72,7 @@ def _beliefs(out: Console, facet: str, held: dict[str, float], width: int) -> li
     return [["", Text(f"{facet}:", "dim"), "", ""], *(["", *row[1:]] for row in rows)]
 
 
-def show_offers(out: Console, offers: list[Recommendation], titles: "Titles") -> None:
+def show_offers(out: Console, offers: "Recommendations", titles: "Titles") -> None:
     if not offers:
         indented(
             out, Text('No item is left to offer. "grundy why" with an item\'s name tells what withholds it.')
@@ -86,6 +87,8 @@ def show_offers(out: Console, offers: list[Recommendation], titles: "Titles") ->
     grid(out, rows, loose=(2,))
     for condition in unchecked:
         indented(out, Text(f"Not checked: {condition.name}", "dim"))
+    for line in offers.withheld.lines(unchecked=False):
+        indented(out, Text(line.strip(), "dim"), 4 if line.startswith(" ") else 2)
 
 
 def _open(out: Console, session: Session) -> None:
@@ -110,11 +113,11 @@ def _heading(out: Console, title: str) -> None:
     out.print(Text(f"\n{title}", "bold"))
 
 
-def indented(out: Console, content: Text | Table) -> None:
+def indented(out: Console, content: Text | Table, by: int = 2) -> None:
     if out.is_terminal:
-        out.print(Padding.indent(content, 2))
+        out.print(Padding.indent(content, by))
         return
-    for line in out.render_lines(Padding.indent(content, 2)):  # without the padding at the ends
+    for line in out.render_lines(Padding.indent(content, by)):  # without the padding at the ends
         out.print("".join(piece.text for piece in line).rstrip(), soft_wrap=True)
 
 

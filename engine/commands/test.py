@@ -42,7 +42,13 @@ def _show_results(results: "TestReport", most: int | None) -> None:
         show(f"FAILED: {test.name}")
         for failure in test.failures:
             show(indent(str(failure), "  "))
+        for line in test.withheld.lines() if test.withheld else ():
+            show(f"  {line}")
         show("")
+    # An item that cannot be read passes "not_offered" for the wrong reason.
+    for test in results.tests:
+        if test.passed and test.withheld and test.withheld.unreadable:
+            show(f"note: {test.name}\n{indent(str(test.withheld), '  ')}\n")
     _show_unreached("trigger", results.triggers, most)
     _show_unreached("rating", results.ratings, most)
     failed = f", {len(results.failed):,} failed" if results.failed else ""

@@ -3,7 +3,7 @@ from typing import Any
 import click
 
 from . import inputs, options
-from .terminal import console, show_json
+from .terminal import console, show, show_json
 
 
 @click.command()
@@ -24,8 +24,14 @@ def command(
     from .report import show_explanation
 
     base = load(kb, **tables)
-    explanation = base.session(person.profile(base)).why(" ".join(subject) or None)
+    session = base.session(person.profile(base))
+    explanation, withheld = session.why(" ".join(subject) or None), None
+    if base.has_items and (not subject or explanation.kind in ("item", "sources")):
+        inputs.mention_unknown(session.offers.strangers, [session.offers.unknown_user])
+        withheld = session.offers.top(0).withheld
     if as_json:
-        show_json(explanation.to_dict())
-    else:
-        show_explanation(console(), explanation)
+        show_json(explanation.to_dict() | ({"withheld": withheld.to_dict()} if withheld else {}))
+        return
+    show_explanation(console(), explanation)
+    for line in withheld.lines(unchecked=explanation.kind != "item") if withheld else ():
+        show(line)

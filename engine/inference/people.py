@@ -1,7 +1,7 @@
 """Many profiles at once, as checked columns."""
 
 import datetime
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -37,6 +37,7 @@ class People:
     ids: pl.Series | None = None  # under the name that the table gave them
     prefers: Mapping[int, Preferences] = field(default_factory=dict)  # by row
     histories: Mapping[int, History] = field(default_factory=dict)
+    absent: Sequence[str] = ()  # the ids that were sought in the users table in vain
 
     def __len__(self) -> int:
         return self.count

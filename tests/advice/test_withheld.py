@@ -56,7 +56,7 @@ def test_one_rule_for_bans_dislikes_and_requirements(menu, rule, facet):
     rules, profile = RULES[rule]
     kb = menu(frame(SAFE + UNSAFE), rules, facet)
     assert offered(kb, profile) == ["i00", "i01", "i02", "i03", "i04"]
-    assert kb.advisor.withheld(profile).count == len(UNSAFE)
+    assert kb.advisor.recommend(profile).withheld.count == len(UNSAFE)
     assert len(offered(kb, {"allergies": "none"})) == len(SAFE + UNSAFE)
 
 
@@ -147,7 +147,7 @@ def test_bands_and_numbers(write):
     assert offered(kb, {"age": 12, "budget": 20}) == ["cola", "tea"]
     assert offered(kb, {"age": 30, "budget": 20}) == ["cola", "gin", "mix", "rum", "tea", "wine"]
     assert '"54" is in no band of abv' in str(kb.advisor.why({"age": 12}, "rum"))
-    unanswered = kb.advisor.withheld({"age": 30})
+    unanswered = kb.advisor.recommend({"age": 30}).withheld
     assert (unanswered.count, unanswered.unchecked) == (0, ("item.cost <= budget",))
 
 

@@ -6,6 +6,7 @@ from anyio import to_thread
 from fastapi import Body, Query
 from pydantic import BeforeValidator, Field, WithJsonSchema
 
+from ...advice.withheld import Kind
 from ...api.reloading import Snapshot
 from ...errors import InputError
 from ...text import quote
@@ -65,7 +66,24 @@ class RecommendationSchema(ReplyPart):
     why: str = Field(description="The reasons in words.")
 
 
+class WithheldGroupSchema(ReplyPart):
+    kind: Kind
+    rule: str = Field(description="The banned or disliked value, or the requirement.")
+    count: int
+    examples: dict[str, str] = Field(description="Of unreadable items, a few ids, each with the cause.")
+    text: str = Field(description="All of that in words.")
+
+
+class WithheldSchema(ReplyPart):
+    count: int = Field(description="How many items the person may not be offered.")
+    items: int = Field(description="How many were considered.")
+    groups: list[WithheldGroupSchema] = Field(description="Each withheld item is in one.")
+    unchecked: list[str] = Field(description="The requirements that need an answer from the person.")
+
+
 class AdviceReply(Reply):
+    withheld: WithheldSchema | None = omitted_if_none("Only with a catalogue or ratings.")
+    unknown_user: str | None = omitted_if_none("The profile's user, if no table has that id.")
     corrected_beliefs: dict[str, dict[str, float]] | None = omitted_if_none("If the history changes any.")
     unknown_items: list[str] | None = omitted_if_none("What the history names, though it is no item.")
 
@@ -89,6 +107,13 @@ def inference(snapshot: Snapshot, profile: RawProfile, top: int) -> InferReply:
     """What `consult --json` prints, less the explanations."""
     kb = snapshot.kb
     advice = kb.advisor.offers(profile).report(top) if kb.has_items else {}
+    if (
+        not kb.has_items
+        and "user" in profile
+        and kb.users.has_table
+        and (unknown := kb.users.absent([kb.reader.read(profile).user]))
+    ):
+        advice = {"unknown_user": unknown[0]}
     return InferReply.of(snapshot, kb.infer(profile).to_dict() | advice)
 
 
