@@ -1,10 +1,10 @@
 """Evaluates `require` for one person and every item at once."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from enum import IntEnum
 from functools import cache, partial
 from itertools import product
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,8 +23,8 @@ from ..frames.conditions import (
     resolved,
     terms_in,
 )
-from ..frames.dates import date_of, day_number
-from ..frames.operators import OPERATORS, Members, Operator, contains
+from ..frames.dates import Today, date_of, day_number
+from ..frames.operators import OPERATORS, Members, Operator, Value, contains
 from ..frames.vocabulary import show_value
 from ..text import fold_name, listing
 from .catalogue import Catalogue
@@ -114,7 +114,7 @@ class Requirements:
         left, right = relation.terms
         terms = [left] if relation.op == "in" else [left, right]
         sides = [np.broadcast_to(_numbers(case, term, columns), len(self.catalogue)) for term in terms]
-        holds: Any = OPERATORS[relation.op].holds
+        holds: Callable[..., Mask] = OPERATORS[relation.op].holds
         if relation.op == "in":
             holds = partial(np.isin, test_elements=[_number(each, case) for each in right.value])
         known = ~np.isnan(sum(sides))
@@ -166,7 +166,7 @@ class Requirements:
         value = term.value if term.origin == "constant" else case.attributes.get(term.value)
         if value is None:
             return None
-        words = value if isinstance(value, frozenset) else [value]
+        words = list(value) if isinstance(value, frozenset) else [str(value)]
         for other in relation.terms if OPERATORS[relation.op].holds is not contains else ():
             if other.origin == "item" and (name := self.knowledge.facet_names.find(other.value)):
                 words = [self.knowledge.facets[name].find(word) or word for word in words]
@@ -224,10 +224,12 @@ class Requirements:
         return listing(show_value(bool(each) if "boolean" in sorts else each) for each in numbers)
 
 
-class _ItemLogic(Logic[Any]):
+class _ItemLogic(Logic[Mask | bool]):
     """A condition's Booleans are arrays by item. If `cautious`, an unreadable cell counts against it."""
 
-    def __init__(self, case: Case, columns: Columns, truths: Any, cautious: bool) -> None:
+    def __init__(
+        self, case: Case, columns: Columns, truths: Callable[[Relation], tuple[Mask, Mask]], cautious: bool
+    ) -> None:
         self.case, self.fits, self.columns, self.truths, self.cautious = (
             case,
             case.fits,
@@ -239,13 +241,14 @@ class _ItemLogic(Logic[Any]):
     def test(self, test: Atom | IsKnown, truth: bool) -> bool:
         return self.case.test(test, truth)
 
-    def relation(self, relation: Relation, truth: bool) -> Any:
+    def relation(self, relation: Relation, truth: bool) -> Mask:
         if relation.op == "known":
             column = self.columns[relation.terms[0]]
             if truth and not self.cautious and column.members and column.unknown.any():
                 # What can be read of `nuts|?` must fail `not known(item.x) or …`, as it would on its own.
-                return ~column.unknown | np.fromiter(map(bool, column.members), bool)[column.which]
-            return column.unknown != truth
+                partly: Mask = np.fromiter(map(bool, column.members), bool)[column.which]
+                return ~column.unknown | partly
+            return ~column.unknown if truth else column.unknown
         true, false = self.truths(relation)
         if self.cautious and all(name in self.case.attributes for name in attributes_in(relation)):
             return ~false if truth else ~true
@@ -263,10 +266,10 @@ def _decide(operator: Operator, left: PartialSet, right: PartialSet) -> tuple[bo
     return all(results), not any(results)
 
 
-def _number(value: Any, case: Case) -> float:
+def _number(value: Value | Today | None, case: Case) -> float:
     """A number, a boolean or a date as the catalogue's columns hold it."""
-    value = resolved(value, case.today)
-    return np.nan if value is None else day_number(value) if isinstance(value, str) else float(value)
+    plain = resolved(value, case.today)
+    return np.nan if plain is None else day_number(plain) if isinstance(plain, str) else float(plain)
 
 
 def _numbers(case: Case, term: Term, columns: Columns) -> Numbers:

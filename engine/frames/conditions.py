@@ -132,9 +132,10 @@ class Logic(ABC, Generic[B]):
 
     def __init__(self, fitted: Mapping[str, Condition]) -> None:
         """`fitted` holds what each fits(…) stands for, with those it relies on before it."""
-        self.fits: dict[tuple[str, bool], B] = {}
+        fits: dict[tuple[str, bool], B] = {}
+        self.fits: Mapping[tuple[str, bool], B] = fits
         for name, condition in fitted.items():
-            self.fits |= {(name, truth): self.surely(condition, truth) for truth in (True, False)}
+            fits |= {(name, truth): self.surely(condition, truth) for truth in (True, False)}
 
     def surely(self, condition: Condition, truth: bool = True) -> B:
         """Whether the condition surely has this truth."""
@@ -162,7 +163,7 @@ class Logic(ABC, Generic[B]):
         return self.any([])
 
     def all(self, booleans: Iterable[B], /) -> B:
-        return reduce(operator.and_, booleans, True)  # type: ignore[arg-type, return-value]
+        return reduce(operator.and_, booleans, True)  # type: ignore[return-value]
 
     def any(self, booleans: Iterable[B], /) -> B:
         return reduce(operator.or_, booleans, False)  # type: ignore[return-value]

@@ -52,12 +52,11 @@ def date_of(number: float) -> str:
 
 def read_date(raw: object) -> str:
     """Raises ValueError with the cause, also where day and month could be swapped."""
-    first, *others = date_readings(raw) or [None]
-    if first is None:
+    if not (dates := date_readings(raw)):
         raise ValueError(f"{quote(raw)} is not a date; write it as 2027-01-31")
-    if others:
-        raise ValueError(f"{quote(raw)} could be {first} or {others[0]}; write one of those")
-    return first.isoformat()
+    if len(dates) > 1:
+        raise ValueError(f"{quote(raw)} could be {dates[0]} or {dates[1]}; write one of those")
+    return dates[0].isoformat()
 
 
 def date_readings(raw: object, partial: bool = False) -> list[datetime.date]:

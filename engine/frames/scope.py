@@ -3,16 +3,16 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ..text import fold, near_miss, quote, suggest
 from .conditions import Always, Atom, Condition, Fits, IsKnown, Not, Reference, Relation, Term
 from .dates import ISO_DATE, Today, read_date
-from .operators import OPERATORS, Sort
+from .operators import OPERATORS, Sort, Value
 from .scalars import Names, read_boolean, read_number, read_word
 from .vocabulary import Attribute
 
-_READERS: dict[Sort, Callable[[str], Any]] = {
+_READERS: dict[Sort, Callable[[str], Value]] = {
     "number": read_number,
     "date": read_date,
     "boolean": read_boolean,
@@ -212,12 +212,12 @@ class Scope:
         self.references.append(Reference("list", name, operand.start, operand.stop))
         return [operand._replace(kind="text", word=member) for member in self.lists[name]]
 
-    def _constant(self, operand: Operand, attribute: Attribute) -> Any:
+    def _constant(self, operand: Operand, attribute: Attribute) -> Value:
         """The operand as a value of the attribute, in the form in which values match."""
         if attribute.sort in _READERS or operand.parts or operand.kind == "offset":
             return self._literal(operand, attribute.sort)
         if attribute.open:
-            value = attribute.find(operand.word) or self._literal(operand, "text", str.strip)
+            value = attribute.find(operand.word) or str(self._literal(operand, "text", str.strip))
             self.mentioned[attribute.name].add(value)
             return fold(value)
         if (found := attribute.find(operand.word)) is None:
@@ -225,7 +225,7 @@ class Scope:
             raise operand.fault(message, suggest(operand.word, attribute.values), "unknown-name")
         return fold(found)
 
-    def _scalar(self, operand: Operand, sort: Sort) -> Any:
+    def _scalar(self, operand: Operand, sort: Sort) -> Value | Today:
         if sort == "date" and self._is_today(operand):
             return Today(int(operand.word) if operand.kind == "offset" else 0)
         return self._literal(operand, sort)
@@ -233,7 +233,7 @@ class Scope:
     def _is_today(self, operand: Operand) -> bool:
         return operand.kind == "offset" or (operand.kind == "name" and fold(operand.word) == "today")
 
-    def _literal(self, operand: Operand, sort: Sort, form: Callable[[str], str] = fold) -> Any:
+    def _literal(self, operand: Operand, sort: Sort, form: Callable[[str], str] = fold) -> Value:
         if operand.kind == "offset":
             raise operand.fault("only a date can be compared with today", "declare it with type: date")
         if operand.kind in ("list", "call", "field") or not operand.word.strip():

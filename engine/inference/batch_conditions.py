@@ -8,13 +8,13 @@ from numpy.typing import NDArray
 
 from ..frames.conditions import TRUE, Atom, Condition, IsKnown, Logic
 from ..frames.knowledge import Knowledge
-from ..frames.operators import OPERATORS
+from ..frames.operators import OPERATORS, Value
 from .people import People
 
 Distinct = tuple[Any, NDArray[np.int64]]
 
 
-def answers_in(column: pl.Series) -> list[Any]:
+def answers_in(column: pl.Series) -> list[Value | None]:
     """A column of People as the values of profiles."""
     cells = column.to_list()
     return [None if cell is None else frozenset(cell) for cell in cells] if column.dtype == pl.List else cells
@@ -66,9 +66,9 @@ class BatchEvaluator(Logic[NDArray[np.bool_]]):
         self.supposed = supposed
         return np.broadcast_to(self.surely(when), len(self.people))
 
-    def naming(self, column: str, stereotype: str) -> Any:
+    def naming(self, column: str, stereotype: str) -> NDArray[np.bool_]:
         """Who names a stereotype in `is` or `is_not`."""
         if column not in self.people.columns:
-            return False
+            return np.zeros(len(self.people), bool)
         values, places = self.distinct(column)
-        return np.array([*(stereotype in names for names in values), False])[places]
+        return np.array([*(stereotype in names for names in values), False]).take(places)

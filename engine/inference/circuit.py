@@ -33,12 +33,12 @@ class Slot:
     the attribute takes `several` values: then answer 1 says that it is known, and the rest are members.
     """
 
-    def __init__(self, name: str, answers: Sequence[Any], several: bool, base: int) -> None:
+    def __init__(self, name: str, answers: Sequence[object], several: bool, base: int) -> None:
         self.name, self.answers, self.several, self.base = name, answers, several, base
         self.wires = range(base + 1, base + len(answers))
         self.ladder: list[int] = []  # see Gates.ladder
 
-    def answer(self, wire: int) -> Any:
+    def answer(self, wire: int) -> object:
         return self.answers[wire - self.base]
 
     def is_member(self, wire: int) -> bool:
@@ -163,7 +163,7 @@ class Inputs:
 
     first: int
     cuts: list[float] = field(default_factory=list)
-    wires: dict[Any, int] = field(default_factory=dict)  # by folded value
+    wires: dict[Value, int] = field(default_factory=dict)  # by folded value
     tests: dict[Atom, int] = field(default_factory=dict)
 
     @property

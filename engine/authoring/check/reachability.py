@@ -106,13 +106,13 @@ def nobody_fits(analysis: Analysis) -> Iterator[Problem]:
 
 def bans_until_known(analysis: Analysis) -> Iterator[Problem]:
     """Bans that hold for a person of whom nothing is known, and that an answer (not an event) can lift."""
-    knowledge, space, stranger = analysis.knowledge, analysis.space, analysis.search.stranger
+    knowledge, space, no_answers = analysis.knowledge, analysis.space, analysis.search.no_answers
     events = (space.slots[name] for name, each in knowledge.attributes.items() if each.type == "event")
     uneventful = space.all(space.among(slot, SILENCE) for slot in events)
     lifted = {
         name: (space.both(uneventful, in_force ^ 1), ("stereotypes", name, "forbids"))
         for name, in_force in analysis.logic.in_force.items()
-        if stranger[in_force]
+        if no_answers[in_force]
     }
     for name, example in analysis.examples("ban-until-known", lifted).items():
         banned = listing(f"{ban.facet}.{ban.value}" for ban in knowledge.stereotypes[name].forbids)

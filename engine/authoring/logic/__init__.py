@@ -1,5 +1,5 @@
-"""The one analysis behind `check` and `diff`: is there a person of whom this holds?
+"""The satisfiability analysis behind `check` and `diff`: is there a person of whom this holds?
 
-space.py turns all possible people into input wires, conclusions.py turns the semantics into gates,
-and search.py finds a person who switches a literal on, or proves that nobody does.
+space.py encodes all possible profiles as the inputs of a Boolean circuit, and encoding.py the semantics as
+its gates. search.py finds a witness, a person for whom a literal is true, or proves that there is none.
 """

@@ -1,4 +1,4 @@
-"""The probabilities of stereotypes, as gates. They take few values, so each value gets a literal."""
+"""Stereotypes' probabilities in an order encoding: they take few values, with a literal for each."""
 
 from bisect import bisect_left, bisect_right
 from collections import defaultdict

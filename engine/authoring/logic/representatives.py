@@ -90,7 +90,7 @@ def _numbers(declared: Sequence[Attribute], constants: set[float]) -> list[float
     """Each constant and the whole numbers next to it; a fraction only where no whole number fits."""
     low, high = max(each.min for each in declared), min(each.max for each in declared)
     bounds = {bound for each in declared for bound in (each.min, each.max) if math.isfinite(bound)}
-    numbers = set(constants) or {_middling(low, high)}
+    numbers = set(constants) or {_midpoint(low, high)}
     for constant in constants:
         numbers.add(min(math.ceil(constant) - 1.0, math.nextafter(constant, -math.inf)))
         numbers.add(max(math.floor(constant) + 1.0, math.nextafter(constant, math.inf)))
@@ -98,11 +98,11 @@ def _numbers(declared: Sequence[Attribute], constants: set[float]) -> list[float
         if math.floor(below) + 1 >= above:
             numbers.add(_between(below, above, bounds - constants))
     if not any(low <= number <= high for number in numbers):
-        numbers.add(_middling(low, high))
+        numbers.add(_midpoint(low, high))
     return [int(each) if each.is_integer() and abs(each) < 1e15 else each for each in sorted(numbers)]
 
 
-def _middling(low: float, high: float) -> float:
+def _midpoint(low: float, high: float) -> float:
     middle = low / 2 + high / 2
     return min(max(float(round(middle)) if math.isfinite(middle) else 1.0, low), high)
 

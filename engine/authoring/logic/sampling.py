@@ -1,4 +1,4 @@
-"""Likely witnesses: people made to fit triggers. They spare the solver most of its work."""
+"""Random people who are made to satisfy triggers. As likely witnesses, they spare the solver most work."""
 
 import random
 from collections.abc import Sequence
@@ -7,8 +7,8 @@ from ...frames.conditions import And, Atom, Condition, Fits, IsKnown, Not, Or
 from ...inference.circuit import ANSWERED, SILENCE, Mask
 from .space import Assignment, ProfileSpace, TriggerEncoding
 
-Sketch = dict[str, Mask]  # the answers that each attribute may still have
-MOST_STEPS = 200  # per sketch, since fits(…) can unfold without bound
+Domains = dict[str, Mask]  # the answers that each attribute may still have
+MOST_STEPS = 200  # per condition, since fits(…) can unfold without bound
 
 
 class Sampler:
@@ -27,15 +27,15 @@ class Sampler:
         self._answers: dict[tuple[int, bool], Mask] = {}
         self._wires: dict[tuple[str, Mask], list[int]] = {}
 
-    def specialists(self) -> list[Assignment]:
+    def minimal(self) -> list[Assignment]:
         """For each trigger, somebody of whom no more is known than it needs."""
-        return [self._person(self._sketch(*each)) for each in self.conditions]
+        return [self._person(self._domains(*each)) for each in self.conditions]
 
-    def blends(self, people: Sequence[Assignment], count: int) -> list[Assignment]:
+    def crossovers(self, people: Sequence[Assignment], count: int) -> list[Assignment]:
         """People who have the answers of two others."""
-        return [self.blend(*self.random.choices(people, k=2)) for _ in range(count)]
+        return [self.crossover(*self.random.choices(people, k=2)) for _ in range(count)]
 
-    def blend(self, one: Assignment, other: Assignment) -> Assignment:
+    def crossover(self, one: Assignment, other: Assignment) -> Assignment:
         slot_of = self.space.slot_of
         taken = {slot_of[wire] for wire in one if not slot_of[wire].several}
         return tuple(sorted({*one, *(wire for wire in other if slot_of[wire] not in taken)}))
@@ -53,8 +53,9 @@ class Sampler:
             for _ in range(count)
         ]
 
-    def _sketch(self, version: TriggerEncoding, condition: Condition) -> Sketch:
-        sketch: Sketch = {}
+    def _domains(self, version: TriggerEncoding, condition: Condition) -> Domains:
+        """The answers that make a condition true, along one random branch of each disjunction."""
+        domains: Domains = {}
         pending, steps = [(condition, True)], 0
         while pending and (steps := steps + 1) < MOST_STEPS:
             part, truth = pending.pop()
@@ -63,7 +64,7 @@ class Sampler:
                     self._answers[key] = version.answers(part, truth)
                 name, wanted = part.attribute, self._answers[key]
                 several = self.space.slots[name].several
-                sketch[name] = sketch.get(name, 0) | wanted if several else sketch.get(name, -1) & wanted
+                domains[name] = domains.get(name, 0) | wanted if several else domains.get(name, -1) & wanted
             elif isinstance(part, Not):
                 pending.append((part.operand, not truth))
             elif isinstance(part, Fits):
@@ -74,11 +75,12 @@ class Sampler:
                     (each, truth)
                     for each in (part.operands if every else [self.random.choice(part.operands)])
                 )
-        return sketch
+        return domains
 
-    def _person(self, sketch: Sketch) -> Assignment:
+    def _person(self, domains: Domains) -> Assignment:
+        """Somebody with a random answer from each domain; no answer, where that will do."""
         person: list[int] = []
-        for name, mask in sketch.items():
+        for name, mask in domains.items():
             slot = self.space.slots[name]
             if (wires := self._wires.get((name, mask))) is None:
                 digits = f"{mask & self.whole[name]:b}"[::-1]

@@ -1,4 +1,4 @@
-"""The circuit's wires for many people at once: each wire is a big integer with one bit per person."""
+"""Bit-parallel simulation of the circuit: each wire is a big integer with one bit per person."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any

@@ -1,4 +1,4 @@
-"""The exact part: a SAT solver over the gates that a question needs."""
+"""SAT solving with Minisat, on the Tseitin encoding of those gates that a question needs."""
 
 from collections.abc import Iterable, Sequence
 from enum import Enum
@@ -13,6 +13,8 @@ FEWEST_CONFLICTS = 200
 
 
 class NoWitness(Enum):
+    """Why no person was found: there provably is none, or the solver ran out of budget."""
+
     NOBODY = "nobody"
     GAVE_UP = "gave up"
 
@@ -21,10 +23,10 @@ class Solver:
     def __init__(self, space: ProfileSpace) -> None:
         self.space, self.solver, self.budget = space, Minisat22(), CONFLICTS
         self.variables = {wire: wire + 1 for wire in range(space.width)}
-        self.stranger = Simulation(space, [()])
+        self.no_answers = Simulation(space, [()])
         self.solver.add_clause([-1])
         self.solver.add_clause([self._term(space.sound)])
-        self._lean(range(space.width))
+        self._set_phases(range(space.width))
 
     def person(self, literals: Sequence[int]) -> Assignment | NoWitness:
         """Somebody for whom all the literals are on."""
@@ -59,8 +61,8 @@ class Solver:
             add([-gate, one])
             add([-gate, other])
             add([gate, -one, -other])
-        self._lean(fresh)
+        self._set_phases(fresh)
 
-    def _lean(self, wires: Iterable[int]) -> None:
+    def _set_phases(self, wires: Iterable[int]) -> None:
         """Have the solver guess that nothing is known, so that it finds people with few answers."""
-        self.solver.set_phases([self.variables[wire] * (2 * self.stranger[2 * wire] - 1) for wire in wires])
+        self.solver.set_phases([self.variables[wire] * (2 * self.no_answers[2 * wire] - 1) for wire in wires])

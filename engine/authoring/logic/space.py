@@ -38,10 +38,10 @@ class ProfileSpace(Gates):
         self._operands = [(NEVER, NEVER)] * self.width
         self.slot_of = {wire: slot for slot in self.slots.values() for wire in slot.wires}
         #: The literal of wires that do describe a person.
-        self.sound = self.any(each for slot in self.slots.values() for each in self._clashes(slot)) ^ 1
+        self.sound = self.any(each for slot in self.slots.values() for each in self._violations(slot)) ^ 1
         self.fractions = {wire for wire, slot in self.slot_of.items() if isinstance(slot.answer(wire), float)}
 
-    def _clashes(self, slot: Slot) -> list[int]:
+    def _violations(self, slot: Slot) -> list[int]:
         later = self.ladder(slot)[2:]
         if slot.several:
             return [self.both(2 * slot.wires[0] ^ 1, later[0])]
