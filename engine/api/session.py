@@ -272,7 +272,12 @@ class Session:
         if stock and value is None and (item := stock.titles.having(subject)):
             return self.why_item(item)
         values = map(".".join, knowledge.values)
-        known = [*knowledge.stereotypes, *knowledge.facets, *values, *(stock.names() if stock else ())]
+        known = [
+            *knowledge.stereotypes,
+            *knowledge.facets,
+            *values,
+            *((*stock.names(), *stock.ids) if stock else ()),
+        ]
         message = f"{quote(subject)} is not a stereotype, a facet, a facet.value or an item"
         raise InputError(f"{message}; {suggest(subject, known)}", "subject")
 

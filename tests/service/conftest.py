@@ -12,6 +12,7 @@ from grundy.api.watching import WatchSettings
 from grundy.service import server
 from grundy.service.app import create_app
 from grundy.service.settings import ServerSettings
+from tests.service.browsers import browser_name, launch, proxy, visit  # noqa: F401 (fixtures)
 
 
 @contextmanager

@@ -8,7 +8,7 @@ import pytest
 import grundy
 from benchmarks import generated
 from grundy.inference import steps
-from grundy.service import views
+from grundy.service import expert_views
 from grundy.service.settings import THREADS
 from tests import random_knowledge
 
@@ -67,7 +67,7 @@ def test_the_statuses_agree_with_a_live_run(seed, tmp_path):
     names = list(kb.knowledge.stereotypes)
     for profile in (random_knowledge.profile(rng, names) for _ in range(6)):
         model, session = kb.infer(profile), kb.session(profile)
-        statuses = views.statuses(kb.knowledge, kb.profile(profile), model)
+        statuses = expert_views.statuses(kb.knowledge, kb.profile(profile), model)
         assert statuses == {name: session.why(name).to_dict()["status"] for name in names}
 
 

@@ -3,38 +3,24 @@ import shutil
 
 import pytest
 import yaml
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from benchmarks import generated
+from grundy.frames.source import BUNDLED
+from tests.service.browsers import HALF_SCREEN, LAPTOP, PHONE, in_both_browsers
 
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
 MARKUP = "<img src=x onerror=alert(1)>"
 
-pytestmark = pytest.mark.skipif(not CHROMIUM, reason="needs chromium on PATH")
-expect.set_options(timeout=60_000)
+
+def copy_as_test(page):
+    page.evaluate("window.copied = null")
+    page.get_by_role("button", name="Copy as test").click()
+    expect(page.locator("#copy")).to_have_text("Copied")
+    return page.evaluate("window.copied")
 
 
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM, args=["--disable-gpu", "--disable-quic"])
-
-
-@pytest.fixture
-def visit(browser):
-    """Opens a server's page; and fails on a script error, or a request to anywhere else."""
-    page, faults = browser.new_page(viewport={"width": 1440, "height": 900}), []
-    page.set_default_timeout(60_000)
-    page.on("pageerror", faults.append)
-
-    def go(served):
-        page.on("request", lambda request: request.url.startswith(served.url) or faults.append(request.url))
-        page.goto(served.url)
-        return page
-
-    yield go
-    page.close()
-    assert faults == []
+def field(page, name):
+    return page.get_by_label(name, exact=True)
 
 
 def node(page, name):
@@ -45,12 +31,13 @@ def has_status(page, name, status):
     expect(node(page, name)).to_have_attribute("data-status", status)
 
 
-def test_the_form_lights_the_graph_and_everything_says_why(visit, api):
-    page = visit(api)
+@in_both_browsers
+def test_the_form_lights_the_graph_and_everything_says_why(visit, api, proxy):
+    page = visit(proxy(api))
     has_status(page, "minor", "undecided")
-    page.get_by_label("age", exact=True).fill("290")
+    field(page, "age").fill("290")
     expect(page.locator(".field .fault").first).to_contain_text("120")
-    page.get_by_label("age", exact=True).fill("29")
+    field(page, "age").fill("29")
     page.get_by_label("company").select_option("friends")
     has_status(page, "party_goer", "active")
     page.get_by_role("radiogroup", name="has_children").get_by_label("yes").check()
@@ -74,9 +61,10 @@ def test_the_form_lights_the_graph_and_everything_says_why(visit, api):
         expect(page.locator("#explanation")).to_contain_text(words)
 
     asked = page.locator("#next-item .link").inner_text()
-    page.locator("#next-item").get_by_role("button", name="dislike").click()
-    expect(page.locator(".statement")).to_contain_text(f"dislikes {asked}")
+    page.locator("#next-item").get_by_role("button", name="dislike").dblclick(delay=80)
+    expect(page.locator(".statement")).to_have_text([f"dislikes {asked}✕"])
     expect(page.locator("#next-item .link")).not_to_have_text(asked)
+    expect(page.locator(".statement")).to_have_count(1)
     page.locator(".statement").click()
     expect(page.locator(".statement")).to_have_count(0)
 
@@ -99,10 +87,10 @@ def test_by_keyboard_alone(visit, api):
     move_to("[data-subject=adult]", "ArrowDown")
     page.keyboard.press("Enter")
     expect(page.locator("#explanation")).to_contain_text("adult is not active")
-    move_to('[data-key="That’s me"]')
+    move_to('[data-key="adult:That’s me"]')
     page.keyboard.press("Space")
     has_status(page, "adult", "active")
-    expect(page.locator('[data-key="That’s me"]')).to_be_focused()
+    expect(page.locator('[data-key="adult:That’s me"]')).to_be_focused()
     page.keyboard.press("Escape")
     expect(page.locator("#explanation")).to_contain_text("Click a stereotype")
 
@@ -113,15 +101,13 @@ def test_it_follows_saves(visit, serve, shop, edit, write):
     page.get_by_label("Load a user").fill("ann")
     page.keyboard.press("Enter")
     has_status(page, "young", "inactive")
-    page.get_by_label("age", exact=True).fill("")
+    field(page, "age").fill("")
     has_status(page, "young", "undecided")
     page.get_by_role("button", name="The young save").click()
-    expect(page.get_by_label("age", exact=True)).to_have_value("20")
+    expect(field(page, "age")).to_have_value("20")
 
     has_status(page, "young", "active")
-    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
-    page.get_by_role("button", name="Copy as test").click()
-    shop.write_text(shop.read_text() + page.evaluate("navigator.clipboard.readText()"))
+    shop.write_text(shop.read_text() + copy_as_test(page))
     expect(page.locator("#tests-pill")).to_have_text("2 tests passed")
 
     edit(shop, "age < 30", "aeg < 30")
@@ -131,9 +117,126 @@ def test_it_follows_saves(visit, serve, shop, edit, write):
     edit(shop, "aeg < 30", "age < 30 and age > 40")
     expect(page.locator("#errors")).to_be_hidden()
     has_status(page, "young", "inactive")
-    expect(page.get_by_label("age", exact=True)).to_have_value("20")
+    expect(field(page, "age")).to_have_value("20")
     expect(page.locator(".failure").first).to_contain_text("expected 0.5")
     expect(page.locator(".finding.warning").first).to_contain_text("young")
+
+
+@in_both_browsers
+def test_the_form_and_the_results_agree_through_saves(visit, serve, edit, tmp_path):
+    folder = shutil.copytree(BUNDLED / "travel", tmp_path / "travel")
+    source, tests, page = folder / "travel.yaml", folder / "tests.yaml", visit(serve(folder))
+    page.get_by_label("Load a user").fill("traveller-001")
+    page.keyboard.press("Enter")
+    expect(field(page, "age")).to_have_value("51")
+    expect(page.locator("#statements")).to_contain_text(
+        re.compile(r"user: traveller-001.*\d+ ratings in the data")
+    )
+    field(page, "age").fill("")
+    for hobby in ("hiking", "yoga"):
+        field(page, hobby).check()
+    page.get_by_label("Load a user").fill("")
+    page.keyboard.press("Enter")
+
+    field(page, "job").fill("lawer")
+    page.keyboard.press("ArrowLeft")
+    page.keyboard.press("ArrowLeft")
+    source.write_text(re.sub(r"\byoga\b", "pilates", source.read_text()))
+    expect(page.locator("#notes")).to_contain_text('"yoga" is not a value of hobbies')
+    page.keyboard.type("y")
+    expect(field(page, "job")).to_have_value("lawyer")
+
+    for _ in ("as it is", "reloaded"):
+        expect(page.locator(".chips :checked + span")).to_have_text(["hiking", "wine"])
+        expect(field(page, "age")).to_have_value("")
+        expect(page.locator("#summary")).to_contain_text("drinks: alcohol")
+        page.reload()
+    assert "lawyer" in page.url.partition("#")[2]
+    copied = copy_as_test(page)
+    tests.write_text(f"tests:\n{copied}")
+    assert "absent" in copied
+    expect(page.locator("#tests-pill")).to_have_text("1 test passed")
+
+
+def test_bad_answers_are_marked_and_switch_the_prompts_off(visit, api):
+    page = visit(api)
+    field(page, "dream_regions").fill("Asai")
+    expect(page.locator(".message").filter(has_text="Asai")).to_contain_text(re.compile('"Asia".*Europe'))
+    field(page, "age").fill("abc")
+    field(page, "max_price").fill("-1")
+    expect(page.locator("[aria-invalid=true]")).to_have_count(2)
+    expect(page.locator("#notice")).to_contain_text("The results are old: 2 answers")
+    for name in ("Copy as test", "Skip", "dislike"):
+        expect(page.get_by_role("button", name=name, exact=True)).to_be_disabled()
+
+    page.get_by_role("button", name="and 1 more").first.click()
+    expect(page.locator('[data-subject^="region."]')).to_have_count(9)
+    page.get_by_role("button", name="Clear").click()
+    field(page, "Filter the stereotypes").fill("wine lover")
+    expect(page.locator(".node").last).to_contain_text("wine_lover")
+    page.get_by_placeholder("Why not…").fill("ibiza-club")
+    page.keyboard.press("Enter")
+    expect(page.locator("#explanation")).to_contain_text('did you mean "ibiza-clubs"')
+
+
+@in_both_browsers
+def test_it_says_when_the_server_stalls_and_tries_again(visit, api, proxy):
+    page = visit(between := proxy(api), size=PHONE)
+    has_status(page, "minor", "undecided")
+    between.held.add("/expert/view")
+    field(page, "age").fill("9")
+    page.locator("#findings-title").scroll_into_view_if_needed()
+    expect(page.locator("#notice")).to_contain_text("the results are old")
+    assert 0 <= page.locator("#notice").bounding_box()["y"] < 200
+    between.held.add("/health")
+    between.held.remove("/expert/view")
+    expect(page.locator("#live")).to_have_text("No answer")
+    between.held.clear()
+    has_status(page, "minor", "active")
+    expect(page.locator("#live")).to_have_text("Live")
+
+
+def test_questions_dates_and_the_example_of_a_tie(visit, serve, write, eventually):
+    text = """
+        version: 1
+        attributes: {age: {type: number}, leaving: {type: date}}
+        facets: {price: {values: [low]}}
+        stereotypes:
+          young: {contradicts: [late], triggers: [{when: age < 30}], ratings: {price: {low: 1}}}
+          late: {triggers: [{when: leaving > today}], ratings: {price: {low: 0.5}}}
+        """
+    served = serve(write("kb.yaml", text).parent)
+    copy = write("copy.yaml", text)
+    eventually(lambda: served.get("/health").json()["errors"])
+    page = visit(served, size=HALF_SCREEN)
+    expect(page.locator("#findings-pill")).to_have_text("Not checked")
+    form, banner = (page.locator(part).bounding_box() for part in ("#person", "#errors"))
+    assert form["x"] + form["width"] <= banner["x"]
+    copy.unlink()
+
+    for question in ("Age?", "Leaving?"):
+        expect(page.locator("#question .link")).to_have_text(question)
+        page.get_by_role("button", name="Skip", exact=True).click()
+    expect(page.locator("#question")).to_contain_text("No question is left")
+    field(page, "leaving").fill("2999-01-31")
+    has_status(page, "late", "active")
+
+    page.locator(".finding").filter(has_text="tie at priority").get_by_text("Try the example").click()
+    expect(page.locator(".explained .summary")).to_contain_text(["is active"] * 2)
+    for name in ("young", "late"):
+        expect(node(page, name)).to_have_class(re.compile("chosen"))
+        expect(node(page, name)).to_be_in_viewport()
+
+
+@pytest.mark.parametrize("size", [HALF_SCREEN, LAPTOP])
+def test_what_matters_is_in_view(visit, api, size):
+    page = visit(api, '/#profile={"age":15,"hobbies":["hiking","opera"],"is":["student"]}', size)
+    expect(page.locator("#summary .ban")).to_have_count(2)
+    for each in page.locator(".tag, .statement").all():
+        expect(each).to_be_in_viewport(ratio=1)
+    assert page.locator(".item .name").evaluate_all(
+        "(all) => all.every((each) => each.scrollWidth <= each.clientWidth)"
+    )
 
 
 def test_names_stay_text_behind_a_token(visit, serve, write):

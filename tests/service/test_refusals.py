@@ -105,13 +105,10 @@ def test_an_allowed_site_and_name(serve, shop):
 def test_the_token_guards_all_that_tells_anything(serve, shop):
     served = serve(shop, host="0.0.0.0", token=TOKEN)
     described = served.get("/openapi.json", headers=BEARER).json()["paths"]
-    posts = [*(path for path in described if path != "/health"), "/expert/view"]
+    posts = [*(path for path in described if path != "/health"), "/expert/view", "/expert/test"]
     for headers in ({}, {"authorization": f"Bearer {TOKEN}x"}, {"authorization": TOKEN}):
         answers = [served.post(path, json={}, headers=headers) for path in posts]
-        answers += [
-            served.get(path, headers=headers)
-            for path in ("/openapi.json", "/expert/outline", "/expert/review")
-        ]
+        answers += [served.get(path, headers=headers) for path in ("/openapi.json", "/expert/review")]
         assert {each.status_code for each in answers} == {401}
     assert served.get("/health").json() == {"status": "ok"}
     assert served.post("/v1/infer", json={}, headers=BEARER | {"host": "192.0.2.1"}).status_code == 200

@@ -51,6 +51,9 @@ export const own = (object, key) => (object && Object.hasOwn(object, key) ? obje
 
 export const figure = (number, digits = 2) => number.toFixed(digits).replace("-", "−");
 
+/** A probability in few letters: 1, .90. */
+export const chance = (probability) => figure(probability).replace(/^0|\.00$/, "");
+
 export const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 
 export const place = ({ file, line }) => el("span.place", { title: file }, `${file.split(/[\\/]/).pop()}:${line}`);
@@ -61,8 +64,32 @@ export function pill(id, tone, text) {
   const element = byId(id);
   element.hidden = !text;
   element.dataset.tone = tone;
-  if (element.textContent !== text) element.textContent = text;
+  setText(element, text);
 }
 
 /** The attributes of a button that asks why; why.js hears the click. */
 export const about = (kind, subject) => ({ "data-kind": kind, "data-subject": subject, "data-key": `${kind}:${subject}` });
+
+/** A drawing function that does nothing while its arguments stay the same, so that clicks and scrolling go on. */
+export function whenChanged(draw) {
+  let last = null;
+  return (...now) => {
+    if (last?.every((each, at) => each === now[at])) return;
+    last = now;
+    draw(...now);
+  };
+}
+
+export function setText(element, text) {
+  if (element.textContent !== text) element.textContent = text;
+}
+
+/** Makes these the children. The one that has the focus is not moved, so its caret stays. */
+export function arrange(container, children) {
+  for (const child of [...container.children]) if (!children.includes(child)) child.remove();
+  if (children.every((child, at) => child === container.children[at])) return;
+  const at = children.findIndex((child) => child.contains(document.activeElement));
+  if (at < 0) return container.append(...children);
+  children[at].before(...children.slice(0, at));
+  children[at].after(...children.slice(at + 1));
+}

@@ -1,6 +1,7 @@
 // The stereotypes as trees, each under its first parent. Further parents and contradictions are curves.
 
-import { about, byId, el, empty, figure, fill, own, roving } from "./dom.js";
+import { about, byId, chance, el, empty, figure, fill, own, roving, whenChanged } from "./dom.js";
+import { state, update } from "./state.js";
 
 const STATUSES = ["active", "excluded", "undecided", "inactive"];
 const MARKS = { excluded: "✕", rejected: "✕", undecided: "?", inactive: "" };
@@ -10,44 +11,43 @@ const SVG = "http://www.w3.org/2000/svg";
 
 const graph = byId("graph");
 const curves = document.createElementNS(SVG, "svg");
-const only = new Set();
 let nodes = new Map();
 let pointed = null;
-let chosen = null;
-let drawn = null;
+let drawn = null; // which nodes the trees hold
 
 const groupOf = (node) => (node.status === "rejected" ? "excluded" : node.status);
 
-export function setStereotypes(stereotypes) {
+export function drawGraph({ outline, view, filter, topics }) {
+  build(outline.stereotypes);
+  light(nodes, view);
+  draw(nodes, view, filter, topics);
+}
+
+const build = whenChanged((stereotypes) => {
   nodes = new Map(stereotypes.map((each) => [each.name, { ...each, children: [], button: button(each) }]));
   for (const node of nodes.values()) nodes.get(node.is_a[0])?.children.push(node);
   graph.classList.toggle("dense", nodes.size > SMALL);
   drawn = null;
-}
+});
 
 function button({ name, description }) {
   const title = description ? `${name}: ${description}` : name;
   return el("button.node", { ...about("stereotype", name), title }, el("span.name", {}, name), el("span.mark"));
 }
 
-export function light({ statuses, stereotypes }) {
+const light = whenChanged((_, view) => {
   for (const [name, node] of nodes) {
-    const probability = own(stereotypes, name);
-    node.status = node.button.dataset.status = own(statuses, name) ?? "inactive";
-    node.button.lastChild.textContent = MARKS[node.status] ?? figure(probability).replace(/^0|\.00$/, "");
+    const probability = own(view?.stereotypes, name);
+    node.status = node.button.dataset.status = own(view?.statuses, name) ?? "inactive";
+    node.button.lastChild.textContent = MARKS[node.status] ?? chance(probability);
     node.button.setAttribute("aria-label", `${name}, ${node.status}${probability ? `, ${figure(probability)}` : ""}`);
   }
-  draw();
-}
+});
 
-export function highlight(name) {
-  chosen = name;
-  drawCurves();
-}
-
-function draw() {
-  drawLegend();
-  const shown = wanted();
+const draw = whenChanged((_, __, filter) => {
+  if (byId("find").value !== filter.text) byId("find").value = filter.text;
+  drawLegend(filter);
+  const shown = wanted(filter);
   const signature = JSON.stringify([...shown].map((node) => node.name).sort());
   if (signature !== drawn) {
     drawn = signature;
@@ -62,28 +62,26 @@ function draw() {
     pack();
   }
   drawCurves();
-}
+});
 
 /** Those that pass the filters, with the parents that they hang from. */
-function wanted() {
-  const text = byId("find").value.trim().toLowerCase();
+function wanted({ text, statuses }) {
+  const words = text.toLowerCase().split(/[\s_-]+/);
   const shown = new Set();
   for (const node of nodes.values()) {
-    if (only.size && !only.has(groupOf(node))) continue;
-    if (!`${node.name}\n${node.description}`.toLowerCase().includes(text)) continue;
+    if (statuses.length && !statuses.includes(groupOf(node))) continue;
+    if (!words.every((word) => `${node.name}\n${node.description}`.toLowerCase().includes(word))) continue;
     for (let each = node; each && !shown.has(each); each = nodes.get(each.is_a[0])) shown.add(each);
   }
   return shown;
 }
 
-function drawLegend() {
+function drawLegend({ text, statuses }) {
   const filter = (status) => {
-    const onclick = () => {
-      if (!only.delete(status)) only.add(status);
-      draw();
-    };
+    const toggled = statuses.includes(status) ? statuses.filter((each) => each !== status) : [...statuses, status];
+    const onclick = () => update({ filter: { text, statuses: toggled } });
     const count = [...nodes.values()].filter((node) => groupOf(node) === status).length;
-    const attributes = { onclick, "data-key": status, "data-status": status, "aria-pressed": `${only.has(status)}` };
+    const attributes = { onclick, "data-key": status, "data-status": status, "aria-pressed": `${statuses.includes(status)}` };
     return el("button.filter", { ...attributes, title: `Show only the ${status} ones` }, el("i"), el("b", {}, count), ` ${status}`);
   };
   fill(byId("legend"), STATUSES.map(filter));
@@ -113,7 +111,7 @@ function pack() {
 /** All of them would hide the graph, so: those of the stereotype in hand, and each exclusion in a small graph. */
 function drawCurves() {
   const origin = graph.getBoundingClientRect();
-  const inHand = (...ends) => ends.some(({ name }) => name === pointed || name === chosen);
+  const inHand = (...ends) => ends.some(({ name }) => name === pointed || state.topics.some(({ subject }) => subject === name));
   const paths = [];
   for (const node of nodes.values()) {
     for (const parent of node.is_a.slice(1).map((name) => nodes.get(name))) {
@@ -148,7 +146,7 @@ for (const type of ["pointerover", "pointerleave", "focusin"]) {
     drawCurves();
   });
 }
-byId("find").oninput = draw;
+byId("find").oninput = ({ target }) => update({ filter: { ...state.filter, text: target.value } });
 roving(graph);
 let width = 0;
 new ResizeObserver(() => {

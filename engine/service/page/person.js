@@ -1,76 +1,82 @@
-// The person being tried. Sends "change" on every edit, and "replace" when the form must be drawn again.
+// Changing the person who is being tried, and keeping them in the address.
 
 import { own } from "./dom.js";
+import { state, update } from "./state.js";
 
 const RIVALS = { is: "is_not", is_not: "is" };
 
-class Person extends EventTarget {
-  told = new Map();
+const set = (changes) => update({ profile: { ...state.profile, ...changes }, finding: null });
 
-  get profile() {
-    return Object.fromEntries(this.told);
+export const replace = (profile, more = {}) =>
+  update({ profile, skipped: [], notes: [], userFault: "", finding: null, ...more });
+
+/** Null is unknown. For a user of the data, only null keeps the table from filling the gap again. */
+export function answer(attribute, value) {
+  if (value === null && !state.profile.user) takeBack([attribute]);
+  else set({ [attribute]: value });
+}
+
+/** Removes what stands at a path such as ["prefers", "price", "low"] or ["is", "student"]. */
+export const takeBack = (path) => update({ profile: without(state.profile, path), finding: null });
+
+function without(whole, [step, ...rest]) {
+  if (Array.isArray(whole)) return whole.filter((each) => each !== step);
+  const { [step]: part, ...others } = whole ?? {};
+  return rest.length ? { ...whole, [step]: without(part, rest) } : others;
+}
+
+const listed = (key) => [state.profile[key] ?? []].flat();
+
+export const says = (key, stereotype) => listed(key).includes(stereotype);
+
+/** Claims (is) or rejects (is_not) a stereotype, or takes that back. */
+export function toggle(key, stereotype) {
+  const others = (list) => without(listed(list), [stereotype]);
+  set({ [RIVALS[key]]: others(RIVALS[key]), [key]: says(key, stereotype) ? others(key) : [...others(key), stereotype] });
+}
+
+export const rating = (facet, value) => own(own(state.profile.prefers, facet), value);
+
+export function rate(facet, value, number) {
+  const { prefers } = state.profile;
+  set({ prefers: { ...prefers, [facet]: { ...own(prefers, facet), [value]: number } } });
+}
+
+/** Adds an item to the history; `like` is the rating that a plain list of liked items stands for. */
+export function judge(item, number, like) {
+  const told = state.profile.history ?? [];
+  const rated = Array.isArray(told) ? Object.fromEntries(told.map((each) => [each, like])) : told;
+  set({ history: { ...rated, [item]: number } });
+}
+
+/** What an answer to a tie adds. */
+export function add({ prefers = {}, ...lists }) {
+  for (const [key, names] of Object.entries(lists)) {
+    for (const name of names) if (!says(key, name)) toggle(key, name);
   }
-
-  /** Undefined forgets the key. */
-  set(key, value) {
-    if (value === undefined) this.told.delete(key);
-    else this.told.set(key, value);
-    this.dispatchEvent(new Event("change"));
-  }
-
-  replace(profile) {
-    this.told = new Map(Object.entries(profile));
-    this.dispatchEvent(new Event("replace"));
-  }
-
-  says(key, stereotype) {
-    return (this.told.get(key) ?? []).includes(stereotype);
-  }
-
-  /** Claims (is) or rejects (is_not) a stereotype, or takes that back. */
-  toggle(key, stereotype) {
-    const without = (list) => (this.told.get(list) ?? []).filter((name) => name !== stereotype);
-    this.told.set(RIVALS[key], without(RIVALS[key]));
-    this.set(key, this.says(key, stereotype) ? without(key) : [...without(key), stereotype]);
-  }
-
-  rating(facet, value) {
-    return own(own(this.told.get("prefers"), facet), value);
-  }
-
-  /** Undefined takes the rating back. */
-  rate(facet, value, rating) {
-    const prefers = this.told.get("prefers");
-    this.set("prefers", { ...prefers, [facet]: { ...own(prefers, facet), [value]: rating } });
-  }
-
-  /** An attribute. For a user of the data, only null keeps the table from filling the gap again. */
-  answer(attribute, value) {
-    this.set(attribute, value ?? (this.told.has("user") ? null : undefined));
-  }
-
-  /** Adds an item to the history; `like` is the rating that a plain list of liked items stands for. */
-  judge(item, rating, like) {
-    const told = this.told.get("history") ?? [];
-    const rated = Array.isArray(told) ? Object.fromEntries(told.map((each) => [each, like])) : told;
-    this.set("history", { ...rated, [item]: rating });
-  }
-
-  unjudge(item) {
-    const told = this.told.get("history");
-    const { [item]: _, ...others } = told;
-    this.set("history", Array.isArray(told) ? told.filter((each) => each !== item) : others);
-  }
-
-  /** What an answer to a tie adds. */
-  add({ prefers = {}, ...lists }) {
-    for (const [key, names] of Object.entries(lists)) {
-      for (const name of names) if (!this.says(key, name)) this.toggle(key, name);
-    }
-    for (const [facet, ratings] of Object.entries(prefers)) {
-      for (const [value, rating] of Object.entries(ratings)) this.rate(facet, value, rating);
-    }
+  for (const [facet, ratings] of Object.entries(prefers)) {
+    for (const [value, number] of Object.entries(ratings)) rate(facet, value, number);
   }
 }
 
-export const person = new Person();
+/** In the fragment, which a browser never sends, so that no log holds a profile. */
+export function writeAddress({ profile, skipped }) {
+  const parts = Object.entries({ profile, skipped }).filter(([, part]) => Object.keys(part).length);
+  const fragment = new URLSearchParams(parts.map(([name, part]) => [name, JSON.stringify(part)])).toString();
+  if (fragment === location.hash.slice(1)) return;
+  try {
+    history.replaceState(null, "", fragment ? `#${fragment}` : location.pathname + location.search);
+  } catch {
+    // Browsers limit how often this is done. The next update tries again.
+  }
+}
+
+export function readAddress() {
+  const parts = new URLSearchParams(location.hash.slice(1));
+  try {
+    const profile = JSON.parse(parts.get("profile") ?? "{}");
+    replace({ ...profile }, { skipped: JSON.parse(parts.get("skipped") ?? "[]").map(String) });
+  } catch {
+    replace({}, { notes: ["This link is damaged, so it gives no person."] });
+  }
+}

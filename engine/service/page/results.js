@@ -1,12 +1,31 @@
-// Beliefs as bars, and the recommended items.
+// The results: a summary, beliefs as bars, and the recommended items.
 
-import { about, byId, el, empty, figure, fill, own, roving } from "./dom.js";
-import { person } from "./person.js";
+import { about, byId, chance, el, empty, figure, fill, own, roving, whenChanged } from "./dom.js";
+import { update } from "./state.js";
 
 const NOTABLE = 0.1; // a belief that comes from the history alone
-const MOST_UNRATED = 8; // of one facet; the rest can be typed into "Why not…"
+const MOST_UNRATED = 8; // of one facet, until the rest are asked for
 
-export function drawBeliefs(facets, { beliefs, forbidden, corrected_beliefs: corrected }) {
+export function drawResults({ outline, view, expanded }) {
+  if (!view) return;
+  drawSummary(view);
+  drawBeliefs(outline.facets, view, expanded);
+  drawItems(outline.items !== null, view);
+}
+
+/** What must never be out of view. */
+const drawSummary = whenChanged(({ stereotypes, forbidden }) => {
+  const active = Object.entries(stereotypes).map(([name, probability]) =>
+    el("button.tag", about("stereotype", name), name, probability < 1 && el("small", {}, ` ${chance(probability)}`)),
+  );
+  const bans = Object.entries(forbidden).flatMap(([facet, values]) =>
+    values.map((value) => el("button.tag.ban", about("belief", `${facet}.${value}`), `${facet}: ${value}`)),
+  );
+  const row = (title, tags) => el("div", {}, el("h2", {}, title), tags.length ? tags : el("span.hint", {}, "none"));
+  fill(byId("summary"), row("Active", active), row("Banned", bans));
+});
+
+const drawBeliefs = whenChanged((facets, { beliefs, forbidden, corrected_beliefs: corrected }, expanded) => {
   const groups = facets.map(({ name, values }) => {
     const belief = (value) => own(own(beliefs, name), value) ?? 0;
     const banned = new Set(own(forbidden, name));
@@ -15,18 +34,20 @@ export function drawBeliefs(facets, { beliefs, forbidden, corrected_beliefs: cor
     const held = values.filter(hasBar).sort((a, b) => belief(b) - belief(a));
     const unrated = values.filter((value) => !hasBar(value));
     const chip = (value) => el("button.unrated", { ...about("belief", `${name}.${value}`), title: "No belief" }, value);
-    const more = unrated.length > MOST_UNRATED && el("span.hint", {}, `and ${unrated.length - MOST_UNRATED} more`);
+    const shown = expanded.includes(`facet:${name}`) ? unrated : unrated.slice(0, MOST_UNRATED);
+    const expand = { onclick: () => update({ expanded: [...expanded, `facet:${name}`] }), "data-key": `belief:${name}.${unrated[shown.length]}` };
+    const more = unrated.length > shown.length && el("button.unrated.link", expand, `and ${unrated.length - shown.length} more`);
     return el(
       "div.facet",
       {},
       el("h3", {}, el("button", about("facet", name), name)),
       held.map((value) => bar(name, value, belief(value), banned.has(value), moved(value))),
-      unrated.length > 0 && el("div.rest", {}, unrated.slice(0, MOST_UNRATED).map(chip), more),
+      unrated.length > 0 && el("div.rest", {}, shown.map(chip), more),
     );
   });
   byId("scale").textContent = corrected ? "dislikes · likes · ◆ with the history" : "dislikes · likes";
   fill(byId("beliefs"), groups.length ? groups : empty("No facet is declared."));
-}
+});
 
 function bar(facet, value, belief, banned, corrected) {
   const length = el(belief < 0 ? "i.dislike" : "i.like");
@@ -42,16 +63,15 @@ function bar(facet, value, belief, banned, corrected) {
   );
 }
 
-export function drawItems(hasItems, { recommendations = [], unchecked = [] }) {
+const drawItems = whenChanged((hasItems, { recommendations = [], unchecked = [] }) => {
   const row = ({ item, name, score, source, why }, at) =>
     el(
       "button.item",
       about("item", item),
       el("span.rank", {}, at + 1),
-      el("span.name", { title: name }, name),
-      el("span.source", { title: "The source that speaks most for it" }, source),
+      el("span.name", {}, name),
       el("span.number", { title: "Its score" }, figure(score)),
-      el("span.reason", { title: why }, why),
+      el("span.reasons", { title: why }, el("span.source", { title: "The source that speaks most for it" }, source), el("span.reason", {}, why)),
     );
   const none = hasItems
     ? "No item is left for this person. Type one into “Why not…” to see the cause."
@@ -59,23 +79,8 @@ export function drawItems(hasItems, { recommendations = [], unchecked = [] }) {
   byId("sources").hidden = !hasItems;
   const caveats = unchecked.map((condition) => el("p.hint.unchecked", {}, `Not checked: ${condition}`));
   fill(byId("items"), recommendations.length ? recommendations.map(row) : empty(none), caveats);
-}
+});
 
-let ratings = {};
-
-/** A button for each opinion, which puts the item in the person's history. */
-export const opinions = (item) =>
-  Object.entries(ratings).map(([text, rating]) =>
-    el("button.opinion", { "data-key": text, onclick: () => person.judge(item, rating, ratings.like) }, text),
-  );
-
-export function drawNextItem(asked) {
-  byId("next-item").hidden = !asked?.item;
-  ratings = asked?.ratings ?? ratings;
-  if (!asked?.item) return;
-  const name = el("button.link", about("item", asked.item), asked.name);
-  fill(byId("next-item"), el("h3", {}, "Worth asking about: ", name), el("div.actions", {}, opinions(asked.item)));
-}
-
+roving(byId("summary"));
 roving(byId("beliefs"));
 roving(byId("items"));

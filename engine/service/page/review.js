@@ -1,11 +1,21 @@
 // Errors, findings and test results. Each of their people can be tried with one click.
 
-import { byId, counted, el, empty, fill, pill, place, roving } from "./dom.js";
+import { byId, counted, el, empty, fill, pill, place, roving, whenChanged } from "./dom.js";
+import { replace } from "./person.js";
+import { current } from "./requests.js";
+import { update } from "./state.js";
 
 const MOST_SHOWN = 5; // findings of one code, until the rest are asked for
-const expanded = new Set();
+const MOST_EXPLAINED = 4; // stereotypes of one finding
 
-export function drawErrors(errors) {
+export function drawReview({ health, outline, expanded }) {
+  const reply = current("review");
+  drawErrors(health.errors);
+  drawTests(outline.examples, reply?.data?.tests);
+  drawFindings(reply?.data?.findings ?? (reply ? "Not checked" : "Checking…"), expanded);
+}
+
+const drawErrors = whenChanged((errors = []) => {
   byId("errors").hidden = !errors.length;
   const error = (each) => el("li", {}, place(each), ` ${each.message}`, each.excerpt && el("pre", {}, each.excerpt));
   fill(
@@ -13,19 +23,19 @@ export function drawErrors(errors) {
     el("h2", {}, "The last save did not load. This page and the API still use the one before."),
     el("ul", {}, errors.map(error)),
   );
-}
+});
 
-/** Without `results`, the tests are still running. */
-export function drawTests(examples, results, tryOn) {
+/** Without `results`, the tests have not run. */
+const drawTests = whenChanged((examples, results) => {
   const rows = examples.map(({ name, profile }, at) => {
     const outcome = results?.tests[at]?.name === name ? results.tests[at] : null;
     const [state, mark] = !outcome ? ["running", "…"] : outcome.passed ? ["passed", "✓"] : ["failed", "✕"];
     const failure = (each) =>
-      el("p.failure", {}, `${each.subject}: expected ${each.expected}, but it is ${each.actual} `, place(each));
+      el("p.failure", {}, `${each.subject}. Expected: ${each.expected}. Actual: ${each.actual} `, place(each));
     return el(
       `div.test.${state}`,
       {},
-      el("button", { "data-key": `test:${at}`, onclick: () => tryOn(profile) }, el("i", { role: "img", "aria-label": state }, mark), name),
+      el("button", { "data-key": `test:${at}`, onclick: () => replace(profile) }, el("i", { role: "img", "aria-label": state }, mark), name),
       outcome?.failures.map(failure),
     );
   });
@@ -34,33 +44,36 @@ export function drawTests(examples, results, tryOn) {
   if (!results || !rows.length) pill("tests-pill", "", "");
   else if (results.failed) pill("tests-pill", "bad", `${results.failed} of ${counted(rows.length, "test")} failed`);
   else pill("tests-pill", "good", `${counted(results.passed, "test")} passed`);
-}
+});
 
 /** Text in place of the findings says why there are none yet. */
-export function drawFindings(findings, tryOn) {
+const drawFindings = whenChanged((findings, expanded) => {
   if (typeof findings === "string") {
     pill("findings-pill", "", findings);
     return fill(byId("findings"), empty(findings));
   }
   const groups = [...new Set(findings.map(({ code }) => code))].map((code) => {
     const all = findings.filter((each) => each.code === code);
-    const shown = expanded.has(code) ? all : all.slice(0, MOST_SHOWN);
-    const onclick = () => {
-      expanded.add(code);
-      drawFindings(findings, tryOn);
-    };
+    const shown = expanded.includes(code) ? all : all.slice(0, MOST_SHOWN);
+    const onclick = () => update({ expanded: [...expanded, code] });
     const more = all.length > shown.length && el("button.link.more", { onclick, "data-key": `${code}:${MOST_SHOWN}` }, `${all.length - shown.length} more of this kind`);
-    return [shown.map((each, at) => finding(each, `${code}:${at}`, tryOn)), more];
+    return [shown.map((each, at) => finding(each, `${code}:${at}`)), more];
   });
   fill(byId("findings"), groups.length ? groups : empty("Nothing to report."));
   const counts = ["error", "warning", "note"].map((severity) => [severity, findings.filter((each) => each.severity === severity).length]);
   const found = counts.filter(([, count]) => count);
   const tone = { error: "bad", warning: "warn", note: "" }[found[0]?.[0]] ?? "good";
   pill("findings-pill", tone, found.map(([severity, count]) => counted(count, severity)).join(", ") || "No findings");
+});
+
+/** Loads the example, and explains the stereotypes that the finding is about. */
+function tryExample(finding) {
+  const topics = [...new Set(finding.stereotypes)].slice(0, MOST_EXPLAINED).map((subject) => ({ kind: "stereotype", subject }));
+  replace(finding.example, { finding, topics, filter: { text: "", statuses: [] } });
 }
 
-function finding(found, key, tryOn) {
-  const attempt = { "data-key": key, title: JSON.stringify(found.example), onclick: () => tryOn(found.example) };
+function finding(found, key) {
+  const attempt = { "data-key": key, title: JSON.stringify(found.example), onclick: () => tryExample(found) };
   return el(
     `div.finding.${found.severity}`,
     {},
@@ -69,5 +82,6 @@ function finding(found, key, tryOn) {
   );
 }
 
+for (const name of ["tests", "findings"]) byId(`${name}-pill`).onclick = () => byId(`${name}-title`).focus();
 roving(byId("tests"));
 roving(byId("findings"));
