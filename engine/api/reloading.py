@@ -12,6 +12,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ..errors import GrundyError, InputError, KnowledgeError, Place, Problem
+from ..frames.dates import today
 from ..text import counted
 from .knowledge_base import KnowledgeBase
 from .revision import revision_of
@@ -45,14 +46,17 @@ class Reloader:
         settings: WatchSettings | None = None,
     ) -> None:
         self.watcher = FileWatcher(source, tables or {}, settings or WatchSettings())
+        self._day = today()  # when the tables were read
         self.snapshot = self._load(None)
         self.watcher.accept()
 
     def refresh(self) -> None:
         """Looks at the files once, and reloads if they have changed and their writer has finished."""
         due, current = self.watcher.poll(), self.snapshot
-        if due:
-            self._reload(current)
+        # Ages are worked out when the users table is read, so a birthday needs it to be read again.
+        has_aged = self._day != today() and bool(current.kb.reader.dated)
+        if due or (has_aged and not current.stale and not self.watcher.is_unsettled):
+            self._reload(current, afresh=has_aged)
         elif (waiting := tuple(self.watcher.waiting)) != current.waiting:
             self.snapshot = replace(current, waiting=waiting)
             for path in waiting:
@@ -92,9 +96,9 @@ class Reloader:
         kb.users.find("")
         return Snapshot(kb, revision)
 
-    def _reload(self, current: Snapshot) -> None:
+    def _reload(self, current: Snapshot, afresh: bool) -> None:
         try:
-            new = self._load(current)
+            new = self._load(None if afresh else current)
         except Exception as error:
             new = Snapshot(current.kb, current.revision, self._problems(error))
         if self.watcher.was_disturbed():
@@ -103,6 +107,7 @@ class Reloader:
         if new.errors:
             log.error("%s\nThe last good knowledge is still in service.", KnowledgeError(new.errors))
         else:
+            self._day = today()
             self.watcher.accept()
             log.info("Reloaded: %s.", counted(len(new.kb.knowledge.stereotypes), "stereotype"))
 

@@ -84,7 +84,12 @@ class FileWatcher:
         }
         self._changed_at |= dict.fromkeys(moving, now)
         self.waiting = sorted(filter(self._looks_cut, self._changed_at))
-        return self._seen != self._tried and not self.waiting and all(map(self._was_appended_to, moving))
+        return self.is_unsettled and not self.waiting and all(map(self._was_appended_to, moving))
+
+    @property
+    def is_unsettled(self) -> bool:
+        """Whether the last poll saw files that differ from those of the last attempt to load."""
+        return self._seen != self._tried
 
     def begin(self) -> Data:
         """Loads the YAML, and from now on follows the tables that it names. Raises KnowledgeError."""

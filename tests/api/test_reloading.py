@@ -3,13 +3,14 @@ import shutil
 import threading
 import time
 import weakref
+from datetime import date
 from types import SimpleNamespace
 
 import polars as pl
 import pytest
 
 import grundy
-from grundy.api import watching
+from grundy.api import reloading, watching
 from grundy.api.reloading import Reloader
 from grundy.api.revision import revision_of
 
@@ -141,6 +142,17 @@ def test_a_file_that_is_rewritten_during_the_reload_is_not_used(shop, clock, mon
     monkeypatch.setattr(watching, "load_knowledge", load_then_cut)
     shop.write_text(SHOP.replace("0.55", "0.65"))
     assert offered(settled(reloader)) == ["bread"]
+
+
+def test_years_of_birth_are_read_again_each_day(shop, monkeypatch):
+    shop.write_text(SHOP.replace("{type: number}", "{type: number, years_since: born}"))
+    shop.with_name("users.csv").write_text("user,born\nann,2010-06-02\nbob,1980-01-01\n")
+    reloader = Reloader(shop)
+    before = reloader.snapshot
+    monkeypatch.setattr(reloading, "today", lambda: date(2099, 1, 1))
+    after = settled(reloader)
+    assert after.kb is not before.kb and after.revision == before.revision
+    assert settled(reloader).kb is after.kb
 
 
 def test_a_fault_in_a_table_points_at_its_row(shop):

@@ -118,7 +118,7 @@ def test_it_follows_saves(visit, serve, shop, edit, write):
     expect(page.locator("#errors")).to_be_hidden()
     has_status(page, "young", "inactive")
     expect(field(page, "age")).to_have_value("20")
-    expect(page.locator(".failure").first).to_contain_text("expected 0.5")
+    expect(page.locator(".failure").first).to_contain_text("Expected: 0.5")
     expect(page.locator(".finding.warning").first).to_contain_text("young")
 
 
@@ -141,7 +141,8 @@ def test_the_form_and_the_results_agree_through_saves(visit, serve, edit, tmp_pa
     field(page, "job").fill("lawer")
     page.keyboard.press("ArrowLeft")
     page.keyboard.press("ArrowLeft")
-    source.write_text(re.sub(r"\byoga\b", "pilates", source.read_text()))
+    for each in (folder / "travellers.csv", source):
+        edit(each, "yoga", "pilates")
     expect(page.locator("#notes")).to_contain_text('"yoga" is not a value of hobbies')
     page.keyboard.type("y")
     expect(field(page, "job")).to_have_value("lawyer")
