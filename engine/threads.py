@@ -5,8 +5,10 @@ callers enter it at once, and does not survive a fork.
 """
 
 import os
+import re
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from .errors import GrundyError
@@ -16,17 +18,38 @@ T = TypeVar("T")
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-_table_readers: set[int] = set()  # ids of processes; a fork inherits its parent's
+FORKED_WITHOUT_EXEC = 0x40  # Linux's PF_FORKNOEXEC, among the flags in /proc/PID/stat
+
+_polars_users: set[int] = set()  # ids of processes; a fork inherits its parent's
 
 
 def refuse_tables_after_fork() -> None:
-    """Polars' threads do not survive a fork, and whoever waits for them waits for ever."""
-    if _table_readers - {os.getpid()}:
+    """Call it before using Polars, whose threads do not survive a fork: waiting for them would never end."""
+    if os.getpid() in _polars_users:
+        return
+    if _polars_users or _inherited_dead_pool():
         raise GrundyError(
-            "this process was forked from one that had read tables, so reading another would hang; start "
-            'it with multiprocessing.get_context("spawn"), or load the knowledge after the fork'
+            "this process was forked from one that had used Polars, so work on a table would hang; start "
+            'it with multiprocessing.get_context("spawn"), or fork before the first table is read'
         )
-    _table_readers.add(os.getpid())
+    _polars_users.add(os.getpid())
+
+
+def _inherited_dead_pool() -> bool:
+    """Whether the host program started Polars' thread pool and then forked. Only Linux can tell."""
+    import polars as pl
+
+    try:
+        if not int(Path("/proc/self/stat").read_bytes().rpartition(b")")[2].split()[6]) & FORKED_WITHOUT_EXEC:
+            return False
+        tasks = Path("/proc/self/task")
+        before = set(tasks.iterdir())
+        pl.thread_pool_size()  # starts the pool, unless Polars believes that it is running
+        return set(tasks.iterdir()) <= before and not any(
+            re.match(rb"polars-\d", (task / "comm").read_bytes()) for task in before
+        )
+    except OSError:
+        return False
 
 
 def in_parallel(work: Callable[[int, int], T], count: int, step: int) -> list[T]:

@@ -12,6 +12,7 @@ from ..frames.knowledge import Knowledge
 from ..frames.profile import Profile, ProfileReader, as_pairs
 from ..inference.model import Model
 from ..text import quote
+from ..threads import refuse_tables_after_fork
 
 if TYPE_CHECKING:
     import polars as pl
@@ -86,6 +87,15 @@ class LoadedKnowledge:
 
         return Compiled(self.reader)
 
+    @cached_property
+    def _compiled_for_frames(self) -> "Compiled":
+        from ..inference.batch import without_unrated_values
+        from ..inference.compiled import Compiled
+        from ..inference.compiler import Compilation
+
+        narrow = without_unrated_values(self.knowledge)
+        return self.compiled if narrow is self.knowledge else Compiled(self.reader, Compilation(narrow))
+
     def profile(self, raw: object) -> Profile:
         """The checked profile. With `user`, what the tables say about that id fills its gaps."""
         profile = self.reader.read(raw)
@@ -123,6 +133,7 @@ class LoadedKnowledge:
         """Many profiles, checked. A table is read as `data: users:` describes."""
         from ..inference.people import gather_people
 
+        refuse_tables_after_fork()
         if isinstance(profiles, Mapping):
             raise InputError("this is one profile; pass a list of them, a frame or a path")
         if isinstance(profiles, str | os.PathLike) or hasattr(type(profiles), "columns"):
@@ -146,6 +157,7 @@ class LoadedKnowledge:
     ) -> "pl.DataFrame":
         """Row for row: the id if there is one, and a column "facet.value" per value (0: no belief).
 
+        A facet of over 1,000 values has columns only for those that a stereotype rates.
         `details` adds the lists `stereotypes` and `forbidden`.
         """
         return self.frame(self.people(profiles), details)
@@ -155,14 +167,14 @@ class LoadedKnowledge:
 
         from ..inference.batch import infer_all
 
-        models = infer_all(self.compiled, people, details)
+        models = infer_all(self._compiled_for_frames, people, details)
         ids = [] if people.ids is None else [people.ids]
         columns = [*ids, *(models.detail_columns() if details else ()), *models.belief_columns()]
-        return pl.DataFrame(columns, height=len(people))
+        return pl.DataFrame(columns or None, height=len(people))
 
     @property
     def rows_per_part(self) -> int:
-        width = len(self.knowledge.values) + len(self.knowledge.stereotypes) + 1
+        width = self._compiled_for_frames.values + len(self.knowledge.stereotypes) + 1
         return max(256, min(200_000, CELLS_PER_PART // width))
 
     def scan_people(self, profiles: "TableSource") -> Iterator[tuple["People", float]]:

@@ -1,22 +1,24 @@
 """The compiled path for many people: columns become input wires, and the kernel's output a frame."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from ..frames.knowledge import Knowledge
 from ..frames.operators import members
-from ..text import fold
 from ..threads import in_parallel
 from .circuit import Inputs
 from .compiled import NOTHING_STATED, Compiled, CompiledModel
-from .kernel import BLOCK, apply, switch_on, switch_on_stretches
+from .kernel import BLOCK, apply, switch_on, switch_on_intervals
 from .people import People
 
 STRETCH = 512 * BLOCK  # people per task
+WIDE_FACET = 1000  # values; beyond this, nearly all of a facet's columns would hold nothing but zeros
+UNRATED = ""  # stands for all of a wide facet's values that no stereotype rates
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,7 @@ class Models:
         return [
             pl.Series(f"{facet}.{value}", row)
             for (facet, value), row in zip(values, self.beliefs, strict=True)
+            if value != UNRATED
         ]
 
     def detail_columns(self) -> list[pl.Series]:
@@ -67,6 +70,18 @@ def _named(title: str, names: list[str], holds: NDArray[np.bool_]) -> pl.Series:
     offsets = np.searchsorted(people, np.arange(holds.shape[1] + 1))
     flat = pl.Series(names, dtype=pl.String).gather(rows)
     return pl.Series(list_array(Array.from_numpy(offsets), Array.from_arrow(flat))).alias(title)
+
+
+def without_unrated_values(knowledge: Knowledge) -> Knowledge:
+    """With each wide facet cut down to the values that stereotypes rate; the same object if none is wide."""
+    if not (wide := [facet for facet in knowledge.facets.values() if len(facet.values) > WIDE_FACET]):
+        return knowledge
+    rated = {rating[:2] for stereotype in knowledge.stereotypes.values() for rating in stereotype.ratings}
+    facets = dict(knowledge.facets)
+    for facet in wide:
+        values = [value for value in facet.values if (facet.name, value) in rated]
+        facets[facet.name] = replace(facet, values=(*values, UNRATED))
+    return replace(knowledge, facets=facets)
 
 
 def infer_all(compiled: Compiled, people: People, details: bool = False) -> Models:
@@ -131,7 +146,7 @@ def _wire(
     inputs: NDArray[np.uint64], column: pl.Series, own: Inputs | None, lookup: NDArray[np.uint32]
 ) -> None:
     if own and column.dtype == pl.Float64:
-        switch_on_stretches(inputs, column.to_numpy(writable=True), np.array(own.cuts), own.first)
+        switch_on_intervals(inputs, column.to_numpy(writable=True), np.array(own.cuts), own.first)
         return
     people, codes = _codes(column)
     for layer in lookup:
@@ -150,14 +165,19 @@ def stated_by(compiled: Compiled, people: People) -> NDArray[np.float64]:
     if not liking and not people.prefers:
         return NOTHING_STATED
     index = compiled.knowledge.value_index
+
+    def place(facet: str, value: str | None) -> int:
+        return -1 if value is None else index[facet, value if (facet, value) in index else UNRATED]
+
     stated = np.full((len(people), compiled.values), np.nan)
     for column, facet in liking:
-        liked = [
-            index.get((facet.name, facet.spellings.get(fold(each), "")), -1) for each in _categories(column)
-        ]
+        liked = [place(facet.name, facet.find(each)) for each in _categories(column)]
         rows, codes = _codes(column)
         values = np.array([*liked, -1])[codes]
         stated[rows[values >= 0], values[values >= 0]] = 1.0
     for row, preferences in people.prefers.items():
-        stated[row, [index[value] for value in preferences]] = list(preferences.values())
+        for value, rating in preferences.items():
+            # Of several unrated values, it only matters whether one is liked.
+            at = place(*value)
+            stated[row, at] = rating if value in index else np.fmax(rating, stated[row, at])
     return stated

@@ -27,7 +27,7 @@ class Compiled:
     def __init__(self, reader: ProfileReader, compilation: Compilation | None = None) -> None:
         compilation = compilation or Compilation(reader.knowledge)
         circuit = compilation.circuit
-        self.reader, self.knowledge, self.tables = reader, reader.knowledge, compilation.tables()
+        self.reader, self.knowledge, self.tables = reader, compilation.knowledge, compilation.tables()
         self.inputs, self.width = circuit.inputs, circuit.width
         self.claims, self.rejects = circuit.claims, circuit.rejects
         #: What the rows of the kernel's output stand for: knowledge.values, then these two.

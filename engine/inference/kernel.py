@@ -261,7 +261,7 @@ def switch_on(inputs: Any, people: Any, wires: Any) -> None:
 
 
 @kernel
-def switch_on_stretches(inputs: Any, numbers: Any, cuts: Any, first: int) -> None:
+def switch_on_intervals(inputs: Any, numbers: Any, cuts: Any, first: int) -> None:
     """Set the wire of the interval in which each number lies, by a binary search without branches."""
     for person in range(len(numbers)):
         number, below, span = numbers[person], 0, len(cuts) + 1

@@ -48,7 +48,6 @@ class ReadOptions(TypedDict, total=False):
 
 def read_table(source: TableSource, *, name: str | None = None, **options: Unpack[ReadOptions]) -> Table:
     """Read a whole table. `name` is what messages call a frame."""
-    refuse_tables_after_fork()
     first, *rest = parts = list(_parts(source, Layout(**options), name, None))
     if not rest:
         return first
@@ -101,6 +100,7 @@ def partitions(path: Path, rows: int | None, rename: Mapping[str, str]) -> list[
 
 def _parts(source: TableSource, layout: Layout, name: str | None, rows: int | None) -> Iterator[Table]:
     """At least one part. With `rows`, none is much larger than that, or than a block of text."""
+    refuse_tables_after_fork()
     name = os.fspath(source) if isinstance(source, str | os.PathLike) else name or "the table"
     with _faults_of(name):
         if isinstance(source, str | os.PathLike):

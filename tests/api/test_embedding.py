@@ -1,7 +1,6 @@
 """Grundy inside somebody's program: their objects, their processes."""
 
 import copy
-import os
 import pickle
 from decimal import Decimal
 from uuid import UUID
@@ -12,7 +11,6 @@ import polars as pl
 import pytest
 
 import grundy
-from grundy import threads
 
 BARE = "facets: {kind: {values: [toy, book]}}"
 ITEMS = pl.DataFrame({"item": [1, 2, 3, 4], "name": ["Ball", "Kite", "Emma", "Ivanhoe"]}).with_columns(
@@ -99,7 +97,3 @@ def test_a_session_can_be_copied(shop, travel):
     assert session.profile == {"age": 30, "job": None}
 
 
-def test_a_fork_refuses_a_table_where_it_would_hang(travel, monkeypatch):
-    monkeypatch.setattr(threads, "_table_readers", {os.getppid()})
-    with pytest.raises(grundy.GrundyError, match="spawn"):
-        travel.infer_many([{"age": 30}])

@@ -193,3 +193,18 @@ def test_frames_of_any_kind_serve(travel):
     assert travel.infer_many([]).equals(expected.clear())
     assert travel.infer_many(frame.clear()).equals(expected.clear())
     assert travel.infer_many([{}, {}]).equals(expected[[2, 2]])
+
+
+@settings(max_examples=15)
+@given(seeds)
+def test_a_wide_facet_has_columns_only_for_rated_values(tmp_path_factory, rng):
+    document, kb = made(rng, tmp_path_factory.getbasetemp(), 3)
+    profiles = [random_knowledge.profile(rng, document["stereotypes"]) for _ in range(70)]
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(batch, "WIDE_FACET", 2)
+        frame = kb.infer_many(profiles)
+    rated = {rating[:2] for each in kb.knowledge.stereotypes.values() for rating in each.ratings}
+    assert set(frame.columns) == set(map(".".join, rated))
+    for at, profile in enumerate(profiles):
+        beliefs = flat(kb.infer(profile))[1]
+        assert all(frame[at, ".".join(value)] == beliefs.get(value, 0) for value in rated), profile
