@@ -95,5 +95,3 @@ def test_a_session_can_be_copied(shop, travel):
     assert twin.profile == session.profile
     twin.tell(age=15, job="pupil")
     assert session.profile == {"age": 30, "job": None}
-
-
