@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self, cast
 
@@ -106,9 +105,9 @@ class LoadedKnowledge:
             if len(raw) == 1 and self.counsel.user_code(profile.user) < 0:
                 raise InputError(f"user: nobody in the data has the id {quote(profile.user)}", "user")
             return profile
-        told = {self.reader.key(key): value for key, value in raw.items()}
-        outdated = {each.name for key, each in self.reader.dated if key in told}
-        return self.reader.read({key: value for key, value in known.items() if key not in outdated} | told)
+        from ..advice.users import merge_profiles
+
+        return merge_profiles(self.reader, known, raw)
 
     @cached_property
     def has_items(self) -> bool:
@@ -143,14 +142,8 @@ class LoadedKnowledge:
         return gather_people(self.reader, cast(Iterable[Any], profiles), self.profile)
 
     def people_in(self, table: "Table") -> "People":
-        """A table of nothing but ids names people in the users table."""
-        people = self.users.read(table)
-        if people.ids is None or table.frame.width > 1 or self.users.everyone is None:
-            return people
-        from ..inference.people import gather_people
-
-        found = (self.users.find(user) or {} for user in people.ids)
-        return replace(gather_people(self.reader, found, self.reader.read), ids=people.ids)
+        """The profiles in a table, with their gaps filled from the users table."""
+        return self.users.read(table)
 
     def infer_many(
         self, profiles: "TableSource | Iterable[Mapping[str, Any]]", details: bool = False
