@@ -73,7 +73,7 @@ class SupportingTests(Logic[Tests]):
 
 def inherited_bans(knowledge: "Knowledge") -> dict[str, set["Ban"]]:
     """For each stereotype that brings any, its own bans and those of its ancestors."""
-    children, found = defaultdict(list), defaultdict(set)
+    children, found = defaultdict(list), defaultdict[str, set["Ban"]](set)
     for name, stereotype in knowledge.stereotypes.items():
         for parent in stereotype.parents:
             children[parent].append(name)

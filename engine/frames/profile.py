@@ -92,7 +92,9 @@ def _memoised(read: Callable[[Any], Value | None]) -> dict[type, Callable[[Any],
     def read_list(raw: list[Any]) -> Value | None:
         return lists[tuple(raw)] if {str}.issuperset(map(type, raw)) else read(raw)
 
-    memos = {kind: _Memo(read).__getitem__ for kind in (str, int, bool)}
+    memos: dict[type, Callable[[Any], Value | None]] = {
+        kind: _Memo(read).__getitem__ for kind in (str, int, bool)
+    }
     return defaultdict(lambda: read, {**memos, list: read_list})
 
 

@@ -4,9 +4,11 @@ import datetime
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, TypeVar
 
+import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from ..errors import InputError
 from ..frames.operators import Sort
@@ -22,6 +24,7 @@ _PLAIN: dict[Sort, tuple[set[type], type[pl.DataType]]] = {
     "boolean": ({bool}, pl.Boolean),
     "text": ({str}, pl.String),
 }
+T = TypeVar("T")
 _BETWEEN_MEMBERS = "\x1f"  # the unit separator, which nobody types
 
 
@@ -50,7 +53,7 @@ class People:
         return {name: cell for name, cell in cells.items() if cell is not None} | rest.to_dict()
 
     def slice(self, start: int, stop: int) -> "People":
-        def within(by_row: Mapping[int, Any]) -> dict[int, Any]:
+        def within(by_row: Mapping[int, T]) -> dict[int, T]:
             return {row - start: by_row[row] for row in range(start, stop) if row in by_row} if by_row else {}
 
         return People(
@@ -78,11 +81,11 @@ class People:
         histories = {**stored.histories, **self.histories}
         return People(self.count, columns, self.ids, {**self.prefers, **prefers}, histories)
 
-    def take(self, rows: Any) -> "People":
+    def take(self, rows: NDArray[np.integer]) -> "People":
         """`rows` is an array of row numbers. At −1 is somebody of whom nothing is known."""
         places = pl.Series(rows, dtype=pl.Int64).replace(-1, None)
 
-        def among(by_row: Mapping[int, Any]) -> dict[int, Any]:
+        def among(by_row: Mapping[int, T]) -> dict[int, T]:
             return (
                 {at: by_row[row] for at, row in enumerate(rows.tolist()) if row in by_row} if by_row else {}
             )
@@ -172,7 +175,7 @@ def _from_columns(reader: ProfileReader, columns: list[pl.Series], count: int) -
     return read_people(reader, read_table(pl.DataFrame(columns), name="profiles"))
 
 
-def _plain_column(attribute: Attribute, cells: list[Any]) -> pl.Series:
+def _plain_column(attribute: Attribute, cells: list[object]) -> pl.Series:
     kinds, dtype = _PLAIN.get(attribute.sort, (set(), None))
     try:
         if dtype and set(map(type, cells)) - {type(None)} <= kinds:
@@ -221,7 +224,7 @@ def _answered_sets(table: Table, column: str, attribute: Attribute) -> pl.Series
 
     def is_plain(word: str) -> bool:
         with suppress(ValueError):
-            return attribute.find(word) is not None or attribute.read([word]) == {word}
+            return attribute.find(word) is not None or attribute.read([word]) == frozenset([word])
         return False
 
     odd = [word for word in lists.explode(empty_as_null=False).unique().drop_nulls() if not is_plain(word)]
@@ -275,7 +278,11 @@ def _read_each(
 
 
 def _recoded(
-    table: Table, column: str, cells: pl.Series, read: Callable[[Any], Any], dtype: Any
+    table: Table,
+    column: str,
+    cells: pl.Series,
+    read: Callable[[object], object],
+    dtype: type[pl.DataType] | None,
 ) -> pl.Series:
     distinct = cells.unique().drop_nulls()
     meanings = _read_each(table, column, cells, distinct, read)
@@ -297,11 +304,11 @@ def _as_enum(column: pl.Series) -> pl.Series:
     return column.cast(_typed(column.unique().to_list()).dtype) if column.dtype == pl.String else column
 
 
-def _typed(meanings: list[Any], dtype: Any = None) -> pl.Series:
+def _typed(meanings: list[Any], dtype: type[pl.DataType] | None = None) -> pl.Series:
     return pl.Series(meanings, dtype=dtype or pl.Enum(sorted(set(meanings) - {None})))
 
 
-def _members(table: Table, column: str, lists: pl.Series, read: Callable[[Any], Any]) -> pl.Series:
+def _members(table: Table, column: str, lists: pl.Series, read: Callable[[object], str | None]) -> pl.Series:
     distinct = lists.explode(empty_as_null=False).unique().drop_nulls()
     meanings = _typed(_read_each(table, column, lists, distinct, read))
     if meanings.to_list() == distinct.to_list():
@@ -309,7 +316,7 @@ def _members(table: Table, column: str, lists: pl.Series, read: Callable[[Any], 
     return lists.list.eval(pl.element().replace_strict(distinct, meanings, default=None))
 
 
-def _nested(table: Table, key: str, read: Callable[[Any], Any]) -> dict[int, Any]:
+def _nested(table: Table, key: str, read: Callable[[object], T]) -> dict[int, T]:
     found = {}
     for row, cell in enumerate(table.mappings(column) if (column := table.find(key)) else ()):
         if not is_unknown(cell):

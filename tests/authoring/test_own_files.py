@@ -69,7 +69,6 @@ def test_the_same_advice_comes_from_files_as_people_write_them(edited, edit):
     [
         (("students.csv", "user", "Matrikel"), "rename: {Matrikel: user}"),
         (("events.csv", "2,", "2E+00,"), "no user of the events is in"),
-        (("kb.yaml", "within", "in"), r'row 4, column "needs".*write item.needs within passed'),
     ],
 )
 def test_what_would_link_nothing_is_refused(edited, edit, words):
@@ -85,7 +84,7 @@ def test_a_catalogue_without_rows_offers_nothing(edited):
 @pytest.mark.parametrize(
     ("edit", "code", "words"),
     [
-        (("kb.yaml", '"north"', '"norht"'), "unmatched", 'did you mean "north"'),
+        (("kb.yaml", "within", "in"), "unmatched", "write item.needs within passed"),
         (("courses.csv", "101|102", "101 and 102"), "unmatched", '"101 and 102" under needs'),
         (("kb.yaml", "events.csv", "event.csv"), "data", 'did you mean "events.csv"'),
         (("students.csv", "faculty", "faculity"), "data", 'if "faculity" is meant'),
@@ -97,6 +96,12 @@ def test_check_finds_the_slip(edited, edit, code, words):
     found = [each for each in check(edited(*edit)).findings if each.code != "nobody-fits"]
     assert [each.code for each in found] == ([code] if code else [])
     assert all(words in f"{each.message} {each.mend}" for each in found)
+
+
+def test_a_misspelt_value_in_a_requirement_is_named_and_withholds_its_lookalikes(edited):
+    found = {each.code: each for each in check(edited("kb.yaml", '"north"', '"norht"')).findings}
+    assert found.keys() - {"nobody-fits"} == {"unmatched", "withheld"}
+    assert 'did you mean "north"' in found["unmatched"].mend
 
 
 def test_learn_does_not_number_users_who_seem_to_have_ids(edited):

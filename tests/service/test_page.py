@@ -289,5 +289,16 @@ def test_200_stereotypes_stay_readable(visit, serve, tmp_path):
     assert page.locator(".node").count() < 10
 
 
+def test_a_date_has_a_date_field(visit, serve, write):
+    stereotypes = "{late: {triggers: [{when: leaving < today}]}}"
+    page = visit(
+        serve(write("kb.yaml", f"attributes: {{leaving: {{type: date}}}}\nstereotypes: {stereotypes}\n"))
+    )
+    has_status(page, "late", "undecided")
+    for date, status in (("2001-02-03", "active"), ("2999-02-03", "inactive")):
+        page.locator('#form input[type="date"]').fill(date)
+        has_status(page, "late", status)
+
+
 def overlap(a, b):
     return all(a[low] < b[high] and b[low] < a[high] for low, high in (("left", "right"), ("top", "bottom")))

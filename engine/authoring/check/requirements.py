@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from ...errors import Problem
-from ...frames.conditions import Relation, Term
+from ...frames.conditions import Not, Relation, Term
 from ...text import listing, near_miss, quote
 from .codes import finding
 
@@ -15,13 +15,36 @@ if TYPE_CHECKING:
 def unmatched(requirements: "Requirements") -> Iterator[Problem]:
     knowledge = requirements.knowledge
     for condition, path in knowledge.requirements:
+        negated = {part.operand for part in condition.walk() if isinstance(part, Not)}
         for part in condition.walk():
             if not isinstance(part, Relation) or len(part.terms) != 2 or part.op == "contains":
                 continue
+            if part not in negated and _may_mean_all(requirements, part):
+                cell, among = f"item.{part.terms[0].value}", part.terms[1].value
+                message = (
+                    f'some cells of {cell} hold several values, and "in" is content with any one of them'
+                )
+                mend = f"write {cell} within {among} to need them all, or {cell} overlaps {among}"
+                yield finding(knowledge, "unmatched", path, message, mend)
             for column, other in (part.terms, part.terms[::-1]):
                 if column.origin == "item" and column.sort in ("text", "set"):
                     for message, mend in _unmatched_values(requirements, part.op, column, other):
                         yield finding(knowledge, "unmatched", path, message, mend)
+
+
+def _may_mean_all(requirements: "Requirements", relation: Relation) -> bool:
+    """Whether it is like `item.prerequisites in passed`, with several prerequisites in a cell."""
+    cell, among = relation.terms
+    if (cell.origin, cell.sort, relation.op, among.origin, among.sort) != (
+        "item",
+        "text",
+        "in",
+        "person",
+        "set",
+    ):
+        return False
+    is_facet = requirements.knowledge.facet_names.find(cell.value)
+    return not is_facet and any(len(each) > 1 for each in requirements.columns[cell].members)
 
 
 def _unmatched_values(
