@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test benchmarks
+.PHONY: demo test test-overrides benchmarks
 
 demo: .venv/.product
 	@$(BIN)/python -m grundy.commands.demo
@@ -12,6 +12,13 @@ test: .venv/.checks
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
 	$(BIN)/pytest -q -n 2
+	$(MAKE) test-overrides
+
+# Experta's rules again, with the current frozendict and schema in place of the ones that it pins.
+test-overrides: .venv/.checks
+	$(BIN)/pip install -q --upgrade --no-deps --target .venv/overrides -r overrides.txt
+	PYTHONPATH=.venv/overrides $(BIN)/python -c "import frozendict, schema; assert all('overrides' in m.__file__ for m in (frozendict, schema))"
+	PYTHONPATH=.venv/overrides $(BIN)/pytest -q -n 2 tests/inference tests/api/test_session.py
 
 # DATA is the folder of public data sets; ONLY names some of the benchmarks.
 benchmarks: .peers/.ready

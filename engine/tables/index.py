@@ -9,6 +9,7 @@ import polars as pl
 from ..errors import InputError, UnknownIdWarning
 from ..numeric.arrays import Ints
 from ..text import as_id, listing, quote
+from ..threads import refuse_tables_after_fork
 from .ids import as_ids, codes_in, near_ids
 
 
@@ -47,6 +48,7 @@ class IdIndex:
 
     def lookup(self, values: Iterable[object], needed: bool = False) -> Ints:
         """Each id's code, or -1 with a warning. If `needed`, it is an error that none is known."""
+        refuse_tables_after_fork()
         ids = as_ids(values)
         codes = self.find(ids)
         if (unknown := codes < 0).any():

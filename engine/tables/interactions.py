@@ -12,7 +12,7 @@ from ..numeric.archive import RATINGS, State, StateReader, require
 from ..numeric.arrays import Array, Floats, Ints, Mask
 from ..numeric.csr import CSR
 from ..ragged import starts_of
-from ..threads import in_parallel
+from ..threads import in_parallel, refuse_tables_after_fork
 from .cells import BadCell
 from .ids import id_cells
 from .index import IdIndex
@@ -95,6 +95,7 @@ class Interactions:
         cls, source: "TableSource | Interactions", scale: DeclaredScale = None, like: float | None = None
     ) -> "Interactions":
         """From anything that `read_ratings` takes. Unless they are given, `scale` and `like` are inferred."""
+        refuse_tables_after_fork()
         if isinstance(source, Interactions):
             if not source.rated or (scale is None and like is None):
                 return source

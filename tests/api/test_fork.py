@@ -13,10 +13,11 @@ V1 = Path(__file__).parent.parent / "fixtures" / "v1" / "models"
 SCRIPT = """
 import json, os, signal
 import polars as pl
+ONE, used = {{"age": 30, "history": ["camino"]}}, []
 {parent}
 if pid := os.fork():
     raise SystemExit(os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]))
-signal.alarm(100)
+signal.alarm(60)
 {child}
 import grundy
 refused = []
@@ -25,7 +26,8 @@ for name, call in {{
     "many": lambda: grundy.load("travel").infer_many([{{"hobbies": ["opera"], "is": ["student"]}}, {{}}]),
     "fit": lambda: grundy.fit("popular", pl.DataFrame({{"user": [1], "item": [2]}})).recommend([]),
     "saved": lambda: grundy.load_model({model!r}).recommend([]),
-    "one": lambda: grundy.load("travel").session({{"age": 30}}).why("adult"),
+    "saved many": lambda: grundy.load_model({model!r}).recommend_many(["nobody"]),
+    "one": lambda: [(kb.advisor.recommend(ONE), kb.session(ONE).report()) for kb in used],
 }}.items():
     try:
         call()
@@ -42,9 +44,12 @@ def refused(parent="", child=""):
     return set(json.loads(subprocess.check_output([sys.executable, "-W", "ignore", "-c", script])))
 
 
-@pytest.mark.parametrize("parent", [USE, "import grundy; grundy.load('travel').catalogue"])
+ADVISE = "import grundy; used = [grundy.load('travel')]; used[0].advisor.recommend(ONE)"
+
+
+@pytest.mark.parametrize("parent", [USE, ADVISE])
 def test_tables_are_refused_if_the_parent_used_polars(parent):
-    assert {"advice", "many", "fit"} <= refused(parent) <= {"advice", "many", "fit", "saved"}
+    assert refused(parent) == {"advice", "many", "fit", "saved many"}
 
 
 @pytest.mark.parametrize("child", ["", USE])
