@@ -1,7 +1,8 @@
 """Sharing any ranking among the tastes of an account, by proportional re-ranking.
 
 Every like is a voter, as in proportional approval voting. A candidate i belongs to the likes j in the shares
-a(i, j) ∝ cos(i, j)², and each place goes to the candidate with the highest
+a(i, j) ∝ cos(i, j)², drawn towards even shares where the cosines rest on few users. Each place goes to the
+candidate with the highest
 
     (score(i) − the lowest candidate's score) · Σ over j of a(i, j) / (1 + served(j))
 
@@ -20,6 +21,7 @@ from ...numeric.csr import CSR
 class SharingSettings(NamedTuple):
     candidates: int = 100  # enough to hold a small taste's best; further down, the scores say little
     power: float = 2  # of the cosines; higher helps distinct tastes more, but harms similar ones
+    shrinkage: float = 8  # common fans at which shares are half trusted; without it, sparse data lose
 
 
 SHARING = SharingSettings()
@@ -36,9 +38,7 @@ def share_out(candidates: Ints, scores: Floats, likes: Ints, fans: CSR, n: int) 
     order = np.arange(n)
     if size < 3 or len(likes) < 2:
         return order
-    shares = _cosines(fans, candidates[:size], likes) ** SHARING.power
-    shares[~shares.any(axis=1)] = 1  # an item that nobody likes with these belongs to all alike
-    shares /= shares.sum(axis=1, keepdims=True)
+    shares = _shares(fans.take(candidates[:size]), fans.take(likes))
     gains = scores[:size].astype(np.float64) - scores[size - 1]
     served, taken = np.zeros(len(likes)), np.zeros(size, bool)
     for rank in range(1, min(n, size)):
@@ -48,9 +48,12 @@ def share_out(candidates: Ints, scores: Floats, likes: Ints, fans: CSR, n: int) 
     return order
 
 
-def _cosines(fans: CSR, first: Ints, second: Ints) -> Floats:
-    """Between the fans of each of some items and those of each of some others."""
-    left, right = fans.take(first), fans.take(second)
-    users = int(max(left.columns.max(initial=0), right.columns.max(initial=0))) + 1
-    common = right.times_sparse(left.transposed(users), left.height).T
-    return common / np.sqrt(np.maximum(np.outer(left.lengths, right.lengths), 1))
+def _shares(candidates: CSR, likes: CSR) -> Floats:
+    """a(i, j), from the fans of the candidates and of the likes. Each row adds up to 1."""
+    users = int(max(candidates.columns.max(initial=0), likes.columns.max(initial=0))) + 1
+    common = likes.times_sparse(candidates.transposed(users), candidates.height).T
+    shares = (common / np.sqrt(np.maximum(likes.lengths, 1))) ** SHARING.power  # i's own norm cancels
+    shares /= np.maximum(shares.sum(axis=1, keepdims=True), 1e-30)
+    evidence = common.max(axis=1, keepdims=True)
+    trust = evidence / (evidence + SHARING.shrinkage)
+    return np.asarray(trust * shares + (1 - trust) / likes.height)
