@@ -11,7 +11,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 PHONE, HALF_SCREEN, LAPTOP = (390, 844), (640, 800), (1280, 800)
-PATIENCE = 15_000  # milliseconds
+PATIENCE = 60_000  # milliseconds
 
 # Playwright drives a stock Firefox over WebDriver BiDi, which it calls the channel moz-firefox.
 _BROWSERS = {

@@ -171,7 +171,7 @@ def test_bad_answers_are_marked_and_switch_the_prompts_off(visit, api):
         expect(page.get_by_role("button", name=name, exact=True)).to_be_disabled()
 
     page.get_by_role("button", name="and 1 more").first.click()
-    expect(page.locator('[data-subject^="region."]')).to_have_count(9)
+    expect(page.locator('#beliefs [data-subject^="activity."]')).to_have_count(10)
     page.get_by_role("button", name="Clear").click()
     field(page, "Filter the stereotypes").fill("wine lover")
     expect(page.locator(".node").last).to_contain_text("wine_lover")
