@@ -1,6 +1,6 @@
 """Evaluates `require` for one person and every item at once."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from enum import IntEnum
 from functools import cache, partial
 from itertools import product
@@ -45,11 +45,22 @@ class Compliance(IntEnum):
     MET = 3
 
 
-class PartialSet(NamedTuple):
-    """The members that are known, and whether there may be others."""
+class DistinctSets(NamedTuple):
+    """One side of a relation on members. An answer or a constant is the case of one set."""
 
-    members: Members
-    open: bool = False
+    members: Sequence[Members]  # those that are known
+    open: Mask  # whether there may be others
+    which: NDArray[np.int64] | int = 0  # each item's place in the two
+
+    @classmethod
+    def of(cls, column: ItemColumn, whole: bool) -> "DistinctSets":
+        """With `whole`, a cell's text is a member too, since "Paris, France" may be one value or two."""
+        is_open = np.bincount(column.which[column.unknown], minlength=len(column.members)) > 0
+        members = [
+            each | {text} if whole and text and not unknown and text not in each else each
+            for each, text, unknown in zip(column.members, column.texts, is_open.tolist(), strict=True)
+        ]
+        return cls(members, is_open, column.which)
 
 
 def km(latitude: Numbers, longitude: Numbers, other_latitude: Numbers, other_longitude: Numbers) -> Numbers:
@@ -86,16 +97,24 @@ class Requirements:
                 except InputError as error:
                     needed_by = f"{self.knowledge.source.place(path)} requires {condition.text}"
                     raise InputError(f"{error}\n{needed_by}", error.field) from None
+        self._distinct = {
+            term: DistinctSets.of(column, term.sort == "text")
+            for term, column in self.columns.items()
+            if column.members
+        }
         self._impersonal: dict[Relation, tuple[str, tuple[Mask, Mask]]] = {}  # each with its date
 
     def outcomes(self, case: Case, condition: Condition, columns: Columns | None = None) -> NDArray[np.int8]:
         """A Compliance for each row of the catalogue. `columns` stand in for some of its own."""
         truths = cache(partial(self._truths, case, columns or {}))
         plain, cautious = (_ItemLogic(case, self.columns, truths, each) for each in (False, True))
-        found = np.full(len(self.catalogue), Compliance.UNANSWERED, np.int8)
-        np.copyto(found, Compliance.MET.value, where=plain.surely(condition))
-        np.copyto(found, Compliance.UNREADABLE.value, where=cautious.surely(condition, False))
-        np.copyto(found, Compliance.FAILED.value, where=plain.surely(condition, False))
+        met, failed, doubted = (
+            np.broadcast_to(logic.surely(condition, truth), len(self.catalogue))
+            for logic, truth in ((plain, True), (plain, False), (cautious, False))
+        )
+        # Each step up the scale of Compliance adds 1.
+        kept = ~(failed | doubted)
+        found: NDArray[np.int8] = (~failed).astype(np.int8) + kept + (kept & met)
         return found
 
     def _truths(self, case: Case, replaced: Columns, relation: Relation) -> tuple[Mask, Mask]:
@@ -133,33 +152,28 @@ class Requirements:
 
     def _compare_sets(self, case: Case, relation: Relation, columns: Columns) -> tuple[Mask, Mask]:
         """Items share their cells, so the test is made once for each distinct one."""
-        (lefts, left), (rights, right) = (
-            self._sets(case, relation, term, columns) for term in relation.terms
-        )
-        pairs: Iterable[tuple[PartialSet, PartialSet]] = product(lefts, rights)
-        which = left * len(rights) + right
-        if len(lefts) > 1 and len(rights) > 1:
-            codes, which = np.unique(which, return_inverse=True)
-            pairs = ((lefts[code // len(rights)], rights[code % len(rights)]) for code in codes.tolist())
+        left, right = (self._sets(case, relation, term, columns) for term in relation.terms)
+        shape = len(left.members), len(right.members)
+        if min(shape) > 1:
+            codes, which = np.unique(left.which * shape[1] + right.which, return_inverse=True)
+        else:
+            codes, which = np.arange(shape[0] * shape[1]), np.asarray(left.which + right.which)
+        ones, others = np.divmod(codes, max(shape[1], 1))
+        sides = (map(side.members.__getitem__, at.tolist()) for side, at in ((left, ones), (right, others)))
         operator = OPERATORS[relation.op]
-        truths = np.array([_decide(operator, *pair) for pair in pairs], bool).reshape(-1, 2)
-        return truths[which, 0], truths[which, 1]
+        true = np.fromiter(map(operator.holds, *sides), bool, len(codes))
+        false = ~true
+        for at in np.flatnonzero(left.open[ones] | right.open[others]).tolist():
+            true[at], false[at] = _decide(operator, (left, ones[at]), (right, others[at]))
+        return true.take(which), false.take(which)
 
-    def _sets(
-        self, case: Case, relation: Relation, term: Term, columns: Columns
-    ) -> tuple[list[PartialSet], NDArray[np.int64] | int]:
-        """The distinct values of one side, and each item's place among them."""
+    def _sets(self, case: Case, relation: Relation, term: Term, columns: Columns) -> DistinctSets:
         if term.origin != "item":
             found = self._members(case, relation, term)
-            return [PartialSet(found or frozenset(), found is None)], 0
-        column = columns[term]
-        unknown = np.bincount(column.which[column.unknown], minlength=len(column.members)) > 0
-        # "Paris, France" may be one value or two, so where one is expected the whole cell is a member too.
-        whole = term.sort == "text"
-        return [
-            PartialSet(members | {text} if whole and text and not is_open else members, is_open)
-            for members, text, is_open in zip(column.members, column.texts, unknown.tolist(), strict=True)
-        ], column.which
+            return DistinctSets([found or frozenset()], np.array([found is None]))
+        if columns[term] is self.columns[term] and term in self._distinct:
+            return self._distinct[term]
+        return DistinctSets.of(columns[term], term.sort == "text")
 
     def _members(self, case: Case, relation: Relation, term: Term) -> Members | None:
         """A constant or an answer, spelt as the facet with which it is compared spells it."""
@@ -255,14 +269,15 @@ class _ItemLogic(Logic[Mask | bool]):
         return true if truth else false
 
 
-def _decide(operator: Operator, left: PartialSet, right: PartialSet) -> tuple[bool, bool]:
-    """Surely true, and surely false. Operators are monotone, so the least and the greatest sets tell."""
-    if not (left.open or right.open):
-        holds = operator.holds(left.members, right.members)
-        return holds, not holds
-    everything = left.members | right.members | {"\0"}
-    extremes = ((side.members, everything) if side.open else (side.members,) for side in (left, right))
-    results = [operator.holds(*sides) for sides in product(*extremes)]
+def _decide(operator: Operator, *sides: tuple[DistinctSets, int]) -> tuple[bool, bool]:
+    """Surely true and surely false, of two sets that may be incomplete.
+
+    Operators are monotone, so it is enough to try the least and the greatest that each may be.
+    """
+    known = [(side.members[at], side.open[at]) for side, at in sides]
+    everything = known[0][0] | known[1][0] | {"\0"}
+    extremes = [(members, everything) if is_open else (members,) for members, is_open in known]
+    results = [operator.holds(*pair) for pair in product(*extremes)]
     return all(results), not any(results)
 
 

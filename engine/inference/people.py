@@ -281,7 +281,7 @@ def _recoded(
     table: Table,
     column: str,
     cells: pl.Series,
-    read: Callable[[object], object],
+    read: Callable[[Any], object],
     dtype: type[pl.DataType] | None,
 ) -> pl.Series:
     distinct = cells.unique().drop_nulls()
