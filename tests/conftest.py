@@ -54,3 +54,23 @@ def write(tmp_path):
 @pytest.fixture(scope="session")
 def travel():
     return grundy.load("travel")
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    """A running PostgreSQL server. Without one installed, its tests skip, but in CI they fail."""
+    from tests.store.postgres import PostgresServer, find_programs
+
+    if not (programs := find_programs()):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("needs PostgreSQL's initdb and pg_ctl")
+    server = PostgresServer(programs)
+    yield server
+    server.remove()
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def location(request, tmp_path):
+    """Where a new store can be made, on each kind of database."""
+    if request.param == "sqlite":
+        return str(tmp_path / "shop.db")
+    return request.getfixturevalue("postgres").new_database()

@@ -1,0 +1,139 @@
+"""The log of answers: what was shown to whom, by which knowledge, and why."""
+
+import secrets
+import threading
+import time
+from collections import deque
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+import sqlalchemy as sa
+from pydantic_core import from_json, to_json
+
+from .database import Database, StoreUnavailableError, reserve
+from .keys import checked_key
+from .schema import answers
+
+_NESTED = ("items", "stereotypes", "profile", "details")
+
+
+@dataclass(frozen=True, slots=True)
+class LoggedAnswer:
+    id: str
+    time: float
+    user: str | None
+    visitor: str | None  # what tells a returning person who is not a named user
+    revision: str
+    variant: str | None
+    items: Sequence[str]  # in the order shown
+    stereotypes: Mapping[str, float]  # the active ones, with their probabilities
+    profile: Mapping[str, object]
+    details: Mapping[str, object]  # the scores and reasons; any JSON
+    seq: int = 0  # given by the store
+
+    def to_row(self) -> dict[str, object]:
+        # Checked here, since a row that the database refuses would hold up the whole log.
+        user, visitor = (
+            key and checked_key(key, name) for name, key in [("user", self.user), ("visitor", self.visitor)]
+        )
+        plain = {name: getattr(self, name) for name in ("id", "time", "revision", "variant")}
+        nested = {name: to_json(getattr(self, name)).decode() for name in _NESTED}
+        return {**plain, **nested, "user_id": user, "visitor": visitor}
+
+    @classmethod
+    def from_row(cls, row: sa.RowMapping) -> "LoggedAnswer":
+        fields = {**row, **{name: from_json(row[name]) for name in _NESTED}}
+        return cls(user=fields.pop("user_id"), **fields)
+
+
+def new_answer_id() -> str:
+    """An id that cannot be guessed. It starts with the time, so that the index grows at one end."""
+    return f"{int(time.time()):09x}{secrets.token_hex(12)}"
+
+
+class AnswerLog:
+    """One thread writes, and commits together all that has come since its last commit.
+
+    So callers share the cost of a commit, and a database that is away or hangs holds up no advice.
+    """
+
+    def __init__(self, database: Database) -> None:
+        self._database, self._insert = database, database.insert_new(answers)
+        self._waiting: deque[dict[str, object]] = deque(maxlen=database.settings.backlog)
+        self._changed = threading.Condition()
+        self._added = self._written = 0
+        self._behind = self._closed = False
+        self._writer: threading.Thread | None = None
+
+    @property
+    def backlog(self) -> int:
+        """How many answers wait for the database."""
+        return len(self._waiting)
+
+    def add(self, logged: Iterable[LoggedAnswer]) -> bool:
+        """Log answers, and tell whether other servers can see them now. If not, they are logged later."""
+        rows = [answer.to_row() for answer in logged]
+        with self._changed:
+            if self._writer is None:
+                self._writer = threading.Thread(target=self._write_forever, name="answer log", daemon=True)
+                self._writer.start()
+            self._waiting.extend(rows)
+            self._added += len(rows)
+            self._changed.notify_all()
+            return not self._behind and self._await_writer(self._database.settings.log_wait)
+
+    def flush(self) -> bool:
+        """Wait for the answers that were added so far, and tell whether they are logged."""
+        with self._changed:
+            return self._await_writer(self._database.settings.timeout)
+
+    def close(self) -> None:
+        self.flush()
+        with self._changed:
+            self._closed = True
+            self._changed.notify_all()
+
+    def get(self, ids: Iterable[str]) -> dict[str, LoggedAnswer]:
+        """By id. Those that are unknown or have expired are left out."""
+        query = answers.select().where(answers.c.id.in_(sa.bindparam("ids", expanding=True)))
+        pages = self._database.pages([checked_key(id, "answer") for id in ids])
+        return {
+            row["id"]: LoggedAnswer.from_row(row)
+            for ids in pages
+            for row in self._database.rows(query, ids=ids)
+        }
+
+    def after(self, seq: int) -> list[LoggedAnswer]:
+        """The next page of the log, in order; empty at its end."""
+        return [LoggedAnswer.from_row(row) for row in self._database.page_after(answers, seq)]
+
+    def _await_writer(self, seconds: float) -> bool:
+        wanted = self._added
+        done = self._changed.wait_for(lambda: self._written >= wanted, seconds)
+        self._behind |= not done
+        return done
+
+    def _write_forever(self) -> None:
+        while True:
+            with self._changed:
+                self._changed.wait_for(lambda: self._waiting or self._closed)
+                if self._closed:
+                    return
+                rows, added = list(self._waiting), self._added
+            try:
+                self._write(rows)
+            except StoreUnavailableError:
+                self._behind = True
+                time.sleep(self._database.settings.retry_after)
+                continue
+            with self._changed:
+                while len(self._waiting) > self._added - added:
+                    self._waiting.popleft()
+                self._written, self._behind = added, False
+                self._changed.notify_all()
+
+    def _write(self, rows: Sequence[Mapping[str, object]]) -> None:
+        # A later durable commit, such as that of an event on the answer, makes this one durable too.
+        with self._database.transaction(durable=False) as connection:
+            numbered = zip(rows, reserve(connection, answers, len(rows)), strict=True)
+            connection.execute(self._insert, [{**row, "seq": seq} for row, seq in numbered])

@@ -1,0 +1,150 @@
+"""The log of events: what people did with items."""
+
+import hashlib
+import time
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+import sqlalchemy as sa
+from pydantic_core import from_json
+
+from ..text import quote
+from .database import Database, reserve
+from .event_format import Event, refusal
+from .keys import checked_key
+from .schema import answers, events
+
+_ANSWERS = sa.select(answers.c.id, answers.c.user_id, answers.c["items"]).where(
+    answers.c.id.in_(sa.bindparam("ids", expanding=True))
+)
+_LATEST_OF_USER = (
+    events.select()
+    .where(events.c.user_id == sa.bindparam("key"))
+    .order_by(events.c.seq.desc())
+    .limit(sa.bindparam("most"))
+)
+_LATEST_OF_VISITOR = (
+    events.select()
+    .join(answers, answers.c.id == events.c.answer)
+    .where(answers.c.visitor == sa.bindparam("key"))
+    .order_by(events.c.seq.desc())
+    .limit(sa.bindparam("most"))
+)
+
+
+class StoredEvent(NamedTuple):
+    """A row of the table, with its columns in order."""
+
+    seq: int
+    id: str
+    time: float
+    answer: str | None
+    user: str | None  # taken from the answer, if the event named none
+    item: str
+    event: str
+    rating: float | None
+
+
+class Receipt(NamedTuple):
+    recorded: int
+    duplicates: int  # were stored already, and count once
+
+
+class _Shown(NamedTuple):
+    user: str | None
+    items: list[str]
+
+
+class EventLog:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._insert = database.insert_new(events).execution_options(preserve_rowcount=True)
+
+    def record(self, batch: Sequence[Event]) -> Receipt:
+        """Store all of the events durably, or refuse them all. It is safe to send any of them again."""
+        if not batch:
+            return Receipt(0, 0)
+        with self._database.transaction() as connection:
+            # Reserved first, so that no user is erased between the look-up and the insert.
+            numbers = reserve(connection, events, len(batch))
+            shown = self._shown(connection, {id for event in batch if (id := event.get("answer"))})
+            if faults := list(_faults(batch, shown)):
+                raise refusal(faults)
+            now = time.time()
+            rows = [_row(event, seq, shown, now) for event, seq in zip(batch, numbers, strict=True)]
+            recorded = connection.execute(self._insert, rows).rowcount
+        return Receipt(recorded, len(batch) - recorded)
+
+    def after(self, seq: int) -> list[StoredEvent]:
+        """The next page of the log, in order; empty at its end."""
+        return _stored(self._database.page_after(events, seq))
+
+    def of_user(self, user: str, most: int) -> list[StoredEvent]:
+        """A user's latest events, the oldest of them first."""
+        return _stored(
+            reversed(self._database.rows(_LATEST_OF_USER, key=checked_key(user, "user"), most=most))
+        )
+
+    def of_visitor(self, visitor: str, most: int) -> list[StoredEvent]:
+        """The latest events on a visitor's answers, the oldest of them first."""
+        return _stored(
+            reversed(self._database.rows(_LATEST_OF_VISITOR, key=checked_key(visitor, "visitor"), most=most))
+        )
+
+    def of_answers(self, ids: Iterable[str]) -> list[StoredEvent]:
+        """The events on some answers, in order."""
+        query = events.select().where(events.c.answer.in_(sa.bindparam("ids", expanding=True)))
+        pages = self._database.pages(list(ids))
+        return sorted(_stored(row for ids in pages for row in self._database.rows(query, ids=ids)))
+
+    def _shown(self, connection: sa.Connection, ids: set[str]) -> dict[str, _Shown]:
+        return {
+            id: _Shown(user, from_json(items))
+            for page in self._database.pages(list(ids))
+            for id, user, items in connection.execute(_ANSWERS, {"ids": page})
+        }
+
+
+def _stored(rows: Iterable[sa.RowMapping]) -> list[StoredEvent]:
+    return [StoredEvent(*row.values()) for row in rows]
+
+
+def _faults(batch: Sequence[Event], shown: Mapping[str, _Shown]) -> Iterator[tuple[tuple[int, str], str]]:
+    for number, event in enumerate(batch):
+        id, user = event.get("answer"), event.get("user")
+        if id is None:
+            if user is None:
+                yield (number, "answer"), 'an event needs "answer" or "user"'
+        elif (answer := shown.get(id)) is None:
+            yield (number, "answer"), f"there is no answer {quote(id)}, or it has expired"
+        elif event["item"] not in answer.items:
+            yield (
+                (number, "item"),
+                f'{quote(event["item"])} was not in that answer; send "user" in place of "answer"',
+            )
+        elif user and answer.user and user != answer.user:
+            yield (number, "user"), "that answer was given to another user"
+
+
+def _row(event: Event, seq: int, shown: Mapping[str, _Shown], now: float) -> dict[str, object]:
+    answer, user, moment, rating = (
+        event.get("answer"),
+        event.get("user"),
+        event.get("time"),
+        event.get("rating"),
+    )
+    item, kind, seconds = event["item"], event["event"], moment.timestamp() if moment else None
+    if (id := event.get("id")) is None:
+        # Events that say the same are one. The answer comes first, so that the index grows near one end.
+        content = f"{None if answer else user}\n{item}\n{kind}\n{seconds}\n{rating}"
+        id = f"{answer or 'user'}-{hashlib.blake2b(content.encode(), digest_size=12).hexdigest()}"
+    return {
+        "seq": seq,
+        "id": id,
+        "time": seconds or now,
+        "answer": answer,
+        "user_id": user or (answer and shown[answer].user),
+        "item": item,
+        "event": kind,
+        "rating": rating,
+    }

@@ -1,0 +1,19 @@
+"""The limits and waits of a store."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class StoreSettings:
+    #: Days until an answer expires: long enough for a return to be reported and a comparison to end.
+    keep_days: float = 90
+    #: Seconds to wait for a connection or a lock: above a burst of writes, below a client's usual time-out.
+    timeout: int = 5
+    #: Seconds between attempts while the database is away, so that requests do not each wait for it.
+    retry_after: float = 0.5
+    #: Seconds that advice waits for its log entry. After that it is given, and logged when possible.
+    log_wait: float = 0.5
+    #: Answers kept in memory while the database is away, at about 2 KB each. The oldest give way.
+    backlog: int = 50_000
+    #: Rows that one statement reads or deletes, so that no lock is held for long.
+    page: int = 5_000

@@ -1,0 +1,29 @@
+import time
+
+from grundy.store import LoggedAnswer, new_answer_id, read_events
+
+
+def answer(user=None, items=("brie", "cava"), days_ago=0, visitor=None):
+    return LoggedAnswer(
+        id=new_answer_id(),
+        time=time.time() - days_ago * 86_400,
+        user=user,
+        visitor=visitor,
+        revision="r1",
+        variant="a",
+        items=list(items),
+        stereotypes={"novice": 0.8},
+        profile={"age": 30, "note": "a\x00b €"},
+        details={"scores": [0.5, 0.25]},
+    )
+
+
+def record(store, *events):
+    return store.events.record(read_events(list(events)))
+
+
+def everything(log):
+    rows = []
+    while page := log.after(rows[-1].seq if rows else 0):
+        rows += page
+    return rows
