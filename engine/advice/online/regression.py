@@ -1,0 +1,41 @@
+"""Bayesian logistic regression on counts, with independent normal priors."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+from scipy.optimize import minimize
+from scipy.special import expit
+
+from ...numeric.arrays import Floats
+
+
+class Trials(NamedTuple):
+    """A row for each group of like trials."""
+
+    count: Floats
+    successes: Floats
+    offset: Floats  # the log-odds under the prior mean
+
+    def information(self, shift: Floats | float = 0.0) -> Floats:
+        """Each row's Fisher information about its log-odds."""
+        chance = expit(self.offset + shift)
+        return np.asarray(self.count * chance * (1 - chance))
+
+
+def posterior_mode(features: sparse.csr_array, trials: Trials, prior_sd: Floats) -> Floats:
+    """The most probable coefficients, by L-BFGS."""
+    # In units of the expected posterior deviation, the problem is well conditioned.
+    unit = (features.power(2).T @ trials.information() + prior_sd**-2) ** -0.5
+    transposed = features.T
+
+    def loss(scaled: Floats) -> tuple[float, Floats]:
+        weights = scaled * unit
+        odds, pull = trials.offset + features @ weights, weights / prior_sd**2
+        value = trials.count @ np.logaddexp(0, odds) - trials.successes @ odds + weights @ pull / 2
+        return value, unit * (transposed @ (trials.count * expit(odds) - trials.successes) + pull)
+
+    options = {"maxiter": 100, "gtol": 0.01, "ftol": 0}  # a hundredth of a deviation is close enough
+    return np.asarray(
+        unit * minimize(loss, np.zeros(len(unit)), jac=True, method="L-BFGS-B", options=options).x
+    )
