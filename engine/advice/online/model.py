@@ -5,8 +5,8 @@
                            + the same within each of the person's stereotypes
 
 The first two lines are fitted first, and each stereotype then to what they leave unexplained. Doubt is by
-Laplace's approximation, and items are explored by an upper confidence bound of random width (RandUCB), so that
-the people who come between two fits do not all try the same item.
+Laplace's approximation, and items are explored by an upper confidence bound of random width (RandUCB), so
+that the people who come between two fits do not all try the same item.
 """
 
 from collections.abc import Mapping, Sequence
@@ -51,7 +51,7 @@ class _Effects(NamedTuple):
 
 
 class ClickModel:
-    """Immutable once fitted. `values` has a row for each of the `items`, and a 1 for each of its facet values."""
+    """Immutable. `values` has a row for each of the `items`, with a 1 for each of its facet values."""
 
     def __init__(
         self, counts: Counts, items: Sequence[str], values: sparse.csr_array, settings: ClickSettings
@@ -65,7 +65,8 @@ class ClickModel:
         names = within["stereotype"].unique().sort()
         self._groups = {name: row for row, name in enumerate(names)}
         # In this unit, rewards of any size vary as clicks would.
-        unit = everybody["square"].sum() / total if (total := everybody["reward"].sum()) > 1e-9 else 1.0
+        squares, total = everybody.select("square", "reward").sum().row(0)
+        unit = squares / total if total > 1e-9 else 1.0
         cells = _cells(everybody, np.zeros(len(everybody), int), unit)
         self._fit_everybody(cells)
         self._fit_stereotypes(_cells(within, names.search_sorted(within["stereotype"]).to_numpy(), unit))
@@ -101,7 +102,7 @@ class ClickModel:
         self._shared = prior + shift
         self._item_effects = self._features @ effects.weights.toarray()[0]
         self._variance = 1 / (effects.sd**-2 + effects.information.toarray()[0])
-        # The doubt about the shared coefficients, with the items' effects integrated out (a Schur complement).
+        # The shared coefficients' covariance, with the items' effects integrated out (a Schur complement).
         weighted = covariates * information[:, None]
         cross = np.zeros((len(self._variance), 3))
         np.add.at(cross, cells.item, weighted)

@@ -13,14 +13,14 @@ from ...numeric.arrays import Floats
 class Trials(NamedTuple):
     """A row for each group of like trials."""
 
-    count: Floats
+    size: Floats
     successes: Floats
     offset: Floats  # the log-odds under the prior mean
 
     def information(self, shift: Floats | float = 0.0) -> Floats:
         """Each row's Fisher information about its log-odds."""
         chance = expit(self.offset + shift)
-        return np.asarray(self.count * chance * (1 - chance))
+        return np.asarray(self.size * chance * (1 - chance))
 
 
 def posterior_mode(features: sparse.csr_array, trials: Trials, prior_sd: Floats) -> Floats:
@@ -32,8 +32,8 @@ def posterior_mode(features: sparse.csr_array, trials: Trials, prior_sd: Floats)
     def loss(scaled: Floats) -> tuple[float, Floats]:
         weights = scaled * unit
         odds, pull = trials.offset + features @ weights, weights / prior_sd**2
-        value = trials.count @ np.logaddexp(0, odds) - trials.successes @ odds + weights @ pull / 2
-        return value, unit * (transposed @ (trials.count * expit(odds) - trials.successes) + pull)
+        value = trials.size @ np.logaddexp(0, odds) - trials.successes @ odds + weights @ pull / 2
+        return value, unit * (transposed @ (trials.size * expit(odds) - trials.successes) + pull)
 
     options = {"maxiter": 100, "gtol": 0.01, "ftol": 0}  # a hundredth of a deviation is close enough
     return np.asarray(
