@@ -135,7 +135,7 @@ class FormReading:
                     f"Known: {listing(facet.values, most=MOST_KNOWN_LISTED) or 'none'}."
                 )
 
-    def statements(self, history: Mapping[str, str]) -> Iterator[dict[str, object]]:
+    def statements(self, history: Mapping[str, str]) -> Iterator[Mapping[str, object]]:
         """All but the attributes, each in words and with its path in the profile. `history` has the words."""
         for key, value in self.profile.items():
             if key in self.kb.knowledge.attributes:

@@ -106,6 +106,9 @@ def test_it_follows_saves(visit, serve, shop, edit, write):
     page.get_by_role("button", name="The young save").click()
     expect(field(page, "age")).to_have_value("20")
 
+    page.goto(page.url.partition("#")[0] + '#profile={"age":20,"prefers":{"price":{"high":-1}}}')
+    expect(page.locator("#summary")).to_contain_text("1 of 2 items")
+    expect(page.locator("#withheld li")).to_have_text("1 disliked (price: high)")
     has_status(page, "young", "active")
     shop.write_text(shop.read_text() + copy_as_test(page))
     expect(page.locator("#tests-pill")).to_have_text("2 tests passed")

@@ -1,6 +1,6 @@
 // The results: a summary, beliefs as bars, and the recommended items.
 
-import { about, byId, chance, el, empty, figure, fill, own, roving, whenChanged } from "./dom.js";
+import { about, byId, chance, counted, el, empty, figure, fill, own, roving, whenChanged } from "./dom.js";
 import { update } from "./state.js";
 
 const NOTABLE = 0.1; // a belief that comes from the history alone
@@ -13,8 +13,10 @@ export function drawResults({ outline, view, expanded }) {
   drawItems(outline.items !== null, view);
 }
 
+const shareOf = ({ count, items }) => `${count.toLocaleString("en")} of ${counted(items, "item")}`;
+
 /** What must never be out of view. */
-const drawSummary = whenChanged(({ stereotypes, forbidden }) => {
+const drawSummary = whenChanged(({ stereotypes, forbidden, withheld }) => {
   const active = Object.entries(stereotypes).map(([name, probability]) =>
     el("button.tag", about("stereotype", name), name, probability < 1 && el("small", {}, ` ${chance(probability)}`)),
   );
@@ -22,7 +24,10 @@ const drawSummary = whenChanged(({ stereotypes, forbidden }) => {
     values.map((value) => el("button.tag.ban", about("belief", `${facet}.${value}`), `${facet}: ${value}`)),
   );
   const row = (title, tags) => el("div", {}, el("h2", {}, title), tags.length ? tags : el("span.hint", {}, "none"));
-  fill(byId("summary"), row("Active", active), row("Banned", bans));
+  const unreadable = withheld?.groups.some(({ kind }) => kind === "unreadable");
+  const onclick = () => byId("withheld").focus();
+  const items = withheld?.count > 0 && el(unreadable ? "button.tag.doubt" : "button.tag.plain", { onclick, "data-key": "withheld" }, shareOf(withheld));
+  fill(byId("summary"), row("Banned", bans), items && row("Withheld", [items]), row("Active", active));
 });
 
 const drawBeliefs = whenChanged((facets, { beliefs, forbidden, corrected_beliefs: corrected }, expanded) => {
@@ -63,7 +68,7 @@ function bar(facet, value, belief, banned, corrected) {
   );
 }
 
-const drawItems = whenChanged((hasItems, { recommendations = [], unchecked = [] }) => {
+const drawItems = whenChanged((hasItems, { recommendations = [], unchecked = [], withheld }) => {
   const row = ({ item, name, score, source, why }, at) =>
     el(
       "button.item",
@@ -78,8 +83,13 @@ const drawItems = whenChanged((hasItems, { recommendations = [], unchecked = [] 
     : "There is no catalogue. Name one under data: items:, or start with --items FILE.";
   byId("sources").hidden = !hasItems;
   const caveats = unchecked.map((condition) => el("p.hint.unchecked", {}, `Not checked: ${condition}`));
-  fill(byId("items"), recommendations.length ? recommendations.map(row) : empty(none), caveats);
+  fill(byId("items"), recommendations.length ? recommendations.map(row) : empty(none), caveats, withheld?.count > 0 && withheldItems(withheld));
 });
+
+function withheldItems(withheld) {
+  const group = ({ kind, text }) => el(kind === "unreadable" ? "li.doubt" : "li", {}, text);
+  return el("div", { id: "withheld", tabindex: -1 }, el("h3", {}, `Withheld: ${shareOf(withheld)}`), el("ul", {}, withheld.groups.map(group)));
+}
 
 roving(byId("summary"));
 roving(byId("beliefs"));

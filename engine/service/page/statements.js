@@ -1,7 +1,7 @@
 // The rest of the Person card: the loaded user, what the person says beyond attributes, and copying.
 
 import { call, causeOf } from "./api.js";
-import { about, byId, counted, el, fill, setText, whenChanged } from "./dom.js";
+import { about, byId, counted, el, fill, roving, setText, whenChanged } from "./dom.js";
 import { replace, takeBack } from "./person.js";
 import { isCurrent } from "./requests.js";
 import { state, update } from "./state.js";
@@ -61,6 +61,7 @@ function copying(button, text) {
   };
 }
 
+roving(byId("statements"));
 copying(byId("copy"), async () => (await call("expert/test", { profile: state.profile })).text);
 copying(byId("link"), () => location.href);
 byId("clear").onclick = () => replace({});
