@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from ..advice.withheld import Withheld
 from ..errors import InputError, Place
 from ..frames.dates import fixed_today
-from ..frames.expectations import Expectation, Test, read_tests
+from ..frames.expectations import ExpectedResult, Test, read_tests
 from ..frames.knowledge import Knowledge
 from ..frames.nodes import Path
 from ..frames.profile import Profile
@@ -191,7 +191,7 @@ class _TestRun:
                     why(run) if why and run else None,
                 )
 
-    def wording(self, expectation: Expectation) -> str:
+    def wording(self, expectation: ExpectedResult) -> str:
         offered = f"among the top {self.test.top}" if self.test.top else "offered"
         bounds = (f"{word} {bound:g}".removeprefix("equal ") for word, bound in expectation.bounds.items())
         return {
@@ -204,7 +204,7 @@ class _TestRun:
             "not_offered": f"not {offered}",
         }[expectation.kind]
 
-    def compare(self, expectation: Expectation) -> _Comparison:
+    def compare(self, expectation: ExpectedResult) -> _Comparison:
         kind, subject = expectation.kind, expectation.subject
         if kind in ("stereotypes", "absent"):
             active = subject[0] in self.model.stereotypes
@@ -214,7 +214,7 @@ class _TestRun:
             return self.item(subject[0], kind == "offered")
         return self.value(expectation)
 
-    def value(self, expectation: Expectation) -> _Comparison:
+    def value(self, expectation: ExpectedResult) -> _Comparison:
         facet, value = expectation.subject
         if value not in (values := self.kb.knowledge.facets[facet].values):
             return False, f"{quote(value)} is not a value of {facet}; {suggest(value, values)}", None

@@ -17,7 +17,7 @@ Kind = Literal["stereotypes", "absent", "beliefs", "forbidden", "allowed", "offe
 _OPPOSITES = {"stereotypes": "absent", "forbidden": "allowed", "offered": "not_offered"}
 
 
-class Expectation(NamedTuple):
+class ExpectedResult(NamedTuple):
     kind: Kind
     subject: tuple[str, ...]  # a stereotype, an item, or a facet and a value
     path: Path
@@ -28,7 +28,7 @@ class Expectation(NamedTuple):
 class Test:
     name: str
     profile: Mapping[str, Any]
-    expectations: tuple[Expectation, ...]
+    expectations: tuple[ExpectedResult, ...]
     top: int | None  # "offered" means among this many
     path: Path
     today: str | None = None  # the date on which it is run
@@ -100,13 +100,13 @@ class _TestReader:
             key: own for key, own in value.items() if self.knowledge.facet_names.find(key) not in from_data
         }
 
-    def stereotypes(self, expect: dict[str, Any], path: Path) -> Iterator[Expectation]:
+    def stereotypes(self, expect: dict[str, Any], path: Path) -> Iterator[ExpectedResult]:
         for kind in ("stereotypes", "absent"):
             for word, place in words(expect.get(kind), (*path, kind)):
                 if name := resolve(self.source, self.knowledge.stereotype_names, word, place):
-                    yield Expectation(kind, (name,), place)
+                    yield ExpectedResult(kind, (name,), place)
 
-    def beliefs(self, written: Any, path: Path) -> Iterator[Expectation]:
+    def beliefs(self, written: Any, path: Path) -> Iterator[ExpectedResult]:
         for facet, spec, here in self.by_facet(written, path):
             for word, wanted in given(spec).items():
                 bounds = given(wanted) if isinstance(wanted, dict) else {"equal": wanted}
@@ -114,19 +114,19 @@ class _TestReader:
                     mend = "write a number, or bounds such as {above: 0.2, below: 0.6}"
                     self.source.report("range", (*here, word), "no belief lies within these bounds", mend)
                 if value := self.value(facet, word, (*here, word), key=True):
-                    yield Expectation("beliefs", (facet, value), (*here, word), bounds)
+                    yield ExpectedResult("beliefs", (facet, value), (*here, word), bounds)
 
-    def bans(self, expect: dict[str, Any], path: Path) -> Iterator[Expectation]:
+    def bans(self, expect: dict[str, Any], path: Path) -> Iterator[ExpectedResult]:
         for kind in ("forbidden", "allowed"):
             for facet, spec, here in self.by_facet(expect.get(kind), (*path, kind)):
                 for word, place in words(spec, here):
                     if value := self.value(facet, word, place, key=False):
-                        yield Expectation(kind, (facet, value), place)
+                        yield ExpectedResult(kind, (facet, value), place)
 
-    def items(self, expect: dict[str, Any], path: Path) -> Iterator[Expectation]:
+    def items(self, expect: dict[str, Any], path: Path) -> Iterator[ExpectedResult]:
         for kind in ("offered", "not_offered"):
             for item, place in entries(expect.get(kind), (*path, kind)):
-                yield Expectation(kind, (item.strip(),), place)
+                yield ExpectedResult(kind, (item.strip(),), place)
 
     def by_facet(self, written: Any, path: Path) -> Iterator[tuple[str, Any, Path]]:
         for word, spec in given(written).items():
@@ -140,7 +140,7 @@ class _TestReader:
             self.source.report("unknown-name", path, f"{quote(written)} is not a value of {name}", mend, key)
         return value
 
-    def refuse_opposites(self, expectations: tuple[Expectation, ...]) -> None:
+    def refuse_opposites(self, expectations: tuple[ExpectedResult, ...]) -> None:
         denied = {
             (_OPPOSITES[kind], subject): kind for kind, subject, *_ in expectations if kind in _OPPOSITES
         }

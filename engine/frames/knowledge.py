@@ -18,7 +18,7 @@ from .sources import Goal, Weighing
 from .vocabulary import Attribute, Facet
 
 
-class Trigger(NamedTuple):
+class TriggerFrame(NamedTuple):
     when: Condition
     probability: float
     path: Path  # for Source.place
@@ -49,7 +49,7 @@ class Stereotype:
     parents: tuple[str, ...]
     priority: float
     contradicts: tuple[str, ...]
-    triggers: tuple[Trigger, ...]
+    triggers: tuple[TriggerFrame, ...]
     ratings: tuple[Rating, ...]
     forbids: tuple[Ban, ...]
     locked: frozenset[str | tuple[str, str]] | Literal[True]  # facets and (facet, value), or all of it

@@ -23,7 +23,7 @@ from .declarations import (
 )
 from .expectations import read_tests
 from .hierarchy import settle_fits, settle_hierarchy
-from .knowledge import Ban, Knowledge, Rating, Requirement, Stereotype, Trigger
+from .knowledge import Ban, Knowledge, Rating, Requirement, Stereotype, TriggerFrame
 from .nodes import Path
 from .scalars import Names
 from .scope import ConditionError, Scope
@@ -161,10 +161,10 @@ class _Loader:
             elif facet := resolve(self.source, self.facet_names, word, place):
                 yield facet
 
-    def trigger(self, written: Any, path: Path) -> Trigger:
+    def trigger(self, written: Any, path: Path) -> TriggerFrame:
         spec = given(written)
         when = self.condition(spec["when"], (*path, "when")) if "when" in spec else Always()
-        return Trigger(when, spec.get("probability", 1.0), path)
+        return TriggerFrame(when, spec.get("probability", 1.0), path)
 
     def weighing(self, written: Any, path: Path) -> Weighing:
         weights, scope = given(written), Scope(FACTS, {}, Names((), "a stereotype that the policy can name"))

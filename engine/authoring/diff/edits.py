@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import fields
 from typing import NamedTuple, TypeVar
 
-from ...frames.knowledge import Knowledge, Stereotype, Trigger
+from ...frames.knowledge import Knowledge, Stereotype, TriggerFrame
 from ...frames.scalars import show_number
 from ...frames.vocabulary import Valued
 from ...text import listing, quote
@@ -161,7 +161,7 @@ class _StereotypeEdits:
             yield from _changed(key, getattr(before, key), getattr(after, key))
 
 
-def _triggers(before: tuple[Trigger, ...], after: tuple[Trigger, ...]) -> Iterator[str]:
+def _triggers(before: tuple[TriggerFrame, ...], after: tuple[TriggerFrame, ...]) -> Iterator[str]:
     gone, come = _lacking(before, after), _lacking(after, before)
     for was in list(gone):
         alike = [each for each in come if each.when == was.when or each.when.text == was.when.text]
@@ -178,7 +178,7 @@ def _triggers(before: tuple[Trigger, ...], after: tuple[Trigger, ...]) -> Iterat
     )
 
 
-def _lacking(triggers: tuple[Trigger, ...], others: tuple[Trigger, ...]) -> list[Trigger]:
+def _lacking(triggers: tuple[TriggerFrame, ...], others: tuple[TriggerFrame, ...]) -> list[TriggerFrame]:
     spare, lacking = Counter(each[:2] for each in others), []
     for trigger in triggers:
         spare[trigger[:2]] -= 1
