@@ -21,7 +21,7 @@ from ...numeric.csr import CSR
 class SharingSettings(NamedTuple):
     candidates: int = 100  # enough to hold a small taste's best; further down, the scores say little
     power: float = 2  # of the cosines; higher helps distinct tastes more, but harms similar ones
-    shrinkage: float = 8  # common fans at which shares are half trusted; without it, sparse data lose
+    shrinkage: float = 20  # common fans, over all likes, that earn half trust; without it, sparse data lose
 
 
 SHARING = SharingSettings()
@@ -54,6 +54,6 @@ def _shares(candidates: CSR, likes: CSR) -> Floats:
     common = likes.times_sparse(candidates.transposed(users), candidates.height).T
     shares = (common / np.sqrt(np.maximum(likes.lengths, 1))) ** SHARING.power  # i's own norm cancels
     shares /= np.maximum(shares.sum(axis=1, keepdims=True), 1e-30)
-    evidence = common.max(axis=1, keepdims=True)
-    trust = evidence / (evidence + SHARING.shrinkage)
+    evidence = common.sum(axis=1, keepdims=True) ** 2
+    trust = evidence / (evidence + SHARING.shrinkage**2)
     return np.asarray(trust * shares + (1 - trust) / likes.height)

@@ -16,11 +16,11 @@ def as_fans(matrix):
 
 def test_the_order_follows_the_formula_on_any_scale_of_scores():
     rng = np.random.default_rng(0)
-    matrix, scores = rng.random((40, 200)) < 0.1, np.append(1 + np.sort(rng.random(29))[::-1] / 10, 0)
+    matrix, scores = rng.random((40, 500)) < 0.1, np.append(1 + np.sort(rng.random(29))[::-1] / 10, 0)
     sizes = np.sqrt(matrix.sum(axis=1))
     common = matrix[10:].astype(float) @ matrix[:10].T
-    squares, most = (common / np.outer(sizes[10:], sizes[:10])) ** 2, common.max(axis=1, keepdims=True)
-    shares = (most * squares / squares.sum(axis=1, keepdims=True) + 8 / 10) / (most + 8)
+    squares, total = (common / np.outer(sizes[10:], sizes[:10])) ** 2, common.sum(axis=1, keepdims=True)
+    shares = (total**2 * squares / squares.sum(axis=1, keepdims=True) + 400 / 10) / (total**2 + 400)
     expected = []
     for _ in range(12):
         worth = (scores - scores[-1]) * (shares @ (1 / (1 + 10 * shares[expected].sum(axis=0))))
