@@ -192,7 +192,7 @@ def _inferred(ratings: pl.Series) -> Scale:
     maybe_counts = (
         (high > 100 and low >= 0)
         or (skewed and (high > 10 or share(values > high / 2) < 0.2))
-        or (low == 1 and dwindling and rows[0] >= max(100, total / 2))
+        or (low == 1 and len(rows) > 2 and rows.is_sorted(descending=True) and rows[0] >= max(100, total / 2))
     )
     if maybe_counts or (low, high) == (1, 2):
         cause = (

@@ -65,7 +65,7 @@ def test_rate_takes_one_item_or_a_list(travel):
     session = travel.session()
     session.rate(liked="camino")
     session.rate(["alps-ski"], disliked="ibiza-clubs")
-    assert session.profile["history"] == {"camino": 5, "alps-ski": 5, "ibiza-clubs": 2}
+    assert session.profile["history"] == {"camino": 5, "alps-ski": 5, "ibiza-clubs": 1}
 
 
 def test_a_guessed_scale_turns_no_opinion_round(shop):

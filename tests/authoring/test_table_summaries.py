@@ -21,7 +21,7 @@ FILES = {
     "tags.csv": "item,genre\nelf,comedy\ngone,horror\n",
     "users.csv": "user,age,shoe\nAnn,30,38\nbob,4,22\n",
     "ratings.csv": "user,item,stars,note\nann,SAW,5,a\nbob,7,2,b\nzed,elf,1,c\n",
-    "events.csv": "user,event\nANN,visit\nAnn,visit\nzed,visit\n",
+    "events.csv": "user,event\nANN,visit\nAnn,visit\nzed,visit\nbob,vist\n",
 }
 
 
@@ -48,14 +48,20 @@ def test_check_ends_with_how_each_table_was_read(shop, run):
         '  1 item id not among the items: "7"',
         "  1 user id matched in spite of case or spacing",
         '  1 user id not among the users: "zed"',
-        'events: events.csv: 3 rows, ids in "user"',
+        'events: events.csv: 4 rows, ids in "user"',
         "  1 user id matched in spite of case or spacing",
         '  1 user id not among the users: "zed"',
+        '  undeclared events, left out: "vist"',
     ]
     found = json.loads(run("check", shop, "--json", "--scale", 1, 5).stdout)
     ratings = next(each["table"] for each in found if each.get("table", {}).get("role") == "ratings")
     assert (ratings["scale"], ratings["like"], ratings["ids"]["item"]["examples"]) == ("1 to 5", 4, ["7"])
     assert any('"7" for "007"' in each["message"] and each["severity"] == "warning" for each in found)
+
+
+def test_a_last_row_that_may_be_a_total_is_pointed_out(shop, write):
+    report = grundy.check(shop, items=write("new.csv", "id,genre\nelf,comedy\nTotal,\n"))
+    assert report.tables[0].rows == 2 and '"Total", counts as data' in report.tables[0].notes[0]
 
 
 def test_ids_in_another_case_are_the_same_ids(shop):

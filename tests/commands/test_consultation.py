@@ -203,7 +203,7 @@ def test_the_interview_asks_about_items_and_updates_the_list(talk, write):
     profile = write("me.yaml", known + "teetotal: no\nmax_price: 5000\n")
     lines = ["why", "like", "maybe", "2", "dont know", "back", "don't know it", "dislike 1", ""]
     result = talk(lines, "travel", "--profile", profile, "--save", profile, "--interview", 3)
-    assert list(yaml.safe_load(profile.read_text())["history"].values()) == [5, 2, None, 1]
+    assert list(yaml.safe_load(profile.read_text())["history"].values()) == [5, 1, None, 1]
     assert len({text.partition("What do")[0] for text in result.stderr.split("So far")[1:-1]}) > 1
     assert "would tell most" in result.stderr and '"maybe" is not an answer' in result.stderr
     assert "corrected by the items judged" in result.output

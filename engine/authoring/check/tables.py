@@ -1,5 +1,6 @@
 """How each table of a knowledge base was read, so that the expert can see a misreading."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import asdict, dataclass, field
 from typing import TYPE_CHECKING, Literal, get_args
@@ -7,6 +8,7 @@ from typing import TYPE_CHECKING, Literal, get_args
 from ...advice.data import Role
 from ...api.knowledge_base import KnowledgeBase
 from ...errors import InputError, Place, Problem
+from ...frames.scalars import Names
 from ...text import counted, listing, quote
 from .codes import finding
 
@@ -95,6 +97,9 @@ def _summary(
     role: Role, table: "Table", keys: list[str], used: Iterable[str | None], **details: object
 ) -> TableSummary:
     kept = {*keys, *used}
+    last = str(table.frame[keys[0]][-1]) if keys and len(table) and role in ("items", "users") else ""
+    if re.fullmatch(r"(?i)\s*((grand )?totals?|sum):?\s*", last):
+        details["notes"] = [f"the last row, {quote(last)}, counts as data; remove it if it is a total"]
     ignored = [cells.name for cells in table.frame if cells.name not in kept and cells.count()]
     keys, ignored = ([table.written.get(name, name).strip() for name in names] for names in (keys, ignored))
     return TableSummary(role, table.name, len(table), keys, ignored, **details)  # type: ignore[arg-type]
@@ -166,7 +171,11 @@ def _events(kb: KnowledgeBase) -> Iterator[TableSummary | Problem]:
     key = table.log_column("user")
     matches = {"user": match} if (match := kb.users.match(table.ids(key), table.name)) else {}
     ids = {kind: IdSummary.of(match) for kind, match in matches.items()}
-    yield _summary("events", table, [key], [table.find("event", "action")], ids=ids)
+    column, declared = table.need("event", "action"), Names(kb.reader.events, "an event")
+    kinds = table.texts(column, declared.names).drop_nulls().unique().sort()
+    strays = [quote(kind) for kind in kinds if not declared.find(kind)]
+    notes = [f"undeclared events, left out: {listing(strays, most=MOST_NAMED)}"] if strays else []
+    yield _summary("events", table, [key], [column], ids=ids, notes=notes)
     yield from _near_misses(kb, "events", table.name, matches)
 
 
