@@ -12,11 +12,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..frames.conditions import FALSE, TRUE, Case, Condition, Term, attributes_in, fitted_in, terms_in
+from ..frames.conditions import FALSE, TRUE, Case, Condition, Not, Term, attributes_in, fitted_in, terms_in
 from ..frames.dates import today
 from ..frames.knowledge import Knowledge
 from ..frames.lookalikes import LookalikeIndex
-from ..frames.operators import Value
+from ..frames.operators import Value, members
 from ..frames.profile import Preferences, Profile
 from ..inference.batch_conditions import answers_in
 from ..recommendation import Reason
@@ -68,9 +68,11 @@ class CandidateFilter:
         most = min(self.settings.cached_results, self.settings.cached_items // (len(items) + 1))
         self._cached = lru_cache(most)(self._eligibility)
         self._index = lru_cache(None)(self._lookalike_index)
-        self._lookalikes = lru_cache(self.settings.cached_results)(
-            lambda term, value: frozenset(self._index(term).find(value))
-        )
+        self._lookalikes = lru_cache(self.settings.cached_results)(self._find_lookalikes)
+        # A look-alike fails a positive test as it is.
+        self._negative = {
+            id(each) for each in conditions if any(isinstance(part, Not) for part in each.walk())
+        }
 
     def __reduce__(self) -> tuple[Any, ...]:
         return CandidateFilter, (self.knowledge, self.items, self.requirements)
@@ -118,8 +120,8 @@ class CandidateFilter:
         columns: dict[Term, ItemColumn] = {}
         for term, value, alike in self.lookalikes(case, condition):
             column = columns.get(term, self.requirements.columns[term])
-            members = [each if alike.isdisjoint(each) else each | {value} for each in column.members]
-            columns[term] = replace(column, members=members)
+            sets = [each if alike.isdisjoint(each) else each | {value} for each in column.members]
+            columns[term] = replace(column, members=sets)
         if columns:
             doubtful = self.requirements.outcomes(case, condition, columns) < Compliance.UNANSWERED
             found[doubtful & (found != Compliance.FAILED)] = Compliance.UNREADABLE
@@ -127,10 +129,17 @@ class CandidateFilter:
 
     def lookalikes(self, case: Case, condition: Condition) -> Iterator[tuple[Term, str, frozenset[str]]]:
         """A column, a value with which the condition compares it, and the column's look-alikes of that."""
-        for term, values in self.requirements.comparisons(case, condition) if self.requirements else ():
-            yield from (
-                (term, value, alike) for value in sorted(values) if (alike := self._lookalikes(term, value))
-            )
+        if self.requirements is None or id(condition) not in self._negative:
+            return
+        texts = (each for each in case.attributes.values() if isinstance(each, str | frozenset))
+        answers = frozenset[str]().union(*map(members, texts))
+        for term, values in self.requirements.comparisons(case, condition):
+            found = ((value, self._lookalikes(term, value, value in answers)) for value in sorted(values))
+            yield from ((term, value, alike) for value, alike in found if alike)
+
+    def _find_lookalikes(self, term: Term, value: str, is_answer: bool) -> frozenset[str]:
+        index = self._index(term)
+        return frozenset(index.find_for_answer(value) if is_answer else index.find(value))
 
     def _lookalike_index(self, term: Term) -> LookalikeIndex:
         assert self.requirements

@@ -92,6 +92,8 @@ class Thesaurus:
         self._synonyms: dict[str, set[str]] = defaultdict(set)
         self._distinct: set[frozenset[str]] = set()
         self._closed: list[dict[str, str]] = []
+        #: The folded values and aliases that the knowledge lists, as opposed to those found in the data.
+        self.declared: set[str] = set()
         for each in declared:
             for value, aliases in each.aliases.items():
                 spellings = set(map(fold, (value, *aliases)))
@@ -101,6 +103,7 @@ class Thesaurus:
                 self._distinct |= {frozenset((fold(value), fold(other))) for other in others}
             if not each.open:
                 self._closed.append(each.spellings)
+        self.declared.update(self._synonyms, *self._closed)
 
     def spellings(self, value: str) -> set[str]:
         return self._synonyms.get(fold(value)) or {fold(value)}
@@ -128,6 +131,29 @@ class LookalikeIndex:
         self._vocabulary = list(self._texts)
 
     def find(self, value: str) -> list[str]:
+        """The texts that may mean a value."""
+        may_mean = self._thesaurus.may_mean
+        return [text for text in self._near(value) if may_mean(text, value) and not denies(text, value)]
+
+    def find_for_answer(self, answer: str) -> set[str]:
+        """The same for a free answer, which may itself be a look-alike.
+
+        `peanut allergy` finds `may contain peanuts` by way of a declared or indexed `peanuts`.
+        """
+        found, declared = set(self.find(answer)), self._thesaurus.declared
+        if not self._texts:
+            return found
+        if answer in declared or (
+            answer.isalpha() and answer in self._texts.get("".join(_words(answer)), ())
+        ):
+            return found
+        for value in (*self._near(answer), *declared):
+            if self._thesaurus.may_mean(answer, value):
+                found.update([value], self.find(value))
+        return found - {answer}
+
+    def _near(self, value: str) -> list[str]:
+        """The texts with a word like one of the value's: a quick superset of its look-alikes."""
         from rapidfuzz import process
         from rapidfuzz.distance import OSA
 
@@ -142,5 +168,4 @@ class LookalikeIndex:
                         form, self._vocabulary, scorer=OSA.distance, score_cutoff=edits
                     )
                     near.update(each for each, _, _ in close)
-        texts = sorted({text for word in near for text in self._texts.get(word, ())})
-        return [text for text in texts if self._thesaurus.may_mean(text, value) and not denies(text, value)]
+        return sorted({text for word in near for text in self._texts.get(word, ())})

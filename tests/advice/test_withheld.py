@@ -66,6 +66,12 @@ def test_a_requirement_needs_no_facet(menu):
     assert offered(kb) == ["i00", "i01", "i02", "i03", "i04", "i05"]
 
 
+@pytest.mark.parametrize("answer", ["peanut", "peanut allergy", "peanutallergy", "peanuts and pollen"])
+def test_a_free_answer_meets_a_lookalike_cell(menu, answer):
+    kb = menu(frame(["milk", "peanuts", "may contain peanuts"]), RULES["overlaps"][0], None)
+    assert offered(kb, {"allergies": answer}) == ["i00"]
+
+
 def test_lists_with_gaps(menu):
     assert offered(menu(frame([["milk"], [], ["milk", None], None, ["milk", ""], ["peanuts"]]))) == [
         "i00",

@@ -115,7 +115,13 @@ def make_shop(rng, folder):
 
 
 def answer(rng, user):
-    return ", ".join(misspelt(rng, word) for word in user["allergies"]) or "none"
+    return (
+        ", ".join(
+            rng.choice([misspelt(rng, word).removeprefix("raw"), f"{word}allergy"])
+            for word in user["allergies"]
+        )
+        or "none"
+    )
 
 
 def is_ruled_out(item, user):
