@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from pathlib import PurePath
 
 import numpy as np
 import polars as pl
@@ -28,8 +29,9 @@ _DASHES = ("-", "–", "—")
 _PLACEHOLDER = re.compile(
     r"unknown|unspecified|undefined|missing|pending|tb[acd]|etc\.?|n\.\s?a\.?|#[a-z/0]+[!?]|[-—_.]+|<na>"
     r"|not (yet )?(known|specified|available|stated|given|checked|listed|provided)|no (data|info(rmation)?)"
-    r"|(.*[\s/+&(])?\?+\)?"
+    r"|.*\bn/a\b.*|(.*\s)?\?+(\s.*)?"
 )
+_LOOSE_SEPARATOR = re.compile(r"\s*[/+&()]\s*| and ")  # these part no values, but may hide a placeholder
 _EMPTY_LIST = r"^(\[\s*\]|\{\s*\})$"
 _LIST_WITH_GAP = r"""^\[(.*,)?\s*(null|""|'')\s*[,\]]"""
 _DAYS_TO_1970 = 719_163  # date.toordinal() of the day from which Polars counts
@@ -128,7 +130,9 @@ class CellReader:
             says_nothing = unsure[index] & found["cause"].eq_missing(BLANK).to_numpy()
             frames.append(placed.filter((items[index] >= 0) & ~says_nothing))
         absent = pl.DataFrame({"row": np.flatnonzero(~covered[:-1])}).with_columns(
-            cause=pl.lit("it has no row"), file=pl.lit(parts[-1].table.name), column=pl.lit(column)
+            cause=pl.lit(f"{PurePath(parts[-1].table.name).name} has no row for it"),
+            file=pl.lit(parts[-1].table.name),
+            column=pl.lit(column),
         )
         return Cells(pl.concat([*frames, absent], how="diagonal_relaxed"), self.count)
 
@@ -154,7 +158,7 @@ def read_word_in_cell(word: str, dash_is_empty: bool = False) -> str | None:
     key = fold(word)
     if key == "none" or (dash_is_empty and word in _DASHES):
         return None
-    if key in UNKNOWN or _PLACEHOLDER.fullmatch(key):
+    if key in UNKNOWN or any(map(_PLACEHOLDER.fullmatch, {key, *_LOOSE_SEPARATOR.split(key)})):
         raise ValueError(f"{quote(word)} {_MEANS_UNKNOWN}")
     return word
 

@@ -43,7 +43,7 @@ def frame(cells):
 UNSAFE = [
     *("peanuts", " PEANUTS ", "milk, peanuts", "milk;peanuts", '["milk", "peanuts"]', "groundnuts"),
     *(None, "", "?", "n/a|n/a", "|", "milk|?", "milk / ?", '["milk", null]', "none|milk"),
-    *("-", "unknown", "TBD"),
+    *("-", "unknown", "TBD", "? and milk", "milk/unknown", "milk (n/a)"),
     *("peanut", "paenuts", "pea nuts", "péanuts", "milk/peanuts", "milk and peanuts", "peanuts (traces)"),
     *("may contain peanuts", "Peanutbutter", "groundnut oil", "#REF!"),
 ]

@@ -212,8 +212,9 @@ def test_the_interview_asks_about_items_and_updates_the_list(talk, write):
 def test_what_no_item_was_checked_for_is_said_once(run, write):
     shown = run("consult", "travel", *CHARLIE).stdout
     assert shown.startswith("Stereotypes") and shown.count("item.price <= max_price") == 1
-    kb, items = write("kb.yaml", "require: [item.cost < 9]"), write("items.csv", "item,cost\na,1\nb,\n")
-    assert run("recommend", kb, "--items", items).stdout.rstrip().endswith("it; not checked: item.cost < 9")
+    kb = write("kb.yaml", "attributes: {rich: {type: boolean}}\nrequire: [item.cost < 9 or rich]")
+    shown = run("recommend", kb, "--items", write("items.csv", "item,cost\na,1\nb,20\n")).stdout
+    assert shown.rstrip().endswith("it; not checked: item.cost < 9 or rich")
 
 
 def test_it_says_why_nothing_is_asked_or_offered(run):
