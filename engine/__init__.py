@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from .errors import GrundyError, InputError, KnowledgeError, Problem, UnknownIdWarning, WithheldWarning
 
 if TYPE_CHECKING:
+    from .advice.sources.base import KnowledgeSource
     from .advice.withheld import Withheld
     from .api.advisor import Advisor
     from .api.knowledge_base import KnowledgeBase, load
@@ -30,6 +31,7 @@ _HOMES = {
     "load": ".api.knowledge_base",
     "Advisor": ".api.advisor",
     "KnowledgeBase": ".api.knowledge_base",
+    "KnowledgeSource": ".advice.sources.base",
     "Session": ".api.session",
     "Explanation": ".inference.explanations",
     "Model": ".inference.model",
@@ -57,6 +59,7 @@ __all__ = [
     "InputError",
     "KnowledgeBase",
     "KnowledgeError",
+    "KnowledgeSource",
     "Model",
     "Problem",
     "Question",

@@ -71,6 +71,14 @@ def _phrase(kind: str, favours: bool, reasons: list[Reason], title: Callable[[st
             return f"liked by {counted(round(weight), 'person', 'people')}"
         case "share":
             return f"liked by {name}"
+        case "disliked" | "tried":
+            return f"{kind} by {name}"
+        case "rate":
+            return f"liked in {name} ratings"
+        case "kindred":
+            return f"{name} are {'often' if favours else 'seldom'} liked"
+        case "leniency":
+            return f"{name} rates {'higher' if favours else 'lower'} than others"
         case "mean":
             return f"averages {weight:.3g} in {name}"
         case "bias":
@@ -80,10 +88,16 @@ def _phrase(kind: str, favours: bool, reasons: list[Reason], title: Callable[[st
             return f"liked by {users}" if favours else f"less liked by {users}"
         case "belief":
             return f"for {few}" if favours else f"despite {few}"
+        case "stated":
+            return f"the person likes {few}" if favours else f"despite {few}"
         case "trait":
             return f"shares {few} with {'liked' if favours else 'disliked'} items"
         case "peers":
             return f"liked {'more' if favours else 'less'} among {few}"
+        case "attribute":
+            return f"liked {'more' if favours else 'less'} by people with {few}"
+        case "context":
+            return f"liked {'more' if favours else 'less'} with {few}"
         case "passed" | "unfamiliar":
             whom = f"people who {'did not like' if kind == 'passed' else 'do not know'} {few}"
             return f"liked {'more' if favours else 'less'} by {whom}"

@@ -1,45 +1,46 @@
-"""Lists for shared accounts, from the numeric companion. Only they need its compiled kernels."""
+"""Lists for shared accounts. Only they need SciPy on small data, or for `damib-cover` Numba."""
 
-from collections.abc import Mapping
-from typing import cast
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
-import polars as pl
 
-from ..cf.accounts.damib import ALL_REASONS, AccountMethod, DamibCover
-from ..cf.methods import fit, restore
-from ..recommendation import Recommendation
-from ..tables.ids import codes_in
-from .arrays import Array
-from .record import LIKE, Record
+from ..cf.accounts.sharing import SHARING, share_out
+from ..numeric.arrays import Floats, Ints, Mask
+from ..numeric.topn import top_n
+from ..recommendation import Reason
+from .training import TrainingSet
 
-MOST_TURNS = 100  # places of a list that the tastes share
+if TYPE_CHECKING:
+    from ..cf.base import AnyRecommender
+
+MAX_TURNS = 100  # places of a list that `damib-cover` fills
 
 
 class Accounts:
-    def __init__(self, record: Record, saved: Mapping[str, Array]) -> None:
-        self.household = cast(AccountMethod, restore(saved) if saved else fit("household", _likes(record)))
-        self.methods = {
-            "household": self.household,
-            "damib-cover": DamibCover.from_neighbours(self.household),
-        }
-        #: The record's code of each of the methods' items, which are those that somebody likes.
-        self.codes = codes_in(record.items, self.household.items.series)
-        self.liked = np.zeros(len(record.items), bool)
-        self.liked[self.codes] = True
-        self.ids = record.items
+    def __init__(self, training: TrainingSet) -> None:
+        self.training, self.fans = training, training.likes.transposed(len(training.items))
 
-    def recommend(self, source: str, likes: Array, open_: Array, n: int) -> list[Recommendation]:
-        """`likes` are codes of the record, and `open_` is a mask of them."""
-        method, known = self.methods[source], self.ids.gather(likes[self.liked[likes]]).to_list()
-        if not (known and n):
-            return []
-        n = min(n, MOST_TURNS, len(self.codes))
-        return method.recommendations(method.history(known), n, open_[self.codes], ALL_REASONS)
+    def household(self, scores: Floats, likes: Ints, open_: Mask, n: int) -> Ints:
+        """The advisor's own best items, reordered so that each of the account's tastes gets its part."""
+        (items,), (best,) = top_n(np.where(open_, scores, -np.inf)[None], max(n, SHARING.candidates))
+        items, best = items[items >= 0], best[items >= 0]
+        return items[share_out(items, best, likes, self.fans, min(n, SHARING.candidates))]
 
+    @cached_property
+    def _damib_cover(self) -> "AnyRecommender":
+        from ..cf.methods import fit
 
-def _likes(record: Record) -> pl.DataFrame:
-    likes = record.histories.where(record.histories.opinions == LIKE)
-    return pl.DataFrame(
-        {"user": record.users.gather(likes.owners()), "item": record.items.gather(likes.items)}
-    )
+        assert self.training.raters.ratings
+        return fit("damib-cover", self.training.raters.ratings.interactions)
+
+    def damib_cover(self, likes: Ints, open_: Mask, n: int) -> tuple[Ints, list[tuple[Reason, ...]]]:
+        """That method's list, with the likes that explain each item."""
+        from ..cf.accounts.damib import ALL_REASONS
+
+        method, items = self._damib_cover, self.training.items
+        history, n = method.history([items.ids[item] for item in likes]), min(n, MAX_TURNS, items.rated)
+        offers = method.recommendations(history, n, open_[: items.rated], ALL_REASONS) if n else []
+        return np.array([items.codes[each.item] for each in offers], np.int64), [
+            each.because for each in offers
+        ]

@@ -1,148 +1,97 @@
-"""Each source's scores for some people, weighed as the policy says."""
-
-from itertools import compress
-from typing import Any
+"""The sources' scores for some people, weighed as the policy says, and their sum."""
 
 import numpy as np
 
-from ..frames.sources import SOURCES
+from ..numeric.arrays import Floats, Ints, Mask
 from ..threads import lazy
-from .arrays import Array
-from .clients import Clients
-from .counsel import Counsel
-from .experience import Answers
-from .leanings import Leanings
-from .policy import LONG_HISTORY, Situation
-from .record import LIKE, Histories
-
-BY_CATALOGUE, BY_RATINGS = ("stereotypes", "content"), ("peers", "cf", "popular")
-MOST_ANSWERS = 50  # on well-known items, that are heeded one by one
-FAINT = 0.01  # of the top share: a catalogue's source that weighs less speaks only for unrated items
+from .model import AdviceModel
+from .regression import SLOPE, logistic
+from .requests import Requests
 
 
 class Blend:
-    def __init__(self, counsel: Counsel, clients: Clients) -> None:
-        self.counsel, self.clients, self.stock = counsel, clients, counsel.stock
-        self.experience, self.count = counsel.experience, len(clients.shared)
-        known = clients.histories
-        liked, places = known.opinions == LIKE, counsel.places[known.items]
-        self.likes = known.where(liked & (known.items < self.stock.rated))
-        self.well_known = places >= 0  # for each entry of the histories
-        self.other_answers = known.how_many(self.well_known & ~liked)
-        self.verdicts = list(map(counsel.policy.verdict, self._situations(known.how_many(liked))))
-        weights = np.array([each.weights for each in self.verdicts])
-        self.weights = dict(zip(SOURCES, weights.T[:, :, None], strict=True))
-        self.speaking = list(compress(SOURCES, weights.max(0).tolist()))
-        self.faint = FAINT * counsel.holdings.top_share
-        self.answers: dict[int, Answers] = {}  # filled with the part of cf
-        self._parts: dict[str, Array] = {}
+    """Rated and unrated items have weights of their own, so each range of items is scored apart."""
 
-    def _situations(self, likes: Array) -> list[Situation]:
-        clients, counts = self.clients, self.clients.active.sum(1)
-        sizes, groups = self.experience.peers[:2] if self.experience else (np.zeros(1, int), np.zeros(0, int))
-        self.groups = clients.active[:, groups].astype(np.float32)
-        columns: tuple[Any, ...] = (
-            likes,
-            clients.histories.lengths,
-            counts,
-            np.where(clients.active, sizes, 2**40).min(1, initial=2**40) * (counts > 0),
-            clients.shared,
-            clients.beliefs.any(1),
-            self.groups.any(1),
-            self.likes.lengths,
-            self.other_answers,
-        )
-        return list(map(Situation, *[column.tolist() for column in columns]))
+    def __init__(self, model: AdviceModel, requests: Requests) -> None:
+        self.model, self.requests, self.queries = model, requests, requests.queries
+        rated, size, decisions = model.items.rated, len(model.items), requests.decisions
+        #: The rated items, and the others.
+        self.ranges = slice(0, rated), slice(rated, size)
+        #: [range, person, term]
+        self.weights = decisions[0].weights[:, None]
+        if len(decisions) > 1:
+            self.weights = np.stack([each.weights for each in decisions], 1)
+        #: Whether the sum stands for log-odds, and a score is the chance that they give.
+        self.calibrated = model.knowledge.goal == "liked" and rated > 0
+
+    def speaking(self, kind: int) -> list[str]:
+        """The sources that have a weight for somebody, in one range of items."""
+        decisions, items = self.requests.decisions, self.ranges[kind]
+        named = {name for each in {own.speaking[kind] for own in decisions} for name in each}
+        return [name for name in self.model.ensemble.spans if name in named and items.start < items.stop]
+
+    def part(self, source: str, kind: int) -> Floats:
+        """[person, item of a range]: what a source adds."""
+        ensemble = self.model.ensemble
+        weights = self.weights[kind, :, ensemble.spans[source]]
+        return ensemble.sources[source].score(self.queries, weights, self.ranges[kind])
 
     @lazy
-    def open(self) -> Array:
+    def parts(self) -> list[dict[str, Floats]]:
+        """For each range, what each source adds."""
+        return [{source: self.part(source, kind) for source in self.speaking(kind)} for kind in (0, 1)]
+
+    @lazy
+    def open(self) -> Mask:
         """[person, item]: what is allowed, and not in the history."""
-        open_ = np.array([each.allowed for each in self.clients.screenings])
-        open_[self.clients.histories.owners(), self.clients.histories.items] = False
+        open_, known = (
+            np.array([each.allowed for each in self.requests.eligibilities]),
+            self.queries.histories,
+        )
+        open_[known.row_indices(), known.columns] = False
         return open_
 
-    def part(self, source: str) -> Array:
-        """[person, item]: what a source adds. Those that draw on ratings end after the rated items."""
-        if source not in self._parts:
-            by_ratings = {"peers": self._by_peers, "cf": self._by_history, "popular": self._by_popularity}
-            self._parts[source] = (
-                by_ratings[source]() if source in by_ratings else self.stock.scores(*self.vectors[source])
-            )
-        return self._parts[source]
+    @lazy
+    def sums(self) -> Floats:
+        """[person, item]"""
+        sums = np.zeros((self.queries.count, len(self.model.items)), self.weights.dtype)
+        for items, parts in zip(self.ranges, self.parts, strict=True):
+            own = sums[:, items]
+            for part in parts.values():
+                own += part
+        # Rounding makes equal items tie, whatever the order of the sum.
+        return sums if self.model.items.rated else sums.round(12)
 
     @lazy
-    def leanings(self) -> Leanings:
-        return Leanings.of(self.clients, self.stock)
+    def scores(self) -> Floats:
+        """[person, item]: the sums; under goal: liked, the chances."""
+        if not self.calibrated:
+            return self.sums
+        items = np.arange(len(self.model.items))[None]
+        return logistic(self._intercepts(items) + SLOPE * self.sums)
 
-    @lazy
-    def vectors(self) -> dict[str, Array]:
-        """[2, person, facet value]: the weighted beliefs that score the rated items, and the others."""
-        vectors = {}
-        for source, beliefs in zip(BY_CATALOGUE, (self.leanings.inferred, self.leanings.shown), strict=True):
-            weights = self.weights[source]
-            # At best, an item that nobody rated is taken for as good as the best tenth of the others.
-            raised = np.maximum(weights, self.counsel.holdings.good_share) * (weights > 0)
-            vectors[source] = beliefs * np.array([weights * (weights >= self.faint), raised])
-        weights = self.weights["stereotypes"]
-        vectors["stereotypes"] += self.leanings.stated * np.maximum(weights, 1) * (weights > 0)
-        return vectors
+    def _intercepts(self, items: Ints) -> Floats:
+        both = np.array([each.intercepts for each in self.requests.decisions], np.float32)
+        return np.where(items < self.model.items.rated, both[:, :1], both[:, 1:])
 
-    @lazy
-    def ceiling(self) -> float:
-        """If the catalogue's sources add nothing to rated items, the most that they give another; else ∞."""
-        strongest = max(float(self.weights[source].max()) for source in BY_CATALOGUE)
-        if strongest >= self.faint or self.clients.stated.any():
-            return np.inf
-        return max(self.faint, self.counsel.holdings.good_share)
+    def shares(self, items: Ints) -> tuple[dict[str, Floats], Floats | None, Floats | None]:
+        """For the items [person, place]: what each source adds to their scores.
 
-    def _weighed(self, source: str, rows: Array) -> Array:
-        weighed: Array = np.multiply(rows, self.weights[source], dtype=np.float32)
-        return weighed
-
-    def _by_popularity(self) -> Array:
-        assert self.experience
-        return self._weighed("popular", self.experience.shares[: self.stock.rated])
-
-    def _by_peers(self) -> Array:
-        assert self.experience
-        effects = self.experience.peers.effects[:, : self.stock.rated]
-        part: Array = self._weighed("peers", self.groups) @ effects
-        return part
-
-    @lazy
-    def _heeded(self) -> dict[int, bool]:
-        """Whose answers on well-known items count one by one, and whether their likes are among those.
-
-        Beside a long history, answers add next to nothing. If all likes are of well-known items, they were
-        probably asked for too, and are no random sample.
+        Under goal: liked, a score is a base chance plus these parts. The two other results are then that
+        base, and the factor that turned each part of the log-odds into a part of the chance.
         """
-        heeded = ((self.other_answers > 0) & (self.likes.lengths < LONG_HISTORY)).nonzero()[0]
-        if not len(heeded):
-            return {}
-        interviewed = (
-            self.clients.histories.how_many(self.well_known) == self.likes.lengths + self.other_answers
-        )
-        return dict(zip(heeded.tolist(), interviewed[heeded].tolist(), strict=True))
-
-    @lazy
-    def sampled_likes(self) -> Histories:
-        interviewed = [person for person, asked in self._heeded.items() if asked]
-        return self.likes.where(~np.isin(self.likes.owners(), interviewed)) if interviewed else self.likes
-
-    def _by_history(self) -> Array:
-        assert self.experience
-        experience, likes = self.experience, self.sampled_likes
-        tastes = experience.tastes.of(likes, self.groups)
-        for person, interviewed in self._heeded.items():
-            items, opinions = self.clients.histories.row(person)
-            places = self.counsel.places[items]
-            kept = ((places >= 0) & (interviewed | (opinions != LIKE))).nonzero()[0]
-            kept = kept[places[kept].argsort()[:MOST_ANSWERS]]
-            known = self.groups[person], tastes[person], len(likes.row(person)[0])
-            self.answers[person] = experience.answers(items[kept], opinions[kept], *known)
-            tastes[person] -= self.answers[person].told.sum(0)
-        part: Array = self._weighed("cf", tastes) @ experience.tastes.loadings[:, : self.stock.rated]
-        for person, answers in self.answers.items():
-            pulls = answers.pulls * np.float32(self.weights["cf"][person, 0])
-            part[person] += pulls @ experience.echoes[answers.rows, : self.stock.rated]
-        return part
+        rows, rated = np.arange(len(items))[:, None], self.model.items.rated
+        is_rated = items < rated
+        if is_rated.all():
+            shares = {source: part[rows, items] for source, part in self.parts[0].items()}
+        else:
+            shares = {}
+            for parts, inside, first in zip(self.parts, (is_rated, ~is_rated), (0, rated), strict=True):
+                for source, part in parts.items():
+                    shares[source] = shares.get(source, 0) + part[rows, (items - first) * inside] * inside
+        if not self.calibrated:
+            return shares, None, None
+        base, sums = logistic(self._intercepts(items)), self.sums[rows, items]
+        factors = SLOPE * base * (1 - base)
+        np.divide(self.scores[rows, items] - base, sums, out=factors, where=np.abs(sums) > 1e-4)
+        return {source: part * factors for source, part in shares.items()}, base, factors

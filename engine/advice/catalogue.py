@@ -1,7 +1,6 @@
 """The catalogue: the items on offer, their facet values, and the cells that could not be read."""
 
-from collections.abc import Sequence
-from functools import cached_property, lru_cache, partial
+from functools import lru_cache, partial
 
 import numpy as np
 import polars as pl
@@ -12,7 +11,6 @@ from ..frames.conditions import terms_in
 from ..frames.knowledge import Knowledge
 from ..frames.lookalikes import LookalikeIndex, Thesaurus
 from ..frames.vocabulary import Facet
-from ..recommendation import Reason
 from ..tables import Table
 from ..tables.ids import codes_in
 from ..text import fold, listing, quote
@@ -213,21 +211,6 @@ class Catalogue:
         """An item's values in the facets that are tastes."""
         own = self.values[self.starts[row] : self.starts[row + 1]]
         return [self.knowledge.values[value] for value in own]
-
-    @cached_property
-    def _labels(self) -> list[str]:
-        return [f"{facet}: {value}" for facet, value in self.knowledge.values]
-
-    def terms(self, row: int) -> list[tuple[str, int, float]]:
-        """The label, the number and the share of each of an item's values."""
-        own = slice(self.starts[row], self.starts[row + 1])
-        pairs = zip(self.values[own].tolist(), self.shares[own].tolist(), strict=True)
-        return [(self._labels[value], value, share) for value, share in pairs]
-
-    def reasons(self, kind: str, row: int, beliefs: Sequence[float], bar: float) -> list[Reason]:
-        """The terms of an item's score that are larger than `bar`, the most favourable first."""
-        terms = sorted((-round(share * beliefs[value], 12), label) for label, value, share in self.terms(row))
-        return [Reason(kind, label, -weight) for weight, label in terms if abs(weight) > bar]
 
 
 def _parse_whole(table: Table, column: str) -> pl.DataFrame:

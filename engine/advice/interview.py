@@ -9,49 +9,49 @@ from functools import lru_cache
 
 import numpy as np
 
-from .arrays import Array
-from .experience import ANSWER_RIDGE, Experience
-from .record import LIKE, UNKNOWN
+from ..numeric.arrays import Floats, Ints, Mask
+from ..tables.scale import Scale
+from .sources.answers import RIDGE
 
 DISAGREEMENT = 0.3  # what is left of a person's weight for each answer that they would not have given
 CONTENDERS = 20  # the head of the list
-MOST_HEEDED = 12  # answers; with more, nobody would be left who agrees
-MOST_PANELLISTS = 10_000
+MAX_HEEDED = 12  # answers; with more, nobody would be left who agrees
+MAX_PANELLISTS = 10_000  # more change no question
 
 
 class Interview:
-    def __init__(self, experience: Experience) -> None:
-        self.items, self.places = experience.well_known, experience.places
-        panel = experience.panel
-        self.panel = panel[:: -(-len(panel) // MOST_PANELLISTS)].astype(np.float32)
+    def __init__(self, panel: Mask) -> None:
+        """`panel` is that of the training set. Its items are the first of the item index."""
+        self.panel, self.size = (
+            panel[:: -(-len(panel) // MAX_PANELLISTS)].astype(np.float32),
+            panel.shape[1] // 2,
+        )
         self._choose = lru_cache(4096)(self._choice)
 
-    def next_item(self, items: Array, opinions: Array, open_: Array) -> int | None:
+    def __reduce__(self) -> tuple[type["Interview"], tuple[Mask]]:
+        return Interview, (self.panel > 0,)
+
+    def next_item(self, items: Ints, ratings: Floats, scale: Scale, open_: Mask) -> int | None:
         """Given one person's history, the best of the well-known items that are `open_` to them."""
-        askable = open_[self.items]
+        askable, heeded = open_[: self.size], np.flatnonzero(items < self.size)[:MAX_HEEDED]
         if not askable.any():
             return None
-        pairs = zip(items.tolist(), opinions.tolist(), strict=True)
-        answers = sorted(
-            (int(self.places[item]), opinion) for item, opinion in pairs if item < len(self.places)
-        )
-        heeded = tuple(answer for answer in answers if answer[0] >= 0)[:MOST_HEEDED]
-        return int(self.items[self._choose(heeded, askable.tobytes())])
+        answers = (each[heeded].tolist() for each in (items, ratings >= scale.like, ratings < scale.like))
+        return self._choose(tuple(zip(*answers, strict=True)), askable.tobytes())
 
-    def _choice(self, answers: tuple[tuple[int, int], ...], open_: bytes) -> int:
-        panel, size, askable = self.panel, len(self.items), np.frombuffer(open_, bool)
+    def _choice(self, answers: tuple[tuple[int, bool, bool], ...], open_: bytes) -> int:
+        """An answer is an item, whether they like it, and whether they know it without liking it."""
+        panel, size, askable = self.panel, self.size, np.frombuffer(open_, bool)
         weights = np.ones(len(panel), np.float32)
-        for place, opinion in answers:
-            agrees = (panel[:, place] == (opinion == LIKE)) & (
-                panel[:, size + place] == (UNKNOWN < opinion < LIKE)
-            )
+        for item, likes, passes in answers:
+            agrees = (panel[:, item] == likes) & (panel[:, size + item] == passes)
             weights[~agrees] *= DISAGREEMENT
         weights /= weights.sum()
-        means, ridge = weights @ panel, ANSWER_RIDGE * float(weights @ weights)
+        means, ridge = weights @ panel, RIDGE * float(weights @ weights)
         head = np.argsort(np.where(askable, -means[:size], 1), kind="stable")[
             : min(CONTENDERS, askable.sum())
         ]
-        asked = [place + half for half in (0, size) for place, _ in answers]
+        asked = [answer[0] + half for half in (0, size) for answer in answers]
         centred = panel[:, [*head, *asked]] - means[[*head, *asked]]
         links, known = np.split((centred * weights[:, None]).T @ panel, [len(head)])
         links = links - links.mean(0)  # liking more of everything changes no order

@@ -2,19 +2,17 @@
 
 from collections.abc import Iterable
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
 from ..errors import InputError
 from ..frames.scalars import read_word
 from ..frames.vocabulary import several
+from ..numeric.arrays import Ints, Mask
 from ..ragged import gathered
 from ..tables.titles import Titles
 from ..text import listing, quote, suggest
-from .arrays import Array, matrix
 from .catalogue import Catalogue
-from .record import Histories
 
 
 class ItemIndex:
@@ -49,7 +47,7 @@ class ItemIndex:
     def values_of(self, item: int) -> list[tuple[str, str]]:
         return self.catalogue.values_of(row) if self.catalogue and (row := self.rows[item]) >= 0 else []
 
-    def mask(self, ids: Iterable[object], option: str) -> Array:
+    def mask(self, ids: Iterable[object], option: str) -> Mask:
         """True at the codes of these ids. An id that is no item is an error, which names the `option`."""
         try:
             wanted = [read_word(item) for item in (several(ids) if isinstance(ids, str) else ids)]
@@ -61,39 +59,13 @@ class ItemIndex:
         mask[[self.codes[item] for item in wanted]] = True
         return mask
 
-    def scores(self, for_rated: Array, for_others: Array) -> Array:
-        """[person, item]: the catalogue's score under each row of beliefs; 0 outside the catalogue."""
-        pairs = zip((for_rated, for_others), self._shares, strict=True)
-        return np.hstack([beliefs.astype(shares.dtype) @ shares for beliefs, shares in pairs])
-
-    def tally(self, judged: Histories, *amounts: Array) -> list[Array]:
-        """[person, facet value]: for each of `amounts`, its sum over the person's items with the value."""
-        assert self.catalogue
-        shape = len(judged.lengths), len(self.catalogue.knowledge.values)
-        starts, places = self.entries(judged.items)
-        lengths = starts[1:] - starts[:-1]
-        cells = (judged.owners() * shape[1]).repeat(lengths) + self.catalogue.values[places]
-        return [
-            np.bincount(cells, each.repeat(lengths), shape[0] * shape[1]).reshape(shape) for each in amounts
-        ]
-
-    def entries(self, codes: Array) -> tuple[Array, Array]:
+    def entries(self, codes: Ints) -> tuple[Ints, Ints]:
         """These items' facet values as rows: their starts, and their places in the catalogue's arrays."""
         firsts, lengths = self._extents
         return gathered(firsts[codes], lengths[codes])
 
     @cached_property
-    def _extents(self) -> tuple[Array, Array]:
+    def _extents(self) -> tuple[Ints, Ints]:
         assert self.catalogue
         rows, starts = self.rows, self.catalogue.starts
         return starts[rows], np.where(rows < 0, 0, starts[rows + 1] - starts[rows])
-
-    @cached_property
-    def _shares(self) -> list[Any]:
-        """[facet value, item], for the rated items and for the others."""
-        assert self.catalogue
-        values, width = self.catalogue.values, len(self.catalogue.knowledge.values)
-        # The sources that draw on ratings have single precision anyway.
-        shares = self.catalogue.shares.astype(np.float32 if self.rated else np.float64)
-        parts = map(self.entries, np.split(np.arange(len(self)), [self.rated]))
-        return [matrix(starts, values[places], shares[places], width).T for starts, places in parts]

@@ -1,43 +1,20 @@
-"""The Experta rules that choose the knowledge sources for a person, and weigh them."""
+"""The Experta rules that decide which knowledge sources may speak for a person, and by which weights."""
 
 import threading
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
+import numpy as np
+
 from ..frames.conditions import TRUE, Case
-from ..frames.sources import SOURCES, Weighing
+from ..frames.sources import Weighing
 from ..inference.shell import MATCH, NOT, TEST, Engine, Fact, Rule
-from .experience import FEW_PEERS
+from ..numeric.arrays import Floats
+from .ensemble import BUILT_IN, Ensemble
+from .settings import SETTINGS
 
-LONG_HISTORY = 10  # likes
-EVEN_LIKES = 1000  # with so many likes in the ratings, the stereotypes' beliefs keep half their weight
-#: What is left of the catalogue's sources as collaborative filtering takes over.
-FADES = {"none": 1.0, "answers": 1.0, "short": 1 / 2, "long": 1 / 8}
-ACCOUNT_SOURCES = ("household", "damib-cover")
-
-
-class Holdings(NamedTuple):
-    """What data there are."""
-
-    catalogue: bool
-    likes: int  # in the ratings
-    top_share: float  # of people, who like the best-liked item
-    good_share: float  # the same for an item that only a tenth of the items beat
-
-    @property
-    def trust(self) -> float:
-        """The weight of the catalogue's sources. Their scores reach 1, and the others' only the top share."""
-        return self._room * self.top_share
-
-    @property
-    def level(self) -> float:
-        """The weight of beliefs about somebody without peers, of whom the ratings tell nothing."""
-        return max(self._room, self.top_share / 2)
-
-    @property
-    def _room(self) -> float:
-        return EVEN_LIKES / (EVEN_LIKES + self.likes)
+ACCOUNT_SOURCES = ("household", "damib-cover")  # they share a list out, and add nothing to a score
 
 
 class Situation(NamedTuple):
@@ -48,25 +25,43 @@ class Situation(NamedTuple):
     stereotypes: int
     peers: int  # the people with ratings in the smallest of those stereotypes
     shared: bool
-    believed: bool  # whether there is any belief
-    grouped: bool  # whether the ratings tell anything about one of the stereotypes
+    segment: int  # see Ensemble
     rated_likes: int  # of items that others have rated
-    answers: int  # other than likes, on well-known items
+    informed: bool  # whether the history tells `cf` anything
+    believed: bool  # whether the stereotypes give any belief
+    stated: bool  # whether the person says what they like
+    grouped: bool  # whether they share a stereotype or an attribute's value with people who have ratings
 
 
-class Verdict(NamedTuple):
-    """Both in the order of SOURCES."""
+class Choice(NamedTuple):
+    weight: float  # 0 for a silent source
+    why: str
+    basis: str = ""  # see Chosen
 
-    weights: tuple[float, ...]
-    whys: tuple[str, ...]
+
+class Decision(NamedTuple):
+    segment: int
+    choices: dict[str, Choice]  # for every source
+    weights: Floats  # [rated or unrated items, term]
+    intercepts: tuple[float, float]  # likewise, under goal: liked
+    speaking: tuple[tuple[str, ...], tuple[str, ...]]  # likewise: the sources with a weight
+    account_source: str  # the one that shares the list out, or ""
 
 
 class Tables(Fact):
-    """catalogue, ratings: whether there are any; trust, level: see Holdings."""
+    """catalogue, ratings: whether there are any; top_share: of people, who like the best-liked item."""
 
 
-class Person(Fact):
-    """history: none, answers, short or long; fade: see FADES; judged, believed, backed, grouped, shared."""
+class Asker(Fact):
+    """judged, informed, believed, stated, backed, grouped, shared: see Situation and Policy.decide."""
+
+
+class Added(Fact):
+    """source: a method that the expert names, or a program's own; needs_history."""
+
+
+class Measured(Fact):
+    """source: it spoke for enough of the people who were held out."""
 
 
 class Wanted(Fact):
@@ -74,89 +69,68 @@ class Wanted(Fact):
 
 
 class Able(Fact):
-    """source, weight, why: it has something to say, and this is its usual weight."""
+    """source: it has something to say."""
 
 
 class Chosen(Fact):
-    """source, weight, why."""
+    """source, why, basis: "set" to `weight`; "fitted"; or "floor", which is fitted but at least `weight`."""
 
 
 _SILENT = {
     "stereotypes": "it needs beliefs about the person, and a catalogue to apply them to",
-    "peers": "the ratings tell nothing about a stereotype of this person",
+    "person": "it needs likes that the person states, and a catalogue",
+    "peers": "the ratings tell nothing about a stereotype or an attribute of this person",
     "cf": "the person has told nothing about items that others rated",
     **dict.fromkeys(ACCOUNT_SOURCES, "this is not a shared account with two likes of rated items"),
     "content": "it needs a history, and a catalogue",
-    "popular": "there are no ratings with likes",
+    "popular": "there are no ratings",
 }
-ABLE, EXPERT, USUAL = 30, 20, 10
-source, weight, why, trust, fade = MATCH.source, MATCH.weight, MATCH.why, MATCH.trust, MATCH.fade
+ABLE, EXPERT, UNMEASURED, USUAL = 40, 30, 20, 10
+source, weight = MATCH.source, MATCH.weight
 
 
 class SourceRules(Engine):
-    def able(self, source: str, weight: float, why: str) -> None:
-        self.declare(Able(source=source, weight=weight, why=why))
+    def choose(self, source: str, basis: str, weight: float, why: str) -> None:
+        self.declare(Chosen(source=source, basis=basis, weight=weight, why=why))
 
-    # Which sources have something to say, and how much it usually weighs
+    # Which sources have something to say
 
-    @Rule(Tables(catalogue=True, ratings=False), Person(believed=True), salience=ABLE)
-    def beliefs_rank_a_bare_catalogue(self) -> None:
-        self.able("stereotypes", 1.0, "there are no ratings, so the beliefs rank the catalogue")
+    @Rule(Tables(catalogue=True), Asker(believed=True), salience=ABLE)
+    def beliefs_apply_to_a_catalogue(self) -> None:
+        self.declare(Able(source="stereotypes"))
 
-    @Rule(
-        Tables(catalogue=True, ratings=True, trust=trust),
-        Person(believed=True, backed=True, fade=fade),
-        salience=ABLE,
-    )
-    def beliefs_yield_to_ratings(self, trust: float, fade: float) -> None:
-        self.able(
-            "stereotypes",
-            trust * fade,
-            "the more ratings and history there are, the less written beliefs weigh",
-        )
+    @Rule(Tables(catalogue=True), Asker(stated=True), salience=ABLE)
+    def so_do_stated_likes(self) -> None:
+        self.declare(Able(source="person"))
 
-    @Rule(
-        Tables(catalogue=True, ratings=True, level=MATCH.level),
-        Person(believed=True, backed=False, fade=fade),
-        salience=ABLE,
-    )
-    def beliefs_stand_in_for_missing_peers(self, level: float, fade: float) -> None:
-        why = f"fewer than {FEW_PEERS} people with ratings share one of the stereotypes"
-        self.able("stereotypes", level * fade, why)
+    @Rule(Tables(catalogue=True), Asker(judged=True), salience=ABLE)
+    def content_likens_items_to_the_history(self) -> None:
+        self.declare(Able(source="content"))
 
-    @Rule(Tables(ratings=True), Person(grouped=True), salience=ABLE)
-    def peers_speak_for_a_stereotype(self) -> None:
-        self.able("peers", 1.0, "other people in the same stereotypes have rated items")
+    @Rule(Tables(ratings=True), Asker(grouped=True), salience=ABLE)
+    def peers_speak_for_a_group(self) -> None:
+        self.declare(Able(source="peers"))
 
-    @Rule(Tables(ratings=True), Person(history="answers"), salience=ABLE)
+    @Rule(Tables(ratings=True), Asker(informed=True), salience=ABLE)
     def cf_learns_from_any_answer(self) -> None:
-        self.able("cf", 1.0, 'there is no like yet, but a dislike or "don\'t know it" tells something too')
-
-    @Rule(Tables(ratings=True), Person(history="short"), salience=ABLE)
-    def cf_steps_in(self) -> None:
-        self.able("cf", 1.0, "the history is short, so it only corrects the other sources")
-
-    @Rule(Tables(ratings=True), Person(history="long"), salience=ABLE)
-    def cf_takes_over(self) -> None:
-        self.able("cf", 1.0, f"with {LONG_HISTORY} likes or more, the history says most")
-
-    @Rule(Tables(ratings=True), Person(shared=True), salience=ABLE)
-    def a_shared_account_is_split(self) -> None:
-        self.able("household", 1.0, "several people share the account, so its tastes take turns at the list")
-        self.able("damib-cover", 0.0, "household serves shared accounts, unless the policy says otherwise")
-
-    @Rule(Tables(catalogue=True, ratings=False), Person(judged=True), salience=ABLE)
-    def content_learns_without_ratings(self) -> None:
-        self.able("content", 1.0, "there are no ratings, so items are likened to the history by their facets")
-
-    @Rule(Tables(catalogue=True, ratings=True, trust=trust), Person(judged=True, fade=fade), salience=ABLE)
-    def content_speaks_for_new_items(self, trust: float, fade: float) -> None:
-        why = "items are likened to the history by their facets, above all those that nobody rated"
-        self.able("content", trust * fade, why)
+        self.declare(Able(source="cf"))
 
     @Rule(Tables(ratings=True), salience=ABLE)
-    def popularity_is_the_floor(self) -> None:
-        self.able("popular", 1.0, "what most people like is where the other sources start from")
+    def popularity_needs_only_ratings(self) -> None:
+        self.declare(Able(source="popular"))
+
+    @Rule(Tables(ratings=True), Asker(shared=True), salience=ABLE)
+    def a_shared_account_can_be_split(self) -> None:
+        for each in ACCOUNT_SOURCES:
+            self.declare(Able(source=each))
+
+    @Rule(Added(source=source, needs_history=False), salience=ABLE)
+    def an_added_source_speaks(self, source: str) -> None:
+        self.declare(Able(source=source))
+
+    @Rule(Added(source=source, needs_history=True), Asker(judged=True), salience=ABLE)
+    def or_waits_for_a_history(self, source: str) -> None:
+        self.declare(Able(source=source))
 
     # The expert's word holds over the usual weight
 
@@ -168,7 +142,7 @@ class SourceRules(Engine):
         salience=EXPERT + 1,
     )
     def an_entry_with_a_condition_holds(self, source: str, weight: float, when: str) -> None:
-        self.declare(Chosen(source=source, weight=weight, why=f"the policy says so when [{when}]"))
+        self.choose(source, "set", weight, f"the policy says so when [{when}]")
 
     @Rule(
         Wanted(source=source, weight=weight, when=""),
@@ -177,31 +151,73 @@ class SourceRules(Engine):
         salience=EXPERT,
     )
     def an_entry_without_one_holds(self, source: str, weight: float) -> None:
-        self.declare(Chosen(source=source, weight=weight, why="the policy says so"))
+        self.choose(source, "set", weight, "the policy says so")
 
-    @Rule(Able(source=source, weight=weight, why=why), NOT(Chosen(source=source)), salience=USUAL)
-    def the_usual_weight_holds(self, source: str, weight: float, why: str) -> None:
-        self.declare(Chosen(source=source, weight=weight, why=why))
+    # What the ratings cannot measure is taken on trust
+
+    @Rule(Tables(ratings=False), Able(source=source), NOT(Chosen(source=source)), salience=UNMEASURED + 1)
+    def without_ratings_all_count_in_full(self, source: str) -> None:
+        self.choose(source, "set", 1.0, "there are no ratings to measure it on, so it counts in full")
+
+    @Rule(
+        Able(source="person"),
+        NOT(Measured(source="person")),
+        NOT(Chosen(source="person")),
+        salience=UNMEASURED,
+    )
+    def stated_likes_count_in_full_until_measured(self) -> None:
+        self.choose("person", "set", 1.0, "too few people with ratings state likes, so these count in full")
+
+    @Rule(
+        Able(source="stereotypes"),
+        Asker(backed=False),
+        Tables(top_share=MATCH.top_share),
+        NOT(Chosen(source="stereotypes")),
+        salience=UNMEASURED,
+    )
+    def beliefs_stand_in_for_missing_peers(self, top_share: float) -> None:
+        why = f"fewer than {SETTINGS.min_peers} people with ratings share one of the stereotypes"
+        self.choose("stereotypes", "floor", top_share / 2, why)
+
+    @Rule(Able(source="household"), NOT(Chosen(source="household")), salience=UNMEASURED)
+    def household_serves_a_shared_account(self) -> None:
+        self.choose("household", "set", 1.0, "several people share the account, so its tastes share the list")
+
+    @Rule(Able(source="damib-cover"), NOT(Chosen(source="damib-cover")), salience=UNMEASURED)
+    def damib_cover_waits_to_be_asked(self) -> None:
+        self.choose(
+            "damib-cover", "set", 0.0, "household serves shared accounts, unless the policy says otherwise"
+        )
+
+    # All else gets the trust that it earns
+
+    @Rule(Able(source=source), NOT(Chosen(source=source)), salience=USUAL)
+    def the_fitted_weight_holds(self, source: str) -> None:
+        self.choose(source, "fitted", 0.0, "")
 
 
 class Policy:
     """Thread-safe. The rules run once for each distinct set of facts."""
 
-    def __init__(self, entries: Sequence[Weighing], holdings: Holdings) -> None:
-        self.entries, self.holdings = entries, holdings
+    def __init__(self, entries: Sequence[Weighing], ensemble: Ensemble) -> None:
+        self.entries, self.ensemble = entries, ensemble
         self._engine, self._lock = SourceRules(), threading.Lock()
-        self._verdict = lru_cache(None)(self._run)
+        self._decision = lru_cache(None)(self._run)
 
-    def verdict(self, now: Situation) -> Verdict:
-        history = "long" if now.rated_likes >= LONG_HISTORY else "short"
-        return self._verdict(
+    def __reduce__(self) -> tuple[type["Policy"], tuple[Sequence[Weighing], Ensemble]]:
+        return Policy, (self.entries, self.ensemble)
+
+    def decide(self, now: Situation) -> Decision:
+        return self._decision(
             self._holding(now) if self.entries else (),
-            history if now.rated_likes else "answers" if now.answers else "none",
-            now.history > 0,
-            now.believed,
-            not now.stereotypes or now.peers >= FEW_PEERS,
-            now.grouped,
-            now.shared and now.rated_likes > 1,
+            now.segment,
+            judged=now.history > 0,
+            informed=now.informed,
+            believed=now.believed,
+            stated=now.stated,
+            backed=not now.stereotypes or now.peers >= SETTINGS.min_peers,
+            grouped=now.grouped,
+            shared=now.shared and now.rated_likes > 1,
         )
 
     def _holding(self, now: Situation) -> tuple[int, ...]:
@@ -210,21 +226,60 @@ class Policy:
             at for at, (when, _) in enumerate(self.entries) if when is None or case.truth(when) == TRUE
         )
 
-    def _run(self, holding: tuple[int, ...], history: str, *flags: bool) -> Verdict:
-        person = dict(zip(("judged", "believed", "backed", "grouped", "shared"), flags, strict=True))
-        held = self.holdings
+    def _run(self, holding: tuple[int, ...], segment: int, **flags: bool) -> Decision:
+        ensemble, training = self.ensemble, self.ensemble.training
+        rated, added = bool(training.items.rated), list(ensemble.sources.unfitted.values())[len(BUILT_IN) :]
         # Older facts fire first, so of two entries for one source the lower weight holds.
         wanted = sorted(
             (weight, source, when.text if when else "")
             for when, weights in map(self.entries.__getitem__, holding)
             for source, weight in weights.items()
         )
+        top_share = float(training.shares.max()) if training.goal == "picked" and rated else 0.5
         facts = [
-            Tables(catalogue=held.catalogue, ratings=held.likes > 0, trust=held.trust, level=held.level),
-            Person(history=history, fade=FADES[history], **person),
+            Tables(catalogue=training.items.catalogue is not None, ratings=rated, top_share=top_share),
+            Asker(**flags),
+            *(Added(source=each.name, needs_history=each.needs_history) for each in added),
+            *(Measured(source=name) for name in (ensemble.weights(segment).without if rated else ())),
             *(Wanted(source=source, weight=weight, when=when) for weight, source, when in wanted),
         ]
         with self._lock:
             self._engine.conclude(facts)
-            chosen = {fact["source"]: (fact["weight"], fact["why"]) for fact in self._engine.find(Chosen)}
-        return Verdict(*zip(*(chosen.get(source, (0.0, _SILENT[source])) for source in SOURCES), strict=True))
+            chosen = {
+                fact["source"]: Choice(fact["weight"], fact["why"], fact["basis"])
+                for fact in self._engine.find(Chosen)
+            }
+        silent = {
+            name: Choice(0.0, _SILENT.get(name, "it needs a history"))
+            for name in (*ensemble.spans, *ACCOUNT_SOURCES)
+        }
+        return self._weighed(segment, silent | chosen)
+
+    def _weighed(self, segment: int, choices: dict[str, Choice]) -> Decision:
+        """The terms' weights that the choices come to."""
+        ensemble, rated = self.ensemble, self.ensemble.training.items.rated
+        fits = [ensemble.weights(segment, each) for each in (False, ensemble.has_unrated)] if rated else []
+        weights = np.zeros((2, len(ensemble.terms)), np.float32 if rated else np.float64)
+        for name, span in ensemble.spans.items():
+            choice, terms = choices[name], ensemble.terms[span]
+            weights[:, span] = [
+                [choice.weight * term.plain for term in terms],
+                [choice.weight * term.plain * (term.unrated > 0) for term in terms],
+            ]
+            if choice.basis in ("fitted", "floor"):
+                weights[:, span] = np.maximum(weights[:, span], [each.weights[span] for each in fits])
+                own = (
+                    weights[0, span]
+                    if weights[0, span].any() or not ensemble.has_unrated
+                    else weights[1, span]
+                )
+                total = float(own.sum()) / (sum(term.plain for term in terms) or 1)
+                choices[name] = choice._replace(weight=total)
+        first, second = (
+            tuple(name for name, span in ensemble.spans.items() if own[span].any()) for own in weights
+        )
+        intercepts = (fits[0].intercept, fits[1].intercept) if fits else (0.0, 0.0)
+        account = max(ACCOUNT_SOURCES, key=lambda each: choices[each].weight)
+        return Decision(
+            segment, choices, weights, intercepts, (first, second), account * (choices[account].weight > 0)
+        )

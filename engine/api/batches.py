@@ -6,8 +6,9 @@ from pathlib import Path
 
 import polars as pl
 
-from ..advice.crowds import lists_for
+from ..advice.batches import lists_for
 from ..advice.withheld import Withheld, WithheldTotals
+from ..inference.batch import infer_all
 from ..inference.people import People
 from ..threads import ahead
 from .knowledge_base import KnowledgeBase
@@ -19,7 +20,7 @@ class Part:
     attributes: frozenset[str]  # those that the table has a column for
     profiles: int
     without_stereotype: int
-    strangers: frozenset[str]  # what the histories name, though it is no item
+    unknown_items: frozenset[str]  # what the histories name, though it is no item
     unknown_users: list[str]
     withheld: WithheldTotals
 
@@ -33,16 +34,17 @@ class Job:
     reasons: bool = False
 
     def part(self, people: People) -> Part:
-        frame = self.kb.frame(people, details=True)
+        models = infer_all(self.kb.compiled_for_frames, people, details=True)
+        frame = models.frame(people.ids, details=True)
         unfitted = int((frame["stereotypes"].list.len() == 0).sum())
         attributes = frozenset(people.columns)
         if not self.top:
             unknown = list(people.absent)
             return Part(frame, attributes, len(people), unfitted, frozenset(), unknown, WithheldTotals())
-        unknown = self.kb.counsel.unknown_users([] if people.ids is None else people.ids.to_list())
-        lists, strangers, withheld = lists_for(
-            self.kb.counsel, self.kb.compiled, people, self.top, self.reasons
-        )
+        unknown = self.kb.advice.unknown_users([] if people.ids is None else people.ids.to_list())
+        # The same result serves the lists, unless it leaves out values of a wide facet.
+        inferred = models if models.compiled is self.kb.compiled else self.kb.compiled
+        lists, unknown_items, withheld = lists_for(self.kb.advice, people, inferred, self.top, self.reasons)
         first = frame.get_column_index("forbidden") + 1
         advice = _by_person(lists, len(people)).hstack(_withheld_columns(withheld))
         frame = frame[:, :first].hstack(advice).hstack(frame[:, first:])
@@ -51,7 +53,7 @@ class Job:
             attributes,
             len(people),
             unfitted,
-            frozenset(strangers),
+            frozenset(unknown_items),
             unknown,
             WithheldTotals.of(withheld),
         )

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     import polars as pl
 
     from ..advice.catalogue import Catalogue
-    from ..advice.counsel import Counsel
+    from ..advice.model import AdviceModel
     from ..advice.requirements import Requirements
     from ..advice.users import Users
     from ..inference.compiled import Compiled
@@ -87,7 +87,7 @@ class LoadedKnowledge:
         return Compiled(self.reader)
 
     @cached_property
-    def _compiled_for_frames(self) -> "Compiled":
+    def compiled_for_frames(self) -> "Compiled":
         from ..inference.batch import without_unrated_values
         from ..inference.compiled import Compiled
         from ..inference.compiler import Compilation
@@ -102,7 +102,7 @@ class LoadedKnowledge:
             return profile
         raw = as_pairs(raw)
         if (known := self.users.find(profile.user)) is None:
-            if len(raw) == 1 and self.counsel.user_code(profile.user) < 0:
+            if len(raw) == 1 and self.advice.user_code(profile.user) < 0:
                 raise InputError(f"user: nobody in the data has the id {quote(profile.user)}", "user")
             return profile
         from ..advice.users import merge_profiles
@@ -119,10 +119,10 @@ class LoadedKnowledge:
         )
 
     @cached_property
-    def counsel(self) -> "Counsel":
-        from ..advice.gathering import gather
+    def advice(self) -> "AdviceModel":
+        from ..advice.model import load_advice
 
-        return gather(self.data, self.requirements, self.users)
+        return load_advice(self.data, self.requirements, self.users)
 
     def infer(self, profile: Mapping[str, Any] | Profile) -> Model:
         """The active stereotypes, beliefs and bans for one person. Raises InputError on a bad profile."""
@@ -153,21 +153,14 @@ class LoadedKnowledge:
         A facet of over 1,000 values has columns only for those that a stereotype rates.
         `details` adds the lists `stereotypes` and `forbidden`.
         """
-        return self.frame(self.people(profiles), details)
-
-    def frame(self, people: "People", details: bool) -> "pl.DataFrame":
-        import polars as pl
-
         from ..inference.batch import infer_all
 
-        models = infer_all(self._compiled_for_frames, people, details)
-        ids = [] if people.ids is None else [people.ids]
-        columns = [*ids, *(models.detail_columns() if details else ()), *models.belief_columns()]
-        return pl.DataFrame(columns or None, height=len(people))
+        people = self.people(profiles)
+        return infer_all(self.compiled_for_frames, people, details).frame(people.ids, details)
 
     @property
     def rows_per_part(self) -> int:
-        width = self._compiled_for_frames.values + len(self.knowledge.stereotypes) + 1
+        width = self.compiled_for_frames.values + len(self.knowledge.stereotypes) + 1
         return max(256, min(200_000, CELLS_PER_PART // width))
 
     def scan_people(self, profiles: "TableSource") -> Iterator[tuple["People", float]]:

@@ -45,12 +45,11 @@ class Session:
         self._engine = rules(kb.knowledge) if rules else None
         self._set_person(kb.profile(profile := as_pairs(profile)))
         self._told = self._own_words(profile)
-        self._plain_likes = frozenset[str]()  # in the history, with the top of the scale for a rating
         self._note_unknowns(profile)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """An engine cannot be pickled, so the copy runs its own."""
-        state = {"skipped": set(self.skipped), "_plain_likes": self._plain_likes}
+        state = {"skipped": set(self.skipped)}
         return Session, (self.kb, self._told, self._rules), state
 
     def _set_person(self, person: Profile) -> None:
@@ -117,8 +116,6 @@ class Session:
             self._set_person(before)
             raise
         self._told = self._own_words(profile)
-        if checked.history != before.history:
-            self._plain_likes = frozenset()
 
     def _own_words(self, profile: Mapping[str, Any]) -> dict[str, Any]:
         """The part of what is known that this profile gave, as opposed to the tables."""
@@ -197,7 +194,7 @@ class Session:
         from ..advice.offers import Offers
 
         if self._offers is None:
-            self._offers = Offers(self.kb.counsel, self.person, self.model, self.stated)
+            self._offers = Offers(self.kb.advice, self.person, self.model, self.stated)
         return self._offers
 
     def recommend(self, n: int = 10) -> list[Recommendation]:
@@ -206,29 +203,21 @@ class Session:
 
     def rate(
         self,
-        ratings: Mapping[Any, float | None] | Iterable[object] | None = None,
+        ratings: Mapping[Any, float | str | None] | Iterable[object] | None = None,
         liked: Iterable[object] | int = (),
         disliked: Iterable[object] | int = (),
     ) -> None:
         """Add to the history. Liked and disliked items get the ends of the ratings' scale."""
-        told, added = self.person.history, self._history(ratings)
-        history: dict[str, float | None] = {}
-        likes = {item for item in self._plain_likes if item not in added}
-        for each in (told, added):
-            if isinstance(each, Mapping):
-                history |= each
-            else:
-                likes.update(each)
-        # Without a table of ratings the scale is guessed, and a new rating must turn no old opinion round.
-        marks, disliked = self.kb.counsel.marks(history), self._history(disliked)
-        likes = likes.union(self._history(liked)).difference(disliked)
-        history |= dict.fromkeys(sorted(likes), marks.high) | dict.fromkeys(disliked, marks.low)
-        if self.kb.counsel.marks(history) != marks:
-            history |= {
-                item: -1 for item, each in history.items() if each is not None and each <= marks.dislike
-            }
+        advice, history = self.kb.advice, dict[str, float | str | None]()
+        for told in (self.person.history, self._history(ratings), self._history(liked)):
+            history |= (
+                told if isinstance(told, Mapping) else dict.fromkeys(told, advice.plain_rating(liked=True))
+            )
+        history |= dict.fromkeys(self._history(disliked), advice.plain_rating(liked=False))
+        for item, rating in history.items():
+            if rating is not None:
+                advice.scale.rating(rating, item)  # refuses one that is off the scale before it is kept
         self.tell(history=history)
-        self._plain_likes = frozenset(likes)
 
     def _history(self, raw: object) -> History:
         """Lone text is one item, whatever commas its name has."""
@@ -237,8 +226,8 @@ class Session:
     @property
     def items_asked(self) -> int:
         """Those in the history, and those whose question was skipped."""
-        stock, items = self.offers.stock, self.offers.client.histories.items
-        return len({*self._skipped_items(), *(stock.ids[item] for item in items.tolist())})
+        ids, codes = self.offers.items.ids, self.offers.queries.histories.columns
+        return len({*self._skipped_items(), *(ids[code] for code in codes.tolist())})
 
     def _skipped_items(self) -> list[str]:
         return [key.removeprefix(ABOUT_ITEM) for key in self.skipped if key.startswith(ABOUT_ITEM)]
@@ -247,7 +236,7 @@ class Session:
         """About the item whose answer would tell most."""
         if not self.kb.has_items or (item := self.offers.next_item(self._skipped_items())) is None:
             return None
-        text = f"What do you think of {self.offers.stock.titles[item]}?"
+        text = f"What do you think of {self.offers.items.titles[item]}?"
         reason = "Given the answers so far, this one would tell most about what to offer."
         return Question(ABOUT_ITEM + item, text, reason, item=item, options={each: {} for each in OPINIONS})
 
@@ -264,19 +253,19 @@ class Session:
             return self.why_facet(name)
         if fold(subject) in ("source", "sources"):
             return self.why_sources()
-        stock = self.kb.counsel.stock if self.kb.has_items else None
-        if stock and value is None and stock.find(subject) is not None:
+        items = self.kb.advice.items if self.kb.has_items else None
+        if items and value is None and items.find(subject) is not None:
             return self.why_item(subject)
         if knowledge.values_named(subject):
             return self._why_value(*knowledge.value_named(subject))
-        if stock and value is None and (item := stock.titles.having(subject)):
+        if items and value is None and (item := items.titles.having(subject)):
             return self.why_item(item)
         values = map(".".join, knowledge.values)
         known = [
             *knowledge.stereotypes,
             *knowledge.facets,
             *values,
-            *((*stock.names(), *stock.ids) if stock else ()),
+            *((*items.names(), *items.ids) if items else ()),
         ]
         message = f"{quote(subject)} is not a stereotype, a facet, a facet.value or an item"
         raise InputError(f"{message}; {suggest(subject, known)}", "subject")
@@ -304,12 +293,14 @@ class Session:
 
     def why_item(self, item: object) -> Explanation:
         """For an item whose id might also name a stereotype or a facet."""
-        from ..advice.justification import why_item
+        from ..advice.explanations import item_values, why_item
 
-        return why_item(self.offers, self.run, self.offers.stock.need(as_id(item)))
+        code = self.offers.items.need(as_id(item))
+        with self._run_on(values=item_values(self.offers, code)) as run:
+            return why_item(self.offers, run, code)
 
     def why_sources(self) -> Explanation:
-        from ..advice.justification import why_sources
+        from ..advice.explanations import why_sources
 
         return why_sources(self.offers)
 

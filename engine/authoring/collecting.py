@@ -35,7 +35,7 @@ class Suggestion(NamedTuple):
 def suggestions(session: "Session", top: int) -> list[Suggestion]:
     """The items on offer or, without a catalogue, the strongest of the beliefs that were inferred."""
     if session.kb.catalogue is not None:
-        titles = session.offers.stock.titles
+        titles = session.offers.items.titles
         return [Suggestion(titles[each.item], each.item) for each in session.recommend(top)]
     model, stated = session.model, session.stated
     inferred = [

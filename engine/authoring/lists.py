@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from ..advice.crowds import lists_for
+from ..advice.batches import lists_for
 from ..api.knowledge_base import KnowledgeBase
 from ..frames.hierarchy import reachable
 from ..inference.people import People
@@ -27,7 +27,7 @@ class ListSettings:
 
 def top_items(kb: KnowledgeBase, people: People, top: int) -> list[list[str]]:
     """For each person, the ids of the items that they are offered, the best first."""
-    lists = lists_for(kb.counsel, kb.compiled, people, top, reasons=False).frame
+    lists = lists_for(kb.advice, people, kb.compiled, top, reasons=False).frame
     found = dict(lists.group_by("row").agg("item").rows())
     return [found.get(row, []) for row in range(len(people))]
 

@@ -229,13 +229,13 @@ class _TestRun:
     def item(self, written: str, wanted: bool) -> _Comparison:
         if not self.kb.has_items:
             return False, "there is no catalogue; name one under data: items:, or pass --items", None
-        from ..advice.justification import why_item
+        from ..advice.explanations import why_item
         from ..advice.offers import Offers
 
-        offers = Offers(self.kb.counsel, self.profile, self.model, self.kb.reader.stated(self.profile))
+        offers = Offers(self.kb.advice, self.profile, self.model, self.kb.reader.stated(self.profile))
         self.withheld = offers.top(0).withheld
-        if (item := offers.stock.find(written)) is None:
-            mend = suggest(written, [*offers.stock.ids, *offers.stock.names()])
+        if (item := offers.items.find(written)) is None:
+            mend = suggest(written, [*offers.items.ids, *offers.items.names()])
             return False, f"it is not in the catalogue; {mend}", None
         place = offers.place(item)
         offered = place is not None and place <= (self.test.top or place)

@@ -32,6 +32,7 @@ METHODS = {
     "ib": ".neighbours.ib.ItemBased",
     "lsa": ".latent.lsa.Lsa",
     "plsa": ".latent.plsa.Plsa",
+    "low-rank": ".latent.low_rank.LowRank",
     "classifier": ".linear.classifier.Classifier",
     "content": ".content.content.Content",
     "ease": ".linear.ease.Ease",

@@ -9,23 +9,22 @@ from .terminal import console, say, show_json
 
 
 def advise(
-    base: KnowledgeBase, person: inputs.Person, liked: Sequence[str], rated: Sequence[tuple[str, float]],
+    base: KnowledgeBase, person: inputs.Person, liked: Sequence[str], rated: Sequence[tuple[str, str]],
     n: int, among: Sequence[str], exclude: Sequence[str], as_json: bool,
 ) -> None:  # fmt: skip
     inputs.need_items(base)
-    session, stock = base.session(person.profile(base)), base.counsel.stock
+    session, items = base.session(person.profile(base)), base.advice.items
 
     def item(typed: str) -> str:
-        return stock.ids[stock.need(stock.titles.item(typed.strip(), stock.codes))]
+        return items.ids[items.need(items.titles.item(typed.strip(), items.codes))]
 
     if liked or rated:
         session.rate({item(typed): rating for typed, rating in rated}, liked=list(map(item, liked)))
-    inputs.mention_unknown(session.offers.strangers, [session.offers.unknown_user])
-    wanted = set(map(item, among) if among else stock.ids) - set(map(item, exclude))
-    offers = session.offers.top(n, wanted if among or exclude else None)
+    inputs.mention_unknown(session.offers.unknown_items, [session.offers.unknown_user])
+    offers = session.offers.top(n, list(map(item, among)) or None, list(map(item, exclude)) or None)
     if as_json:
         show_json(list(map(session.offers.entry, offers)))
         for line in offers.withheld.lines():
             say(line)
     else:
-        show_offers(console(), offers, stock.titles)
+        show_offers(console(), offers, items.titles)

@@ -74,7 +74,7 @@ def command(
                 absent[:] = [name for name in absent if name not in part.attributes]
                 counts["profiles"] += part.profiles
                 counts["without_stereotype"] += part.without_stereotype
-                strangers.update(part.strangers)
+                strangers.update(part.unknown_items)
                 unknown_users.update(dict.fromkeys(part.unknown_users))
                 withheld.add(part.withheld)
                 yield part.frame

@@ -76,7 +76,7 @@ def command(
     session = base.session(given := person.profile(base))
     saver = ProfileSaver(save, base.reader, given, resumed is not None) if save else None
     if base.has_items:
-        inputs.mention_unknown(session.offers.strangers, [session.offers.unknown_user])
+        inputs.mention_unknown(session.offers.unknown_items, [session.offers.unknown_user])
 
     def keep() -> None:
         if saver:
@@ -92,7 +92,7 @@ def command(
         from .dialogue import Dialogue
 
         if interview is None:
-            interview = USUAL_INTERVIEW * (base.has_items and base.counsel.record is not None)
+            interview = USUAL_INTERVIEW * (base.has_items and base.advice.ratings is not None)
         try:
             shown = Dialogue(session, top, interview, on_change=keep).hold()
         except KeyboardInterrupt:

@@ -64,7 +64,7 @@ class Dialogue:
         if not (self.interview and session.kb.has_items) or session.items_asked >= self.interview:
             return None
         if (question := session.item_question()) and self.top:
-            titles = session.offers.stock.titles
+            titles = session.offers.items.titles
             self.out.print("\nSo far", style="dim")
             for place, offer in enumerate(session.recommend(min(self.top, 3)), 1):
                 indented(self.out, Text(f"{place}. {titles[offer.item]}", "dim"))
@@ -172,16 +172,16 @@ class Dialogue:
         if rating and session.kb.has_items and not knowledge.values_named(words):
             item = self._item(words)
             session.rate(liked=[item] * (rating > 0), disliked=[item] * (rating < 0))
-            return session.offers.stock.titles[item]
+            return session.offers.items.titles[item]
         facet, value = knowledge.value_named(words)
         session.add({"prefers": {facet: {value: rating}}})
         return f"{facet}: {value}"
 
     def _item(self, words: str) -> str:
-        stock, values = self.session.offers.stock, self.session.kb.knowledge.values
-        if item := stock.titles.find(self._subject(words) or "") or stock.titles.having(words):
+        items, values = self.session.offers.items, self.session.kb.knowledge.values
+        if item := items.titles.find(self._subject(words) or "") or items.titles.having(words):
             return item
-        mend = suggest(words, [*(value for _, value in values), *stock.names()])
+        mend = suggest(words, [*(value for _, value in values), *items.names()])
         if words.strip().isdigit():
             mend = '"show" lists the suggestions with their numbers'
         raise InputError(f"{quote(words)} is neither a value of a facet nor an item; {mend}", words)

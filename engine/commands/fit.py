@@ -51,9 +51,9 @@ def command(
 
 
 def _show_advisor(base: "KnowledgeBase", output: Path, as_json: bool) -> None:
-    record = base.counsel.record
-    assert record
-    sizes = {"rating": len(record.histories.items), "user": len(record.users), "item": len(record.items)}
+    assert base.advice.ratings
+    found, count = base.advice.ratings.interactions, len(base.advice.ratings.occasions.columns)
+    sizes = {"rating": count, "user": len(found.users), "item": len(found.items)}
     if as_json:
         show_json(
             {"method": "advisor", **{f"{noun}s": size for noun, size in sizes.items()}, "output": str(output)}

@@ -120,7 +120,7 @@ def _set(kb: "KnowledgeBase", profile: dict[str, Any], written: str, value: str)
 
 def mention_catalogue(kb: "KnowledgeBase") -> None:
     """Reads the tables, so that a fault in them shows before any question, and says what was left unused."""
-    for note in [*(kb.catalogue.notes if kb.catalogue else ()), *(kb.counsel.notes if kb.has_items else ())]:
+    for note in [*(kb.catalogue.notes if kb.catalogue else ()), *(kb.advice.notes if kb.has_items else ())]:
         say(f"note: {note}")
 
 

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 @click.argument("source", type=options.FILE)
 @click.argument("liked", nargs=-1)
 @click.option(
-    "--rated", type=(str, float), multiple=True, metavar="ITEM RATING", help="An item that the person rated."
+    "--rated", type=(str, str), multiple=True, metavar="ITEM RATING", help="An item that the person rated."
 )
 @click.option("--user", metavar="ID", help="Somebody in the data.")
 @click.option("--profile", type=options.FILE, help="With a knowledge base: what is known, as JSON or YAML.")
@@ -37,7 +37,7 @@ if TYPE_CHECKING:
 @options.force
 @options.as_json
 def command(
-    data: models.Data, liked: tuple[str, ...], rated: tuple[tuple[str, float], ...], user: str | None,
+    data: models.Data, liked: tuple[str, ...], rated: tuple[tuple[str, str], ...], user: str | None,
     output: Path | None, n: int, among: tuple[str, ...], exclude: tuple[str, ...], method: str | None,
     profile: Path | None, tables: dict[str, Any], force: bool, as_json: bool,
 ) -> None:  # fmt: skip

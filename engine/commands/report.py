@@ -53,7 +53,7 @@ def show_report(out: Console, session: Session, top: int) -> None:
             indented(out, Text(f"{facet}: {listing(values)}"))
     if session.kb.has_items and top:
         _heading(out, "Suggestions")
-        show_offers(out, session.offers.top(top), session.offers.stock.titles)
+        show_offers(out, session.offers.top(top), session.offers.items.titles)
     _open(out, session)
 
 

@@ -27,7 +27,7 @@ def command(
     session = base.session(person.profile(base))
     explanation, withheld = session.why(" ".join(subject) or None), None
     if base.has_items and (not subject or explanation.kind in ("item", "sources")):
-        inputs.mention_unknown(session.offers.strangers, [session.offers.unknown_user])
+        inputs.mention_unknown(session.offers.unknown_items, [session.offers.unknown_user])
         withheld = session.offers.top(0).withheld
     if as_json:
         show_json(explanation.to_dict() | ({"withheld": withheld.to_dict()} if withheld else {}))

@@ -8,25 +8,25 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from ..advice.arrays import best
-from ..advice.blend import BY_CATALOGUE, Blend
-from ..advice.crowds import in_blocks
-from ..advice.lists import best_lists
+from ..advice.batches import in_blocks
+from ..advice.blend import Blend
+from ..advice.ranking import rank
+from ..advice.requests import Requests
 from ..api.knowledge_base import KnowledgeBase, load
 from ..authoring.learn.learning import learn
 from ..errors import InputError
-from ..numeric.arrays import Array
+from ..numeric.arrays import Ints
 from ..numeric.csr import CSR
+from ..numeric.topn import top_n
 from ..tables.ids import codes_in
 from ..tables.interactions import Interactions
 from ..text import counted
 from .splits import restricted
 
-#: The sources of each contender. Peers and collaborative filtering are corrections to popularity.
+#: The sources to compare the advisor with, each with a weight of 1. Two are corrections to popularity.
 PANELS = {
-    "advisor": ("stereotypes", "peers", "cf", "content", "popular"),
     "popular": ("popular",),
-    "stereotypes": ("stereotypes",),
+    "stereotypes": ("stereotypes", "person"),
     "peers": ("peers", "popular"),
     "cf": ("cf", "popular"),
     "content": ("content",),
@@ -34,8 +34,8 @@ PANELS = {
 
 
 class Told(NamedTuple):
-    people: Array  # codes of the interactions's users
-    answers: CSR  # their ratings of the interactions's items; NaN for "don't know it"
+    people: Ints  # codes of the interactions' users
+    answers: CSR  # their ratings of the interactions' items; NaN for "don't know it"
 
 
 def folds_of_users(
@@ -57,6 +57,7 @@ def folds_of_users(
     for fold in range(runs):
         taught = dealt[known.row_indices()] != fold
         tables: dict[str, Any] = {"users": users, "ratings": ratings.filter(taught), "items": items}
+        tables["scale"] = interactions.scale
         kb = written.with_tables(**tables) if written else learn(**tables).load()
         yield Newcomers(
             interactions, restricted(interactions, taught), kb, np.flatnonzero(dealt == fold), rng
@@ -69,7 +70,7 @@ class Newcomers:
         interactions: Interactions,
         training: Interactions,
         kb: KnowledgeBase,
-        people: Array,
+        people: Ints,
         rng: np.random.Generator,
     ) -> None:
         self.interactions, self.training, self.kb = interactions, training, kb
@@ -124,8 +125,8 @@ class Newcomers:
         liked = self.liked.take(told.people)
         return liked.where(told.answers.find(liked.row_indices(), liked.columns) < 0)
 
-    def lists(self, told: Told, n: int) -> Iterator[tuple[str, Array]]:
-        """The lists of the advisor, and of each of its sources that speaks, in the interactions's codes."""
+    def lists(self, told: Told, n: int, sources_too: bool = True) -> Iterator[tuple[str, Ints]]:
+        """The lists of the advisor, and of each of its sources that speaks, in the interactions' codes."""
         kb, names = self.kb, self.interactions.items.names
         histories = {
             row: {
@@ -138,21 +139,27 @@ class Newcomers:
             kb.people([self._profiles[person] for person in told.people.tolist()]), histories=histories
         )
 
-        def listed(blend: Blend, _start: int) -> dict[str, Array]:
-            return {label: _list_of(label, blend, n) for label in PANELS}
+        def listed(requests: Requests, _start: int) -> dict[str, Ints]:
+            blend = Blend(kb.advice, requests)
+            return {"advisor": rank(blend, n).items} | {
+                label: _list_of(sources, blend, n) for label, sources in PANELS.items() if sources_too
+            }
 
-        blocks = in_blocks(kb.counsel, kb.compiled, people, listed)
-        codes = np.append(codes_in(self.interactions.items.series, pl.Series(kb.counsel.stock.ids)), -1)
-        for label in PANELS:
+        blocks = in_blocks(kb.advice, people, kb.compiled, listed)
+        codes = np.append(codes_in(self.interactions.items.series, pl.Series(kb.advice.items.ids)), -1)
+        for label in blocks[0]:
             yield label, codes[np.concatenate([block[label] for block in blocks])]
 
 
-def _list_of(label: str, blend: Blend, n: int) -> Array:
-    if label != "advisor" and label not in blend.speaking:
-        return np.full((blend.count, min(n, len(blend.stock))), -1)
-    if label not in BY_CATALOGUE:
-        return best_lists(blend, n, only=PANELS[label]).items
-    # On its own it has its full say, whatever its weight in the blend.
-    beliefs = blend.leanings.shown if label == "content" else blend.clients.beliefs
-    scores = np.where(blend.open, blend.stock.scores(beliefs, beliefs), -np.inf)
-    return best(scores, min(n, len(blend.stock)))
+def _list_of(sources: tuple[str, ...], blend: Blend, n: int) -> Ints:
+    """Empty if the first of the sources has nothing to say."""
+    ensemble, scores = blend.model.ensemble, np.where(blend.open, np.float32(0), -np.inf)
+    if not any(each.choices[sources[0]].basis for each in blend.requests.decisions):
+        scores[:] = -np.inf
+        sources = ()
+    for source in map(ensemble.sources.__getitem__, sources):
+        for unrated, items in enumerate(blend.ranges):
+            weights = [term.plain * (not unrated or term.unrated > 0) for term in source.terms]
+            if any(weights) and items.start < items.stop:
+                scores[:, items] += source.score(blend.queries, np.tile(weights, (len(scores), 1)), items)
+    return top_n(scores, min(n, scores.shape[1]))[0]

@@ -9,7 +9,7 @@ from typing import Any
 
 from ..errors import InputError
 from ..recommendation import refuse_ambiguous
-from ..text import quote
+from ..text import fold, quote
 from .dates import date_readings, today
 from .declarations import RESERVED
 from .knowledge import Knowledge
@@ -17,9 +17,8 @@ from .operators import Value
 from .scalars import Names, is_unknown, read_boolean, read_number, read_word, show_number
 from .vocabulary import Attribute, several
 
-History = (
-    tuple[str, ...] | Mapping[str, float | None]
-)  # liked items, or ratings with None for "doesn't know it"
+# Liked items, or ratings: each a number, "like" or "dislike", or None for "doesn't know it".
+History = tuple[str, ...] | Mapping[str, float | str | None]
 Preferences = dict[tuple[str, str], float]
 
 CACHED_ANSWERS = 4096  # to one attribute: people repeat each other, and a lookup beats any check
@@ -202,12 +201,17 @@ class ProfileReader:
         return liked | profile.prefers
 
 
+def _read_rating(raw: object) -> float | str | None:
+    if isinstance(raw, bool):
+        return "like" if raw else "dislike"
+    if isinstance(raw, str) and fold(raw) in ("like", "dislike"):
+        return fold(raw)
+    return None if is_unknown(raw) else read_number(raw)
+
+
 def read_history(raw: object) -> History:
     if isinstance(raw, Mapping):
-        return {
-            read_word(item): None if is_unknown(rating) else read_number(rating)
-            for item, rating in raw.items()
-        }
+        return {read_word(item): _read_rating(rating) for item, rating in raw.items()}
     refuse_ambiguous(raw)
     return tuple(dict.fromkeys(map(read_word, several(raw))))
 

@@ -8,7 +8,6 @@ from .conditions import Condition
 from .vocabulary import Attribute
 
 Goal = Literal["picked", "liked"]
-SOURCES = ("stereotypes", "peers", "cf", "household", "damib-cover", "content", "popular")
 
 #: What a condition of the policy may speak of.
 FACTS: dict[str, Attribute] = {

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 import polars as pl
@@ -14,11 +13,10 @@ from ..threads import in_parallel
 from .circuit import Inputs
 from .compiled import NOTHING_STATED, Compiled, CompiledModel
 from .kernel import BLOCK, apply, switch_on, switch_on_intervals
-from .people import People
+from .people import UNRATED, People, categories_of, coded_entries, stated_preferences
 
 STRETCH = 512 * BLOCK  # people per task
 WIDE_FACET = 1000  # values; beyond this, nearly all of a facet's columns would hold nothing but zeros
-UNRATED = ""  # stands for all of a wide facet's values that no stereotype rates
 
 
 @dataclass(frozen=True)
@@ -45,6 +43,13 @@ class Models:
 
     def __getitem__(self, person: int) -> CompiledModel:
         return CompiledModel(self.compiled, self.matrix[:, person])
+
+    def frame(self, ids: pl.Series | None, details: bool) -> pl.DataFrame:
+        """Row for row: the ids if there are any, with `details` the stereotypes and bans, and the beliefs."""
+        columns = [*(self.detail_columns() if details else ()), *self.belief_columns()]
+        return pl.DataFrame(
+            (columns or None) if ids is None else [ids, *columns], height=self.matrix.shape[1]
+        )
 
     def belief_columns(self) -> list[pl.Series]:
         values = self.compiled.knowledge.values
@@ -109,21 +114,15 @@ def wiring(
         inputs = np.zeros((-(-len(some) // BLOCK), compiled.width), np.uint64)
         for name, lookup in lookups.items():
             _wire(inputs, some.columns[name], compiled.inputs.get(name), lookup)
-        return inputs, stated_by(compiled, some)
+        stated = stated_preferences(compiled.reader, some)
+        return inputs, NOTHING_STATED if stated is None else stated
 
     return wired
 
 
-def _categories(column: pl.Series) -> list[Any]:
-    dtype: Any = column.dtype
-    if dtype == pl.Boolean:
-        return [False, True]
-    return [] if dtype == pl.Float64 else list(getattr(dtype, "inner", dtype).categories)
-
-
 def _lookup(compiled: Compiled, name: str, column: pl.Series) -> NDArray[np.uint32]:
     """[layer, code]: the wires that each of a column's codes switches on. The last code is unknown."""
-    values = _categories(column)
+    values = categories_of(column)
     if name in ("is", "is_not"):
         layers = [[(compiled.claims if name == "is" else compiled.rejects)[each] for each in values]]
     else:
@@ -133,51 +132,14 @@ def _lookup(compiled: Compiled, name: str, column: pl.Series) -> NDArray[np.uint
     return np.array([[*layer, 0] for layer in layers], np.uint32)
 
 
-def _codes(column: pl.Series) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-    """(person, code) for each value in a column; the code of unknown is -1."""
-    people = np.arange(len(column))
-    if column.dtype == pl.List:
-        people = np.repeat(people, column.list.len().fill_null(0).to_numpy())
-        column = column.explode(empty_as_null=False, keep_nulls=False)
-    return people, column.to_physical().cast(pl.Int64).fill_null(-1).to_numpy()
-
-
 def _wire(
     inputs: NDArray[np.uint64], column: pl.Series, own: Inputs | None, lookup: NDArray[np.uint32]
 ) -> None:
     if own and column.dtype == pl.Float64:
         switch_on_intervals(inputs, column.to_numpy(writable=True), np.array(own.cuts), own.first)
         return
-    people, codes = _codes(column)
+    people, codes = coded_entries(column)
     for layer in lookup:
         switch_on(inputs, people, layer[codes])
     if own and column.dtype == pl.List:
         switch_on(inputs, np.arange(len(column)), column.is_not_null().to_numpy() * np.uint32(own.first))
-
-
-def stated_by(compiled: Compiled, people: People) -> NDArray[np.float64]:
-    """[person, facet value]: what they say, or NaN. Empty if nobody can have said anything."""
-    liking = [
-        (people.columns[each.name], facet)
-        for each, facet in compiled.reader.liking
-        if each.name in people.columns
-    ]
-    if not liking and not people.prefers:
-        return NOTHING_STATED
-    index = compiled.knowledge.value_index
-
-    def place(facet: str, value: str | None) -> int:
-        return -1 if value is None else index[facet, value if (facet, value) in index else UNRATED]
-
-    stated = np.full((len(people), compiled.values), np.nan)
-    for column, facet in liking:
-        liked = [place(facet.name, facet.find(each)) for each in _categories(column)]
-        rows, codes = _codes(column)
-        values = np.array([*liked, -1])[codes]
-        stated[rows[values >= 0], values[values >= 0]] = 1.0
-    for row, preferences in people.prefers.items():
-        for value, rating in preferences.items():
-            # Of several unrated values, it only matters whether one is liked.
-            at = place(*value)
-            stated[row, at] = rating if value in index else np.fmax(rating, stated[row, at])
-    return stated

@@ -18,6 +18,8 @@ from ..frames.vocabulary import Attribute
 from ..tables import Table, read_table
 from ..text import UNKNOWN, listing, quote
 
+UNRATED = ""  # stands for all of a wide facet's values that no stereotype rates
+
 # By sort: the Python types that a column takes without conversion, and its Polars type.
 _PLAIN: dict[Sort, tuple[set[type], type[pl.DataType]]] = {
     "number": ({int, float}, pl.Float64),
@@ -325,3 +327,45 @@ def _nested(table: Table, key: str, read: Callable[[object], T]) -> dict[int, T]
             except ValueError as error:
                 raise table.error(str(column), row, str(error)) from None
     return found
+
+
+def categories_of(column: pl.Series) -> list[Any]:
+    dtype: Any = column.dtype
+    if dtype == pl.Boolean:
+        return [False, True]
+    return [] if dtype == pl.Float64 else list(getattr(dtype, "inner", dtype).categories)
+
+
+def coded_entries(column: pl.Series) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """(person, code) for each value in a column; the code of unknown is -1."""
+    people = np.arange(len(column))
+    if column.dtype == pl.List:
+        people = np.repeat(people, column.list.len().fill_null(0).to_numpy())
+        column = column.explode(empty_as_null=False, keep_nulls=False)
+    return people, column.to_physical().cast(pl.Int64).fill_null(-1).to_numpy()
+
+
+def stated_preferences(reader: ProfileReader, people: People) -> NDArray[np.float64] | None:
+    """[person, facet value]: what they say, or NaN. None if nobody can have said anything."""
+    liking = [
+        (people.columns[each.name], facet) for each, facet in reader.liking if each.name in people.columns
+    ]
+    if not liking and not people.prefers:
+        return None
+    index = reader.knowledge.value_index
+
+    def place(facet: str, value: str | None) -> int:
+        return -1 if value is None else index[facet, value if (facet, value) in index else UNRATED]
+
+    stated = np.full((len(people), len(index)), np.nan)
+    for column, facet in liking:
+        liked = [place(facet.name, facet.find(each)) for each in categories_of(column)]
+        rows, codes = coded_entries(column)
+        values = np.array([*liked, -1])[codes]
+        stated[rows[values >= 0], values[values >= 0]] = 1.0
+    for row, preferences in people.prefers.items():
+        for value, rating in preferences.items():
+            # Of several unrated values, it only matters whether one is liked.
+            at = place(*value)
+            stated[row, at] = rating if value in index else np.fmax(rating, stated[row, at])
+    return stated

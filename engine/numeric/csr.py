@@ -122,6 +122,11 @@ class CSR(NamedTuple):
         positions = np.flatnonzero(kept)
         return CSR(np.searchsorted(positions, self.starts), self.columns[positions], self.values[positions])
 
+    def sorted(self) -> "CSR":
+        """With the columns of each row ascending."""
+        order = _keys(self.row_indices(), self.columns).argsort()
+        return CSR(self.starts, self.columns[order], self.values[order])
+
     def trimmed(self) -> "CSR":
         """Without the allocated space that a kernel left unused."""
         size = self.starts[-1]
@@ -137,8 +142,8 @@ class CSR(NamedTuple):
         """Something to multiply with: a dense array if that is small, which spares importing SciPy."""
         if self.height * width > MAX_DENSE_CELLS:
             return self.to_scipy(width)
-        dense = np.zeros((self.height, width), np.float32)
-        dense[self.row_indices(), self.columns] = self.values
+        dense = np.zeros((self.height, width), self.values.dtype)
+        np.add.at(dense.reshape(-1), self.row_indices() * np.int64(width) + self.columns, self.values)
         return dense
 
     def transposed(self, width: int) -> "CSR":

@@ -5,7 +5,6 @@ from functools import cache
 from itertools import count, islice
 from typing import Any
 
-from ..advice import record
 from ..advice.offers import Offers
 from ..api.knowledge_base import KnowledgeBase, load
 from ..api.revision import revision_of
@@ -28,12 +27,7 @@ ITEMS_SHOWN = 8
 MOST_ITEMS_LISTED = 2_000
 MOST_RATINGS_LISTED = 500
 TEST_NAME = "Say what this person shows"
-_OPINIONS = {
-    record.LIKE: "likes",
-    record.NEUTRAL: "does not mind",
-    record.DISLIKE: "dislikes",
-    record.UNKNOWN: "does not know",
-}
+_OPINIONS = {1: "likes", 0: "does not mind", -1: "dislikes", None: "does not know"}
 
 
 def outline(kb: KnowledgeBase) -> dict[str, object]:
@@ -44,7 +38,7 @@ def outline(kb: KnowledgeBase) -> dict[str, object]:
         "attributes": [field_for(knowledge, each) for each in knowledge.attributes.values()],
         "facets": [{"name": each.name, "values": each.values} for each in knowledge.facets.values()],
         "stereotypes": [_stereotype(knowledge, each) for each in knowledge.stereotypes.values()],
-        "items": list(islice(kb.counsel.stock.names(), MOST_ITEMS_LISTED)) if kb.has_items else None,
+        "items": list(islice(kb.advice.items.names(), MOST_ITEMS_LISTED)) if kb.has_items else None,
         "has_users": kb.users.everyone is not None,
         "examples": [{"name": test.name, "profile": test.profile} for test in read_tests(knowledge)],
     }
@@ -93,26 +87,22 @@ def _results(kb: KnowledgeBase, profile: Profile, offers: Offers | None) -> dict
 
 def _opinions(offers: Offers) -> dict[str, str]:
     """For each item in the person's history or the ratings, what they think of it, as in "likes Alien"."""
-    stock, (items, opinions) = offers.stock, offers.client.histories.row(0)
-    ids = (stock.ids[item] for item in items.tolist())
-    return {
-        id_: f"{_OPINIONS[each]} {stock.titles[id_]}"
-        for id_, each in zip(ids, opinions.tolist(), strict=True)
-    }
+    ids, titles = offers.items.ids, offers.items.titles
+    return {ids[at]: f"{_OPINIONS[each]} {titles[ids[at]]}" for at, each in offers.opinions().items()}
 
 
 def _history(offers: Offers, profile: Profile) -> dict[str, str]:
     """The words for each entry of the profile's own history."""
-    words, found = _opinions(offers), {key: offers.stock.find(key) for key in profile.history}
+    words, found = _opinions(offers), {key: offers.items.find(key) for key in profile.history}
     return {
-        key: f"{key} (no such item)" if at is None else words[offers.stock.ids[at]]
+        key: f"{key} (no such item)" if at is None else words[offers.items.ids[at]]
         for key, at in found.items()
     }
 
 
 def _rated(offers: Offers, profile: Profile) -> list[dict[str, str]]:
     """What the ratings say of a user of the data."""
-    told = {offers.stock.ids[at] for key in profile.history if (at := offers.stock.find(key)) is not None}
+    told = {offers.items.ids[at] for key in profile.history if (at := offers.items.find(key)) is not None}
     rows = ({"item": item, "text": text} for item, text in _opinions(offers).items() if item not in told)
     return list(islice(rows, MOST_RATINGS_LISTED))
 

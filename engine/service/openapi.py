@@ -90,7 +90,8 @@ def _profile(knowledge: Knowledge) -> Schema:
     names = _list_of(_one_of(list(knowledge.stereotypes)))
     rating = {"type": "number", "minimum": -1, "maximum": 1}
     prefers = {name: _object(dict.fromkeys(each.values, rating)) for name, each in knowledge.facets.items()}
-    ratings = {"type": "object", "additionalProperties": {"type": ["number", "null"]}, "propertyNames": _TEXT}
+    opinion = {"anyOf": [{"type": ["number", "null"]}, {"enum": ["like", "dislike"]}]}
+    ratings = {"type": "object", "additionalProperties": opinion, "propertyNames": _TEXT}
     keys = {
         **{each.name: _attribute(each) for each in attributes},
         **{each.years_since: _year(each) for each in attributes if each.years_since},

@@ -6,7 +6,6 @@ import polars as pl
 import pytest
 
 import grundy
-from grundy.advice.membership import members
 from tests import random_knowledge as made
 
 ITEMS = [f"i{at}" for at in range(24)]
@@ -32,7 +31,7 @@ def world(rng, path):
         ),
     }
     tables = {role: table for role, table in tables.items() if role == "items" or rng.random() < 0.85}
-    return grundy.Advisor(grundy.load(made.written(document, path)), **tables), items
+    return grundy.Advisor(grundy.load(made.written(document, path), scale=(1, 5)), **tables), items
 
 
 def person(rng, advisor):
@@ -83,16 +82,3 @@ def test_nothing_withheld_is_offered_and_lists_are_filled(seed, tmp_path):
         )
         assert set(batch.filter(row=row)["item"]) <= fit
     assert advisor.kb.session(profiles[0]).recommend(6) == advisor.recommend(profiles[0], 6)
-
-
-@pytest.mark.parametrize("seed", range(10))
-def test_members_are_the_active_where_nothing_contradicts(seed, tmp_path):
-    rng = random.Random(seed)
-    document = made.knowledge(rng)
-    for stereotype in document["stereotypes"].values():
-        stereotype["contradicts"] = []
-    kb = grundy.load(made.written(document, tmp_path / "k.yaml"))
-    profiles = [made.profile(rng, list(document["stereotypes"])) for _ in range(40)]
-    found = members(kb.knowledge, kb.people(profiles))
-    for row, profile in enumerate(profiles):
-        assert {name for name, fits in found.items() if fits[row]} == kb.infer(profile).stereotypes.keys()

@@ -22,7 +22,8 @@ def saved(advisor, tmp_path_factory):
 
 def test_saved_parts_give_the_same_advice_without_fitting(advisor, shop, saved, monkeypatch):
     expected = [(advisor.recommend(each), advisor.next_item(each)) for each in PROFILES]
-    for fitter in ("experience.learn_tastes", "counsel.members", "accounts.fit", "data.Data.ratings"):
+    fitters = ["sources.cf.LatentFactors.fit", "sources.cf.cooccurrence", "sources.cf.AnswerModel.fit"]
+    for fitter in (*fitters, "ensemble.deal_folds", "raters.PopulationRun", "data.Data.ratings"):
         monkeypatch.setattr(f"grundy.advice.{fitter}", None)
     loaded = grundy.Advisor(grundy.load(shop / "shop.yaml"), fitted=saved)
     assert [(loaded.recommend(each), loaded.next_item(each)) for each in PROFILES] == expected
@@ -34,18 +35,18 @@ def test_after_a_change_of_triggers_it_is_fitted_again(shop, saved):
     )
     stale, fresh = grundy.load(path, fitted=saved), grundy.load(path)
     assert stale.advisor.recommend({"age": 40}) == fresh.advisor.recommend({"age": 40})
-    assert "the triggers have changed" in stale.counsel.notes[0]
+    assert "the triggers have changed" in stale.advice.notes[0]
 
 
 def test_damage_to_any_part_is_refused(shop, saved, tmp_path):
     arrays, kb, path = read_arrays(saved), grundy.load(shop / "shop.yaml"), tmp_path / "forged"
     header = json.loads(arrays["header"].tobytes())
-    forgeries = [
-        {name: part[:-1]} for name, part in arrays.items() if part.size and not name.startswith("accounts")
-    ]
-    forgeries += [{name: arrays[name] + 100} for name in ("known.items", "known.opinions", "peers.groups")]
-    forgeries += [{"echoes": arrays["echoes"] * np.nan}, {"tastes.spreads": -1 - arrays["tastes.spreads"]}]
-    forgeries += [{"header": packed(header | change)} for change in ({"format": 2}, {"marks": "x"})]
+    forgeries = [{name: part[:-1]} for name, part in arrays.items() if part.size]
+    forgeries += [{name: arrays[name] + 100} for name in ("known.columns", "sources.cf.links.columns")]
+    forgeries += [{"sources.peers.effects": arrays["sources.peers.effects"] * np.nan}]
+    forgeries += [{"sources.cf.factors.variances": -1 - arrays["sources.cf.factors.variances"]}]
+    forgeries += [{"fits": packed([[0, False, [1.0], 0, 1, 0, {}]])}, {"features": packed({"groups": 3})}]
+    forgeries += [{"header": packed(header | change)} for change in ({"format": 3}, {"like": "x"})]
     for forgery in forgeries:
         write_arrays(path, arrays | forgery)
         with pytest.raises(grundy.InputError, match="forged: "):

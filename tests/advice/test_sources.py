@@ -32,22 +32,22 @@ def test_stereotypes_speak_first_and_the_history_takes_over(advisor):
     assert all(offer.because[0].kind == "item" and offer.because[0].name in FOLK for offer in warm)
 
 
-def test_one_like_is_too_early_for_cf_alone(advisor):
-    none, one, many = (weights(advisor, {"age": 20, "history": FOLK[:size]}) for size in (0, 1, 11))
-    assert none["cf"] == 0 and one["cf"] == one["peers"] == one["popular"] == 1
-    assert none["stereotypes"] > one["stereotypes"] > many["stereotypes"] > 0
+def test_the_longer_the_history_the_less_the_stereotypes_weigh(advisor):
+    none, many = (weights(advisor, {"age": 20, "history": FOLK[:size]}) for size in (0, 11))
+    assert none["cf"] == none["content"] == 0 and many["cf"] > 0
+    assert none["stereotypes"] + none["peers"] > 2 * (many["stereotypes"] + many["peers"])
 
 
-def test_where_no_stereotype_fits_cf_steps_in_and_popularity_is_last(advisor):
-    assert sources(advisor.recommend({"age": 45})) == {"popular"}
-    offers = advisor.recommend({"age": 45, "history": ["jazz1"]}, 5)
-    assert (genres(offers), sources(offers)) == ({"jazz"}, {"cf"})
+def test_where_nothing_is_known_the_history_steps_in_and_popularity_is_last(advisor):
+    assert sources(advisor.recommend({})) == {"popular"}
+    offers = advisor.recommend({"history": ["jazz1"]}, 5)
+    assert genres(offers) == {"jazz"} and sources(offers) <= {"cf", "content"}
 
 
-def test_popularity_is_the_share_who_like_it(advisor, shop):
+def test_popularity_at_weight_one_is_the_share_who_like_it(with_policy, shop):
     likes = pl.read_csv(shop / "ratings.csv").filter(pl.col("rating") >= 4)["item"].value_counts()
     item, fans = likes.sort("count", "item", descending=[True, False]).row(0)
-    first = advisor.recommend({"age": 45, "budget": 99}, 1)[0]
+    first = with_policy("[{popular: 1}]").recommend({"budget": 99}, 1)[0]
     assert (first.item, first.score) == (item, pytest.approx(fans / 300))
     assert [reason.name for reason in first.because] == [f"{fans} of 300 people"]
 
@@ -62,7 +62,8 @@ def test_content_offers_what_nobody_rated(advisor):
 
 
 def test_a_stated_like_counts_in_full_beside_ratings(advisor):
-    assert genres(advisor.recommend({"age": 20, "prefers": {"genre": {"jazz": 1}}})) == {"jazz"}
+    offers = advisor.recommend({"age": 20, "prefers": {"genre": {"jazz": 1}}})
+    assert (genres(offers), sources(offers)) == ({"jazz"}, {"person"})
 
 
 def test_a_known_user_brings_attributes_and_history(advisor, shop):
@@ -74,13 +75,13 @@ def test_a_known_user_brings_attributes_and_history(advisor, shop):
 
 
 def test_a_shared_account_serves_each_taste(advisor, with_policy):
-    account = {"history": [*FOLK, "jazz1", "jazz2", "jazz3"], "shared": True}
+    account = {"history": [*FOLK, "jazz1", "jazz2", "jazz3", "jazz4", "jazz5"], "shared": True}
     assert genres(advisor.recommend(account | {"shared": False}, 4)) == {"folk"}
     offers = advisor.recommend(account, 4)
     assert (genres(offers), sources(offers)) == ({"folk", "jazz"}, {"household"})
-    assert "household chose it for whoever liked" in str(advisor.why(account, offers[0].item))
+    assert "household chose it for this place" in str(advisor.why(account, offers[0].item))
     assert sources(with_policy("[{damib-cover: 1, household: 0}]").recommend(account, 4)) == {"damib-cover"}
-    assert len({offer.item for offer in advisor.recommend(account, 100)}) == 63 - 14
+    assert len({offer.item for offer in advisor.recommend(account, 100)}) == 63 - 16
 
 
 def test_the_expert_sets_the_policy(with_policy):
@@ -116,7 +117,7 @@ def test_the_rules_run_once_for_each_set_of_facts(shop, monkeypatch):
 def test_any_table_may_be_absent(shop, absent):
     tables = {role: shop / f"{role}.csv" for role in ("items", "users", "ratings") if role not in absent}
     advisor = grundy.Advisor(grundy.load(shop / "bare.yaml"), **tables)
-    offers = advisor.recommend({"age": 45, "history": {"folk1": 5, "folk2": 5}}, 5)
+    offers = advisor.recommend({"age": 45, "history": {"folk1": "like", "folk2": "like"}}, 5)
     assert len(offers) == 5 and genres(offers) == {"folk"}
     assert advisor.next_item({"age": 45}) is not None
 
@@ -176,9 +177,7 @@ def test_threads_and_copies_give_the_same_lists(shop, advisor):
     assert pickle.loads(pickle.dumps(fresh)).recommend(profiles[5]) == advisor.recommend(profiles[5])
 
 
-def test_many_ratings_still_leave_room_for_unrated_items(shop, monkeypatch):
-    monkeypatch.setattr("grundy.advice.policy.EVEN_LIKES", 1)
-    advisor = grundy.load(shop / "shop.yaml").advisor
+def test_many_ratings_still_leave_room_for_unrated_items(advisor):
     lists = [[offer[:3] for offer in advisor.recommend({"history": FOLK}, n)] for n in range(20)]
     assert lists == [lists[-1][:n] for n in range(20)]
     assert "folk20" in [item for item, _, _ in lists[12]]
@@ -203,8 +202,8 @@ def test_a_silent_source_is_never_named(write):
     assert [offer[1:3] for offer in grundy.Advisor(kb, items=items).recommend({})] == [(-0.8, "stereotypes")]
     ratings = pl.DataFrame({"user": ["a", "a"], "item": ["kite", "ball"], "rating": [5, 1]})
     last = grundy.Advisor(kb, ratings=ratings).recommend({})[-1]
-    assert (last.item, last.source, last.because[0].name) == (
+    assert (last.item, last.source, last.because[0][:2]) == (
         "ball",
         "popular",
-        "nobody who rated it liked it",
+        ("tried", "1 of 1 person, though none liked it"),
     )

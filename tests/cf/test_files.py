@@ -22,7 +22,7 @@ def saved(request):
 
 
 def test_every_method_has_a_saved_model():
-    assert RECORDED["methods"].keys() == METHODS.keys()
+    assert RECORDED["methods"].keys() == METHODS.keys() - {"low-rank"}  # which came later
 
 
 def test_a_model_of_format_1_gives_its_recorded_results(saved):

@@ -68,7 +68,7 @@ def impact(versions: Versions, top: int, settings: DiffSettings) -> Impact | Non
     found.shifts = _largest(pl.concat(shifts), settings.max_shifts) if shifts else []
     if old.has_items and new.has_items:
         count = min(
-            len(after), max(settings.max_scores // max(len(new.counsel.stock), 1), settings.min_sample)
+            len(after), max(settings.max_scores // max(len(new.advice.items), 1), settings.min_sample)
         )
         rows, found.top_items_among = sample_rows(len(after), count), count
         offers = zip(

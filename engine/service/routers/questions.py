@@ -1,7 +1,5 @@
 """What to ask a person next."""
 
-from collections.abc import Mapping
-
 from pydantic import Field, JsonValue
 
 from ..routing import CurrentSnapshot, at_most, json_router
@@ -37,7 +35,9 @@ class NextQuestionReply(Reply):
 class NextItemReply(Reply):
     item: str | None
     name: str | None
-    ratings: dict[str, float | None] = Field(description="For each answer, the rating to put in the history.")
+    ratings: dict[str, float | str | None] = Field(
+        description="For each answer, the rating to put in the history."
+    )
 
 
 @router.post("/next-question", summary="What to ask next")
@@ -49,9 +49,12 @@ def next_question(body: NextQuestionRequest, snapshot: CurrentSnapshot) -> NextQ
 @router.post("/next-item", summary="Which item to ask about")
 def next_item(body: NextItemRequest, snapshot: CurrentSnapshot) -> NextItemReply:
     kb = snapshot.kb
-    item, history = kb.advisor.offers(body.profile).next_item(body.skipped), kb.profile(body.profile).history
-    marks = kb.counsel.marks(history if isinstance(history, Mapping) else {})
-    ratings = {"like": marks.high, "dislike": marks.low, "don't know it": None}
+    item = kb.advisor.offers(body.profile).next_item(body.skipped)
+    ratings = {
+        "like": kb.advice.plain_rating(liked=True),
+        "dislike": kb.advice.plain_rating(liked=False),
+        "don't know it": None,
+    }
     return NextItemReply.of(
         snapshot, {"item": item, "name": item and kb.advisor.title(item), "ratings": ratings}
     )

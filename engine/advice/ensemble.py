@@ -1,0 +1,164 @@
+"""The knowledge sources, fitted to the ratings, with their weights, fitted on held-out people."""
+
+import threading
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from itertools import accumulate
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..numeric.arrays import Floats, Ints
+from ..numeric.blas import one_blas_thread
+from . import regression
+from .holdout import INTERVIEW, SEGMENTS, Examples, deal_folds, draw_trials, examples_of
+from .queries import Queries
+from .settings import SETTINGS
+from .sources.base import KnowledgeSource
+from .sources.cf import CollaborativeSource
+from .sources.content import ContentSource
+from .sources.peers import PeerSource
+from .sources.person import PersonSource
+from .sources.popular import PopularSource
+from .sources.stereotypes import StereotypeSource
+from .training import TrainingSet
+
+SourceType = Callable[[TrainingSet], KnowledgeSource]
+BUILT_IN = (StereotypeSource, PersonSource, PeerSource, CollaborativeSource, ContentSource, PopularSource)
+
+
+class SourceSet:
+    """Sources on one training set, each fitted when it is first needed. Thread-safe."""
+
+    def __init__(self, types: Sequence[SourceType], training: TrainingSet) -> None:
+        self.training = training
+        self.unfitted = {(source := each(training)).name: source for each in types}
+        self.fitted: dict[str, KnowledgeSource] = {}
+
+    def __getitem__(self, name: str) -> KnowledgeSource:
+        if name not in self.fitted:
+            with _fitting, one_blas_thread():
+                if name not in self.fitted:
+                    self.unfitted[name].fit()
+                    self.fitted[name] = self.unfitted[name]
+        return self.fitted[name]
+
+
+_fitting = threading.RLock()  # one fit at a time: a second thread waits for it rather than repeat it
+
+
+class FittedWeights(NamedTuple):
+    """For one segment, and for either the rated items or the others."""
+
+    weights: Floats  # of all the terms
+    intercept: float = 0.0  # of the log-odds, under goal: liked
+    people: int = 0  # who were held out; 0 where the weights are the defaults
+    quality: float = 0.0  # on them: nDCG@10, or under goal: liked the Brier score
+    without: Mapping[str, float] = {}  # the quality without each source that was measured
+
+
+class Ensemble:
+    """People fall into segments by their history, and each segment has weights of its own."""
+
+    def __init__(self, training: TrainingSet, added: Sequence[SourceType], silenced: frozenset[str]) -> None:
+        """`silenced` names the sources that the expert has turned off for everybody."""
+        self.training, self._types = training, [*BUILT_IN, *added]
+        self.sources = SourceSet(self._types, training)
+        each = self.sources.unfitted
+        ends = list(accumulate(len(source.terms) for source in each.values()))
+        #: Where each source's terms stand among all.
+        self.spans = {
+            name: slice(end - len(each[name].terms), end) for name, end in zip(each, ends, strict=True)
+        }
+        self.terms = [term for source in each.values() for term in source.terms]
+        self._silenced = silenced
+        self.fits: dict[tuple[int, bool], FittedWeights] = {}
+        self._folds: list[tuple[Ints, SourceSet]] | None = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_folds": None}
+
+    @property
+    def has_unrated(self) -> bool:
+        return self.training.items.rated < len(self.training.items)
+
+    def segments(self, queries: Queries) -> Ints:
+        """Each person's, by their number of likes; under goal: liked, of ratings."""
+        known, starts = queries.histories, SETTINGS.segment_starts[1:]
+        if self.training.goal == "liked":
+            return np.searchsorted(starts, known.where(~np.isnan(known.values)).lengths, "right")
+        segments = np.searchsorted(starts, known.where(queries.liked).lengths, "right")
+        # Somebody who has only told what they dislike has a history too.
+        segments[(segments == 0) & (known.lengths > 0)] = 1
+        segments[queries.interviewed] = INTERVIEW
+        return segments
+
+    def weights(self, segment: int, unrated: bool = False) -> FittedWeights:
+        if (segment, unrated) not in self.fits:
+            with _fitting, one_blas_thread():
+                if (segment, unrated) not in self.fits:
+                    self.fits[segment, unrated] = self._fit(segment, unrated)
+        return self.fits[segment, unrated]
+
+    def fit(self, unrated: bool) -> None:
+        """Fit now all that would be fitted when first needed; with `unrated`, for such items too."""
+        for segment in SEGMENTS[: INTERVIEW + (self.training.goal == "picked")]:
+            for kind in {False, unrated}:
+                self.weights(segment, kind)
+        list(map(self.sources.__getitem__, self.spans.keys() - self._silenced))
+        self._folds = None
+
+    def _defaults(self, segment: int, unrated: bool) -> Floats:
+        field = "unrated" if unrated else self.training.goal
+        defaults = np.array([getattr(term, field) for term in self.terms], np.float32)
+        has_values = bool(len(self.training.values.matrix.columns))
+        for name, source in self.sources.unfitted.items():
+            idle = (source.needs_history and not segment) or (source.needs_catalogue and not has_values)
+            defaults[self.spans[name]] *= not (idle or name in self._silenced)
+        return defaults
+
+    def _examples(self, segment: int, defaults: Floats) -> Examples | None:
+        training = self.training
+        if self._folds is None:
+            learning = partial(np.setdiff1d, training.users)
+            self._folds = [
+                (held, SourceSet(self._types, training.of(learning(held)))) for held in deal_folds(training)
+            ]
+        folds = [(held, sources) for held, sources in self._folds if len(sources.training.likes.columns)]
+        if not folds or not defaults.any():
+            return None
+        parts: list[Examples] = []
+        for (_, sources), trial in zip(
+            folds, draw_trials(training, [held for held, _ in folds], segment), strict=True
+        ):
+            used = [
+                (sources[name], defaults[span]) for name, span in self.spans.items() if defaults[span].any()
+            ]
+            parts += examples_of(training, trial, used)
+        return Examples.stack(parts) if sum(len(part.terms) for part in parts) else None
+
+    def _fit(self, segment: int, unrated: bool) -> FittedWeights:
+        """The weights for unrated items are fitted on rated ones, by the terms that ignore their ratings."""
+        defaults, rate = self._defaults(segment, unrated), self.training.like_rate
+        liked, used, weights = self.training.goal == "liked", defaults > 0, defaults.copy()
+        intercept = float(np.log(rate / (1 - rate))) if liked else 0.0
+        if (examples := self._examples(segment, defaults)) is not None:
+            if liked:
+                weights[used], intercept = regression.fit_chance(examples, defaults[used], rate)
+            else:
+                weights[used] = regression.fit_ranking(examples, defaults[used])
+        if not unrated:
+            weights = np.maximum(weights, used * np.array([term.least for term in self.terms], np.float32))
+        elif not liked:
+            weights *= SETTINGS.unrated_discount
+        if examples is None:
+            return FittedWeights(weights, intercept)
+        judge = partial(regression.brier_score, intercept=intercept) if liked else regression.ndcg
+        without, speaks = {}, np.abs(examples.terms).max(1) > 0
+        for name, span in self.spans.items():
+            own = np.zeros(len(weights), bool)
+            own[span] = True
+            if len(np.unique(examples.people[speaks[:, own[used]].any(1)])) >= SETTINGS.min_measured:
+                without[name] = judge(examples, (weights * ~own)[used])
+        people = len(np.unique(examples.people))
+        return FittedWeights(weights, intercept, people, judge(examples, weights[used]), without)

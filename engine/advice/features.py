@@ -1,0 +1,144 @@
+"""People as 0/1 features: their stereotypes, and the values of their attributes."""
+
+from bisect import bisect_right
+from collections.abc import Iterable, Mapping
+from itertools import pairwise
+from typing import NamedTuple, Self
+
+import numpy as np
+import polars as pl
+
+from ..frames.knowledge import Knowledge
+from ..frames.operators import Value
+from ..frames.scalars import show_number
+from ..inference.people import People
+from ..numeric.arrays import Floats, Ints, Mask
+from .settings import SETTINGS
+
+
+class PeerGroup(NamedTuple):
+    """One feature: those who have a stereotype, or those whose attribute has a value or lies in a band."""
+
+    attribute: str  # "" for a stereotype
+    value: str
+
+
+class FeatureEncoder:
+    """Sensitive attributes are no features: they count only through the triggers that the expert wrote."""
+
+    def __init__(
+        self,
+        knowledge: Knowledge,
+        groups: list[PeerGroup],
+        cuts: Mapping[str, list[float]],
+        sizes: Mapping[str, int],
+    ) -> None:
+        self.knowledge, self.groups = knowledge, groups
+        #: For each attribute that is a number, where its bands begin.
+        self.cuts = cuts
+        #: For each stereotype of the knowledge, how many of its members have ratings.
+        self.sizes = sizes
+        self._bands = {name: _band_names(each) for name, each in cuts.items()}
+        self._codes = {group: code for code, group in enumerate(groups)}
+        self._attributes = sorted({group.attribute for group in groups} - {""})
+        rows = {name: row for row, name in enumerate(knowledge.stereotypes)}
+        self._stereotypes = np.array([rows[value] for name, value in groups if not name], np.int64)
+
+    @classmethod
+    def fit(cls, knowledge: Knowledge, people: People, active: Mask, owners: Ints) -> Self:
+        """The commonest groups that are neither tiny nor everybody.
+
+        `people` and `active` [person, stereotype] have a row for each occasion; `owners` are their users.
+        """
+        firsts = np.flatnonzero(np.diff(owners, prepend=-1))
+        by_user = active if len(firsts) == len(owners) else np.logical_or.reduceat(active, firsts)
+        sizes = dict(zip(knowledge.stereotypes, by_user.sum(0).tolist(), strict=True))
+        found = {
+            PeerGroup("", name): size
+            for (name, size), count in zip(sizes.items(), active.sum(0), strict=True)
+            if count < len(people)
+        }
+        cuts, values = {}, {}
+        for name, attribute in knowledge.attributes.items():
+            if attribute.sensitive or attribute.sort == "date" or name not in people.columns:
+                continue
+            column = _filled(people.columns[name], attribute.default)
+            if attribute.numeric:
+                cuts[name] = _cuts(column.drop_nulls().to_numpy())
+            rows, codes, names = _entries(column, cuts.get(name))
+            counts = pl.DataFrame({"code": codes, "user": owners[rows]}).group_by("code")
+            for code, size, count in counts.agg(pl.col("user").n_unique(), pl.len()).iter_rows():
+                if count < len(people):
+                    values[PeerGroup(name, names[code])] = size
+        return cls(knowledge, _commonest(found) + _commonest(values), cuts, sizes)
+
+    def __len__(self) -> int:
+        return len(self.groups)
+
+    def encode_one(self, attributes: Mapping[str, Value], stereotypes: Iterable[str]) -> Floats:
+        """[1, feature]"""
+        groups = [("", name) for name in stereotypes]
+        for name in self._attributes:
+            if (value := attributes.get(name)) is None:
+                continue
+            if isinstance(value, frozenset):
+                groups += [(name, member) for member in value]
+            elif name in self.cuts:
+                groups.append((name, self._bands[name][bisect_right(self.cuts[name], float(value))]))
+            else:
+                groups.append((name, _word(value)))
+        features = np.zeros((1, len(self)), np.float32)
+        features[0, [code for code in map(self._codes.get, groups) if code is not None]] = 1  # type: ignore[arg-type]
+        return features
+
+    def encode(self, people: People, active: Mask) -> Floats:
+        """[person, feature], given [person, stereotype]."""
+        features = np.zeros((len(people), len(self) + 1), np.float32)  # the last takes all other values
+        features[:, : len(self._stereotypes)] = active[:, self._stereotypes]
+        for name in self._attributes:
+            column = people.columns.get(name, pl.repeat(None, len(people), dtype=pl.Float64, eager=True))
+            column = _filled(column, self.knowledge.attributes[name].default)
+            rows, codes, names = _entries(column, self.cuts.get(name))
+            known = np.array([self._codes.get(PeerGroup(name, each), -1) for each in names], np.int64)
+            features[rows, known[codes]] = 1
+        return features[:, :-1]
+
+
+def _commonest(sizes: Mapping[PeerGroup, int]) -> list[PeerGroup]:
+    large = [group for group in sorted(sizes) if sizes[group] >= SETTINGS.min_peers]
+    return sorted(large, key=sizes.__getitem__, reverse=True)[: SETTINGS.max_features]
+
+
+def _filled(column: pl.Series, default: Value | None) -> pl.Series:
+    return column if default is None else column.fill_null(default)
+
+
+def _word(value: object) -> str:
+    return ("yes" if value else "no") if isinstance(value, bool) else str(value)
+
+
+def _cuts(numbers: Floats) -> list[float]:
+    """Bands with about as many people each. A few distinct numbers get a band each."""
+    distinct = np.unique(numbers)
+    if len(distinct) > SETTINGS.bands + 2:
+        inner = np.quantile(numbers, np.arange(1, SETTINGS.bands) / SETTINGS.bands, method="higher")
+        distinct = np.union1d(distinct[:1], inner)
+    return list(map(float, distinct[1:]))
+
+
+def _band_names(cuts: list[float]) -> list[str]:
+    shown = list(map(show_number, cuts))
+    middle = (f"{low} to under {high}" for low, high in pairwise(shown))
+    return [f"under {shown[0]}", *middle, f"{shown[-1]} or more"] if cuts else ["any"]
+
+
+def _entries(column: pl.Series, cuts: list[float] | None) -> tuple[Ints, Ints, list[str]]:
+    """For each known value in a column of People its row and a code, and the name of each code."""
+    cells = column.to_frame("cell").with_row_index()
+    cells = (cells.explode("cell", empty_as_null=True) if column.dtype == pl.List else cells).drop_nulls()
+    rows, values = cells["index"].to_numpy(), cells["cell"]
+    if cuts is not None:
+        return rows, np.searchsorted(cuts, values.to_numpy(), "right"), _band_names(cuts)
+    if isinstance(values.dtype, pl.Enum):
+        return rows, values.to_physical().to_numpy(), values.dtype.categories.to_list()
+    return rows, values.cast(pl.UInt8).to_numpy(), [_word(False), _word(True)]

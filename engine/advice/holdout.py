@@ -1,0 +1,145 @@
+"""Examples to fit the weights on: people who were held out tell a part of their ratings."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ..numeric.arrays import Floats, Ints, Mask
+from ..numeric.csr import CSR
+from ..numeric.topn import top_n
+from ..ragged import starts_of
+from .queries import Queries
+from .settings import SETTINGS
+from .sources.base import KnowledgeSource
+from .training import TrainingSet
+
+INTERVIEW = len(SETTINGS.segment_starts)  # the segment after those by length of history
+SEGMENTS = range(INTERVIEW + 1)
+TOLD_SHARE = 0.8  # of their ratings, which people tell in the last segment by length
+MIN_FITTING = 200  # people with a history of a segment's length; with fewer, shorter histories count too
+QUESTIONS, QUESTION_POOL = 5, 20  # a simulated interview asks about five of the twenty most rated items
+MAX_OCCASIONS = 1000  # of one fold, where people have several
+BLOCK_CELLS = 2**18  # of one term's scores, computed at a time
+
+
+class Trial(NamedTuple):
+    """Some occasions of held-out people."""
+
+    rows: Ints  # among the raters' occasions
+    told: CSR  # [row, item]: the history that the sources are given
+    hidden: CSR  # [row, item]: the occasion's other ratings
+
+
+class Examples(NamedTuple):
+    """For each occasion some items; under goal: liked, one item a row."""
+
+    terms: Floats  # [row, item, term]
+    liked: Mask  # [row, item]
+    usable: Mask  # [row, item]; false where a short list is padded
+    likes: Ints  # for each row, all its hidden likes
+    people: Ints  # for each row, its user
+
+    @classmethod
+    def stack(cls, parts: Sequence["Examples"]) -> "Examples":
+        return cls(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def deal_folds(training: TrainingSet) -> list[Ints]:
+    """The users to hold out in each fold: as few folds as hold out enough people."""
+    users = np.random.default_rng(0).permutation(training.users)
+    if len(users) < SETTINGS.min_users:
+        return []
+    size = min(-(-len(users) // SETTINGS.folds), SETTINGS.held_out)
+    return [np.sort(users[at : at + size]) for at in range(0, min(len(users), SETTINGS.held_out), size)]
+
+
+def draw_trials(training: TrainingSet, folds: Sequence[Ints], segment: int) -> list[Trial]:
+    """For each fold, histories such as the people of a segment bring."""
+    rng, users = np.random.default_rng(segment), np.concatenate(folds)
+    known = training.raters.histories.take(users)
+    if segment == INTERVIEW:
+        told, fits = _interviewed(known, min(QUESTION_POOL, training.items.rated), rng), users >= 0
+    else:
+        counted = known.values >= (training.scale.like if training.goal == "picked" else -np.inf)
+        told, fits = _sampled(known, counted, segment, rng)
+    trials, raters = [], training.raters
+    places = np.full(raters.histories.height, -1)
+    places[users] = np.where(fits, np.arange(len(users)), -1)
+    for fold in folds:
+        rows = np.flatnonzero(np.isin(raters.owners, fold[places[fold] >= 0]))
+        rows = np.sort(rng.permutation(rows)[:MAX_OCCASIONS])
+        histories, ratings = told.take(places[raters.owners[rows]]), raters.occasions.take(rows)
+        trials.append(
+            Trial(rows, histories, ratings.where(histories.find(ratings.row_indices(), ratings.columns) < 0))
+        )
+    return trials
+
+
+def _sampled(known: CSR, counted: Mask, segment: int, rng: np.random.Generator) -> tuple[CSR, Mask]:
+    """Each tells ratings in random order, until enough are of those that count. Also, whom to use."""
+    starts, rows, totals = SETTINGS.segment_starts, known.row_indices(), known.row_sums(counted)
+    if segment + 1 < len(starts):
+        wanted = rng.integers(starts[segment], starts[segment + 1], known.height)
+    else:
+        wanted = np.round(totals * TOLD_SHARE).astype(np.int64)
+    wanted = np.minimum(wanted, totals - 1)
+    order = np.argsort(rows + rng.random(len(rows)))
+    before = counted[order].cumsum() - counted[order] - (totals.cumsum() - totals)[rows]
+    told = np.empty(len(rows), bool)
+    told[order] = before < wanted[rows]
+    fits = wanted >= starts[segment]
+    return known.where(told), fits if fits.sum() >= MIN_FITTING or not segment else wanted > 0
+
+
+def _interviewed(known: CSR, pool: int, rng: np.random.Generator) -> CSR:
+    """Each answers from their ratings, and does not know what they did not rate."""
+    asked = np.sort(rng.random((known.height, pool)).argsort(1)[:, :QUESTIONS])
+    places = known.find(np.arange(known.height)[:, None], asked)
+    ratings = np.append(known.values, np.nan)[places]
+    return CSR.of(starts_of(np.full(known.height, asked.shape[1])), asked.ravel(), ratings.ravel())
+
+
+def examples_of(
+    training: TrainingSet, trial: Trial, sources: Sequence[tuple[KnowledgeSource, Floats]]
+) -> Iterator[Examples]:
+    """Given sources with their default weights: those terms whose default is not 0, on the items that matter.
+
+    These are the hidden ratings under goal: liked, and else the best candidates under the defaults.
+    """
+    defaults = np.concatenate([own[own > 0] for _, own in sources])
+    raters, rated, like = training.raters, training.items.rated, training.scale.like
+    width = min(rated, max(SETTINGS.min_items, len(training.likes.columns) // 50))
+    likes = trial.hidden.row_sums(trial.hidden.values >= like).astype(np.int64)
+    useful = np.flatnonzero(likes if training.goal == "picked" else trial.hidden.lengths)
+    rows = trial.rows[useful]
+    (beliefs, stated), features = raters.beliefs(rows), raters.features(rows)
+    for start in range(0, len(useful), step := max(16, BLOCK_CELLS // width)):
+        block = slice(start, start + step)
+        told, hidden = trial.told.take(useful[block]), trial.hidden.take(useful[block])
+        said = None if stated is None else stated[block]
+        queries = Queries(beliefs[block], said, features[block], told, training.scale, rated)
+        scores, people = _term_scores(queries, sources, width), raters.owners[rows[block]]
+        hidden, told = hidden.where(hidden.columns < width), told.where(told.columns < width)
+        if training.goal == "liked":
+            places, items = hidden.row_indices(), hidden.columns[:, None]
+            liked = hidden.values[:, None] >= like
+        else:
+            blend = np.tensordot(defaults, scores, 1)
+            blend[told.row_indices(), told.columns] = -np.inf
+            places, items = np.arange(queries.count), top_n(blend, SETTINGS.candidates)[0]
+            truth, hidden = np.zeros(blend.shape, bool), hidden.where(hidden.values >= like)
+            truth[hidden.row_indices(), hidden.columns] = True
+            liked = np.take_along_axis(truth, items, 1) & (items >= 0)
+        terms = np.moveaxis(scores.reshape(len(scores), -1).take(places[:, None] * width + items, 1), 0, 2)
+        yield Examples(terms, liked, items >= 0, likes[useful[block]][places], people[places])
+
+
+def _term_scores(queries: Queries, sources: Sequence[tuple[KnowledgeSource, Floats]], width: int) -> Floats:
+    """[term, person, item]"""
+    scores = [
+        source.score(queries, np.tile(unit, (queries.count, 1)), slice(0, width))
+        for source, defaults in sources
+        for unit in np.eye(len(defaults), dtype=np.float32)[defaults > 0]
+    ]
+    return np.array(scores, np.float32)

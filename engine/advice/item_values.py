@@ -1,0 +1,74 @@
+"""The sparse matrix of items by facet values, in the codes of the item index."""
+
+from typing import TYPE_CHECKING, Self
+
+import numpy as np
+
+from ..numeric.arrays import Floats, Ints
+from ..numeric.csr import CSR
+from ..text import quote
+from ..threads import lazy
+from .item_index import ItemIndex
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+
+def label(name: str, value: str) -> str:
+    """Such as "genre: folk". A value with a comma is quoted, since reasons are listed with commas."""
+    return f"{name}: {quote(value) if ',' in value else value}"
+
+
+class ItemValues:
+    """An item outside the catalogue has an empty row. Facets that are for bans only have no entries."""
+
+    def __init__(self, matrix: CSR, values: tuple[tuple[str, str], ...]) -> None:
+        self.matrix, self.values = matrix, values
+        self._operands: dict[tuple[int, int], Floats | csr_array] = {}
+
+    @classmethod
+    def of(cls, items: ItemIndex) -> Self:
+        """Each entry is the value's share in the item's score (see `Catalogue`)."""
+        if (catalogue := items.catalogue) is None:
+            return cls(CSR.allocate(len(items), 0), ())
+        starts, places = items.entries(np.arange(len(items)))
+        # Without ratings the catalogue's score is the whole score, and equal items must tie exactly.
+        shares = catalogue.shares[places].astype(np.float32 if items.rated else np.float64)
+        matrix = CSR(starts, catalogue.values[places].astype(np.uint32), shares)
+        return cls(matrix, catalogue.knowledge.values)
+
+    @lazy
+    def counts(self) -> Ints:
+        """For each value, the items that have it."""
+        return np.bincount(self.matrix.columns, minlength=len(self.values))
+
+    @lazy
+    def tfidf(self) -> "ItemValues":
+        """With rare values weighing more, and each row of length 1."""
+        matrix = self.matrix
+        rarity = 1 + np.log((1 + matrix.height) / (1 + self.counts))
+        weights = np.sqrt(matrix.values) * rarity[matrix.columns]
+        norms = np.sqrt(matrix.per_entry(matrix.row_sums(weights**2)))
+        return ItemValues(matrix.with_values(weights / np.maximum(norms, 1e-12)), self.values)
+
+    @lazy
+    def labels(self) -> list[str]:
+        return [label(*each) for each in self.values]
+
+    def scores(self, profiles: Floats, items: slice) -> Floats:
+        """[person, item]: each row of `profiles` [person, value] times the rows of a range of items."""
+        if (key := (items.start, items.stop)) not in self._operands:
+            self._operands[key] = self.matrix.between(*key).operand(len(self.values))
+        rows, profiles = self._operands[key], profiles.astype(self.matrix.values.dtype, copy=False)
+        scores: Floats = profiles @ rows.T if isinstance(rows, np.ndarray) else (rows @ profiles.T).T
+        return scores
+
+    def totals(self, histories: CSR, binary: bool = False) -> Floats:
+        """[person, value]: the sum of each person's items' rows, each times its number in `histories`."""
+        rows, width = self.matrix.take(histories.columns), len(self.values)
+        lengths = rows.lengths
+        amounts = histories.values.repeat(lengths) * (1 if binary else rows.values)
+        cells = rows.columns
+        if histories.height > 1:
+            cells = cells + (histories.row_indices().astype(np.int64) * width).repeat(lengths)
+        return np.bincount(cells, amounts, histories.height * width).reshape(histories.height, width)

@@ -1,0 +1,138 @@
+"""The weights that best explain held-out examples: logistic regression with a prior and lower bounds."""
+
+import numpy as np
+
+from ..numeric.arrays import Floats, Ints, Mask
+from .holdout import Examples
+from .settings import SETTINGS
+
+TOP = 10  # the length of the lists that are judged
+SLOPE = 4  # of the log-odds in the sum of the terms, at which a term near a chance of ½ adds just itself
+LIKED_SPREAD = 0.1  # of the terms' sum under goal: liked, which puts the prior on their scale
+CALIBRATION_PRIOR = 100  # offers that bear the default scale out
+
+
+def logistic(log_odds: Floats) -> Floats:
+    return 0.5 + 0.5 * np.tanh(log_odds / 2)
+
+
+def fit_ranking(examples: Examples, defaults: Floats) -> Floats:
+    """Weights for goal: picked, scaled so that a score at the top of a list is about the chance of a like.
+
+    The loss is LambdaRank's: logistic, on pairs of a liked and another item, each weighted by what
+    swapping the two would change in nDCG. The pairs are drawn again once the first fit has reordered them.
+    """
+    differences, gains, head = _pairs(examples, defaults)
+    margins = differences @ defaults
+    if not margins.any():
+        return defaults
+    # The prior is centred on the best multiple of the defaults, since the loss has a scale of its own.
+    unit = np.array([1 / margins.std()]) if margins.std() else 1 / np.abs(margins[:1])
+    (scale,) = _newton(margins[:, None], 1, gains, unit / 2, unit, unit / 10, steps=3)
+    centred = head - head.mean(1, keepdims=True)
+    spreads = _prior_spread(examples) * scale * (centred @ defaults).std() / _term_spreads(centred)
+    prior, bounds = scale * defaults, np.zeros(len(defaults))
+    weights = _newton(differences, 1, gains, prior, spreads, bounds, steps=2)
+    differences, gains, _ = _pairs(examples, weights)
+    weights = _newton(differences, 1, gains, prior, spreads, bounds, steps=2, start=weights) / scale
+    order = _ranked(examples, weights, TOP)
+    usable = np.take_along_axis(examples.usable, order, 1)
+    scores = np.take_along_axis(examples.terms @ weights, order, 1)[usable]
+    hits, squares = np.take_along_axis(examples.liked, order, 1)[usable], scores @ scores
+    pseudo = CALIBRATION_PRIOR * squares / len(scores)
+    return weights * max((scores @ hits + pseudo) / (squares + pseudo), 0.01) if squares else defaults
+
+
+def fit_chance(examples: Examples, defaults: Floats, rate: float) -> tuple[Floats, float]:
+    """Weights and an intercept for goal: liked, where the log-odds are intercept + SLOPE × the sum."""
+    terms = examples.terms[:, 0]
+    design = np.hstack([SLOPE * terms, np.ones((len(terms), 1), np.float32)])
+    spreads = np.append(_prior_spread(examples) * LIKED_SPREAD / _term_spreads(examples.terms), 1)
+    prior, bounds = (
+        np.append(defaults, np.log(rate / (1 - rate))),
+        np.append(np.zeros(len(defaults)), -np.inf),
+    )
+    found = _newton(design, examples.liked[:, 0], np.ones(len(terms)), prior, spreads, bounds, steps=5)
+    return found[:-1], float(found[-1])
+
+
+def ndcg(examples: Examples, weights: Floats) -> float:
+    hits = np.take_along_axis(examples.liked, _ranked(examples, weights, TOP), 1)
+    return float((hits @ _discounts(hits.shape[1]) / _ideals(examples.likes)).mean())
+
+
+def brier_score(examples: Examples, weights: Floats, intercept: float) -> float:
+    """The mean squared difference between the chance and what happened."""
+    return float(((logistic(intercept + SLOPE * examples.terms @ weights) - examples.liked) ** 2).mean())
+
+
+def _discounts(length: int) -> Floats:
+    return 1 / np.log2(np.arange(length) + 2)
+
+
+def _ideals(likes: Ints) -> Floats:
+    return _discounts(TOP).cumsum()[np.minimum(likes, TOP) - 1]
+
+
+def _ranked(examples: Examples, weights: Floats, depth: int) -> Ints:
+    scores = np.where(examples.usable, examples.terms @ weights.astype(np.float32), -np.inf)
+    return np.argsort(-scores, 1)[:, :depth]
+
+
+def _prior_spread(examples: Examples) -> float:
+    people = len(np.unique(examples.people))
+    return SETTINGS.prior_spread * people / (people + SETTINGS.prior_people)
+
+
+def _term_spreads(terms: Floats) -> Floats:
+    """Each term's root mean square, over the rows where it says anything."""
+    squares = np.einsum("rit,rit->rt", terms, terms) / terms.shape[1]
+    spreads: Floats = np.sqrt(squares.sum(0) / np.maximum((squares > 1e-14).sum(0), 1))
+    return np.maximum(spreads, 1e-6)
+
+
+def _pairs(examples: Examples, weights: Floats) -> tuple[Floats, Floats, Floats]:
+    """[pair, term]: the liked item's terms less the other's; each pair's weight; and the lists' heads."""
+    order = _ranked(examples, weights, SETTINGS.depth)
+    rows, places = np.arange(len(order))[:, None], np.arange(order.shape[1])
+    head, liked, usable = (each[rows, order] for each in examples[:3])
+    people, better = liked.nonzero()
+    which, worse = (usable & ~liked)[people].nonzero()
+    drawn = np.random.default_rng(0).random(len(which)) * len(which) < SETTINGS.max_pairs
+    people, better, worse = people[which[drawn]], better[which[drawn]], worse[drawn]
+    # Beyond the top the discount falls faster than nDCG's own, in place of dropping to 0.
+    discounts = _discounts(len(places)) * np.minimum(1, TOP / np.maximum(places, 1))
+    gains = np.abs(discounts[better] - discounts[worse]) / _ideals(examples.likes)[people]
+    # Together they weigh as much as two observations for each like.
+    gains *= 2 * liked.sum() / max(gains.sum(), 1e-9)
+    return head[people, better] - head[people, worse], gains, head
+
+
+def _newton(
+    design: Floats, outcomes: Mask | int, counts: Floats, prior: Floats, spreads: Floats, bounds: Floats,
+    steps: int, start: Floats | None = None,
+) -> Floats:  # fmt: skip
+    """The most probable weights, at or above `bounds`, under independent normal priors."""
+    design, weights = design * spreads.astype(np.float32), (prior if start is None else start) / spreads
+    for _ in range(steps):
+        chances = logistic(design @ weights.astype(np.float32))
+        # A floor under the curvature keeps a step from overshooting where the fit is badly wrong.
+        curvature = (counts * np.maximum(chances * (1 - chances), 0.02)).astype(np.float32)
+        hessian = ((design.T * curvature) @ design).astype(float)
+        gradient = (counts * (outcomes - chances)).astype(np.float32) @ design
+        target = gradient + hessian @ weights + prior / spreads
+        weights = _solve_above(hessian + np.eye(len(weights)), target, bounds / spreads)
+    return weights * spreads
+
+
+def _solve_above(matrix: Floats, target: Floats, bounds: Floats) -> Floats:
+    """Minimises ½ xᵀ · matrix · x − target · x for x ≥ bounds, by the active-set method."""
+    held, solution = np.zeros(len(target), bool), bounds
+    for _ in range(4 * len(target)):
+        solution, free = np.where(held, bounds, 0), ~held
+        solution[free] = np.linalg.solve(matrix[free][:, free], (target - matrix @ solution)[free])
+        wrong = np.where(held, target > matrix @ solution, solution < bounds)
+        if not wrong.any():
+            break
+        held[wrong.argmax()] ^= True
+    return np.maximum(solution, bounds)

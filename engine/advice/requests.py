@@ -1,0 +1,128 @@
+"""From one profile, or a block of a batch, to what the filter, the policy and the sources need."""
+
+from collections.abc import Mapping
+from itertools import repeat
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from ..frames.profile import History, Preferences, Profile
+from ..inference.model import Model
+from ..inference.people import People, stated_preferences
+from ..numeric.arrays import Floats, Ints, Mask
+from ..numeric.csr import CSR
+from .filtering import Eligibility
+from .model import AdviceModel
+from .policy import Decision, Situation
+from .queries import Queries
+
+if TYPE_CHECKING:
+    from ..inference.batch import Models
+
+
+class Requests(NamedTuple):
+    """The people to advise, with a row or an element for each."""
+
+    queries: Queries
+    eligibilities: list[Eligibility]  # what each may be offered
+    decisions: list[Decision]  # which sources speak for each, and by which weights
+    unknown_items: list[str]  # what the histories name, though it is no item
+
+
+def one_request(model: AdviceModel, profile: Profile, inferred: Model, stated: Preferences) -> Requests:
+    index, encoder = model.knowledge.value_index, model.raters.encoder
+    beliefs, said = np.zeros((1, len(index))), None
+    for facet, held in inferred.beliefs.items():
+        beliefs[0, [index[facet, value] for value in held]] = list(held.values())
+    if stated:
+        said = np.full((1, len(index)), np.nan)
+        said[0, [index[value] for value in stated]] = list(stated.values())
+    unknown: list[str] = []
+    history = _history(model, model.user_code(profile.user), profile.history, unknown)
+    features = encoder.encode_one(profile.attributes, inferred.stereotypes)
+    queries = Queries(beliefs, said, features, history, model.scale, model.items.rated)
+    peers = [encoder.sizes.get(name, 0) for name in inferred.stereotypes]
+    decisions = _decisions(model, queries, [len(peers)], [min(peers, default=0)], [profile.shared])
+    return Requests(
+        queries, [model.filter.for_profile(profile, inferred.forbidden, stated)], decisions, unknown
+    )
+
+
+def many_requests(model: AdviceModel, people: People, inferred: "Models") -> Requests:
+    """`inferred` must have its details."""
+    names, encoder = list(model.knowledge.stereotypes), model.raters.encoder
+    rows = {name: row for row, name in enumerate(inferred.compiled.stereotypes)}
+    active: Mask = (inferred.probabilities > 0)[[rows[name] for name in names]].T
+    sizes = np.array([encoder.sizes.get(name, 0) for name in names], np.int32)
+    counts = active.sum(1)
+    peers = np.where(active, sizes, np.int32(2**30)).min(1, initial=2**30) * (counts > 0)
+    said, unknown = stated_preferences(inferred.compiled.reader, people), list[str]()
+    histories, features = _histories(model, people, unknown), encoder.encode(people, active)
+    queries = Queries(inferred.beliefs.T, said, features, histories, model.scale, model.items.rated)
+    shared = (
+        people.columns["shared"].fill_null(False).to_list()
+        if "shared" in people.columns
+        else [False] * len(people)
+    )
+    decisions = _decisions(model, queries, counts.tolist(), peers.tolist(), shared)
+    said = np.full((len(people), 0), np.nan) if said is None else said
+    return Requests(queries, model.filter.for_batch(people, inferred, said), decisions, unknown)
+
+
+def _decisions(
+    model: AdviceModel, queries: Queries, stereotypes: list[int], peers: list[int], shared: list[bool]
+) -> list[Decision]:
+    known, rated_likes = queries.histories, queries.likes.lengths
+    likes = known.where(queries.liked).lengths
+    segments = model.ensemble.segments(queries)
+    heard = queries.answers if model.knowledge.goal == "picked" else ~np.isnan(known.values)
+    columns: tuple[Ints | Mask, ...] = (
+        segments,
+        rated_likes,
+        (rated_likes > 0) | (known.row_sums(heard) > 0 if heard.any() else False),
+        queries.beliefs.any(1),
+        np.zeros(queries.count, bool) if queries.stated is None else (queries.stated > 0).any(1),
+        queries.features.any(1),
+    )
+    facts = (
+        likes.tolist(),
+        known.lengths.tolist(),
+        stereotypes,
+        peers,
+        shared,
+        *(each.tolist() for each in columns),
+    )
+    return list(map(model.policy.decide, map(Situation, *facts)))
+
+
+def _histories(model: AdviceModel, people: People, unknown: list[str]) -> CSR:
+    users, stored = np.full(len(people), -1), model.raters.histories
+    if model.ratings and people.ids is not None:
+        codes = model.ratings.interactions.users.codes
+        users = np.fromiter(map(codes.get, people.ids.to_list(), repeat(-1)), np.int64, len(people))
+    told = [_history(model, users[row], history, unknown) for row, history in people.histories.items()]
+    # The rows to choose from are those of the known users, an empty one, and those that were told.
+    order = np.where(users >= 0, (users >= 0).cumsum() - 1, empty := (users >= 0).sum())
+    order[list(people.histories)] = empty + 1 + np.arange(len(told))
+    return CSR.stack([stored.take(users[users >= 0]), CSR.allocate(1, 0), *told]).take(order)
+
+
+def _history(model: AdviceModel, user: int, told: History, unknown: list[str]) -> CSR:
+    """One row. What the person tells holds over what the ratings say of them."""
+    scale, items, stored = model.scale, model.items, model.raters.histories
+    if user >= 0 and not told:
+        return stored.between(user, user + 1)
+    history: dict[int, float] = {}
+    if user >= 0:
+        history.update(zip(*(each.tolist() for each in stored.row(user)), strict=True))
+    ratings = repeat(scale.best)
+    if isinstance(told, Mapping):
+        ratings = (np.nan if each is None else scale.rating(each, item) for item, each in told.items())
+    for written, code, rating in zip(told, map(items.codes.get, told), ratings, strict=False):
+        if code is None and (code := items.find(written)) is None:
+            unknown.append(written)
+        else:
+            history[code] = rating
+    codes = sorted(history)
+    values: Floats = np.fromiter(map(history.__getitem__, codes), np.float32, len(codes))
+    return CSR(np.array([0, len(codes)]), np.array(codes, np.uint32), values)

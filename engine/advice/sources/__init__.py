@@ -1,0 +1,1 @@
+"""The knowledge sources, a file each. `base.py` has their contract."""

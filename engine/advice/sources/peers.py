@@ -1,0 +1,126 @@
+"""`peers`: what people with the same stereotypes and attributes liked, in the same situations."""
+
+import numpy as np
+
+from ...numeric.archive import State, StateReader, require
+from ...numeric.arrays import Floats, Ints
+from ...threads import lazy
+from ..item_values import label
+from ..queries import Queries
+from ..settings import SETTINGS
+from .base import ItemReasons, KnowledgeSource, Term, largest_causes
+
+#: In occasions that show no effect. The fit weighs the two, which stands in for tuning one.
+RIDGES = {"picked": (100.0, 2000.0), "liked": (20.0, 300.0)}
+FACET_RIDGE = 30.0  # likewise; an effect on a facet value draws on many items, so it needs less
+VALUE_RIDGE = 0.02  # of all the items' weight: keeps a rare value from taking the credit for one item
+MAX_VALUES = 256  # the commonest; a rarer value is left to the effects on its items
+
+
+class PeerSource(KnowledgeSource):
+    """Ridge regression from a person's features to each item, and to each facet value.
+
+        effects(i) = (eᵢ ZᵀZ + λI)⁻¹ Zᵀrᵢ
+
+    Z is [occasion, feature], and rᵢ is 1 for a like of item i, less the item's mean. Under goal: picked
+    every occasion counts, so eᵢ = 1. Under goal: liked only those count on which i was rated, and eᵢ is
+    their share: they are taken to be like the others, so that one eigendecomposition serves all items.
+
+    The effects on facet values are a second ridge regression, of those sums on the items' values. They pool
+    the evidence of similar items, and reach items that nobody rated.
+    """
+
+    name = "peers"
+    terms = (
+        Term("items", picked=0.25, liked=0.3, plain=1),
+        Term("items, more shrunk", picked=0.7, liked=0.5),
+        Term("facets", picked=0.3, liked=0.4),
+        Term("facets of unrated items", unrated=0.7),
+    )
+
+    def fit(self) -> None:
+        training, features = self.training, self.training.features
+        rated, liked, occasions = training.items.rated, training.liked, training.occasions
+        if training.goal == "liked":
+            targets = occasions.with_values(liked - training.like_rates[occasions.columns])
+            sums = (targets.operand(rated).T @ features).T
+            exposure = training.rating_counts[:rated] / occasions.height
+        else:
+            sums = (occasions.where(liked).binary().operand(rated).T @ features).T
+            sums -= np.outer(features.sum(0), training.like_counts[:rated] / occasions.height)
+            exposure = np.ones(rated, np.float32)
+        spectrum, basis = np.linalg.eigh(features.T @ features)
+        rotated, head = basis.T @ sums, slice(SETTINGS.max_cells // (2 * max(len(basis), 1)))
+        spread = np.outer(spectrum, exposure[head])
+        #: [ridge, feature, item], for the most rated items.
+        self.effects = np.array(
+            [basis @ (rotated[:, head] / (spread + each)) for each in RIDGES[training.goal]]
+        )
+        counts = training.values.counts
+        self._choose(np.argsort(-counts, kind="stable")[: min(MAX_VALUES, (counts > 1).sum())])
+        having = self._having[:rated]
+        mass = exposure if training.goal == "liked" else training.shares[:rated]
+        gram = having.T @ (having * mass[:, None]) + VALUE_RIDGE * mass.sum() * np.eye(having.shape[1])
+        by_value = np.linalg.solve(gram, (rotated @ having).T).T
+        #: [feature, chosen value]
+        self.value_effects = (basis @ (by_value / (spectrum[:, None] + FACET_RIDGE))).astype(np.float32)
+
+    def _choose(self, values: Ints) -> None:
+        """The facet values to have effects on. Under goal: liked, a last one stands for every item."""
+        training, matrix = self.training, self.training.values.matrix
+        self.chosen, liked = values, training.goal == "liked"
+        places = np.full(len(training.values.values) + 1, -1)
+        places[values] = np.arange(len(values))
+        places, shares = places[matrix.columns], training.shares
+        self._having = np.zeros((matrix.height, len(values) + liked), np.float32)
+        self._having[matrix.row_indices()[places >= 0], places[places >= 0]] = 1
+        self._having[:, len(values) :] = 1
+        # Under goal: picked an effect multiplies the item's popularity, or else that of the average item.
+        scales = np.array([shares, np.full_like(shares, shares[: training.items.rated].mean())])
+        self._scales = np.ones_like(scales) if liked else scales
+
+    def score(self, queries: Queries, weights: Floats, items: slice) -> Floats:
+        features = queries.features
+        scores = (features @ self.value_effects) @ self._having[items].T
+        scores *= weights[:, 2:] @ self._scales[:, items]
+        if weights[:, :2].any():
+            effects, used = self.effects[:, :, items], features.any(0).nonzero()[0]
+            if (weights[:, :2] == weights[0, :2]).all():  # then one product serves for both ridges
+                blended = weights[0, :2] @ effects[:, used].reshape(2, -1)
+                own = features[:, used] @ blended.reshape(len(used), effects.shape[2])
+            else:
+                own = sum((features * weights[:, [ridge]]) @ effects[ridge] for ridge in range(2))
+            scores[:, : effects.shape[2]] += own
+        return scores
+
+    def explain(self, queries: Queries, person: int, weights: Floats, items: Ints) -> ItemReasons:
+        own, head = queries.features[person].nonzero()[0], self.effects.shape[2]
+        parts = (
+            self._having[items] @ self.value_effects[own].T * (weights[2:] @ self._scales[:, items])[:, None]
+        )
+        effects = self.effects[:, own, np.minimum(items, head - 1)[:, None]]
+        parts += (weights[0] * effects[0] + weights[1] * effects[1]) * (items < head)[:, None]
+        return largest_causes([self._causes[feature] for feature in own.tolist()], parts)
+
+    @lazy
+    def _causes(self) -> list[tuple[str, str]]:
+        encoder = self.training.raters.encoder
+        return [
+            ("context" if encoder.knowledge.attributes[name].context else "attribute", label(name, value))
+            if name
+            else ("peers", value)
+            for name, value in encoder.groups
+        ]
+
+    def get_state(self) -> State:
+        labels = [self.training.values.labels[value] for value in self.chosen]
+        return {"effects": self.effects, "values": labels, "value_effects": self.value_effects}
+
+    def set_state(self, state: StateReader) -> None:
+        """A value that the catalogue has lost since is one that no item has."""
+        training, count = self.training, len(self.training.raters.encoder)
+        codes = {label: code for code, label in enumerate(training.values.labels)}
+        self._choose(np.array([codes.get(each, -1) for each in state.names("values")], np.int64))
+        self.value_effects = state.numbers("value_effects", count, self._having.shape[1])
+        self.effects = state.numbers("effects", 2, count, None)
+        require(0 < self.effects.shape[2] <= training.items.rated, "effects")

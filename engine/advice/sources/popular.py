@@ -1,0 +1,87 @@
+"""`popular`: what the ratings say of an item, whoever asks."""
+
+import numpy as np
+
+from ...numeric.arrays import Floats, Ints
+from ...recommendation import Reason
+from ...text import counted
+from ..queries import Queries
+from .base import ItemReasons, KnowledgeSource, Term
+
+FACET_DAMPING = 3  # average items, added to those that have a value
+
+
+class PopularSource(KnowledgeSource):
+    """Under goal: picked, the terms are
+
+    likes      the share of people who like the item
+    ratings    the share who rated it, times the overall rate of likes: steadier where ratings are few
+    dislikes   minus the share who dislike it
+    facets     the mean of `likes` over the other items with the same facet values
+
+    As an item's rate of likes falls from half of the overall rate to 0, `ratings` fades and `dislikes`
+    sets in, so what nearly everybody disliked sinks below what nobody rated.
+
+    Under goal: liked, `likes` is how far the item's damped rate of likes lies above the overall rate,
+    `grades` the same for its mean rating, and `ratings` the root of the share who rated it.
+    """
+
+    name = "popular"
+    terms = (
+        Term("likes", picked=0.3, liked=0.3, plain=1, least=0.02),
+        Term("ratings", picked=0.6, liked=0.05),
+        Term("dislikes", picked=0.5, least=0.5),
+        Term("grades", liked=1),
+        Term("facets", liked=0.5, unrated=0.7),
+    )
+
+    def fit(self) -> None:
+        training = self.training
+        occasions, rate = max(training.occasions.height, 1), training.like_rate
+        rated = training.rating_counts / occasions
+        self.dislikes = training.tally(training.scale.opinions(training.occasions.values) < 0)
+        sound = np.minimum(2 * training.like_rates / max(rate, 1e-9), 1)
+        if training.goal == "liked":
+            likes, ratings = training.like_rates - rate, np.sqrt(rated) * sound
+        else:
+            likes, ratings = training.like_counts / occasions, rated * rate * sound
+        dislikes = (sound - 1) * self.dislikes / occasions
+        self.vectors = np.array(
+            [likes, ratings, dislikes, training.item_biases, self._by_facets(likes)], np.float32
+        )
+
+    def _by_facets(self, amounts: Floats) -> Floats:
+        """For each item, over its values, the damped mean of an amount among the other rated items."""
+        matrix, width = self.training.values.matrix, len(self.training.values.values)
+        rated, items = self.training.items.rated, matrix.row_indices()
+        mean, is_rated = amounts[:rated].sum() / max(rated, 1), items < rated
+        own = (amounts[items] - mean) * is_rated
+        sums, counts = (np.bincount(matrix.columns, each, width)[matrix.columns] for each in (own, is_rated))
+        means: Floats = mean + matrix.row_sums(
+            matrix.values * (sums - own) / (counts - is_rated + FACET_DAMPING)
+        )
+        return means
+
+    def score(self, queries: Queries, weights: Floats, items: slice) -> Floats:
+        return weights @ self.vectors[:, items]
+
+    def explain(self, queries: Queries, person: int, weights: Floats, items: Ints) -> ItemReasons:
+        training, parts = self.training, (weights @ self.vectors[:, items]).tolist()
+        if items[0] >= training.items.rated:
+            return [[Reason("kindred", "items with the same facets", part)] for part in parts]
+        units = ("person", "people") if training.occasions.height == len(training.users) else ("occasion",)
+        everybody = counted(training.occasions.height, *units)
+        counts = (
+            each[items].tolist() for each in (training.like_counts, self.dislikes, training.rating_counts)
+        )
+
+        def reason(part: float, likes: float, dislikes: float, ratings: float) -> Reason:
+            if training.goal == "liked":
+                return Reason("rate", f"{likes:,.0f} of {ratings:,.0f}", part)
+            if part < 0 and dislikes:
+                return Reason("disliked", f"{dislikes:,.0f} of the {ratings:,.0f} who rated it", part)
+            if not likes:
+                return Reason("tried", f"{ratings:,.0f} of {everybody}, though none liked it", part)
+            return Reason("share", f"{likes:,.0f} of {everybody}", part)
+
+        return [[each] for each in map(reason, parts, *counts)]
