@@ -114,7 +114,7 @@ def wiring(
         inputs = np.zeros((-(-len(some) // BLOCK), compiled.width), np.uint64)
         for name, lookup in lookups.items():
             _wire(inputs, some.columns[name], compiled.inputs.get(name), lookup)
-        stated = stated_preferences(compiled.reader, some)
+        stated = stated_preferences(compiled.reader, some, compiled.knowledge.value_index)
         return inputs, NOTHING_STATED if stated is None else stated
 
     return wired

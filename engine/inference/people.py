@@ -345,14 +345,19 @@ def coded_entries(column: pl.Series) -> tuple[NDArray[np.int64], NDArray[np.int6
     return people, column.to_physical().cast(pl.Int64).fill_null(-1).to_numpy()
 
 
-def stated_preferences(reader: ProfileReader, people: People) -> NDArray[np.float64] | None:
-    """[person, facet value]: what they say, or NaN. None if nobody can have said anything."""
+def stated_preferences(
+    reader: ProfileReader, people: People, index: Mapping[tuple[str, str], int] | None = None
+) -> NDArray[np.float64] | None:
+    """[person, facet value]: what they say, or NaN. None if nobody can have said anything.
+
+    `index` gives the column of each value, where that differs from the reader's knowledge.
+    """
     liking = [
         (people.columns[each.name], facet) for each, facet in reader.liking if each.name in people.columns
     ]
     if not liking and not people.prefers:
         return None
-    index = reader.knowledge.value_index
+    index = reader.knowledge.value_index if index is None else index
 
     def place(facet: str, value: str | None) -> int:
         return -1 if value is None else index[facet, value if (facet, value) in index else UNRATED]

@@ -68,12 +68,14 @@ def test_rate_takes_one_item_or_a_list(travel):
     assert session.profile["history"] == {"camino": 5, "alps-ski": 5, "ibiza-clubs": 1}
 
 
-def test_a_guessed_scale_turns_no_opinion_round(shop):
+def test_without_a_scale_a_history_takes_words_and_no_numbers(shop):
     session = shop.session()
     session.rate(liked=[1])
-    session.rate({3: 2})
+    with pytest.raises(grundy.InputError, match="no scale"):
+        session.rate({3: 2})
+    session.rate({3: "Dislike"})
+    assert session.profile["history"] == {"1": "like", "3": "dislike"}
     assert session.corrected_beliefs["kind"]["toy"] > 0 > session.corrected_beliefs["kind"]["book"]
-    session = shop.session({"history": {1: 5, 3: 1}})
     session.rate(disliked=[1])
     assert max(session.corrected_beliefs["kind"].values()) < 0
 
