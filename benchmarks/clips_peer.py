@@ -13,7 +13,7 @@ import clips
 
 from grundy.frames.conditions import And, Atom, Condition, Not
 from grundy.frames.knowledge import Knowledge
-from grundy.inference.derived import Derived
+from grundy.inference.derived import StaticRelations
 
 
 def _atoms(condition: Condition) -> list[Condition]:
@@ -66,7 +66,7 @@ class Clips:
             str(at): (name, 1 - trigger.probability) for at, (name, trigger) in enumerate(self.triggers)
         }
         self.rank = {name: knowledge.rank(name) for name in knowledge.stereotypes}
-        derived = self.derived = Derived(knowledge)
+        derived = self.derived = StaticRelations(knowledge)
         sides = {side: at for at, side in enumerate(derived.against)}
         self.against = [[sides[other] for other in derived.against[side]] for side in sides]
         numbers = {stated: at for at, stated in enumerate(derived.sides)}

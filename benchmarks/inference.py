@@ -52,7 +52,7 @@ def _race(path: Path, size: int, tangled: bool, profiles: list[dict], frame: pl.
         *map(duration, (clips, infer)),
         verdict(clips / infer, 5),
         duration(many),
-        verdict(clips / many, 50),
+        verdict(clips / many, 80),
         *map(duration, (dicts, experta)),
     ]
 
@@ -79,7 +79,7 @@ def measure(data: Path) -> Iterator[tuple[str, str]]:
             "`infer`",
             "target 5×",
             "`infer_many`",
-            "target 50×",
+            "target 80×",
             "from dicts",
             "live Experta",
         ]

@@ -91,6 +91,8 @@ class Reloader:
         kb = KnowledgeBase(data)
         # Compiles and reads the tables now, so that no request waits for that or meets a fault in them.
         kb.infer(somebody := {"is": list(kb.knowledge.stereotypes)[:1]})
+        kb.infer({})
+        kb.next_question({})
         if kb.has_items:
             kb.advisor.offers(somebody).top(1)
         kb.users.find("")

@@ -22,7 +22,10 @@ NOTHING_STATED = np.empty((0, 0))
 
 
 class Compiled:
-    """Thread-safe, and can be sent to another process."""
+    """A knowledge base ready for the kernel: its tables, its input wires and the names of its output rows.
+
+    It is thread-safe, and can be sent to another process.
+    """
 
     def __init__(self, reader: ProfileReader, compilation: Compilation | None = None) -> None:
         compilation = compilation or Compilation(reader.knowledge)
@@ -36,7 +39,7 @@ class Compiled:
         self._prepare()
 
     def _prepare(self) -> None:
-        self._wires = {
+        self._wires: dict[str, dict[Any, bytes]] = {
             name: _IntervalWires(inputs) if self.knowledge.attributes[name].numeric else _WireCache(inputs)
             for name, inputs in self.inputs.items()
         }

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from ..frames.knowledge import Knowledge
 from .circuit import NEVER, Circuit, GateLogic, Gates
-from .derived import Derived, static_relations
+from .derived import StaticRelations, static_relations
 
 Indices = NDArray[np.uint32]
 
@@ -74,7 +74,7 @@ def _ragged(rows: Iterable[Sequence[int]]) -> Indices:
 class Wiring:
     """Steps 1 and 8 are pure logic, so they become wires of the circuit."""
 
-    def __init__(self, knowledge: Knowledge, circuit: GateLogic, like: Derived | None = None) -> None:
+    def __init__(self, knowledge: Knowledge, circuit: GateLogic, like: StaticRelations | None = None) -> None:
         self.knowledge = knowledge
         self.derived, self.circuit = static_relations(knowledge, like), circuit
         self.order = sorted(knowledge.stereotypes, key=lambda name: (-knowledge.rank(name), name))
@@ -121,11 +121,11 @@ class Wiring:
 
 
 class Compilation(Wiring):
-    """The other steps become tables."""
+    """Steps 2 to 7 become the kernel's tables."""
 
     circuit: Circuit
 
-    def __init__(self, knowledge: Knowledge, like: Derived | None = None) -> None:
+    def __init__(self, knowledge: Knowledge, like: StaticRelations | None = None) -> None:
         super().__init__(knowledge, Circuit(knowledge), like)
         #: Each stereotype's triggers by index, in the order of their entries: the least probable first.
         self.triggers = {

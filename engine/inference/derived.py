@@ -5,14 +5,16 @@ from collections.abc import Hashable
 from weakref import WeakKeyDictionary
 
 from ..frames.knowledge import Knowledge, Rating
-from .facts import InUse, IsA, Opposes, Seat, Side
+from .facts import ConflictSide, InUse, IsA, Opposes, OverrideGroup
 from .relations import Relations
 
 Stated = tuple[str, Rating]  # a rating, and the stereotype that states it
 
 
-class Derived:
-    def __init__(self, knowledge: Knowledge, like: "Derived | None" = None) -> None:
+class StaticRelations:
+    """Ancestors, contradictions, overrides and conflicts, read from the facts of one run of `Relations`."""
+
+    def __init__(self, knowledge: Knowledge, like: "StaticRelations | None" = None) -> None:
         """`like` is of knowledge with the same stereotypes, parents and contradictions."""
         engine = Relations(knowledge)
         kinds = {
@@ -37,40 +39,41 @@ class Derived:
             else {name: [fact["other"] for fact in engine.find(Opposes, stereotype=name)] for name in names}
         )
         sides = {
-            kind: [fact["side"] for fact in engine.find(Side, kind=kind)] for kind in set(kinds.values())
+            kind: [fact["side"] for fact in engine.find(ConflictSide, kind=kind)]
+            for kind in set(kinds.values())
         }
         #: The sides that a rating takes; a rating of 0 takes none.
         self.sides: dict[Stated, list[Hashable]] = {stated: sides[kind] for stated, kind in kinds.items()}
-        taken = {fact["side"]: fact["against"] for fact in engine.find(Side)}
+        taken = {fact["side"]: fact["against"] for fact in engine.find(ConflictSide)}
         #: Ratings on a side conflict with the ratings on these.
         self.against = {
             side: [other for other in against if other in taken] for side, against in taken.items()
         }
 
-        seats = {kind: [fact["seat"] for fact in engine.find(Seat, kind=kind)] for kind in sides}
-        seated: dict[str, dict[Hashable, list[Stated]]] = {name: defaultdict(list) for name in names}
+        groups = {kind: [fact["group"] for fact in engine.find(OverrideGroup, kind=kind)] for kind in sides}
+        grouped: dict[str, dict[Hashable, list[Stated]]] = {name: defaultdict(list) for name in names}
         for stated, kind in kinds.items():
-            for seat in seats[kind]:
-                seated[stated[0]][seat].append(stated)
+            for group in groups[kind]:
+                grouped[stated[0]][group].append(stated)
         #: The ancestors' ratings that a stereotype overrides while it is active.
         self.overrides = {
             name: sorted(
                 {
                     stated
                     for ancestor in self.lineage[name][1:]
-                    for seat in seated[name].keys() & seated[ancestor].keys()
-                    for stated in seated[ancestor][seat]
+                    for group in grouped[name].keys() & grouped[ancestor].keys()
+                    for stated in grouped[ancestor][group]
                 }
             )
             for name in names
         }
 
 
-_DERIVED: WeakKeyDictionary[Knowledge, Derived] = WeakKeyDictionary()
+_DERIVED: WeakKeyDictionary[Knowledge, StaticRelations] = WeakKeyDictionary()
 
 
-def static_relations(knowledge: Knowledge, like: Derived | None = None) -> Derived:
-    """Derived once for each knowledge base, for the kernel, the interpreter and the SAT encoding."""
+def static_relations(knowledge: Knowledge, like: StaticRelations | None = None) -> StaticRelations:
+    """StaticRelations once for each knowledge base, for the kernel, the interpreter and the SAT encoding."""
     if knowledge not in _DERIVED:
-        _DERIVED[knowledge] = Derived(knowledge, like)
+        _DERIVED[knowledge] = StaticRelations(knowledge, like)
     return _DERIVED[knowledge]

@@ -8,7 +8,7 @@ from .shell import Fact
 CLAIMED = math.inf  # the rank of what the person claims
 
 
-class Kind(NamedTuple):
+class RatingKind(NamedTuple):
     """All that decides what a rating overrides and conflicts with."""
 
     facet: str
@@ -20,7 +20,7 @@ class Kind(NamedTuple):
 # Given
 
 
-class Person(Fact):
+class Attributes(Fact):
     """case: the attributes, against which triggers are judged."""
 
 
@@ -40,7 +40,7 @@ class Prefers(Fact):
     """facet, value, rating: what the person says."""
 
 
-class Trigger(Fact):
+class HasTrigger(Fact):
     """stereotype, index, when, probability."""
 
 
@@ -59,12 +59,15 @@ class InUse(Fact):
     """kind: some rating is of this kind."""
 
 
-class Seat(Fact):
-    """kind, seat: a descendant's rating overrides an ancestor's in the same seat."""
+class OverrideGroup(Fact):
+    """kind, group: a descendant's rating overrides an ancestor's in the same group."""
 
 
-class Side(Fact):
-    """kind, side, against: ratings on this side conflict with those on the sides it is against."""
+class ConflictSide(Fact):
+    """kind, side, against: ratings on this side conflict with those on the sides it is against.
+
+    A side is a value with a sign or, on an exclusive facet, a set of favourite values.
+    """
 
 
 # Concluded
@@ -118,7 +121,7 @@ class Counts(Fact):
     """The fields of Rated: a rating that is kept."""
 
 
-class Held(Fact):
+class SideLeader(Fact):
     """side, and the fields of Rated: the highest-ranked rating that is kept on a side."""
 
 

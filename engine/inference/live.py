@@ -7,17 +7,17 @@ from ..frames.knowledge import Knowledge
 from ..frames.profile import Profile, ProfileReader
 from .facts import (
     Active,
+    Attributes,
     Banned,
     Belief,
     Candidate,
     Claims,
+    HasTrigger,
     IsA,
     Known,
-    Person,
     Prefers,
     Rejects,
     Tie,
-    Trigger,
     Undecided,
     Verdict,
 )  # fmt: skip
@@ -37,7 +37,7 @@ class Run(BaseRun):
 
     def _givens(self) -> Iterator[Fact]:
         """Sorted, so that not even an explanation depends on the order of the files or the profile."""
-        yield Person(case=self.case)
+        yield Attributes(case=self.case)
         yield from (
             Known(attribute=name, value=value) for name, value in sorted(self.profile.attributes.items())
         )
@@ -47,7 +47,7 @@ class Run(BaseRun):
             yield Prefers(facet=facet, value=value, rating=rating)
         for name, stereotype in sorted(self.knowledge.stereotypes.items()):
             for index, (when, probability, _) in enumerate(stereotype.triggers):
-                yield Trigger(stereotype=name, index=index, when=when.text, probability=probability)
+                yield HasTrigger(stereotype=name, index=index, when=when.text, probability=probability)
 
     def model(self) -> Model:
         return build_model(

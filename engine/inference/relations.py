@@ -5,7 +5,7 @@ None has a join, so that they take linear time.
 """
 
 from ..frames.knowledge import Knowledge, Rating, Stereotype
-from .facts import InUse, IsA, Kind, Opposes, Seat, Side
+from .facts import ConflictSide, InUse, IsA, Opposes, OverrideGroup, RatingKind
 from .shell import MATCH, TEST, Engine, Rule
 
 FIRST = 1000  # salience: before any step
@@ -16,10 +16,10 @@ class Relations(Engine):
         super().__init__()
         self.knowledge = knowledge
 
-    def kind(self, stereotype: Stereotype, rating: Rating) -> Kind:
+    def kind(self, stereotype: Stereotype, rating: Rating) -> RatingKind:
         leans = rating.rating > 0 and self.knowledge.facets[rating.facet].exclusive
         favourites = stereotype.favourites(rating.facet) if leans else frozenset()
-        return Kind(rating.facet, rating.value, (rating.rating > 0) - (rating.rating < 0), favourites)
+        return RatingKind(rating.facet, rating.value, (rating.rating > 0) - (rating.rating < 0), favourites)
 
     @Rule(IsA(stereotype=MATCH.heir, ancestor=MATCH.ancestor), salience=FIRST)
     def an_ancestors_parents_are_ancestors(self, heir: str, ancestor: str) -> None:
@@ -32,22 +32,24 @@ class Relations(Engine):
             self.declare(Opposes(stereotype=heir, other=other))
 
     @Rule(InUse(kind=MATCH.kind), salience=FIRST)
-    def ratings_of_one_value_override(self, kind: Kind) -> None:
-        self.declare(Seat(kind=kind, seat=(kind.facet, kind.value)))
+    def ratings_of_one_value_override(self, kind: RatingKind) -> None:
+        self.declare(OverrideGroup(kind=kind, group=(kind.facet, kind.value)))
 
     @Rule(InUse(kind=MATCH.kind), TEST(lambda kind: kind.favourites), salience=FIRST)
-    def likes_on_an_exclusive_facet_override(self, kind: Kind) -> None:
-        self.declare(Seat(kind=kind, seat=(kind.facet,)))
+    def likes_on_an_exclusive_facet_override(self, kind: RatingKind) -> None:
+        self.declare(OverrideGroup(kind=kind, group=(kind.facet,)))
 
     @Rule(InUse(kind=MATCH.kind), TEST(lambda kind: kind.sign), salience=FIRST)
-    def opposite_signs_conflict(self, kind: Kind) -> None:
+    def opposite_signs_conflict(self, kind: RatingKind) -> None:
         facet, value, sign, _ = kind
-        self.declare(Side(kind=kind, side=(facet, value, sign), against=frozenset([(facet, value, -sign)])))
+        self.declare(
+            ConflictSide(kind=kind, side=(facet, value, sign), against=frozenset([(facet, value, -sign)]))
+        )
 
     @Rule(InUse(kind=MATCH.kind), TEST(lambda kind: kind.favourites), salience=FIRST)
-    def likes_conflict_if_no_favourite_is_shared(self, kind: Kind) -> None:
+    def likes_conflict_if_no_favourite_is_shared(self, kind: RatingKind) -> None:
         facet, _, _, favourites = kind
         rivals = frozenset(
             (facet, other) for other in self.knowledge.favourites[facet] if other.isdisjoint(favourites)
         )
-        self.declare(Side(kind=kind, side=(facet, favourites), against=rivals))
+        self.declare(ConflictSide(kind=kind, side=(facet, favourites), against=rivals))

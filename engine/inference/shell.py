@@ -17,7 +17,7 @@ from typing import Any, TypeVar
 
 
 @contextmanager
-def _hospitable() -> Iterator[None]:
+def _importable() -> Iterator[None]:
     lent = "Mapping" not in vars(collections)
     vars(collections).setdefault("Mapping", collections.abc.Mapping)
     logging.root.addHandler(placeholder := logging.NullHandler())  # makes its basicConfig() do nothing
@@ -29,7 +29,7 @@ def _hospitable() -> Iterator[None]:
             del vars(collections)["Mapping"]
 
 
-with _hospitable():
+with _importable():
     from experta import AS, MATCH, NOT, TEST, DefFacts, Fact, KnowledgeEngine, L, P, Rule, W
     from experta.abstract import Strategy
     from experta.matchers import ReteMatcher
@@ -78,13 +78,6 @@ class TotalOrder(Strategy):
         return rule.salience, rank, ages, rule.__name__, _Bindings(activation.context)
 
 
-class _Token(token.Token):
-    """Every node copies its token; this copy skips checking again what is checked already."""
-
-    def copy(self) -> "_Token":
-        return tuple.__new__(_Token, (self[0], self[1], self[2].copy()))
-
-
 class IndexedMatcher(ReteMatcher):
     """Gives each join one memory per value of its shared variables, so that joins take linear time."""
 
@@ -123,7 +116,7 @@ class IndexedMatcher(ReteMatcher):
                 self._index(child, left if isinstance(child, nodes.NotNode) else left | right, inputs)
 
     def changes(self, adding: Any = None, deleting: Any = None) -> tuple[list[Any], list[Any]]:
-        for facts, wrap in ((deleting, _Token.invalid), (adding, _Token.valid)):
+        for facts, wrap in ((deleting, token.Token.invalid), (adding, token.Token.valid)):
             for fact in facts or ():
                 if enter := self.entries.get(type(fact)):
                     enter(wrap(fact))
@@ -165,26 +158,26 @@ class Engine(KnowledgeEngine):
     __matcher__ = IndexedMatcher
 
     def reset(self, **kwargs: Any) -> None:
-        self._shelves: dict[type, dict[tuple[str, ...], dict[Any, list[Any]]]] = defaultdict(dict)
+        self._indexes: dict[type, dict[tuple[str, ...], dict[Any, list[Any]]]] = defaultdict(dict)
         with _RESETTING:
             super().reset(**kwargs)
 
     def declare(self, *facts: Fact) -> Fact | None:
         last = super().declare(*facts)
         for fact in facts:
-            for fields, shelf in self._shelves[type(fact)].items():
-                shelf[tuple(map(fact.get, fields))].append(fact)
+            for fields, index in self._indexes[type(fact)].items():
+                index[tuple(map(fact.get, fields))].append(fact)
         return last
 
     def find(self, kind: type[F], /, **wanted: Any) -> list[F]:
         """The facts of a kind that have these field values, oldest first."""
         fields = tuple(wanted)
-        if (shelf := self._shelves[kind].get(fields)) is None:
-            shelf = self._shelves[kind][fields] = defaultdict(list)
+        if (index := self._indexes[kind].get(fields)) is None:
+            index = self._indexes[kind][fields] = defaultdict(list)
             for fact in self.facts.values():
                 if type(fact) is kind:
-                    shelf[tuple(map(fact.get, fields))].append(fact)
-        return [fact for fact in shelf.get(tuple(wanted.values()), ()) if fact.__factid__ in self.facts]
+                    index[tuple(map(fact.get, fields))].append(fact)
+        return [fact for fact in index.get(tuple(wanted.values()), ()) if fact.__factid__ in self.facts]
 
     def conclude(self, facts: Iterable[Fact]) -> None:
         """Start afresh from these facts, and fire rules until none is left."""

@@ -8,29 +8,29 @@ from .facts import (
     CLAIMED,
     Active,
     Applies,
+    Attributes,
     Banned,
     Belief,
     Candidate,
     Claims,
+    ConflictSide,
     Counts,
     Displaced,
     Dropped,
     Excluded,
-    Held,
+    HasTrigger,
     InUse,
     IsA,
     Kept,
     Opposes,
-    Person,
+    OverrideGroup,
     Prefers,
     Ranked,
     Rated,
     Rejects,
     Removed,
-    Seat,
-    Side,
+    SideLeader,
     Tie,
-    Trigger,
     Undecided,
     Upheld,
     Verdict,
@@ -51,7 +51,7 @@ class Rules(Relations):
 
     # 1. Trigger
 
-    @Rule(Person(case=MATCH.case), Trigger(stereotype=name, index=MATCH.index), salience=TRIGGER + 3)
+    @Rule(Attributes(case=MATCH.case), HasTrigger(stereotype=name, index=MATCH.index), salience=TRIGGER + 3)
     def judge_a_trigger(self, case: Case, name: str, index: int) -> None:
         when, probability, _ = self.knowledge.stereotypes[name].triggers[index]
         truth = TRUTH_WORDS[case.truth(when)]
@@ -148,15 +148,15 @@ class Rules(Relations):
         TEST(lambda heir, name: heir != name),
         AS.specific << Rated(stereotype=heir, facet=facet, kind=kind),
         AS.generic << Rated(stereotype=name, facet=facet, kind=MATCH.generic_kind),
-        Seat(kind=kind, seat=MATCH.seat),
-        Seat(kind=MATCH.generic_kind, seat=MATCH.seat),
+        OverrideGroup(kind=kind, group=MATCH.group),
+        OverrideGroup(kind=MATCH.generic_kind, group=MATCH.group),
         TEST(lambda specific, generic: specific["claimed"] or not generic["claimed"]),
         salience=OVERRIDE,
     )
     def the_specific_overrides_the_generic(self, specific: Rated, generic: Rated) -> None:
         self.drop(generic, "overridden", specific)
 
-    def drop(self, rated: Rated, how: str, by: Rated | Held) -> None:
+    def drop(self, rated: Rated, how: str, by: Rated | SideLeader) -> None:
         loser = {field: rated[field] for field in ("stereotype", "facet", "value")}
         self.declare(Dropped(**loser, how=how, by=by["stereotype"], by_value=by["value"]))
 
@@ -165,12 +165,12 @@ class Rules(Relations):
     @Rule(
         AS.rated << Rated(stereotype=name, facet=facet, value=value, kind=kind, rank=rank),
         NOT_DROPPED,
-        Side(kind=kind, against=MATCH.against),
-        AS.held << Held(facet=facet, side=MATCH.side, rank=MATCH.higher),
+        ConflictSide(kind=kind, against=MATCH.against),
+        AS.held << SideLeader(facet=facet, side=MATCH.side, rank=MATCH.higher),
         TEST(lambda side, against, higher, rank: side in against and higher > rank),
         salience=RESOLVE + 1,
     )
-    def a_kept_rating_outranks_lower_rivals(self, rated: Rated, held: Held) -> None:
+    def a_kept_rating_outranks_lower_rivals(self, rated: Rated, held: SideLeader) -> None:
         self.drop(rated, "outranked", held)
 
     @Rule(
@@ -184,25 +184,25 @@ class Rules(Relations):
 
     @Rule(
         AS.counts << Counts(facet=facet, kind=kind),
-        Side(kind=kind, against=MATCH.against),
-        AS.held << Held(facet=facet, side=MATCH.side),
+        ConflictSide(kind=kind, against=MATCH.against),
+        AS.held << SideLeader(facet=facet, side=MATCH.side),
         TEST(lambda side, against: side in against),
         salience=RESOLVE - 1,
     )
-    def kept_rivals_tie(self, counts: Counts, held: Held, facet: str) -> None:
+    def kept_rivals_tie(self, counts: Counts, held: SideLeader, facet: str) -> None:
         opposite = held["value"] == counts["value"] and held["rating"] * counts["rating"] < 0
-        kinds = [each["kind"] for each in self.find(Side, side=held["side"])]
+        kinds = [each["kind"] for each in self.find(ConflictSide, side=held["side"])]
         rival = min(each["stereotype"] for kind in kinds for each in self.find(Counts, kind=kind))
         self.leave_open(counts["stereotype"], rival, facet, counts["value"] if opposite else None)
 
     @Rule(
         AS.counts << Counts(kind=kind),
-        Side(kind=kind, side=MATCH.side),
-        NOT(Held(side=MATCH.side)),
+        ConflictSide(kind=kind, side=MATCH.side),
+        NOT(SideLeader(side=MATCH.side)),
         salience=RESOLVE + 2,
     )
     def a_kept_rating_holds_its_side(self, counts: Counts, side: object) -> None:
-        self.declare(Held(side=side, **counts.as_dict()))
+        self.declare(SideLeader(side=side, **counts.as_dict()))
 
     # 7. Combine
 

@@ -26,7 +26,7 @@ for name, call in {{
     "many": lambda: grundy.load("travel").infer_many([{{"hobbies": ["opera"], "is": ["student"]}}, {{}}]),
     "fit": lambda: grundy.fit("popular", pl.DataFrame({{"user": [1], "item": [2]}})).recommend([]),
     "saved": lambda: grundy.load_model({model!r}).recommend([]),
-    "saved many": lambda: grundy.load_model({model!r}).recommend_many(["nobody"]),
+    "saved many": lambda: grundy.load_model({model!r}).recommend_many(["u1"]),
     "one": lambda: [(kb.advisor.recommend(ONE), kb.session(ONE).report()) for kb in used],
 }}.items():
     try:
