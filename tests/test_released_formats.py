@@ -1,9 +1,12 @@
 """Files of format version 1 must open in every later release. Saved models are in cf/test_files.py."""
 
 import json
+import shutil
 from pathlib import Path
 
 import pytest
+
+import grundy
 
 V1 = Path(__file__).parent / "fixtures" / "v1"
 
@@ -20,3 +23,21 @@ def test_profiles_and_a_saved_advisor_give_the_recorded_result(run, profile, fit
     report, expected = json.loads(result.stdout), json.loads((V1 / "expected.json").read_text())
     report["items"] = [each["item"] for each in report["recommendations"]]
     assert ({key: report[key] for key in expected}, result.stderr) == (expected, "")
+
+
+@pytest.fixture
+def tuned(tmp_path):
+    return Path(shutil.copytree(V1 / "tuned", tmp_path / "tuned"))
+
+
+@pytest.mark.parametrize(("feedback", "rows"), [("ratings.csv", 120), ("verdicts.csv", 60)])
+def test_a_tuning_record_knows_every_row_of_the_feedback_that_it_counted(tuned, feedback, rows):
+    tuning = grundy.tune(tuned / "trips.yaml", tuned / feedback, users=tuned / "users.csv")
+    assert (tuning.rows, tuning.new_rows, tuning.proposals) == (rows, 0, [])
+
+
+def test_a_tuning_record_keeps_the_experts_number_and_the_weight_of_earlier_feedback(tuned):
+    likes = tuned / "likes.csv"
+    likes.write_text("user,item,verdict\n" + "".join(f"u{at},spa,like\n" for at in range(100, 200)))
+    (proposal,) = grundy.tune(tuned / "trips.yaml", likes, users=tuned / "users.csv").to_dict()["proposals"]
+    assert (proposal["after"], proposal["evidence"]["earlier_answers"]) == (0.26, 90)  # as the release gave
