@@ -24,7 +24,7 @@ from ..tables.scale import Scale
 from ..text import counted, listing, quote
 from .contenders import Contender, lists_for
 from .experiment import Experiment, ProtocolSettings, described
-from .holdout import Trial
+from .holdout import HoldoutRun
 from .members import MOST_MEMBERS, Grouping, at_random, by_similarity, from_table, merged, with_hidden_likes
 from .report import Measure, Report
 from .splits import is_like, leave_one_out, restricted
@@ -79,7 +79,7 @@ def run(experiment: Experiment, settings: AccountsSettings) -> Report:
                 lists = lists_for(model, account_of[members[:, 0]], EACH * size, likes.items)
                 report.add(label, {"served": mean(served(lists, members, hidden))}, size)
     for split in leave_one_out(likes, settings.runs, settings.seed) if unshared else ():
-        trial = Trial(likes, split)
+        trial = HoldoutRun(likes, split)
         for label, model in experiment.models(trial.training, rounds):
             report.add(label, {"hit_rate": trial.ranking(model, EACH)["hit_rate"]}, 1)
     return report

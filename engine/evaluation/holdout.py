@@ -48,7 +48,7 @@ def run(experiment: Experiment, settings: HoldoutSettings) -> Report:
     )
     rng = np.random.default_rng(settings.seed)
     for split in SPLITS[settings.split](interactions, settings.runs, settings.seed):
-        trial = Trial(interactions, _sampled(interactions, split, settings.test_users, rng))
+        trial = HoldoutRun(interactions, _sampled(interactions, split, settings.test_users, rng))
         for label, model in experiment.models(trial.training, settings.runs):
             report.add(label, trial.errors(model) | trial.ranking(model, settings.n))
     if not report.measures:
@@ -76,7 +76,7 @@ def _sampled(interactions: Interactions, split: Split, most: int | None, rng: np
     return split._replace(test=split.test & np.isin(owners, chosen))
 
 
-class Trial:
+class HoldoutRun:
     """One split: what the methods learn from, and how they are judged on the rest."""
 
     def __init__(self, interactions: Interactions, split: Split) -> None:

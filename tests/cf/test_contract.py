@@ -152,3 +152,14 @@ def test_a_method_imports_only_what_it_needs():
         "import sys; from grundy.cf.methods import *; method_named('ib'); assert 'sklearn' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_the_shared_parts_and_the_plain_methods_need_no_numba(ratings, tmp_path):
+    ratings.write_csv(tmp_path / "ratings.csv")
+    code = (
+        "import sys, grundy\n"
+        "for method in 'popular', 'baseline', 'lsa', 'ease':\n"
+        "    assert grundy.fit(method, sys.argv[1], shared=True).recommend_to('u00')\n"
+        "assert 'numba' not in sys.modules"
+    )
+    subprocess.run([sys.executable, "-c", code, tmp_path / "ratings.csv"], check=True)

@@ -6,6 +6,8 @@ import polars as pl
 import pytest
 
 import grundy
+from grundy.cf.linear.ease import Ease, EaseConfig
+from grundy.cf.neighbours.ib import ItemBasedConfig
 from grundy.tables.index import IdIndex
 
 
@@ -93,3 +95,22 @@ def test_ratings_cannot_be_predicted_from_likes(ratings):
 def test_public_data_is_fitted_as_it_is(public, name, count):
     model = grundy.fit("ib", public(name))
     assert model.summary()["ratings"] == count and len(model.recommend_to(model.users.names[1])) == 10
+
+
+def test_a_class_and_its_config_fit_what_a_name_and_options_do(ratings):
+    typed, named = grundy.fit(Ease, ratings, EaseConfig(like=3)), grundy.fit("ease", ratings, like=3)
+    assert (
+        typed.recommend_to("u00")
+        == named.recommend_to("u00")
+        != grundy.fit(Ease, ratings).recommend_to("u00")
+    )
+    with pytest.raises(grundy.InputError, match="EaseConfig"):
+        grundy.fit(Ease, ratings, ItemBasedConfig())
+
+
+def test_a_history_is_read_on_the_scale_also_after_saving(ratings, tmp_path):
+    grundy.fit("item-knn", ratings, scale=(0, 6), form="ratings").save(tmp_path / "model")
+    model = grundy.load_model(tmp_path / "model")
+    assert model.recommend({"i00": "like", "i01": "dislike"}) == model.recommend({"i00": 6, "i01": 0})
+    with pytest.raises(grundy.InputError, match=r"off the scale \(0 to 6\)"):
+        model.recommend({"i00": 7})

@@ -36,17 +36,17 @@ class LikesGraph(NamedTuple):
     accounts: Ints  # of each node, ascending
 
 
-class Partition(NamedTuple):
+class LikesPartition(NamedTuple):
     """Communities are numbered on through the accounts."""
 
     communities: CSR  # a row of likes for each
     accounts: Ints  # of each community
 
 
-def split(item_graph: CSR, likes: CSR) -> Partition:
+def split(item_graph: CSR, likes: CSR) -> LikesPartition:
     community_of, accounts = _communities(graph_of(item_graph, likes))
     starts, order = group_by(community_of, len(accounts))
-    return Partition(CSR(starts, likes.columns[order], likes.values[order]), accounts)
+    return LikesPartition(CSR(starts, likes.columns[order], likes.values[order]), accounts)
 
 
 def graph_of(item_graph: CSR, likes: CSR) -> LikesGraph:

@@ -12,10 +12,10 @@ from ...recommendation import Recommendation
 from ...tables.interactions import Histories
 from ..base import History, Selection, whole_number
 from ..neighbours.ib import ItemBasedConfig
-from .communities import Partition, item_graph_of, split
+from .communities import LikesPartition, item_graph_of, split
 from .damib import ALL_REASONS, AccountMethod, Exponent
 from .subsets import ExplainedLists
-from .tastes import Lifts, ranked_likes
+from .tastes import Lifts, fitted_threshold, ranked_likes
 from .turns import shared_lists
 
 
@@ -53,7 +53,7 @@ class Household(AccountMethod):
 
     @cached_property
     def threshold(self) -> float:
-        return self.config.alike or self.lifts.usual_threshold(self.item_graph)
+        return self.config.alike or fitted_threshold(self.training.liked(self.like), len(self.items))
 
     def tastes(self, history: History) -> list[tuple[str, ...]]:
         """The likes of each taste, the most typical first, and the largest taste first."""
@@ -84,17 +84,17 @@ class Household(AccountMethod):
     def explained_block(self, histories: Histories, n: int, allowed: Mask) -> ExplainedLists:
         return self._share(histories, self._split(histories), n, allowed)[0]
 
-    def _split(self, histories: Histories) -> Partition:
+    def _split(self, histories: Histories) -> LikesPartition:
         return split(self.item_graph, histories.liked(self.like))
 
     def _share(
-        self, histories: Histories, partition: Partition, n: int, allowed: Mask
+        self, histories: Histories, partition: LikesPartition, n: int, allowed: Mask
     ) -> tuple[ExplainedLists, Ints]:
         return shared_lists(
             self.similarities, partition, histories.liked(self.like), histories.rated(), allowed, n, self.p
         )
 
-    def _tastes(self, history: Histories, partition: Partition) -> tuple[Ints, list[tuple[str, ...]]]:
+    def _tastes(self, history: Histories, partition: LikesPartition) -> tuple[Ints, list[tuple[str, ...]]]:
         """Each community's taste, and each taste's likes."""
         taste_of = self.lifts.tastes(partition.communities, self.threshold)
         tastes = ranked_likes(self.item_graph, history.liked(self.like), partition.communities, taste_of)

@@ -12,7 +12,7 @@ import numpy as np
 
 from ...numeric.arrays import Floats, Ints
 from ...numeric.csr import CSR
-from .communities import graph_of, split
+from .communities import graph_of, item_graph_of, split
 
 
 class TasteSettings(NamedTuple):
@@ -21,6 +21,7 @@ class TasteSettings(NamedTuple):
         0.15  # of the accounts in the ratings, which are mostly single people, that may split
     )
     sample: int = 300  # accounts on which that share is measured, to about ±2 points
+    min_likes: int = 5  # of those accounts; shorter ones seldom split, whatever the threshold
     lowest: float = 0.3  # a lift under this is two tastes, however many accounts have it
     highest: float = 0.8  # and a lift over this is too near chance to be
 
@@ -33,7 +34,7 @@ class Lifts:
     """Measures lift in some training likes."""
 
     def __init__(self, likes: CSR, width: int) -> None:
-        self.likes, self.fans = likes, likes.binary().transposed(width).to_scipy(likes.height)
+        self.fans = likes.binary().transposed(width).to_scipy(likes.height)
         sizes = likes.lengths.astype(np.float64)
         self.chance = float(sizes @ (sizes - 1)) / max(sizes.sum(), 1) ** 2  # that two likes have one user
 
@@ -51,17 +52,10 @@ class Lifts:
                 tastes[at] = lifts.argmax() if lifts.max() >= threshold else len(lifts)
         return tastes[np.argsort(order)]
 
-    def usual_threshold(self, item_graph: CSR) -> float:
-        """The threshold at which `split_share` of the training accounts have more than one taste."""
-        several = np.flatnonzero(self.likes.lengths > 1)
-        sample = np.random.default_rng(0).permutation(several)[: TASTES.sample]
-        found = split(item_graph, self.likes.take(sample))
-        lowest = np.ones(max(1, len(sample)))
-        for account in range(len(sample)):
-            own = found.communities.take(np.flatnonzero(found.accounts == account))
-            pairs = self._pairs(own.take(np.argsort(-own.lengths, kind="stable")))
-            lowest[account] = min(_lift(observed.sum(), expected.sum()) for observed, expected in pairs)
-        return float(np.quantile(lowest, TASTES.split_share).clip(TASTES.lowest, TASTES.highest))
+    def lowest(self, communities: CSR) -> float:
+        """The highest threshold at which an account has a single taste."""
+        pairs = self._pairs(communities.take(np.argsort(-communities.lengths, kind="stable")))
+        return float(min(_lift(observed.sum(), expected.sum()) for observed, expected in pairs))
 
     def _pairs(self, communities: CSR) -> Iterator[tuple[Floats, Floats]]:
         """For each community and each before it: pairs of likes with one fan, observed and expected."""
@@ -73,6 +67,20 @@ class Lifts:
         for first in range(0, communities.height, BLOCK):
             for at, observed in enumerate((counts[first : first + BLOCK] @ transposed).toarray(), first):
                 yield observed[:at], self.chance * sizes[at] * sizes[:at]
+
+
+def fitted_threshold(likes: CSR, width: int) -> float:
+    """The threshold at which `split_share` of some held-out accounts have more than one taste."""
+    long_enough = np.flatnonzero(likes.lengths >= TASTES.min_likes)
+    if not (size := min(TASTES.sample, len(long_enough) // 4)):
+        return TASTES.highest
+    sample = np.random.default_rng(0).choice(long_enough, size, replace=False)
+    others = likes.take(np.setdiff1d(np.arange(likes.height), sample))
+    lifts, found = Lifts(others, width), split(item_graph_of(others, width), likes.take(sample))
+    lowest = [
+        lifts.lowest(found.communities.take(np.flatnonzero(found.accounts == each))) for each in range(size)
+    ]
+    return float(np.quantile(lowest, TASTES.split_share).clip(TASTES.lowest, TASTES.highest))
 
 
 def _lift(observed: Floats, expected: Floats) -> Floats:

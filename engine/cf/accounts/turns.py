@@ -11,7 +11,7 @@ import numpy as np
 from ...numeric.arrays import Array, Ints, Mask
 from ...numeric.csr import CSR
 from ..kernels import f32, helper, i64, kernel, scatter, span, u64
-from .communities import Partition
+from .communities import LikesPartition
 from .subsets import (
     ExplainedLists,
     Similarities,
@@ -48,7 +48,13 @@ class TurnState(NamedTuple):
 
 
 def shared_lists(
-    similarities: Similarities, partition: Partition, likes: CSR, seen: CSR, allowed: Mask, n: int, p: float
+    similarities: Similarities,
+    partition: LikesPartition,
+    likes: CSR,
+    seen: CSR,
+    allowed: Mask,
+    n: int,
+    p: float,
 ) -> tuple[ExplainedLists, Ints]:
     """The lists, and the community that chose each place."""
     communities, width = partition.communities, len(allowed)
