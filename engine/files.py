@@ -27,7 +27,8 @@ def encoding_of(data: bytes) -> str:
     from bs4 import UnicodeDammit
 
     # Latin-1 takes any bytes, so that no statistical guess is ever reached.
-    return UnicodeDammit(data, user_encodings=["utf-8", "cp1252", "latin-1"]).original_encoding or "utf-8"
+    found = UnicodeDammit(data, user_encodings=["utf-8", "cp1252", "latin-1"])
+    return found.detector.sniffed_encoding or found.original_encoding or "utf-8"
 
 
 def encoded_like(text: str, path: Path) -> bytes:

@@ -90,7 +90,7 @@ def coded_verdicts(
 ) -> VerdictMatrix:
     """User `users[k]` gave `ratings[k]` to the item in row `rows[k]`. Codes of −1 are left out."""
     one_sided = scale.dislike is None
-    opinions, kept = _opinions(ratings, scale), (users >= 0) & (rows >= 0)
+    opinions, kept = scale.opinions(ratings), (users >= 0) & (rows >= 0)
     if one_sided:
         kept &= opinions > 0
     if not kept.all():
@@ -106,11 +106,6 @@ def coded_verdicts(
         alone = np.bincount(items.values, minlength=items.count) == 1  # then having it is all one can do
         verdicts = alone[values] | (counts * len(users) >= everybodys[values] * own_items[owners])
     return VerdictMatrix(owners, values, verdicts.astype(np.int8), (user_count, items.count), one_sided)
-
-
-def _opinions(ratings: NDArray[Any], scale: Scale) -> NDArray[np.int8]:
-    liked = np.ones(len(ratings), np.int8) if scale.like is None else (ratings >= scale.like).view(np.int8)
-    return liked if scale.dislike is None else liked - (ratings <= scale.dislike).view(np.int8)
 
 
 def _sums(users: Codes, rows: Codes, opinions: NDArray[np.int8], user_count: int, items: ItemValues) -> Any:

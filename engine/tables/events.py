@@ -19,7 +19,7 @@ ENOUGH_ROWS = 30  # in fewer, a column may depend on the item alone by chance
 def event_column(table: Table, spare: Iterable[str], feedback: Mapping[str, float]) -> str | None:
     """The first column that holds a declared kind of event, whatever its header."""
     declared = set(map(fold, feedback))
-    for name in (name for name in spare if table.frame[name].dtype in (pl.String, pl.Boolean)):
+    for name in (name for name in spare if not table.frame[name].dtype.is_nested()):
         if declared.intersection(map(fold, table.texts(name).drop_nulls().unique().head(MOST_KINDS))):
             return name
     return None
@@ -50,10 +50,13 @@ def refuse_hidden_verdicts(
     """Without ratings every row is a like, so no other column may be one that tells likes from dislikes."""
     harmless = [*known, "name", *ROLE_NAMES["time"], *ROLE_NAMES["item"], *ROLE_NAMES["user"]]
     for name in others:
-        if is_id(name) or is_among(name, harmless) or table.frame[name].dtype.is_nested():
+        if is_among(name, harmless) or table.frame[name].dtype.is_nested():
             continue
         text = table.texts(name)
+        if is_id(name) and text.str.contains(r"\d").any():
+            continue
         numbers, kinds = as_numbers(text), text.n_unique()
+        kinds += text.head(1).str.contains(r"(?i)^(no|false)$").any()  # no throughout is no list of likes
         could_judge = kinds <= MOST_KINDS if numbers is None else numbers.is_between(-100, 100).all()
         if kinds > 1 and could_judge and not text.drop_nulls().str.contains(MOMENT).all():
             # One value for each item, or for each user, only describes them.

@@ -165,12 +165,12 @@ def ratings_in(
             "or scale: likes (--scale likes) if every row is a like",
             "rating",
         )
-    if values is None and scale not in ("likes", "counts"):
+    if scale is None and (values is None or ("event" not in columns and (values == 1).all())):
         refuse_hidden_verdicts(table, rows, others, known)
     if "event" in columns and feedback:
         scale = Scale.of_feedback(feedback)
-    elif scale is None and is_among(columns.get("rating", ""), COUNTS):
-        scale = "counts"
+    elif scale is None and values is not None:
+        scale = "counts" if is_among(columns["rating"], COUNTS + ("weight",) * (values > 100).any()) else None
     return _scaled(Ratings(rows, table, Scale(), columns, others), scale, like)
 
 
@@ -186,8 +186,9 @@ def _by_name(table: Table) -> dict[str, str]:
     def is_time(column: str) -> bool:
         """Words such as "evening" and "2PM" tell the situation, not when the rating was given."""
         text = table.frame[column].drop_nulls().head(1000)
-        if text.dtype != pl.String:
-            return bool(len(text)) and text.dtype != pl.Time
+        if text.dtype.is_numeric() or text.dtype.is_temporal() or text.dtype.is_nested():
+            return bool(len(text)) and (text.dtype.is_numeric() or text.dtype in (pl.Date, pl.Datetime))
+        text = text.cast(pl.String)
         text = text.filter(~text.str.contains(r"(?i)^\s*(\?|null|n/?a|)\s*$"))
         return 2 * text.str.contains(r"\d{4}|\d[-/. ]\w+[-/., ]+\d|^\s*[\d.,]+\s*$").sum() > len(text)
 
@@ -221,7 +222,7 @@ def _values(
                 opinions = pl.Series(rating_scale(marks.to_frame(), scale).opinions(marks.to_numpy()))
             opinions = opinions.cast(pl.Float64).set(marks.is_null(), None)
         return event_weights(table, event, feedback, opinions)
-    if event and not stars and table.texts(event).n_unique() > 1:
+    if event and not stars and scale != "likes" and table.texts(event).n_unique() > 1:
         raise not_all_likes(table, event)
     return _ratings(table, columns.setdefault("rating", rating)) if rating else None
 

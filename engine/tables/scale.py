@@ -185,14 +185,14 @@ def _inferred(ratings: pl.Series) -> Scale:
         return Scale(low, high, like=0, unrated=0)
     # Counts are mostly small, with a long tail. So are marks with a slip, but those have few distinct values.
     skewed = low >= 0 and high > 5 and share(values <= high / 5) >= 0.5
-    dwindling = rows.filter(values > 0).head(4).is_sorted(descending=True)
-    if skewed and len(values) > 12 and (dwindling or share(values > 100) > 0.05):
+    dwindling = rows.filter(values > 0).head(4).is_sorted(descending=True) and not 80 < high <= 100
+    if skewed and (values > 10).sum() >= 10 and (dwindling or (values > 100).sum() >= 5):
         return _counts(values)
     _refuse_strays(ratings, total)
     maybe_counts = (
         (high > 100 and low >= 0)
         or (skewed and (high > 10 or share(values > high / 2) < 0.2))
-        or (low == 1 and len(rows) > 2 and rows.is_sorted(descending=True) and rows[0] >= max(100, total / 2))
+        or (len(rows) == high > 2 and rows.is_sorted(descending=True) and rows[0] >= max(100, total / 2))
     )
     if maybe_counts or (low, high) == (1, 2):
         cause = (
@@ -210,7 +210,7 @@ def _refuse_strays(ratings: pl.Series, total: float) -> None:
     for top in (1, 2, 5, 10, 100):
         beyond = ratings > top
         if top < 5:
-            few = 0.02 * total
+            few = max(total >= 20, 0.02 * total)
         else:  # more of them are suspect when a wide gap parts them from the rest
             few = max(total >= 4, (0.2 if (ratings.filter(beyond) >= 2 * top).all() else 0.05) * total)
         if beyond.sum() <= few:

@@ -14,6 +14,7 @@ _ISO = ("%Y-%m-%d", "%Y-%m-%d %H:%M:%S%.f", "%Y-%m-%dT%H:%M:%S%.f", "%Y-%m-%dT%H
 _DIGITS = {8: "%Y%m%d", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
 _DAY_AND_MONTH = r"^\D*(\d\d?)[-/. ]+(\d\d?)[-/. ]+\d{4}"
 _CLOCK = r"\d\d?:\d\d.*?(?:[-+]\d\d:?\d\d|\s|$)"
+_SQUEEZED = r"^([0-3]?\d[0-3]\d(19|20)\d\d|[0-3]\d[01]\d\d\d)$"  # 31012024, 240131
 _SPREADSHEET_1970 = 25_569
 _MOMENT = pl.Datetime("us")
 
@@ -26,6 +27,14 @@ def times(cells: pl.Series, decimal: str = "") -> pl.Series:
     counts, text = _numbers_and_text(cells, decimal)
     if (moments := _numbered_moments(counts)).count():
         counts = moments.dt.epoch("us") / 1e6
+    elif counts.is_between(100_101, 31_122_100).all():  # as seconds, 31012024 would come after 1022024
+        digits = counts.cast(pl.Int64).cast(pl.String)
+        if digits.str.contains(_SQUEEZED).all():
+            refuse(
+                counts.is_not_null(),
+                digits,
+                "{} may have its day, month and year in any order; write year-month-day",
+            )
     # As seconds these would lie beyond the year 5000, so they are milli-, micro- or nanoseconds.
     for _ in range(3):
         if (finer := counts.abs() > 1e11).any():

@@ -1,5 +1,6 @@
 """Spreadsheets: xlsx, xls and ods."""
 
+import re
 import struct
 import zipfile
 import zlib
@@ -18,7 +19,7 @@ MOST_BYTES = 500 * 2**20  # unpacked; a full sheet of a million rows and eight c
 # A sheet is held as the rectangle around its cells, at 32 bytes for each, blank or not.
 # So it may span as many cells as the file has bytes, within these bounds.
 MOST_CELLS = (5_000_000, 50_000_000)
-_XLSX_CELL = r'<(?:\w+:)?c\s[^>]*?\br="([A-Z]{1,9})(\d{1,9})"[^>/]*>'
+_XLSX_CELL = re.compile(rb'[<:]c\s[^<>]{0,99}?\br="([A-Z]{1,9})(\d{1,9})"[^<>/]*>')
 _ODS = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 _XLS_CELLS = {0x6, 0xBD, 0xD6, 0xFD, 0x203, 0x204, 0x205, 0x27E}  # the kinds of record that hold a value
 
@@ -94,11 +95,10 @@ def _xlsx_extents(file: IO[bytes]) -> Iterator[tuple[int, int]]:
     rows, columns, tail = 0, 0, b""
     while block := file.read(2**22):
         block, tail = tail + block, block[-200:]
-        cells = pl.Series([block.decode("latin-1")]).str.extract_all(_XLSX_CELL).item()
-        letters, numbers = cells.str.extract_groups(_XLSX_CELL).struct.unnest()
-        rows = max([rows, *numbers.cast(pl.Int64).top_k(1)])
-        for each in letters.unique():
-            columns = max(columns, sum((ord(letter) - 64) * 26**at for at, letter in enumerate(each[::-1])))
+        cells = _XLSX_CELL.findall(block)
+        rows = max([rows, *(int(row) for _, row in cells)])
+        for each in {letters for letters, _ in cells}:
+            columns = max(columns, sum((code - 64) * 26**at for at, code in enumerate(each[::-1])))
         yield rows, columns
 
 

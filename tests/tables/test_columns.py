@@ -138,7 +138,9 @@ def moments(*cells):
     return read_table(pl.DataFrame({"at": cells}, strict=False))
 
 
-@pytest.mark.parametrize("cell", ["24-01-31", "31/12/76", "31.12.76 10:30", "31-Dec-76", "20241305100000"])
+@pytest.mark.parametrize(
+    "cell", ["24-01-31", "31/12/76", "31.12.76 10:30", "31-Dec-76", "20241305100000", "31012024", "240131"]
+)
 def test_a_date_that_could_be_another_is_refused(cell):
     with pytest.raises(InputError, match=f'row 1, column "at": "{cell}"'):
         moments(cell).times("at")

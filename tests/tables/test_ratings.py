@@ -137,6 +137,19 @@ def test_columns_that_describe_items_or_users_leave_a_list_of_likes(rows):
     assert len(rows("user,item,genre,country,order id\n" + log)) == 36
 
 
+@pytest.mark.parametrize(
+    "log",
+    [
+        "user,item,type,value\na,x,buy,1\nb,x,refund,1\n",
+        "user,item,clicked\na,x,no\n",
+        "user,item,code\na,x,ok\nb,x,back\n",
+    ],
+)
+def test_other_logs_that_are_no_lists_of_likes(rows, log):
+    with pytest.raises(InputError, match="not every row may be a like"):
+        rows(log)
+
+
 def test_quantities_do_not_hide_the_kind_of_event(rows):
     with pytest.raises(InputError, match='"action" has'):
         rows("user,item,action,quantity\nann,a,buy,1\nann,b,returned,3\n")

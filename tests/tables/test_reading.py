@@ -5,12 +5,17 @@ import os
 import subprocess
 import sys
 import threading
+import uuid
+import zipfile
 from datetime import date
 
 import pandas as pd
 import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 import xlsxwriter
+import xlwt
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -280,3 +285,98 @@ def test_reading_a_csv_imports_nothing_heavy(saved):
 )
 def test_public_files_load_as_they_are(public, name, shape):
     assert read_table(public(name)).frame.shape == shape
+
+
+@pytest.mark.parametrize("word", ["€10", "over €50", "Ã", "½", "Ω", "naïve", "日本", "£"])
+def test_valid_utf_8_is_utf_8(saved, word):
+    assert read_table(saved(f"id,name\n1,{word}\n")).texts("name").to_list() == [word]
+
+
+def test_the_separator_and_the_header_can_be_declared(saved):
+    assert read_table(saved("1,a;b\n2,c;d\n"), separator=",", header=0).frame.rows()[0] == ("1", "a;b")
+    assert read_table(saved("ann\ttea\nbob\tjam\n"), separator="tab", header=0).frame.height == 2
+    table = read_table(saved("id,name\n\n2023,2024\n1,2\n"), header=3)
+    assert (table.frame.to_dicts(), list(table.rows)) == ([{"2023": "1", "2024": "2"}], [4])
+    for options, words in [({"header": 9}, "row 9 is empty"), ({"separator": "comma"}, "is a sign")]:
+        with pytest.raises(InputError, match=words):
+            read_table(saved(CLEAN), **options)
+
+
+@pytest.mark.parametrize("index", [pd.RangeIndex(2, 8, 3, name="user"), pd.Index([2, 5], name="user")])
+def test_a_pandas_index_in_parquet_is_a_column(tmp_path, index):
+    pd.DataFrame({"age": [30, 40]}, index=index).to_parquet(tmp_path / "users.parquet")
+    assert read_table(tmp_path / "users.parquet").frame.rows() == [(2, 30), (5, 40)]
+
+
+def test_folders_give_text_keys_but_not_those_above_or_unfinished(tmp_path):
+    home = tmp_path / "age=99" / "users"
+    for folder in ("user=007", "user=a%20b", "_temporary/0/user=9"):
+        (home / folder).mkdir(parents=True)
+        pl.DataFrame({"job": ["cook"]}).write_parquet(home / folder / "0.parquet")
+    assert read_table(home).frame.rows() == [("cook", "007"), ("cook", "a b")]
+    assert read_table(home / "user=007" / "0.parquet").frame.columns == ["job"]
+
+
+@pytest.mark.parametrize("kind", [pa.uuid(), pa.binary(16)])
+def test_uuids_are_ids(tmp_path, kind):
+    ids = [uuid.UUID(int=7), uuid.uuid5(uuid.NAMESPACE_OID, "ann")]
+    pq.write_table(pa.table({"user": pa.array([each.bytes for each in ids], kind)}), tmp_path / "u.parquet")
+    assert read_table(tmp_path / "u.parquet").ids("user").to_list() == list(map(str, ids))
+
+
+def ods(path, rows):
+    spaces = " ".join(
+        f'xmlns:{name}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"'
+        for name in ("office", "table", "text")
+    )
+    body = "".join(
+        f'<table:table-row table:number-rows-repeated="{times}">'
+        f'<table:table-cell table:number-columns-repeated="{blanks}"/>'
+        + f'<table:table-cell office:value-type="string"><text:p>{text}</text:p></table:table-cell>'
+        * bool(text)
+        + "</table:table-row>"
+        for times, blanks, text in rows
+    )
+    with zipfile.ZipFile(path, "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("META-INF/manifest.xml", "<manifest/>")
+        archive.writestr(
+            "content.xml",
+            f'<office:document-content {spaces}><office:body><office:spreadsheet><table:table table:name="A">'
+            f"{body}</table:table></office:spreadsheet></office:body></office:document-content>",
+        )
+    return path
+
+
+def test_an_ods_sheet_is_measured_by_its_filled_cells(tmp_path):
+    rows = [(1, 1, "user"), (1, 1, "ann"), (90_000, 1024, "")]
+    assert read_table(ods(tmp_path / "a.ods", rows)).ids("user").to_list() == ["ann"]
+    with pytest.raises(InputError, match="90,003 rows and 1,024 columns"):
+        read_table(ods(tmp_path / "b.ods", [*rows, (1, 1023, "stray")]))
+
+
+def test_an_xls_sheet_is_measured_too(tmp_path):
+    book = xlwt.Workbook()
+    sheet = book.add_sheet("A")
+    sheet.write(0, 0, "user")
+    sheet.write(1, 0, "ann")
+    book.save(tmp_path / "a.xls")
+    assert read_table(tmp_path / "a.xls").ids("user").to_list() == ["ann"]
+    sheet.write(65_535, 255, 1)
+    book.save(tmp_path / "b.xls")
+    with pytest.raises(InputError, match="65,536 rows and 256 columns"):
+        read_table(tmp_path / "b.xls")
+
+
+def test_nothing_needs_pyarrow(tmp_path):
+    code = """if True:
+        import sys; sys.modules["pyarrow"] = None
+        import grundy, pandas as pd, polars as pl
+        from grundy.tables import read_table, write_table
+        frame = pd.DataFrame({"user": ["a"], "item": pd.Categorical(["x"]), "rating": pd.array([4], "Int64")})
+        ratings = grundy.read_ratings(frame.assign(time=pd.to_datetime(["1970-01-02"], utc=True)))
+        write_table([ratings, ratings], sys.argv[1])
+        print(read_table(sys.argv[1]).frame.rows())
+    """
+    said = subprocess.check_output([sys.executable, "-c", code, tmp_path / "r.parquet"], text=True)
+    assert said.strip() == str([("a", "x", 4.0, 86_400.0)] * 2)

@@ -18,7 +18,7 @@ def scale_of(values, *declared):
         (STARS, 4, 2),
         ([*STARS, 0], 4, 2),
         ([3, 5], 4, 2),
-        ([1] * 300 + [5] * 100, 4, 2),
+        ([1] * 300 + [3] * 120 + [5] * 100, 4, 2),
         ([1] * 300 + [2] * 50 + [3] * 20 + [4] * 10 + [5] * 90, 4, 2),
         ([0.5, 3, 5], 4, 1.5),
         ([0, 1, 2], 2, 0),
@@ -47,7 +47,13 @@ def test_a_stray_rating_does_not_redefine_the_scale(values, stray):
 
 @pytest.mark.parametrize(
     "values",
-    [[1] * 200 + [2] * 20 + [4], [1] * 50 + [2] * 30 + [3, 6, 7, 8, 9, 10], [1, 2, 2], [1, 300, 900]],
+    [
+        [1] * 200 + [2] * 20 + [3] * 5 + [4],
+        [1] * 50 + [2] * 30 + [3, 6, 7, 8, 9, 10],
+        [1, 2, 2],
+        [1, 300, 900],
+        [1 + n**3 // 10_000 for n in range(100)],
+    ],
 )
 def test_what_may_be_counts_or_low_marks_must_be_declared(values):
     with pytest.raises(InputError, match="scale: counts"):
