@@ -60,14 +60,16 @@ class CodedRatings:
         """With these rows as the ratings that count. `situations` goes with them row for row, or is empty."""
         users, items = self.interactions.users.find(rows["user"]), self.interactions.items.find(rows["item"])
         kept = (users >= 0) & (items >= 0)
-        keys = pl.DataFrame([pl.Series("", users), *situations]).filter(kept)
+        keys = pl.DataFrame([pl.Series("user", users), *situations]).filter(kept)
         # The rank of a row among the distinct ones is its occasion, so they are in order of user.
         places = keys.select(pl.struct(pl.all()).rank("dense")).to_series().to_numpy().astype(np.int64) - 1
         order = np.lexsort((items[kept], places))
         values = rows["rating"].to_numpy()[kept][order] if "rating" in rows.columns else None
         occasions = CSR.of(starts_of(np.bincount(places)), items[kept][order], values)
         firsts = keys[order[occasions.starts[:-1]]]
-        return replace(self, occasions=occasions, owners=firsts[""].to_numpy(), situations=firsts.drop(""))
+        return replace(
+            self, occasions=occasions, owners=firsts["user"].to_numpy(), situations=firsts.drop("user")
+        )
 
     def people(self, users: People | None, reader: ProfileReader) -> People:
         """A row for each occasion: what the users table says of its user, and over that its situation."""

@@ -102,7 +102,10 @@ class Data:
     def titles(self) -> "Titles":
         from ..cf.content.titles import read_titles
 
-        return read_titles(self.catalogue)
+        if self.catalogue is None:
+            return read_titles(None)
+        rated = self.saved.interactions.items.series if self.saved else self.ratings["item"].unique()
+        return read_titles(self.catalogue, rated)
 
     def fit(self, name: str | None) -> "AnyRecommender":
         from ..cf.methods import config_for, fit

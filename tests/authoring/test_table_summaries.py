@@ -105,3 +105,9 @@ def test_row_numbers_stand_only_for_ids_that_count_from_one(write, first, refuse
 def test_a_bad_declaration_is_an_error(write, table, words):
     with pytest.raises(grundy.KnowledgeError, match=words):
         grundy.load(write("kb.yaml", f"data: {{{table}}}"))
+
+
+def test_the_advisor_reads_a_log_by_the_declared_feedback(shop, write):
+    log = write("log.csv", "user,item,action\nann,saw,buy\nann,elf,shown\nbob,elf,buy\n")
+    advisor = grundy.load(shop, ratings=log, feedback={"buy": 1, "shown": 0}).advisor
+    assert {each.item for each in advisor.recommend({"user": "Ann"})} == {"007", "elf"}

@@ -1,3 +1,5 @@
+import json
+
 import numpy as np
 import polars as pl
 import pytest
@@ -29,3 +31,10 @@ def test_ids_match_across_tables_regardless_of_case_and_spacing():
 
 def test_lost_zeros_and_punctuation_are_near_misses():
     assert near_ids(["7", "U-1", "70", "u2"], ["007", "u01"]) == {"7": "007", "U-1": "u01"}
+
+
+def test_a_table_of_items_matches_bare_ratings_in_another_case(run, write):
+    ratings = write("r.csv", "user,item,rating\nann,Saw,5\nann,elf,1\nbob,big,5\n")
+    items = write("i.csv", "id,name,genre\nsaw,The Blade,horror\nelf,Elf,comedy\nbig,Big,horror\n")
+    shown = run("recommend", ratings, "The Blade", "--items", items, "-m", "content", "--json")
+    assert [each["item"] for each in json.loads(shown.stdout)] == ["big"]

@@ -14,6 +14,7 @@ from ...numeric.arrays import Floats
 from ...numeric.csr import CSR
 from ...numeric.topn import top_n
 from ...ragged import starts_of
+from ...tables.ids import match_ids
 from ...tables.index import IdIndex
 from ...tables.interactions import Histories
 from ...tables.reading import TableSource, read_table
@@ -44,7 +45,7 @@ class ItemFeatures:
     ) -> "ItemFeatures":
         """The rated items keep their codes, and the table's other items follow them."""
         table, key = item_table(source)
-        ids = table.ids(key)
+        ids = match_ids(table.ids(key), rated.series, table.name).ids
         unrated = rated.find(ids) < 0
         if unrated.all():
             raise InputError(
