@@ -153,3 +153,13 @@ def test_public_logs_as_they_were_published(public):
         tyrol.knowledge.attributes["age"].years_since == "birthDate" and "category1" in tyrol.knowledge.facets
     )
     assert warnings(tyrol) == warnings(coupons.load()) == []
+
+
+def test_a_slip_or_a_decimal_comma_moves_no_column(tmp_path):
+    log = joined_log(people=40).with_columns(price=pl.col("dish").str.len_chars() * 1.5)
+    kinds = log["kind"].scatter([0, 1], [log["kind"][0].upper(), "#REF!"])
+    log.with_columns(kinds).write_csv(tmp_path / "log.csv", separator=";", decimal_comma=True)
+    grundy.learn(tmp_path / "log.csv", item="dish", verdict="Y").save(tmp_path / "kb.yaml")
+    kb = grundy.load(tmp_path / "kb.yaml")
+    assert {name: len(each.values) for name, each in kb.knowledge.facets.items()} == {"kind": 2, "price": 3}
+    assert "7.5" in (tmp_path / "kb.items.csv").read_text() and warnings(kb) == []

@@ -109,8 +109,10 @@ def _read_facet(found: FacetColumns, table: Table, column: str, chosen: bool) ->
             raise UnusableColumn("it holds dates")
     several = columns.holds_sets(table, column)
     numbers = None if several else columns.quantities(table, column)
-    if numbers is not None and numbers.drop_nulls().n_unique() > 2 * SETTINGS.bands:
-        if not chosen and not column.startswith(UNNAMED):
+    distinct = 0 if numbers is None else numbers.drop_nulls().n_unique()
+    # As a value, 4,5 would be two.
+    if numbers is not None and distinct > (1 if (numbers % 1 != 0).any() else 2 * SETTINGS.bands):
+        if not chosen and not column.startswith(UNNAMED) and distinct > 2 * SETTINGS.bands:
             columns.refuse_near_unique(column, numbers)
         found.add(column, {"bands": _bands(numbers)})
         return

@@ -1,46 +1,71 @@
 """A joined log, taken apart: which columns describe the user, which the item, and which the situation."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 
 import polars as pl
 
 from ...tables import Table
+from ...text import fold
+from .columns import kept_marks
 from .settings import SETTINGS
 
 
 def _cells(table: Table, column: str) -> pl.Series:
-    cells = table.frame[column]
-    return cells.hash() if cells.dtype.is_nested() else table.texts(column)
+    """The column in the form in which its cells match."""
+    if table.frame[column].dtype.is_nested():
+        return table.frame[column].hash()
+    texts = table.texts(column, kept_marks(table, column))
+    return texts.replace({each: fold(each) for each in texts.drop_nulls().unique()})
+
+
+def _agreement(table: Table, ids: pl.Series, column: str) -> pl.DataFrame:
+    """For each `id` with filled cells: how many `rows`, the `most` that agree, and the `index` of one."""
+    cells = pl.DataFrame({"id": ids, "cell": _cells(table, column)}).with_row_index().drop_nulls()
+    counts = cells.group_by("id", "cell").agg(pl.len(), pl.max("index")).sort("len", "index")
+    return counts.group_by("id").agg(pl.last("index"), rows=pl.sum("len"), most=pl.max("len"))
 
 
 def constant_columns(table: Table, ids: pl.Series, columns: Sequence[str]) -> dict[str, float]:
-    """The columns that keep one value for each id, each with the share of the ids for which that holds.
+    """The columns that keep one value for each id, with Goodman and Kruskal's lambda for that.
 
-    Only ids with several filled cells can show it.
+    It is the share of wrong guesses of a cell that knowing the id saves, among ids with several filled cells.
     """
     found = {}
     for column in columns:
-        cells = pl.DataFrame({"id": ids, "cell": _cells(table, column)}).drop_nulls()
-        counts = (
-            cells.group_by("id").agg(rows=pl.len(), values=pl.n_unique("cell")).filter(pl.col("rows") > 1)
-        )
-        if (
-            len(counts)
-            and (share := int((counts["values"] == 1).sum()) / len(counts)) >= SETTINGS.min_constancy
-        ):
-            found[column] = share
-    return found
+        repeated = _agreement(table, ids, column).filter(pl.col("rows") > 1)
+        cells = _cells(table, column).filter(ids.is_in(repeated["id"].implode())).drop_nulls()
+        if len(cells):
+            blind = len(cells) - cells.unique_counts().sort()[-1]
+            found[column] = 1 - (len(cells) - int(repeated["most"].sum())) / max(blind, 1)
+    return {column: share for column, share in found.items() if share >= SETTINGS.min_constancy}
 
 
 def one_row_each(table: Table, ids: pl.Series, columns: Collection[str]) -> Table:
-    """A row for each id: the ids under their own name, and its last filled cell in each of the columns."""
-    filled = [
-        table.frame[name].zip_with(_cells(table, name).is_not_null(), table.frame[name].clear(len(table)))
-        for name in columns
-    ]
-    frame = pl.DataFrame([ids, *filled]).group_by(ids.name, maintain_order=True).last(ignore_nulls=True)
-    first = table.take(ids.is_first_distinct().arg_true())
-    return Table(table.name, frame, first.rows, decimal=table.decimal)
+    """A row for each id: the ids under their own name, and its commonest cell in each of the columns."""
+    first = ids.is_first_distinct().arg_true()
+    own = ids[first].to_frame("id")
+    rows = {
+        name: own.join(_agreement(table, ids, name), "id", "left", maintain_order="left") for name in columns
+    }
+    frame = pl.DataFrame(
+        [ids[first], *(table.frame[name].gather(each["index"]) for name, each in rows.items())]
+    )
+    return Table(table.name, frame, table.take(first).rows, decimal=table.decimal)
+
+
+def with_decimal_points(table: Table) -> Table:
+    """Its parts are saved as plain CSV, where a decimal comma could be read as something else."""
+    if table.decimal != ",":
+        return table
+    texts = (
+        cells.name for cells in table.frame if cells.dtype == pl.String and cells.str.contains(r"\d,\d").any()
+    )
+    numbers = {name: table.numbers(name, strict=False) for name in texts}
+    whole = (
+        cells.alias(name) for name, cells in numbers.items() if cells.count() == table.texts(name).count()
+    )
+    return replace(table, frame=table.frame.with_columns(whole))
 
 
 def personal_columns(table: Table, columns: Sequence[str]) -> list[str]:

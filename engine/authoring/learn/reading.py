@@ -114,7 +114,7 @@ def _people_without_ids(table: Table, choices: ColumnChoices, notes: list[str]) 
 
 def _split_log(tables: InputTables, choices: ColumnChoices) -> InputTables:
     """Columns with one value for each user, or item, go to their tables. The rest are the situation."""
-    rated, log = tables.ratings, tables.ratings.table
+    rated, log = tables.ratings, logs.with_decimal_points(tables.ratings.table)
     context, facets = (
         found_columns(log, choices.context),
         found_columns(log, () if tables.items else choices.facets),

@@ -20,7 +20,7 @@ class LearnSettings:
     max_levels: int = 60
     #: Bands of a numeric facet: quartiles, which an expert can still read.
     bands: int = 4
-    #: In a joined log, a column describes users (or items) if so many of them keep one value; some change.
+    #: In a joined log, a column describes users (or items) if their id explains so much of it; slips happen.
     min_constancy: float = 0.95
     #: Cells in the table of verdicts by situation, about 500 MB of work. Beyond that, users are sampled.
     max_cells: int = 20_000_000
