@@ -98,11 +98,19 @@ class Catalogue:
         if len(table) and not is_first.any():
             raise table.error(self.key, 0, "no row has an id")
         ids = written.filter(is_first)
-        for odd, remark in (
-            (written.is_null(), "no id, and cannot be offered"),
-            (written.is_not_null() & ~is_first, "the id of an earlier row; the item has the values of both"),
+        repeated = written.is_not_null() & ~is_first
+        for lines, remark in (
+            (
+                table.long_rows,
+                "too many cells, so they are unknown; put double quotes around a cell with several values",
+            ),
+            ([table.rows[at] for at in written.is_null().arg_true()], "no id, and cannot be offered"),
+            (
+                [table.rows[at] for at in repeated.arg_true()],
+                "the id of an earlier row; the item has the values of both",
+            ),
         ):
-            if lines := [table.rows[at] for at in odd.arg_true()]:
+            if lines:
                 subject = "row {} has" if len(lines) == 1 else "rows {} have"
                 self.notes.append(f"{table.name}: {subject.format(listing(lines, most=5))} {remark}")
         # A row with neither id nor name may go on with the item above, as under a spreadsheet's merged cell.

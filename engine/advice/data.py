@@ -123,6 +123,7 @@ class Data:
         named = {"items": self.knowledge.facets, "users": self.knowledge.attributes}.get(role, ["event"])
         return self.reading(role, source) | {
             "expect": [_IDS[role], *named],
+            "bear_long_rows": role == "items",
             "name": None if isinstance(source, str | os.PathLike) else role,
         }
 

@@ -11,7 +11,16 @@ from ..frames.lookalikes import Thesaurus, denies
 from ..frames.vocabulary import Facet
 from ..tables import Table
 from ..text import TRUTHS, fold_name, quote
-from .columns import CellReader, Cells, as_written, blamed, parse_scalars, parse_sets, read_word_in_cell
+from .columns import (
+    BLANK,
+    CellReader,
+    Cells,
+    as_written,
+    blamed,
+    parse_scalars,
+    parse_sets,
+    read_word_in_cell,
+)
 
 
 def read_facet_cells(
@@ -22,6 +31,9 @@ def read_facet_cells(
     if column := reader.table.find(facet.name):
         parse = _parse_bands if facet.bands else partial(_parse_values, dash_is_empty=dash_is_empty)
         found.append(reader.read(column, partial(parse, facet=facet)).entries)
+        for header in _further_columns(reader.table, facet, knowledge):
+            entries = reader.read(header, partial(parse, facet=facet)).entries
+            found.append(entries.filter(pl.col("cause").ne_missing(BLANK)))
     for header, value in flags.items():
         cells = reader.read(header, partial(parse_scalars, sort="boolean")).entries
         is_set = pl.col("value") == 1
@@ -30,6 +42,15 @@ def read_facet_cells(
             cells = cells.with_columns(value=0, cause=pl.when(is_set).then(doubt).otherwise("cause"))
         found.append(cells.with_columns(value=pl.when(is_set).then(pl.lit(value)), about=pl.lit(value)))
     return Cells(pl.concat(found, how="diagonal_relaxed"), reader.count) if found else None
+
+
+def _further_columns(table: Table, facet: Facet, knowledge: Knowledge) -> list[str]:
+    """Those such as `allergens 2`, where overlooking them could lift a ban."""
+    numbered = re.compile(rf"{re.escape(fold_name(facet.name))}\W?\d+")
+    found = [column for column in table.frame.columns if numbered.fullmatch(fold_name(column))]
+    if facet.bands or not found or (facet.taste and not banned_values(knowledge, facet.name)):
+        return []
+    return [column for column in found if not _holds_flags(table, column)]
 
 
 def banned_values(knowledge: Knowledge, facet: str) -> list[str]:

@@ -213,10 +213,12 @@ class Eligibility:
             for term, value, alike in self._filter.lookalikes(self.case, condition)
             for member in sorted(alike & columns[term].members[columns[term].which[row]])
         ]
-        faulty = (term for term in terms_in(condition) if term in columns and columns[term].unknown[row])
-        return listing(
-            dict.fromkeys([*(f"{term.value}: {columns[term].cause(row)}" for term in faulty), *causes])
-        )
+        for term in filter(columns.__contains__, terms_in(condition)):
+            if columns[term].unknown[row]:
+                causes.append(f"{term.value}: {columns[term].cause(row)}")
+            elif row in columns[term].several:
+                causes.append(f"{term.value}: it has several values")
+        return listing(dict.fromkeys(causes))
 
     def summary(self, among: Mask | None = None) -> Withheld:
         """How many items are withheld and why, and which requirements go unchecked. `among` narrows it."""

@@ -4,6 +4,7 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import chain, islice
 
 import polars as pl
@@ -16,6 +17,7 @@ from .table import Table
 from .textfile import LONGEST_ROW
 
 SEPARATORS = ("\t", "::", ";", ",", "|", " ")
+ROWS_PER_SLIP = 10  # if more than one row in so many is too long, the file is misread as a whole
 _UNIT = "\x1f"  # parsers take one byte, so this stands in for other separators, and for none
 
 csv.field_size_limit(max(csv.field_size_limit(), LONGEST_ROW))
@@ -39,10 +41,18 @@ def read_delimited(blocks: Iterator[tuple[str, float]], name: str, layout: Layou
     first = header.skip + 1
     body = text.split("\n", sample[header.skip - 1][1])[-1] if header.skip else text
     for block, done in chain([(body, progress)], blocks):
-        frame = _parse_quickly(block, separator, header)
+        frame, long_rows = _parse_quickly(block, separator, header), dict[int, int]()
         if frame is None:
-            frame = _parse_leniently(block, separator, header, name, first)
-        yield header.table(frame, name, first, progress=done, decimal=decimal)
+            frame, long_rows = _parse_leniently(block, separator, header, first)
+        if len(long_rows) > layout.bear_long_rows * max(1, frame.height // ROWS_PER_SLIP):
+            number, length = next(iter(long_rows.items()))
+            raise InputError(
+                f"{name}, row {number}: {length} cells, but the table has {counted(frame.width, 'column')}; "
+                f"put double quotes around a cell that holds {quote(separator)}, "
+                'or say how to read the file with "separator" and "header"'
+            )
+        table = header.table(frame, name, first, progress=done, decimal=decimal)
+        yield replace(table, long_rows=tuple(long_rows))
         first += frame.height
 
 
@@ -114,16 +124,16 @@ def _parse_quickly(text: str, separator: str, header: Header) -> pl.DataFrame | 
         return None
 
 
-def _parse_leniently(text: str, separator: str, header: Header, name: str, first: int) -> pl.DataFrame:
-    width = len(header.names)
+def _parse_leniently(
+    text: str, separator: str, header: Header, first: int
+) -> tuple[pl.DataFrame, dict[int, int]]:
+    """The cells, and the length of each row that has too many, by its number."""
+    width, long_rows = len(header.names), {}
     cells: list[str] = []
     for number, (row, _) in enumerate(_rows(text.split("\n")[:-1], separator), first):
         if any(row[width:]):
-            raise InputError(
-                f"{name}, row {number}: {len(row)} cells, but the table has {counted(width, 'column')}; "
-                f"put double quotes around a cell that holds {quote(separator)}, "
-                'or say how to read the file with "separator" and "header"'
-            )
+            long_rows[number] = len(row)
+            row = [row[0], *"?" * (width - 1)]
         cells += row[:width] + [""] * (width - len(row))
     flat = pl.Series(cells, dtype=pl.String).replace("", None)
-    return pl.DataFrame({str(at): flat.gather_every(width, at) for at in range(width)})
+    return pl.DataFrame({str(at): flat.gather_every(width, at) for at in range(width)}), long_rows

@@ -28,6 +28,7 @@ class Layout:
     separator: str | None = None
     header: int | None = None
     expect: Iterable[str] = ()
+    bear_long_rows: bool = False
 
     def __post_init__(self) -> None:
         self.separator = {"tab": "\t", "\\t": "\t", "space": " "}.get(self.separator or "", self.separator)

@@ -44,6 +44,7 @@ class ReadOptions(TypedDict, total=False):
     separator: str | None
     header: int | None  # its row, counted from 1; 0 if there is none
     expect: Iterable[str]  # names that help to find the header
+    bear_long_rows: bool  # a few rows with too many cells are no error: all but their first cell is unknown
 
 
 def read_table(source: TableSource, *, name: str | None = None, **options: Unpack[ReadOptions]) -> Table:
@@ -54,7 +55,8 @@ def read_table(source: TableSource, *, name: str | None = None, **options: Unpac
     numbers = (part.rows for part in parts)
     rows = [pl.int_range(n.start, n.stop, eager=True) if isinstance(n, range) else n for n in numbers]
     frame = pl.concat([part.frame for part in parts])
-    return replace(first, frame=frame, rows=pl.concat([each.cast(pl.UInt32) for each in rows]), progress=1)
+    whole = replace(first, frame=frame, rows=pl.concat([each.cast(pl.UInt32) for each in rows]), progress=1)
+    return replace(whole, long_rows=tuple(row for part in parts for row in part.long_rows))
 
 
 def scan_table(

@@ -34,6 +34,7 @@ class Table:
     named: bool = True  # false if neither the file nor the caller named the columns
     written: Mapping[str, str] = field(default_factory=dict)  # the file's name for each renamed column
     joined: Mapping[str, JoinedColumn] = field(default_factory=dict)
+    long_rows: tuple[int, ...] = ()  # the numbers of those that had too many cells, and are read as unknown
 
     def __len__(self) -> int:
         return self.frame.height

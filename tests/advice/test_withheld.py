@@ -162,6 +162,8 @@ def test_bands_and_numbers(write):
     [
         ("id,peanuts,milk\na,0,1\nb,0,\nc,,0\nd,may contain,0\ne,1,0\nf,no,0\n", ["a", "b", "f"]),
         ("id,allergens,peanuts\na,milk,0\nb,milk,1\nc,peanuts,0\n", ["a"]),
+        ("id,allergens,Allergens 2\na,milk,\nb,milk,peanuts\nc,milk,?\n", ["a"]),
+        ("id,allergens\na,milk\nb,milk,peanuts\nc,milk\n", ["a", "c"]),
         ("id,allergens_peanuts,allergens_peanut traces\na,0,0\nb,0,1\n", ["a"]),
         ("id,allergens\na,milk\nb,milk\nb,peanuts\nc,milk\nc,\nd,milk\nd,milk\n", ["a", "d"]),
         ("id,name,allergens\na,A,milk\n,Lost,peanuts\nb,B,milk\n,,peanuts\nc,C,milk\n", ["a", "c"]),
@@ -171,6 +173,12 @@ def test_flags_and_repeated_rows(menu, items, safe):
     kb = menu(items)
     assert offered(kb) == safe
     assert offered(pickle.loads(pickle.dumps(kb))) == safe
+
+
+def test_many_long_rows_mean_that_the_file_is_misread(menu):
+    assert "row 3 has too many cells" in menu("id,allergens\na,milk\nb,milk,peanuts\n").catalogue.notes[0]
+    with pytest.raises(grundy.InputError, match="row 3: 3 cells"):
+        offered(menu("id,allergens\na,milk\nb,milk,peanuts\nc,milk,peanuts\n"))
 
 
 @pytest.mark.parametrize("spelling", ["Brownie-7", " brownie -7", "brownie_7", "brownie-07", "brwonie-7"])
