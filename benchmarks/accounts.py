@@ -3,8 +3,10 @@
 from collections.abc import Iterator
 from math import ceil
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
+import polars as pl
 
 import grundy
 from grundy.cf.accounts.household import Household
@@ -33,9 +35,11 @@ SETS = {  # the file, and the fewest fans an item must have
 SERVED_SETS = "lastfm", "ml-100k", "filmtrust", "books", "ml-1m", "coat", "south-tyrol"
 TASTE_SETS = "lastfm", "ml-100k", "filmtrust", "books", "ml-1m"
 PAPER_SETS = "lastfm", "lastfm-whole", "ml-1m", "book-crossing"
-PLAIN = {"household": "ib", "ease:shared=true": "ease"}  # each way to share, and the list it starts from
+# Each way to share a list, and the list that it starts from.
+PLAIN = {"household": "ib", "ease:shared=true": "ease", "advisor, shared": "advisor"}
 MEMBERS = 3500  # seeds are added until about so many are judged
 NEW_USERS = 300
+EMPTY_KNOWLEDGE = "version: 1\nname: empty\nstereotypes: {anyone: {}}\n"
 
 
 def measure(data: Path) -> Iterator[tuple[str, str]]:
@@ -66,7 +70,9 @@ def served_table(likes: dict[str, Interactions]) -> str:
         for name in likes
         for similar, size in ((False, 2), (False, 3), (True, 2))
     ]
-    return table(["data", "members", *(f"`{label}`" for label in labels)], rows)
+    return table(
+        ["data", "members", *(label if "advisor" in label else f"`{label}`" for label in labels)], rows
+    )
 
 
 def served_row(likes: Interactions, similar: bool, size: int, labels: list[str]) -> Iterator[str]:
@@ -76,13 +82,35 @@ def served_row(likes: Interactions, similar: bool, size: int, labels: list[str])
         grouping = grouped(likes, similar, size, seed)
         accounts, account_of, hidden = with_hidden_likes(likes, grouping, seed)
         members = grouping[size][hidden.lengths[grouping[size]].any(axis=1)]
-        for label, model in fitted(contenders(labels, {}), accounts):
+        for label, model in fitted(contenders(labels[:-2], {}), accounts):
             lists = lists_for(model, account_of[members[:, 0]], EACH * size, likes.items)
+            found[label].extend(served(lists, members, hidden))
+        for label, lists in zip(
+            labels[-2:], advisor_lists(accounts, account_of[members[:, 0]], size), strict=True
+        ):
             found[label].extend(served(lists, members, hidden))
     for label in labels:
         gains = 100 * np.subtract(found[label], found[PLAIN.get(label, label)], dtype=float)
         gain = f" ({gains.mean():+.1f} ±{gains.std() / len(gains) ** 0.5:.1f})" if label in PLAIN else ""
         yield f"{100 * np.mean(found[label]):.1f}{gain}"
+
+
+def advisor_lists(accounts: Interactions, asked: np.ndarray, size: int) -> Iterator[np.ndarray]:
+    """Without and with `shared: true`. The advisor has the accounts' likes, and no stereotypes."""
+    likes = accounts.histories.rated()
+    users, items = accounts.users.series, accounts.items.series
+    ratings = pl.DataFrame([users.gather(likes.row_indices()), items.gather(likes.columns)])
+    with TemporaryDirectory() as folder:
+        (path := Path(folder, "empty.yaml")).write_text(EMPTY_KNOWLEDGE)
+        advisor = grundy.Advisor(grundy.load(path), ratings=ratings)
+    for shared in False, True:
+        people = [{"user": user, "shared": shared} for user in users.gather(asked)]
+        found = advisor.recommend_many(people, EACH * size).with_columns(
+            rank=pl.int_range(pl.len()).over("row")
+        )
+        lists = np.full((len(asked), EACH * size), -1)
+        lists[found["row"], found["rank"]] = accounts.items.find(found["item"])
+        yield lists
 
 
 def tastes_table(likes: dict[str, Interactions]) -> str:
