@@ -101,7 +101,7 @@ class Household(AccountMethod):
         return taste_of, [tuple(self.items.names[code] for code in taste.tolist()) for taste in tastes]
 
     def get_state(self) -> State:
-        return super().get_state() | {"bonds": self.item_graph}
+        return super().get_state() | {"bonds": self.item_graph}  # its name in saved files
 
     def set_state(self, state: StateReader) -> None:
         super().set_state(state)

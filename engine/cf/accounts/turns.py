@@ -24,12 +24,8 @@ from .subsets import (
 
 
 class TurnSettings(NamedTuple):
-    opening: int = (
-        5  # places in which the account's other likes count too, so that one person's top stays good
-    )
-    least_share: float = (
-        0.5  # even then, a community takes no item that it scores below this share of its best
-    )
+    opening: int = 5  # places in which all the likes have a say, so that one person's top stays good
+    least_share: float = 0.5  # even then, a community takes no item under this share of its best score
     decay: float = 0.75  # of a like's weight once it has explained an item, or it would make all the choices
 
 
@@ -48,14 +44,9 @@ class TurnState(NamedTuple):
 
 
 def shared_lists(
-    similarities: Similarities,
-    partition: LikesPartition,
-    likes: CSR,
-    seen: CSR,
-    allowed: Mask,
-    n: int,
-    p: float,
-) -> tuple[ExplainedLists, Ints]:
+    similarities: Similarities, partition: LikesPartition, likes: CSR, seen: CSR,
+    allowed: Mask, n: int, p: float,
+) -> tuple[ExplainedLists, Ints]:  # fmt: skip
     """The lists, and the community that chose each place."""
     communities, width = partition.communities, len(allowed)
     own_scores = CSR.allocate(communities.height, most_neighbours(similarities.neighbours, likes) + 1)
@@ -64,17 +55,8 @@ def shared_lists(
     state = TurnState(own_scores, totals, weights, scratch, priorities, np.zeros_like(priorities))
     lists, choosers = ExplainedLists.allocate(similarities, likes, n), np.full((likes.height, n), -1)
     firsts = np.searchsorted(partition.accounts, np.arange(likes.height + 1))
-    _shared_lists(
-        similarities,
-        communities,
-        firsts,
-        seen,
-        allowed,
-        SubsetBuffers.of(likes, width, p),
-        state,
-        lists,
-        choosers,
-    )
+    buffers = SubsetBuffers.of(likes, width, p)
+    _shared_lists(similarities, communities, firsts, seen, allowed, buffers, state, lists, choosers)
     return lists, choosers
 
 
@@ -150,6 +132,7 @@ def _shared_lists(
     similarities: Similarities, communities: CSR, firsts: Array, seen: CSR, allowed: Array,
     buffers: SubsetBuffers, state: TurnState, lists: ExplainedLists, choosers: Array,
 ) -> None:  # fmt: skip
+    """Fill `lists` and `choosers`. Account a has the communities from `firsts[a]` to `firsts[a + 1]`."""
     n, own_scores = lists.codes.shape[1], state.own_scores
     for account in range(len(lists.codes)):
         first, stop, taken = firsts[account], firsts[account + 1], 0
@@ -158,9 +141,8 @@ def _shared_lists(
             _score_community(similarities.neighbours, communities, community, allowed, state)
         scatter(state.totals, seen, account, 0.0)
         for community in range(first, stop):
-            state.priorities[community] = (
-                state.priorities[community] * _best_score(state, community)
-            ) ** 0.25
+            weight = state.priorities[community]
+            state.priorities[community] = (weight * _best_score(state, community)) ** 0.25
         while taken < n:
             community = _next_turn(state, first, stop)
             if community < 0:
@@ -170,12 +152,8 @@ def _shared_lists(
                 state.priorities[community] = 0
                 continue
             scatter(buffers.weights, communities, community, 1.0)
-            keep_subset(
-                lists.subsets,
-                account * n + taken,
-                buffers,
-                best_subset(similarities, communities, community, item, buffers)[0],
-            )
+            size, _ = best_subset(similarities, communities, community, item, buffers)
+            keep_subset(lists.subsets, account * n + taken, buffers, size)
             scatter(buffers.weights, communities, community, 0.0)
             _decay(similarities.neighbours, state, community, buffers.causes[0])
             lists.codes[account, taken], lists.scores[account, taken] = item, state.totals[item]
