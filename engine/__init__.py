@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from .authoring.learn.learning import learn
     from .authoring.merge import merge
     from .authoring.tune.tuning import tune
+    from .cf.base import Recommender
     from .cf.methods import fit, load_model
     from .cf.neighbours.similar import similar
     from .evaluation.protocols import evaluate
@@ -40,6 +41,7 @@ _HOMES = {
     "Recommendation": ".recommendation",
     "Withheld": ".advice.withheld",
     "read_ratings": ".tables.ratings",
+    "Recommender": ".cf.base",
     "fit": ".cf.methods",
     "load_model": ".cf.methods",
     "similar": ".cf.neighbours.similar",
@@ -65,6 +67,7 @@ __all__ = [
     "Question",
     "Reason",
     "Recommendation",
+    "Recommender",
     "Session",
     "UnknownIdWarning",
     "Withheld",

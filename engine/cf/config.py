@@ -14,6 +14,7 @@ Positive = Annotated[float, Field(ge=1e-6, le=1e9)]
 Rating = Annotated[float, Field(ge=-1e12, le=1e12)]
 Factors = Annotated[int, Field(ge=1, le=1000)]
 Iterations = Annotated[int, Field(ge=1, le=1000)]
+ScaleOption = Annotated[tuple[Rating, Rating] | Literal["counts", "likes"] | None, Field(exclude=True)]
 TableOption = Annotated[Any, Field(exclude=True, repr=False)]  # a file or frame, which is not saved
 
 
@@ -22,9 +23,7 @@ class DataConfig(BaseModel):
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
 
-    scale: Annotated[tuple[Rating, Rating] | Literal["counts", "likes"] | None, Field(exclude=True)] = (
-        None  # saved apart
-    )
+    scale: ScaleOption = None
     like: Rating | None = None  # the lowest rating that is a like; by default, judged from the scale
     half_life: Positive | None = None  # in days
 

@@ -14,7 +14,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 # Casts inside kernels. To the type checker their results pass for int and float, as they do to Numba.
 i32: Any = np.int32
-i64: Any = np.int64
+i64: Callable[[Any], int] = np.int64  # type: ignore[assignment]
 u32: Any = np.uint32
 u64: Any = np.uint64
 f32: Any = np.float32

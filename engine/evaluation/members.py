@@ -35,7 +35,7 @@ def at_random(users: int, size: int, seed: int) -> Grouping:
 def by_similarity(likes: Interactions, size: int, seed: int) -> Grouping:
     """In random order, each free user is joined by the free ones whose likes have the highest cosine."""
     users = len(likes.users)
-    order = at_random(users, 1, seed)[1].ravel()
+    order = at_random(users, 1, seed)[1].ravel().tolist()
     nearest = cosine_neighbours(likes.histories.rated().transposed(len(likes.items)), users, NEAREST)
     free, accounts = np.ones(users, bool), []
     for user in order:

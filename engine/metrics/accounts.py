@@ -18,8 +18,8 @@ def member_recall(lists: Ints, members: Ints, own_lists: Ints) -> Floats:
 
 def served(lists: Ints, members: Ints, hidden: CSR) -> Mask:
     """For each member who has a hidden like: whether one is on the account's list. `hidden` is by user."""
-    found = (hidden.find(members[..., None], lists[:, None, :]) >= 0).any(axis=-1)
-    return found[hidden.lengths[members] > 0]  # type: ignore[no-any-return]
+    found = hidden.find(members[..., None], lists[:, None, :]) >= 0
+    return np.asarray(found[hidden.lengths[members] > 0].any(axis=-1))
 
 
 def identifiability(subsets: CSR, members: Ints, pooled: CSR, likes: CSR) -> Floats:
@@ -32,4 +32,4 @@ def identifiability(subsets: CSR, members: Ints, pooled: CSR, likes: CSR) -> Flo
     for member in members.T:
         theirs = likes.find(member[pooled.row_indices()], pooled.columns) >= 0
         most = np.maximum(most, np.add.reduceat(theirs[places], subsets.starts[:-1][filled], dtype=np.int32))
-    return most / subsets.lengths[filled]  # type: ignore[no-any-return]
+    return most / subsets.lengths[filled]

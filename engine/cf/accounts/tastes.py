@@ -17,9 +17,7 @@ from .communities import graph_of, item_graph_of, split
 
 class TasteSettings(NamedTuple):
     prior: float = 5  # pairs added to the observed and the expected, so that little evidence splits nothing
-    split_share: float = (
-        0.15  # of the accounts in the ratings, which are mostly single people, that may split
-    )
+    split_share: float = 0.15  # of the accounts in the ratings, which are mostly single people
     sample: int = 300  # accounts on which that share is measured, to about ±2 points
     min_likes: int = 5  # of those accounts; shorter ones seldom split, whatever the threshold
     lowest: float = 0.3  # a lift under this is two tastes, however many accounts have it
@@ -83,7 +81,7 @@ def fitted_threshold(likes: CSR, width: int) -> float:
     return float(np.quantile(lowest, TASTES.split_share).clip(TASTES.lowest, TASTES.highest))
 
 
-def _lift(observed: Floats, expected: Floats) -> Floats:
+def _lift(observed: Floats | Ints, expected: Floats | Ints) -> Floats:
     return (observed + TASTES.prior) / (expected + TASTES.prior)
 
 

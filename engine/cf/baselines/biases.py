@@ -59,7 +59,7 @@ class Biases:
         """Each user's bias."""
         rows, weights = histories.rated(), histories.weights
         residuals = rows.row_sums(weights * (rows.values - self.item_means.take(rows.columns)))
-        return (residuals / np.maximum(rows.row_sums(weights) + self.damping, 1e-30)).astype(np.float32)
+        return np.asarray(residuals / np.maximum(rows.row_sums(weights) + self.damping, 1e-30), np.float32)
 
     def deviations(self, histories: Histories) -> tuple[CSR, Floats]:
         """The ratings less their baselines, and each user's bias."""

@@ -51,10 +51,8 @@ class Content(Recommender[ContentConfig]):
         return scores
 
     def reasons(self, history: Histories, codes: Ints, most: int) -> Reasons:
-        profile, names = (
-            self.item_features.profiles(self._signed(history))[0],
-            self.item_features.features.names,
-        )
+        profile = self.item_features.profiles(self._signed(history))[0]
+        names = self.item_features.features.names
         vectors = map(self.item_features.vectors.row, codes)
         return [
             largest_reasons("feature", names, features, weights * profile[features], most)

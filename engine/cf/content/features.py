@@ -118,10 +118,8 @@ class ItemFeatures:
 
     @classmethod
     def from_state(cls, state: StateReader) -> "ItemFeatures":
-        items, features = (
-            IdIndex("item", state.names("catalogue")),
-            IdIndex("feature", state.names("features")),
-        )
+        items = IdIndex("item", state.names("catalogue"))
+        features = IdIndex("feature", state.names("features"))
         return cls(items, features, state.csr("vectors", len(items), len(features), SHARES))
 
 

@@ -91,11 +91,9 @@ def _update(
         first, mixture = rows.starts[user], mixtures[user]
         positions = range(rows.starts[user + 1] - first)
         for at in positions:
-            vector, value, likelihood = (
-                vectors[rows.columns[first + at]],
-                rows.values[first + at],
-                entries[at],
-            )
+            vector = vectors[rows.columns[first + at]]
+            value = rows.values[first + at]
+            likelihood = entries[at]
             for z in classes:
                 gap = value - vector[z]
                 likelihood[z] = (

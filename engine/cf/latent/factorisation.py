@@ -48,7 +48,8 @@ class Factorisation(Recommender[F]):
         users, rows = self.user_factors(histories), pairs.row_indices()
 
         def work(start: int, stop: int) -> Floats:
-            return np.vecdot(users[rows[start:stop]], self.item_factors[pairs.columns[start:stop]])
+            items = self.item_factors[pairs.columns[start:stop]]
+            return np.asarray(np.vecdot(users[rows[start:stop]], items))
 
         return np.concatenate(in_parallel(work, len(rows), 2**15))
 

@@ -57,10 +57,8 @@ class LsaOfRatings(BiasedFactorisation[LsaConfig]):
 
     def fold_in(self, histories: Histories) -> Floats:
         deviations = self.biases.deviations(histories)[0]
-        vectors, weights = (
-            np.empty((histories.height, self.vectors.shape[1])),
-            deviations.with_values(histories.weights),
-        )
+        vectors = np.empty((histories.height, self.vectors.shape[1]))
+        weights = deviations.with_values(histories.weights)
         for user in range(histories.height):
             gram, weighted = self._system(*weights.row(user))
             vectors[user] = np.linalg.solve(gram, deviations.row(user)[1] @ weighted)

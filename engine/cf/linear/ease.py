@@ -79,7 +79,7 @@ class Ease(Recommender[EaseConfig]):
         overlaps = likes.times_sparse(self.fans, self.likes.height)
         rows, users = np.nonzero(overlaps)
         if 16 * len(users) > overlaps.size:
-            weighted = overlaps @ self.inverse
+            weighted: Floats = overlaps @ self.inverse
         else:
             starts = np.searchsorted(rows, np.arange(likes.height + 1))
             weighted = CSR.of(starts, users, overlaps[rows, users]).times_dense(self.inverse)
@@ -112,10 +112,8 @@ class Ease(Recommender[EaseConfig]):
 
     def set_state(self, state: StateReader) -> None:
         side = self._prepare()
-        self.inverse, self.diagonal = (
-            state.numbers("inverse", side, side),
-            state.numbers("own", len(self.items)),
-        )
+        self.inverse = state.numbers("inverse", side, side)
+        self.diagonal = state.numbers("own", len(self.items))
         self._scale()
 
 

@@ -54,10 +54,8 @@ class ItemBased(Recommender[ItemBasedConfig]):
 
     def top_block(self, histories: Histories, n: int, allowed: Mask) -> tuple[Ints, Floats]:
         """Visits only the neighbours of the likes, which in a wide catalogue are few of the items."""
-        codes, scores = (
-            np.full((histories.height, n), -1),
-            np.full((histories.height, n), -np.inf, np.float32),
-        )
+        codes = np.full((histories.height, n), -1)
+        scores = np.full((histories.height, n), -np.inf, np.float32)
         likes, sums = histories.liked(self.like), np.zeros(len(allowed), np.float32)
         _top(
             likes,
