@@ -45,7 +45,9 @@ def verdict(met: bool) -> str:
 def all_accounts(accounts: Interactions) -> str:
     models = {name: grundy.fit(name, accounts) for name in OURS}
     matrix = csr_matrix(accounts.histories.rated().to_scipy(len(accounts.items)), dtype=np.float64)
-    jobs = {name: partial(each.explained_lists, each.known, 10, each.allowed()) for name, each in models.items()}
+    jobs = {
+        name: partial(each.explained_lists, each.known, 10, each.allowed()) for name, each in models.items()
+    }
     theirs = partial(implicit_model(matrix).recommend, np.arange(matrix.shape[0]), matrix, N=10)
     times = side_by_side(jobs | {"implicit": theirs})
     times["NumPy"], agreement = by_numpy(models["damib-cover"])
