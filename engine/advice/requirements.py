@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from enum import IntEnum
-from functools import cache, partial
+from functools import partial
 from itertools import product
 from typing import NamedTuple
 
@@ -102,28 +102,29 @@ class Requirements:
             for term, column in self.columns.items()
             if column.members
         }
+        #: By relation, the attributes that it reads. A batch needs them for each person.
+        self.answers_read = {relation: frozenset(attributes_in(relation)) for relation, _ in relations}
         self._impersonal: dict[Relation, tuple[str, tuple[Mask, Mask]]] = {}  # each with its date
 
     def outcomes(self, case: Case, condition: Condition, columns: Columns | None = None) -> NDArray[np.int8]:
         """A Compliance for each row of the catalogue. `columns` stand in for some of its own."""
-        truths = cache(partial(self._truths, case, columns or {}))
-        plain, cautious = (_ItemLogic(case, self.columns, truths, each) for each in (False, True))
-        met, failed, doubted = (
-            np.broadcast_to(logic.surely(condition, truth), len(self.catalogue))
-            for logic, truth in ((plain, True), (plain, False), (cautious, False))
-        )
+        logic = _ItemLogic(self, case, columns or {})
+        nowhere = np.zeros(len(self.catalogue), bool)  # gives a plain Boolean the shape of the rest
+        met, failed = logic.surely(condition), nowhere | logic.surely(condition, False)
+        logic.cautious = True
+        doubted = logic.surely(condition, False)
         # Each step up the scale of Compliance adds 1.
         kept = ~(failed | doubted)
         found: NDArray[np.int8] = (~failed).astype(np.int8) + kept + (kept & met)
         return found
 
-    def _truths(self, case: Case, replaced: Columns, relation: Relation) -> tuple[Mask, Mask]:
+    def truths(self, case: Case, replaced: Columns, relation: Relation) -> tuple[Mask, Mask]:
         """Where it is surely true, and where surely false. If nobody's answer bears on it, that is cached."""
-        impersonal = not replaced and not any(attributes_in(relation))
+        impersonal = not replaced and not self.answers_read[relation]
         if impersonal and (cached := self._impersonal.get(relation)) and cached[0] == case.today:
             return cached[1]
         compare = self._compare_sets if relation.terms[0].sort in ("text", "set") else self._compare_numbers
-        truths = compare(case, relation, {**self.columns, **replaced})
+        truths = compare(case, relation, {**self.columns, **replaced} if replaced else self.columns)
         if impersonal:
             self._impersonal[relation] = (case.today, truths)
         return truths
@@ -132,14 +133,14 @@ class Requirements:
         """Of a cell with several numbers, any may be the equal one, but all must agree about an order."""
         left, right = relation.terms
         terms = [left] if relation.op == "in" else [left, right]
-        sides = [np.broadcast_to(_numbers(case, term, columns), len(self.catalogue)) for term in terms]
+        sides = [np.zeros(len(self.catalogue)) + _numbers(case, term, columns) for term in terms]
         holds: Callable[..., Mask] = OPERATORS[relation.op].holds
         if relation.op == "in":
             holds = partial(np.isin, test_elements=[_number(each, case) for each in right.value])
         known = ~np.isnan(sum(sides))
         true = holds(*sides) & known
         false = known & ~true
-        several = [columns[term].several if term in columns else {} for term in terms]
+        several = [columns[term].several if term.origin == "item" else {} for term in terms]
         for row in {row for each in several for row in each}:
             ways = np.array(
                 [*product(*(own.get(row, [side[row]]) for own, side in zip(several, sides, strict=True)))]
@@ -241,30 +242,26 @@ class Requirements:
 class _ItemLogic(Logic[Mask | bool]):
     """A condition's Booleans are arrays by item. If `cautious`, an unreadable cell counts against it."""
 
-    def __init__(
-        self, case: Case, columns: Columns, truths: Callable[[Relation], tuple[Mask, Mask]], cautious: bool
-    ) -> None:
-        self.case, self.fits, self.columns, self.truths, self.cautious = (
-            case,
-            case.fits,
-            columns,
-            truths,
-            cautious,
-        )
+    def __init__(self, requirements: Requirements, case: Case, replaced: Columns) -> None:
+        self.requirements, self.case, self.fits, self.replaced = requirements, case, case.fits, replaced
+        self.cautious = False
+        self._truths: dict[int, tuple[Mask, Mask]] = {}  # by id, since hashing a relation is slow
 
     def test(self, test: Atom | IsKnown, truth: bool) -> bool:
         return self.case.test(test, truth)
 
     def relation(self, relation: Relation, truth: bool) -> Mask:
         if relation.op == "known":
-            column = self.columns[relation.terms[0]]
+            column = self.requirements.columns[relation.terms[0]]
             if truth and not self.cautious and column.members and column.unknown.any():
                 # What can be read of `nuts|?` must fail `not known(item.x) or …`, as it would on its own.
                 partly: Mask = np.fromiter(map(bool, column.members), bool)[column.which]
                 return ~column.unknown | partly
             return ~column.unknown if truth else column.unknown
-        true, false = self.truths(relation)
-        if self.cautious and all(name in self.case.attributes for name in attributes_in(relation)):
+        if id(relation) not in self._truths:
+            self._truths[id(relation)] = self.requirements.truths(self.case, self.replaced, relation)
+        true, false = self._truths[id(relation)]
+        if self.cautious and self.requirements.answers_read[relation] <= self.case.attributes.keys():
             return ~false if truth else ~true
         return true if truth else false
 
