@@ -62,7 +62,9 @@ def _told(segment: int, liked: bool) -> str:
 
 def item_values(offers: Offers, item: int) -> list[tuple[str, str]]:
     """The facet values about which `why_item` reads facts from its run of the rules."""
-    return [*offers.items.values_of(item), *offers.eligibility.bans_on(item)]
+    return [
+        *(offers.eligibility.bans_on(item) if offers.place(item) is None else offers.items.values_of(item))
+    ]
 
 
 def why_item(offers: Offers, run: Run, item: int) -> Explanation:
