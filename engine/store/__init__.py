@@ -5,6 +5,7 @@ from .changes import Change
 from .database import StoreUnavailableError
 from .event_format import Event, read_events
 from .events import Receipt, StoredEvent
+from .keys import person_key
 from .store import Store
 
 __all__ = [
@@ -16,5 +17,6 @@ __all__ = [
     "StoreUnavailableError",
     "StoredEvent",
     "new_answer_id",
+    "person_key",
     "read_events",
 ]

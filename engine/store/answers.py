@@ -14,6 +14,7 @@ from .database import Database, StoreUnavailableError, reserve
 from .keys import checked_key
 from .schema import answers
 
+_PLAIN = ("id", "time", "person", "revision", "variant", "knowledge", "rival")
 _NESTED = ("items", "stereotypes", "profile", "details")
 
 
@@ -23,8 +24,11 @@ class LoggedAnswer:
     time: float
     user: str | None
     visitor: str | None  # what tells a returning person who is not a named user
+    person: int  # the `person_key` of whatever tells this person from others
     revision: str
-    variant: str | None
+    variant: str | None  # "A" or "B" while people are split between two versions
+    knowledge: str  # a hash of the YAML alone, which outlasts changes to the tables
+    rival: str | None  # the same of the other version
     items: Sequence[str]  # in the order shown
     stereotypes: Mapping[str, float]  # the active ones, with their probabilities
     profile: Mapping[str, object]
@@ -36,7 +40,7 @@ class LoggedAnswer:
         user, visitor = (
             key and checked_key(key, name) for name, key in [("user", self.user), ("visitor", self.visitor)]
         )
-        plain = {name: getattr(self, name) for name in ("id", "time", "revision", "variant")}
+        plain = {name: getattr(self, name) for name in _PLAIN}
         nested = {name: to_json(getattr(self, name)).decode() for name in _NESTED}
         return {**plain, **nested, "user_id": user, "visitor": visitor}
 

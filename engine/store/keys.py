@@ -1,5 +1,6 @@
 """The text that may serve as a key in both databases."""
 
+import hashlib
 import re
 
 from ..errors import InputError
@@ -18,3 +19,9 @@ def checked_key(key: str, field: str) -> str:
     if fault := key_fault(key):
         raise InputError(f"{field}: {fault}", field)
     return key
+
+
+def person_key(identity: str) -> int:
+    """A hash that fits a signed 64-bit column, and is the same on every machine."""
+    digest = hashlib.blake2b(identity.encode(errors="surrogatepass"), digest_size=8).digest()
+    return int.from_bytes(digest) >> 1

@@ -1,6 +1,6 @@
 import time
 
-from grundy.store import LoggedAnswer, new_answer_id, read_events
+from grundy.store import LoggedAnswer, new_answer_id, person_key, read_events
 
 
 def answer(user=None, items=("brie", "cava"), days_ago=0, visitor=None):
@@ -9,8 +9,11 @@ def answer(user=None, items=("brie", "cava"), days_ago=0, visitor=None):
         time=time.time() - days_ago * 86_400,
         user=user,
         visitor=visitor,
+        person=person_key(user or visitor or "somebody"),
         revision="r1",
-        variant="a",
+        variant=None,
+        knowledge="k1",
+        rival=None,
         items=list(items),
         stereotypes={"novice": 0.8},
         profile={"age": 30, "note": "a\x00b €"},

@@ -11,8 +11,9 @@ def upgrade() -> None:
     _numbered_table(
         "grundy_answers",
         Column("time", Double, nullable=False, index=True),
-        *_texts("user_id", "visitor", "variant", nullable=True),
-        *_texts("revision", "items", "stereotypes", "profile", "details"),
+        Column("person", BigInteger, nullable=False),
+        *_texts("user_id", "visitor", "variant", "rival", nullable=True),
+        *_texts("revision", "knowledge", "items", "stereotypes", "profile", "details"),
     )
     _numbered_table(
         "grundy_events",
