@@ -103,5 +103,6 @@ class Offers:
             "unknown_user": self.unknown_user,
         }
         top = self.top(n, among, exclude)
-        listed = {"recommendations": list(map(self.entry, top)), "withheld": top.withheld.to_dict()}
+        withheld = {"withheld": top.withheld.to_dict()} if n else {}
+        listed = {"recommendations": list(map(self.entry, top)), **withheld}
         return listed | {key: extra for key, extra in extras.items() if extra}

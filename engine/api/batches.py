@@ -1,7 +1,7 @@
 """What `grundy batch` does to each part of a table of profiles, here or on a cluster."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import polars as pl
@@ -23,6 +23,34 @@ class Part:
     unknown_items: frozenset[str]  # what the histories name, though it is no item
     unknown_users: list[str]
     withheld: WithheldTotals
+
+
+@dataclass
+class BatchTotals:
+    """What is worth saying of a whole batch, gathered part by part."""
+
+    absent_attributes: list[str]  # those that no part has a column for
+    profiles: int = 0
+    without_stereotype: int = 0
+    unknown_items: set[str] = field(default_factory=set)
+    unknown_users: dict[str, None] = field(default_factory=dict)  # in order
+    withheld: WithheldTotals = field(default_factory=WithheldTotals)
+
+    @classmethod
+    def empty(cls, kb: KnowledgeBase) -> "BatchTotals":
+        return cls([name for name, each in kb.knowledge.attributes.items() if each.type != "event"])
+
+    def add(self, part: Part) -> None:
+        self.absent_attributes = [name for name in self.absent_attributes if name not in part.attributes]
+        self.profiles += part.profiles
+        self.without_stereotype += part.without_stereotype
+        self.unknown_items |= part.unknown_items
+        self.unknown_users |= dict.fromkeys(part.unknown_users)
+        self.withheld.add(part.withheld)
+
+    def to_dict(self) -> dict[str, object]:
+        kept = {key: getattr(self, key) for key in ("profiles", "without_stereotype", "absent_attributes")}
+        return kept | {"unknown_users": len(self.unknown_users)}
 
 
 @dataclass(frozen=True)

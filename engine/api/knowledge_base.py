@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypedDict
 
 from ..advice.data import Data
 from ..frames.loading import load_knowledge
@@ -16,6 +16,23 @@ if TYPE_CHECKING:
     from ..tables.scale import DeclaredScale
     from .advisor import Advisor
     from .session import Session
+
+
+class LoadOptions(TypedDict, total=False):
+    """The keywords of `grundy.load`."""
+
+    data: str | os.PathLike[str] | None
+    items: "TableSource | None"
+    users: "TableSource | None"
+    ratings: "TableSource | None"
+    events: "TableSource | None"
+    fitted: str | os.PathLike[str] | None
+    encoding: str | None
+    separator: str | None
+    header: int | None
+    like: float | None
+    scale: "DeclaredScale"
+    feedback: Mapping[str, float] | None
 
 
 def load(

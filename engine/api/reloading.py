@@ -14,9 +14,9 @@ from pathlib import Path
 from ..errors import GrundyError, InputError, KnowledgeError, Place, Problem
 from ..frames.dates import today
 from ..text import counted
-from .knowledge_base import KnowledgeBase
+from .knowledge_base import KnowledgeBase, LoadOptions
 from .revision import revision_of
-from .watching import FileWatcher, TableOptions, WatchSettings
+from .watching import FileWatcher, WatchSettings
 
 log = logging.getLogger("grundy")
 
@@ -42,7 +42,7 @@ class Reloader:
     def __init__(
         self,
         source: str | os.PathLike[str],
-        tables: TableOptions | None = None,
+        tables: LoadOptions | None = None,
         settings: WatchSettings | None = None,
     ) -> None:
         self.watcher = FileWatcher(source, tables or {}, settings or WatchSettings())
@@ -94,6 +94,7 @@ class Reloader:
         kb.infer({})
         kb.next_question({})
         if kb.has_items:
+            kb.advisor.fit()
             kb.advisor.offers(somebody).top(1)
         kb.users.find("")
         return Snapshot(kb, revision)

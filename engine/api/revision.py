@@ -34,7 +34,10 @@ def files_in(table: Path) -> list[Path]:
 
 
 def revision_of(data: Data) -> str:
-    """A hash of the YAML files and the tables as they are now. Their paths and times do not count."""
+    """A hash of the YAML files and the tables as they are now, and of the options on how to read them.
+
+    Their paths and times do not count.
+    """
     whole = hashlib.sha256(repr(sorted(data.declared.items())).encode() if data.declared else b"")
     for role, source in (*(("yaml", file) for file in data.knowledge.source.files), *_tables(data)):
         for digest in _digests(source):

@@ -14,10 +14,8 @@ from ..advice.data import Data
 from ..errors import GrundyError
 from ..frames.loading import load_knowledge
 from ..frames.source import MOST_BYTES, locate, yaml_files
+from .knowledge_base import LoadOptions
 from .revision import files_in, table_paths
-
-#: The keywords of `load`, as a command line gives them.
-TableOptions = Mapping[str, object]
 
 _TABLE_ENDING = 4096  # bytes
 _YAML_ENDING = 3  # lines; fewer often recur within a file
@@ -64,7 +62,7 @@ class FileWatcher:
     Call `poll` at intervals. When it returns True, call `begin`, load, and call `accept` if that went well.
     """
 
-    def __init__(self, source: str | os.PathLike[str], tables: TableOptions, settings: WatchSettings) -> None:
+    def __init__(self, source: str | os.PathLike[str], tables: LoadOptions, settings: WatchSettings) -> None:
         self.home, self.tables, self.settings = locate(source), tables, settings
         self.table_paths: list[Path] = []
         #: The files that look cut short, and are being waited for.
@@ -134,7 +132,7 @@ class FileWatcher:
         return states
 
 
-def saves(source: str | os.PathLike[str], tables: TableOptions | None = None) -> Iterator[None]:
+def saves(source: str | os.PathLike[str], tables: LoadOptions | None = None) -> Iterator[None]:
     """Yields at once, and then after each change to the YAML files or the tables."""
     watcher = FileWatcher(source, tables or {}, WatchSettings(patience=0))  # nothing goes into service
     while True:

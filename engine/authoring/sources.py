@@ -2,30 +2,12 @@
 
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING, TypedDict, Unpack
+from typing import Unpack
 
-from ..api.knowledge_base import KnowledgeBase, load
+from ..api.knowledge_base import KnowledgeBase, LoadOptions, load
 from ..frames.source import locate
 
-if TYPE_CHECKING:
-    from ..tables import TableSource
-
 KnowledgeSource = KnowledgeBase | str | os.PathLike[str]
-
-
-class LoadOptions(TypedDict, total=False):
-    """The keywords of `grundy.load`."""
-
-    data: str | os.PathLike[str] | None
-    items: "TableSource | None"
-    users: "TableSource | None"
-    ratings: "TableSource | None"
-    events: "TableSource | None"
-    fitted: str | os.PathLike[str] | None
-    encoding: str | None
-    separator: str | None
-    header: int | None
-    like: float | None
 
 
 def as_knowledge_base(source: KnowledgeSource, **tables: Unpack[LoadOptions]) -> KnowledgeBase:

@@ -9,7 +9,7 @@ from .terminal import console, say, show_json
 
 
 def advise(
-    base: KnowledgeBase, person: inputs.Person, liked: Sequence[str], rated: Sequence[tuple[str, str]],
+    base: KnowledgeBase, person: inputs.PersonOptions, liked: Sequence[str], rated: Sequence[tuple[str, str]],
     n: int, among: Sequence[str], exclude: Sequence[str], as_json: bool,
 ) -> None:  # fmt: skip
     inputs.need_items(base)

@@ -1,6 +1,8 @@
+"""grundy audit"""
+
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
@@ -11,6 +13,7 @@ from .terminal import say, show, show_json, show_table
 from .tune import FEEDBACK
 
 if TYPE_CHECKING:
+    from ..api.knowledge_base import LoadOptions
     from ..authoring.audit.report import Accuracy, AuditReport, Sensitivity
 
 _MEANINGS = {
@@ -48,7 +51,7 @@ _MEANINGS = {
 @options.as_json
 def command(
     kb: str,
-    tables: dict[str, Any],
+    tables: "LoadOptions",
     feedback: Path | None,
     scale: tuple[float, float] | None,
     by: tuple[str, ...],

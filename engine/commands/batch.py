@@ -1,6 +1,8 @@
+"""grundy batch"""
+
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
@@ -11,6 +13,8 @@ from .terminal import progress, say, show_json
 
 if TYPE_CHECKING:
     import polars as pl
+
+    from ..api.knowledge_base import LoadOptions
 
 
 @click.command()
@@ -32,7 +36,7 @@ def command(
     top: int | None,
     reasons: bool,
     scheduler: str | None,
-    tables: dict[str, Any],
+    tables: "LoadOptions",
     force: bool,
     as_json: bool,
 ) -> None:
@@ -43,8 +47,7 @@ def command(
     withheld and why, and the requirements that went unchecked. With --scheduler, an OUT
     without an ending is a new folder, in which the workers write Parquet files.
     """
-    from ..advice.withheld import WithheldTotals
-    from ..api.batches import Job
+    from ..api.batches import BatchTotals, Job
     from ..api.knowledge_base import load
     from ..files import new_folder
     from ..tables import write_table
@@ -59,11 +62,7 @@ def command(
     base = load(kb, **tables)
     if top:
         inputs.need_items(base)
-    strangers: set[str] = set()
-    unknown_users: dict[str, None] = {}
-    withheld = WithheldTotals()
-    absent = [name for name, each in base.knowledge.attributes.items() if each.type != "event"]
-    counts = {"profiles": 0, "without_stereotype": 0}
+    totals = BatchTotals.empty(base)
 
     def parts(folder: Path | None = None) -> Iterator["pl.DataFrame"]:
         job = Job(base, top or 0, reasons)
@@ -71,12 +70,7 @@ def command(
         with progress() as bars:
             bar = bars.add_task("Inferring", total=1)
             for part, share in done:
-                absent[:] = [name for name in absent if name not in part.attributes]
-                counts["profiles"] += part.profiles
-                counts["without_stereotype"] += part.without_stereotype
-                strangers.update(part.unknown_items)
-                unknown_users.update(dict.fromkeys(part.unknown_users))
-                withheld.add(part.withheld)
+                totals.add(part)
                 yield part.frame
                 bars.update(bar, completed=share)
 
@@ -85,14 +79,13 @@ def command(
             list(parts(draft))
     else:
         write_table(parts(), output)
-    inputs.mention_unknown(sorted(strangers), list(unknown_users))
+    inputs.mention_unknown(sorted(totals.unknown_items), list(totals.unknown_users))
     if as_json:
-        told = {"absent_attributes": absent, "unknown_users": len(unknown_users)}
-        show_json({"output": str(output), **counts, **told, **(withheld.to_dict() if top else {})})
+        show_json({"output": str(output), **totals.to_dict(), **(totals.withheld.to_dict() if top else {})})
         return
-    if absent:
+    if absent := totals.absent_attributes:
         say(f"note: {profiles} has no column for {listing(absent)}, so these are unknown for everybody")
-    for line in withheld.lines():
+    for line in totals.withheld.lines():
         say(line)
-    written, unfitted = counts.values()
-    say(f"Wrote {counted(written, 'profile')} to {output}; no stereotype fits {unfitted:,} of them.")
+    written, unfitted = counted(totals.profiles, "profile"), totals.without_stereotype
+    say(f"Wrote {written} to {output}; no stereotype fits {unfitted:,} of them.")

@@ -4,7 +4,7 @@ import json
 import sys
 from contextlib import suppress
 from itertools import groupby
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
@@ -14,6 +14,7 @@ from . import inputs, options
 from .terminal import console, say, show_json
 
 if TYPE_CHECKING:
+    from ..api.knowledge_base import LoadOptions
     from ..authoring.check import CheckReport
 
 MOST_SHOWN = 5  # of one code
@@ -28,7 +29,7 @@ _STYLES = {"error": "bold red", "warning": "bold yellow", "note": "bold cyan"}
 @inputs.tables("items", "users", "ratings", "events")
 @options.as_json
 def command(
-    kb: str, strict: bool, watch: bool, everything: bool, tables: dict[str, Any], as_json: bool
+    kb: str, strict: bool, watch: bool, everything: bool, tables: "LoadOptions", as_json: bool
 ) -> None:
     """Find mistakes in a knowledge base, each with a person who shows it."""
     from ..authoring.check import check

@@ -1,12 +1,17 @@
+"""grundy consult"""
+
 import shlex
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 import click
 
 from . import inputs, options
 from .outputs import check_output
 from .terminal import console, interactive, say, show_json
+
+if TYPE_CHECKING:
+    from ..api.knowledge_base import LoadOptions
 
 INTERRUPTED = 130
 USUAL_INTERVIEW = 5
@@ -40,8 +45,8 @@ USUAL_INTERVIEW = 5
 @options.as_json
 def command(
     kb: str,
-    person: inputs.Person,
-    tables: dict[str, Any],
+    person: inputs.PersonOptions,
+    tables: "LoadOptions",
     top: int,
     ask: bool | None,
     interview: int | None,

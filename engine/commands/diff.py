@@ -4,7 +4,7 @@ import json
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import groupby
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
@@ -13,6 +13,7 @@ from . import inputs, options
 from .terminal import show, show_json, show_table
 
 if TYPE_CHECKING:
+    from ..api.knowledge_base import LoadOptions
     from ..authoring.diff import Difference
     from ..authoring.diff.impact import Impact
 
@@ -28,7 +29,7 @@ MOST_SHOWN = 20
 )
 @click.option("--all", "everything", is_flag=True, help=f"Show more than {MOST_SHOWN} edits and examples.")
 @options.as_json
-def command(old: str, new: str, tables: dict[str, Any], top: int, everything: bool, as_json: bool) -> None:
+def command(old: str, new: str, tables: "LoadOptions", top: int, everything: bool, as_json: bool) -> None:
     """Tell what an edit does, with an example of each change.
 
     With --users, it counts the people who get other stereotypes, beliefs or top items.

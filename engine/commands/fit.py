@@ -1,7 +1,7 @@
 """`grundy fit`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
@@ -12,7 +12,7 @@ from .outputs import check_output
 from .terminal import show, show_json
 
 if TYPE_CHECKING:
-    from ..api.knowledge_base import KnowledgeBase
+    from ..api.knowledge_base import KnowledgeBase, LoadOptions
 
 
 @click.command("fit", epilog=f"\b\nMethods:\n  {click.wrap_text(', '.join(METHODS), subsequent_indent='  ')}")
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 @options.force
 @options.as_json
 def command(
-    data: models.Data, tables: dict[str, Any], output: Path, method: str | None, force: bool, as_json: bool
+    data: models.Data, tables: "LoadOptions", output: Path, method: str | None, force: bool, as_json: bool
 ) -> None:
     """Fit a method of collaborative filtering to ratings, and save the model.
 

@@ -64,7 +64,9 @@ def is_knowledge(source: Path) -> bool:
 
 
 @dataclass(frozen=True)
-class Person:
+class PersonOptions:
+    """--profile, --user and --set."""
+
     file: Path | None
     user: str | None
     settings: tuple[str, ...]
@@ -83,7 +85,7 @@ class Person:
 
 
 def person(command: Command) -> Command:
-    """Adds --profile, --user and --set. The command gets `person`, a Person."""
+    """Adds --profile, --user and --set. The command gets `person`, a PersonOptions."""
 
     @click.option("--profile", type=options.FILE, metavar="FILE", help="What is known, as JSON or YAML.")
     @click.option("--user", metavar="ID", help="Somebody in the data.")
@@ -100,7 +102,7 @@ def person(command: Command) -> Command:
             raise click.BadParameter(
                 f"{quote(malformed[0])} is not KEY=VALUE, as in age=27", param_hint="--set"
             )
-        command(person=Person(profile, user, settings), **given)
+        command(person=PersonOptions(profile, user, settings), **given)
 
     return gathered
 
@@ -130,11 +132,11 @@ def need_items(kb: "KnowledgeBase") -> None:
     mention_catalogue(kb)
 
 
-def mention_unknown(strangers: Sequence[str], users: Sequence[str | None]) -> None:
-    """`strangers` are what a history names, though it is no item; `users` are ids that no table has."""
+def mention_unknown(items: Sequence[str], users: Sequence[str | None]) -> None:
+    """`items` are what a history names, though it is no item; `users` are ids that no table has."""
     if any(users):
         named = listing(map(quote, users), "or", most=6)
         say(f"warning: user: the users table has no {named}, so nothing stored about them is used")
-    if strangers:
-        named = listing(map(quote, strangers), "or", most=6)
+    if items:
+        named = listing(map(quote, items), "or", most=6)
         say(f"warning: history: there is no item {named}, so that is left out")

@@ -16,7 +16,7 @@ from .terminal import progress, say
 if TYPE_CHECKING:
     import polars as pl
 
-    from ..api.knowledge_base import KnowledgeBase
+    from ..api.knowledge_base import KnowledgeBase, LoadOptions
     from ..cf.base import AnyRecommender
     from ..tables.table import Table
     from ..tables.titles import Titles
@@ -67,7 +67,7 @@ class Data:
         given = {name.strip().replace("-", "_"): value.strip() for name, value in pairs}
         return given | {name: value for name, value in named.items() if value is not None}
 
-    def knowledge(self, tables: dict[str, Any], **of_methods: object) -> "KnowledgeBase | None":
+    def knowledge(self, tables: "LoadOptions", **of_methods: object) -> "KnowledgeBase | None":
         """The knowledge base, if the source is one. Options of the other kind of source are refused."""
         if not inputs.is_knowledge(self.source):
             refuse(tables, f"needs a knowledge base, and {self.source} is none")

@@ -13,6 +13,7 @@ from .outputs import check_output
 from .terminal import console, say, show_json, show_table
 
 if TYPE_CHECKING:
+    from ..api.knowledge_base import LoadOptions
     from ..cf.accounts.household import Shelf
     from ..tables.titles import Titles
 
@@ -39,7 +40,7 @@ if TYPE_CHECKING:
 def command(
     data: models.Data, liked: tuple[str, ...], rated: tuple[tuple[str, str], ...], user: str | None,
     output: Path | None, n: int, among: tuple[str, ...], exclude: tuple[str, ...], method: str | None,
-    profile: Path | None, tables: dict[str, Any], force: bool, as_json: bool,
+    profile: Path | None, tables: "LoadOptions", force: bool, as_json: bool,
 ) -> None:  # fmt: skip
     """Recommend items, with reasons, to a known user or to somebody who LIKED some items.
 
@@ -52,7 +53,7 @@ def command(
     if base := data.knowledge(tables, method=method):
         from .advising import advise
 
-        person = inputs.Person(profile, user, data.settings)
+        person = inputs.PersonOptions(profile, user, data.settings)
         advise(base, person, liked, rated, n, among, exclude, as_json)
         return
     models.refuse({"profile": profile}, f"needs a knowledge base, and {data.source} is none")

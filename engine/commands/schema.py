@@ -1,3 +1,5 @@
+"""grundy schema"""
+
 import click
 
 

@@ -3,7 +3,7 @@
 import os
 import re
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 import click
 
@@ -12,6 +12,9 @@ from ..service.settings import ServerSettings
 from ..text import counted, quote
 from . import inputs, options
 from .terminal import say
+
+if TYPE_CHECKING:
+    from ..api.knowledge_base import LoadOptions
 
 SHORTEST_TOKEN = 16
 _MAKE_ONE = 'make one with: python -c "import secrets; print(secrets.token_urlsafe())"'
@@ -43,7 +46,7 @@ def command(
     token_file: Path | None,
     allow_host: tuple[str, ...],
     allow_origin: tuple[str, ...],
-    tables: dict[str, Any],
+    tables: "LoadOptions",
 ) -> None:
     """Serve an HTTP API for programs, and a live page for experts.
 

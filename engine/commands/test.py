@@ -3,7 +3,7 @@
 import sys
 from itertools import groupby
 from textwrap import indent
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
@@ -12,6 +12,7 @@ from . import inputs, options
 from .terminal import show, show_json
 
 if TYPE_CHECKING:
+    from ..api.knowledge_base import LoadOptions
     from ..authoring.testing import CoverageItem, TestReport
 
 MOST_SHOWN = 5
@@ -22,7 +23,7 @@ MOST_SHOWN = 5
 @click.option("--all", "everything", is_flag=True, help="List all that no test reaches.")
 @inputs.tables("items", "users", "ratings", "events")
 @options.as_json
-def command(kb: str, everything: bool, tables: dict[str, Any], as_json: bool) -> None:
+def command(kb: str, everything: bool, tables: "LoadOptions", as_json: bool) -> None:
     """Run the tests that a knowledge base carries."""
     from ..api.knowledge_base import load
     from ..authoring.testing import run_tests

@@ -1,6 +1,8 @@
+"""grundy tune"""
+
 from collections import Counter
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
@@ -9,6 +11,7 @@ from . import inputs, options
 from .terminal import harmless, interactive, say, show, show_json
 
 if TYPE_CHECKING:
+    from ..api.knowledge_base import LoadOptions
     from ..authoring.tune.proposals import Proposal, Shift
     from ..authoring.tune.tuning import Tuning
 
@@ -30,7 +33,7 @@ FEEDBACK = "Verdicts (user, facet, value, verdict) or ratings of items (user, it
 def command(
     kb: str,
     feedback: Path,
-    tables: dict[str, Any],
+    tables: "LoadOptions",
     scale: tuple[float, float] | None,
     write: bool,
     ask: bool | None,

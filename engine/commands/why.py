@@ -1,9 +1,14 @@
-from typing import Any
+"""grundy why"""
+
+from typing import TYPE_CHECKING
 
 import click
 
 from . import inputs, options
 from .terminal import console, show, show_json
+
+if TYPE_CHECKING:
+    from ..api.knowledge_base import LoadOptions
 
 
 @click.command()
@@ -13,7 +18,7 @@ from .terminal import console, show, show_json
 @inputs.tables("items", "users", "ratings", "events")
 @options.as_json
 def command(
-    kb: str, subject: tuple[str, ...], person: inputs.Person, tables: dict[str, Any], as_json: bool
+    kb: str, subject: tuple[str, ...], person: inputs.PersonOptions, tables: "LoadOptions", as_json: bool
 ) -> None:
     """Explain a stereotype, a belief or an item, for one person.
 

@@ -3,12 +3,10 @@
 import os
 from functools import cache
 from itertools import count, islice
-from typing import Any
 
 from ..advice.offers import Offers
-from ..api.knowledge_base import KnowledgeBase, load
+from ..api.knowledge_base import KnowledgeBase, LoadOptions, load
 from ..api.revision import revision_of
-from ..api.watching import TableOptions
 from ..authoring.check import check
 from ..authoring.saved_tests import as_test
 from ..authoring.testing import run_tests
@@ -80,6 +78,7 @@ def _results(kb: KnowledgeBase, profile: Profile, offers: Offers | None) -> dict
     return results | {
         **offers.report(0),
         "recommendations": [offers.entry(offer, unchecked) for offer in top],
+        "withheld": top.withheld.to_dict(),
         "unchecked": [each.name for each in unchecked],
         "rated": _rated(offers, profile),
     }
@@ -138,13 +137,12 @@ def statuses(knowledge: Knowledge, profile: Profile, model: Model) -> dict[str, 
     return {name: status(name) for name in knowledge.stereotypes}
 
 
-def review(source: os.PathLike[str], tables: TableOptions) -> tuple[dict[str, object], str | None]:
+def review(source: os.PathLike[str], tables: LoadOptions) -> tuple[dict[str, object], str | None]:
     """What `check --json` and `test --json` print of the files as they are now, and their revision."""
-    keywords: dict[str, Any] = dict(tables)
     try:
-        kb = load(source, **keywords)
+        kb = load(source, **tables)
         revision = revision_of(kb.data)
-        findings = [finding.to_dict() for finding in check(source, **keywords).findings]
+        findings = [finding.to_dict() for finding in check(source, **tables).findings]
         return {"findings": findings, "tests": run_tests(kb).to_dict()}, revision
     except (GrundyError, OSError):
         return {}, None

@@ -23,26 +23,39 @@ from .settings import MOST_BYTES, MOST_DEPTH
 JsonObject = dict[str, JsonValue]
 
 
-async def _current_snapshot(request: Request) -> Snapshot:
+async def current_snapshot(request: Request) -> Snapshot:
     snapshot: Snapshot = request.app.state.reloader.snapshot
     request.state.snapshot = snapshot  # so that a refusal names the same revision
     return snapshot
 
 
 #: A parameter of this type gets the knowledge in service.
-CurrentSnapshot = Annotated[Snapshot, Depends(_current_snapshot)]
+CurrentSnapshot = Annotated[Snapshot, Depends(current_snapshot)]
+
+
+class ConcurrencyLimit:
+    """Lets `count` requests work at once. The rest wait without taking a thread."""
+
+    def __init__(self, count: int) -> None:
+        self.count = count
+        # The turn ends before the reply is sent, so that a slow reader does not keep it.
+        self.dependency = params.Depends(self._take_turn, scope="function")
+
+    def turn(self, request: Request) -> Semaphore:
+        """For `async with`. Each app has its own, since it belongs to an event loop."""
+        semaphores: dict[ConcurrencyLimit, Semaphore] = request.app.state.semaphores
+        if self not in semaphores:
+            semaphores[self] = Semaphore(self.count, fast_acquire=True)
+        return semaphores[self]
+
+    async def _take_turn(self, request: Request) -> AsyncIterator[None]:
+        async with self.turn(request):
+            yield
 
 
 def at_most(count: int) -> params.Depends:
-    """A dependency that lets `count` requests work at once. The rest wait without taking a thread."""
-    key = object()
-
-    async def take_turn(request: Request) -> AsyncIterator[None]:
-        async with request.app.state.semaphores.setdefault(key, Semaphore(count, fast_acquire=True)):
-            yield
-
-    # The turn ends before the reply is sent, so that a slow reader does not keep it.
-    return params.Depends(take_turn, scope="function")
+    """A route's dependency that gives it a ConcurrencyLimit of its own."""
+    return ConcurrencyLimit(count).dependency
 
 
 def json_router(prefix: str = "", **options: Any) -> APIRouter:

@@ -1,9 +1,11 @@
 """What a server is started with, and the limits that it keeps."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 from ipaddress import IPv4Address, IPv6Address, ip_address
-from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from ..api.knowledge_base import LoadOptions
 
 MOST_BYTES = 2**20
 MOST_BATCH_BYTES = 16 * 2**20
@@ -33,7 +35,7 @@ THREADS = ThreadSettings()
 @dataclass(frozen=True)
 class ServerSettings:
     source: str
-    tables: Mapping[str, str | Path | None] = field(default_factory=dict)  # keywords of `load`
+    tables: "LoadOptions" = field(default_factory=lambda: {})
     host: str = "127.0.0.1"
     token: str | None = field(default=None, repr=False)
     hosts: tuple[str, ...] = ()  # further names that the Host header may give

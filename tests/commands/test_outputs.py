@@ -47,7 +47,7 @@ def test_no_output_replaces_an_input(run, folder, call):
 
 
 def test_nor_from_python(folder):
-    for fitted in (grundy.fit("popular", "kb/ratings.csv"),):
+    for fitted in (grundy.fit("popular", "kb/ratings.csv"), grundy.load("kb").advisor):
         with pytest.raises(grundy.InputError, match="also an input"):
             fitted.save(folder / "kb" / "ratings.csv")
 

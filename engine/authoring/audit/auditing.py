@@ -7,7 +7,7 @@ from typing import Unpack
 import numpy as np
 from numpy.typing import NDArray
 
-from ...api.knowledge_base import KnowledgeBase
+from ...api.knowledge_base import KnowledgeBase, LoadOptions
 from ...errors import InputError
 from ...frames.scalars import Names
 from ...frames.vocabulary import Attribute
@@ -17,7 +17,7 @@ from ...tables import TableSource
 from ..cohorts import find_cohorts, sample_rows
 from ..feedback import Feedback, read_feedback
 from ..lists import ListSettings, held_out_ndcg, top_items, without_tastes
-from ..sources import KnowledgeSource, LoadOptions, as_knowledge_base
+from ..sources import KnowledgeSource, as_knowledge_base
 from .accuracy import BeliefErrors, refuted_ratings
 from .coverage import Coverage
 from .groups import Grouping, column_of

@@ -4,12 +4,12 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Unpack
 
-from ...api.knowledge_base import KnowledgeBase
+from ...api.knowledge_base import KnowledgeBase, LoadOptions
 from ...errors import InputError, KnowledgeError, Place, Problem
 from ...frames.knowledge import Knowledge
 from ...frames.loading import load_knowledge
 from ...frames.nodes import Path
-from ..sources import KnowledgeSource, LoadOptions, as_knowledge_base
+from ..sources import KnowledgeSource, as_knowledge_base
 from .analysis import Analysis
 from .codes import CODES, finding
 from .conflicts import inherited_losses, tied_ratings, ties

@@ -3,10 +3,10 @@
 from dataclasses import dataclass, replace
 from typing import Unpack
 
-from ...api.knowledge_base import KnowledgeBase
+from ...api.knowledge_base import KnowledgeBase, LoadOptions
 from ...frames.knowledge import Knowledge
 from ...frames.loading import load_knowledge
-from ..sources import KnowledgeSource, LoadOptions, as_knowledge_base
+from ..sources import KnowledgeSource, as_knowledge_base
 from .changes import BehaviourChange, ChangeKey, Versions
 from .counterexamples import CounterexampleSearch
 from .edits import KnowledgeEdit, edits, renames

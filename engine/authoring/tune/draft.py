@@ -9,7 +9,7 @@ from pathlib import Path
 
 from ...api.knowledge_base import KnowledgeBase
 from ...errors import InputError, KnowledgeError
-from ...files import encoded_like, read_text, replacing
+from ...files import encoded_like, overwriting, read_text, replacing
 from ...frames.expectations import read_tests
 from ...frames.knowledge import Knowledge
 from ...frames.loading import load_knowledge
@@ -90,7 +90,7 @@ class Draft:
             path: encoded_like(text, path) for path, text in texts.items() if text != self.texts[path]
         }
         landings = [(record, interim.encode()), *contents.items()] if contents else []
-        with ExitStack() as drafts:
+        with overwriting(record, allowed=True), ExitStack() as drafts:  # the record may land twice
             for path, content in reversed([*landings, (record, recorded.encode())]):
                 drafts.enter_context(replacing(path)).write_bytes(content)
 

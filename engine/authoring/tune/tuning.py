@@ -6,9 +6,10 @@ from typing import Any, Unpack
 
 import numpy as np
 
+from ...api.knowledge_base import LoadOptions
 from ...tables import TableSource
 from ..feedback import read_feedback
-from ..sources import KnowledgeSource, LoadOptions, as_knowledge_base, home_of
+from ..sources import KnowledgeSource, as_knowledge_base, home_of
 from .answers import summed, tally, verdicts_in
 from .draft import Draft, digest
 from .fitting import FAINT, Slopes

@@ -3,20 +3,22 @@
 from typing import Annotated, ClassVar
 
 from anyio import to_thread
-from fastapi import Body, Query
+from fastapi import Body, Query, Request
 from pydantic import BeforeValidator, Field, WithJsonSchema
 
 from ...advice.withheld import Kind
+from ...api.knowledge_base import KnowledgeBase
 from ...api.reloading import Snapshot
 from ...errors import InputError
+from ...frames.profile import Profile
 from ...text import quote
 from ..errors import RequestError, status_of
-from ..routing import CurrentSnapshot, at_most, json_router
+from ..routing import ConcurrencyLimit, CurrentSnapshot, at_most, current_snapshot, json_router
 from ..schemas import ItemCount, ProfileRequest, RawProfile, Reply, ReplyPart, RequestBody, omitted_if_none
 from ..settings import MOST_BATCH_BYTES, MOST_BATCH_ITEMS, MOST_ITEMS, MOST_PROFILES, THREADS
 
 router = json_router("/v1")
-ranking = at_most(THREADS.ranking)
+ranking = ConcurrencyLimit(THREADS.ranking)
 
 DEFAULT_TOP = 5  # as for `consult`
 
@@ -105,28 +107,35 @@ class BatchReply(Reply):
 
 def inference(snapshot: Snapshot, profile: RawProfile, top: int) -> InferReply:
     """What `consult --json` prints, less the explanations."""
-    kb = snapshot.kb
-    advice = kb.advisor.offers(profile).report(top) if kb.has_items else {}
-    if (
-        not kb.has_items
-        and "user" in profile
-        and kb.users.has_table
-        and (unknown := kb.users.absent([kb.reader.read(profile).user]))
-    ):
-        advice = {"unknown_user": unknown[0]}
-    return InferReply.of(snapshot, kb.infer(profile).to_dict() | advice)
+    kb, person = snapshot.kb, snapshot.kb.reader.read(profile)
+    advice: dict[str, object] = {}
+    if _needs_advisor(kb, person, top):
+        advice = kb.advisor.offers(profile).report(top)
+    elif kb.has_items:
+        advice = {"recommendations": []}
+    elif person.user and kb.users.has_table and kb.users.absent([person.user]):
+        advice = {"unknown_user": person.user}
+    return InferReply.of(snapshot, kb.infer(profile if person.user else person).to_dict() | advice)
 
 
-@router.post("/infer", summary="Stereotypes, beliefs, bans and items for one person", dependencies=[ranking])
+def _needs_advisor(kb: KnowledgeBase, person: Profile, top: int) -> bool:
+    """For a list of items, or for what a history does to the beliefs."""
+    return kb.has_items and bool(top or person.history or person.user)
+
+
+@router.post("/infer", summary="Stereotypes, beliefs, bans and items for one person")
 async def infer(
-    profile: Annotated[RawProfile, Body()], snapshot: CurrentSnapshot, top: Top = DEFAULT_TOP
+    profile: Annotated[RawProfile, Body()], request: Request, top: Top = DEFAULT_TOP
 ) -> InferReply:
-    if snapshot.kb.has_items:
+    # Inferring alone is quicker than a dependency, or than handing it to a thread.
+    kb = (snapshot := await current_snapshot(request)).kb
+    if not (kb.has_items and _needs_advisor(kb, kb.reader.read(profile), top)):
+        return inference(snapshot, profile, top)
+    async with ranking.turn(request):
         return await to_thread.run_sync(inference, snapshot, profile, top)
-    return inference(snapshot, profile, top)  # quicker than handing it to a thread
 
 
-@router.post("/recommend", summary="The best items", dependencies=[ranking])
+@router.post("/recommend", summary="The best items", dependencies=[ranking.dependency])
 def recommend(body: RecommendRequest, snapshot: CurrentSnapshot) -> RecommendReply:
     return RecommendReply.of(snapshot, snapshot.kb.advisor.offers(body.profile).report(body.n, body.among))
 
