@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 
 class LoadOptions(TypedDict, total=False):
-    """The keywords of `grundy.load`."""
+    """The keywords of `load`, but for `scale` and `feedback`, which `tune` and `audit` take themselves."""
 
     data: str | os.PathLike[str] | None
     items: "TableSource | None"
@@ -31,8 +31,6 @@ class LoadOptions(TypedDict, total=False):
     separator: str | None
     header: int | None
     like: float | None
-    scale: "DeclaredScale"
-    feedback: Mapping[str, float] | None
 
 
 def load(

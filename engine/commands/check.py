@@ -37,7 +37,7 @@ def command(
     def run() -> "CheckReport":
         report = check(kb, **tables)
         if as_json:
-            show_json([each.to_dict() for each in (*report.findings, *report.tables)])
+            show_json([each.to_dict() for part in (report.findings, report.tables) for each in part])
         else:
             _show_report(report, None if everything else MOST_SHOWN)
         return report

@@ -1,7 +1,7 @@
 """What `fit`, `recommend` and `similar` share: from their arguments to ratings and fitted models."""
 
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, fields
 from functools import cached_property, wraps
@@ -77,7 +77,7 @@ class Data:
         declared = dict(self.declared)
         own = {"half-life": self.half_life} | {key: declared.pop(key, None) for key in ("columns", "rename")}
         refuse(own | of_methods, "is for a file of ratings, not for a knowledge base")
-        return load(self.source, items=self.items, **declared, **tables)
+        return load(self.source, **declared, **(tables | {"items": self.items}))
 
     @cached_property
     def saved(self) -> "AnyRecommender | None":
@@ -128,7 +128,7 @@ class Data:
         return self.saved
 
 
-def refuse(given: dict[str, Any], why: str) -> None:
+def refuse(given: Mapping[str, object], why: str) -> None:
     for name in (name for name, value in given.items() if value not in (None, ())):
         raise click.UsageError(f"--{name} {why}")
 

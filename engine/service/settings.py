@@ -35,7 +35,7 @@ THREADS = ThreadSettings()
 @dataclass(frozen=True)
 class ServerSettings:
     source: str
-    tables: "LoadOptions" = field(default_factory=lambda: {})
+    tables: "LoadOptions" = field(default_factory=dict)  # type: ignore[assignment]
     host: str = "127.0.0.1"
     token: str | None = field(default=None, repr=False)
     hosts: tuple[str, ...] = ()  # further names that the Host header may give

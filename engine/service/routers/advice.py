@@ -84,7 +84,7 @@ class WithheldSchema(ReplyPart):
 
 
 class AdviceReply(Reply):
-    withheld: WithheldSchema | None = omitted_if_none("Only with a catalogue or ratings.")
+    withheld: WithheldSchema | None = omitted_if_none("Only if there are items, and some were asked for.")
     unknown_user: str | None = omitted_if_none("The profile's user, if no table has that id.")
     corrected_beliefs: dict[str, dict[str, float]] | None = omitted_if_none("If the history changes any.")
     unknown_items: list[str] | None = omitted_if_none("What the history names, though it is no item.")
