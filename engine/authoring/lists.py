@@ -11,6 +11,7 @@ from ..advice.batches import lists_for
 from ..api.knowledge_base import KnowledgeBase
 from ..frames.hierarchy import reachable
 from ..inference.people import People
+from ..metrics.ranking import Hits
 from .cohorts import sample_rows
 from .feedback import Feedback
 
@@ -61,7 +62,6 @@ def held_out_ndcg(
     read = None if "fitted" in versions[0].data.given else versions[0].data.ratings()
     ratings, scale = (read.latest(), read.scale) if read else (None, None)
     folds = 1 if ratings is None else -(-settings.folds * len(judged) // max(len(liked), 1))
-    discounts = 1 / np.log2(np.arange(settings.top) + 2)
     scores = np.zeros((len(versions), len(judged)))
     for fold in range(min(folds, len(judged))):
         rows = judged[fold::folds]
@@ -74,9 +74,8 @@ def held_out_ndcg(
                 replace(people, ids=None, histories={}),
                 settings.top,
             )
-            own[fold::folds] = [
-                discounts[[at for at, item in enumerate(items) if item in liked[row]]].sum()
-                / discounts[: len(liked[row])].sum()
-                for row, items in zip(rows.tolist(), lists, strict=True)
-            ]
+            found = np.zeros((len(rows), settings.top), bool)
+            for hits, row, items in zip(found, rows.tolist(), lists, strict=True):
+                hits[: len(items)] = [item in liked[row] for item in items]
+            own[fold::folds] = Hits(found, np.array([len(liked[row]) for row in rows.tolist()])).ndcgs()
     return judged, scores

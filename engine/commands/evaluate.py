@@ -62,7 +62,12 @@ def _sizes(_context: click.Context, _option: click.Parameter, written: str | Non
 @click.option(
     "--users", type=options.FILE, help="cold-start: people's attributes, to learn stereotypes from."
 )
-@click.option("--knowledge", metavar="KB", help="cold-start: use these stereotypes, and learn none.")
+@click.option(
+    "--knowledge",
+    metavar="KB",
+    multiple=True,
+    help="cold-start: use these stereotypes; repeat it to compare.",
+)
 @click.option(
     "--likes",
     callback=_sizes,
@@ -84,7 +89,7 @@ def command(
     The protocol accounts merges users into shared accounts and measures whom the lists serve.
     The protocol cold-start measures the advisor and each of its sources on newcomers.
     """
-    given = {name: value for name, value in given.items() if value is not None}
+    given = {name: value for name, value in given.items() if value not in (None, ())}
     protocol = _protocol(protocol, given)
     if plot is not None:
         from ..evaluation.plots import check_name, save_plot
@@ -146,7 +151,7 @@ def _show(report: "Report") -> None:
         if tables[-1] != names and (too_wide or conditions[column] != conditions[column - 1]):
             tables.append(names.copy())
         tables[-1].append(column)
-    show("\n".join([report.title, *report.notes]))
+    show("\n".join([*[report.summary, ""] * bool(report.summary), report.title, *report.notes]))
     for columns in tables:
         show("")
         taken = [row for row in rows if any(row[at] != "–" for at in columns[len(names) :])]

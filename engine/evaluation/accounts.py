@@ -22,6 +22,7 @@ from ..numeric.csr import CSR
 from ..tables.interactions import Interactions
 from ..tables.scale import Scale
 from ..text import counted, listing, quote
+from .comparisons import PersonScores
 from .contenders import Contender, lists_for
 from .experiment import Experiment, ProtocolSettings, described
 from .holdout import HoldoutRun
@@ -68,6 +69,8 @@ def run(experiment: Experiment, settings: AccountsSettings) -> Report:
     own_lists = _own_lists(likes, experiment.common, report.notes.append)
     unshared = 1 in settings.sizes and np.diff(likes.histories.starts).max() > 1
     rounds = 2 * len(groupings) + settings.runs * int(unshared)
+    scores = PersonScores("the share served is", len(likes.users))
+    largest = max(size for _, grouping in groupings for size in grouping)
     for seed, grouping in groupings:
         accounts, account_of = merged(likes, grouping)
         for label, model in experiment.models(accounts, rounds):
@@ -77,7 +80,10 @@ def run(experiment: Experiment, settings: AccountsSettings) -> Report:
         for label, model in experiment.models(accounts, rounds):
             for size, members in grouping.items():
                 lists = lists_for(model, account_of[members[:, 0]], EACH * size, likes.items)
-                report.add(label, {"served": mean(served(lists, members, hidden))}, size)
+                report.add(label, {"served": mean(found := served(lists, members, hidden))}, size)
+                if size == largest:
+                    scores.add(label, members[hidden.lengths[members] > 0], found)
+    report.conclusions = scores.best_against_popular(f"serves accounts of {largest}")
     for split in leave_one_out(likes, settings.runs, settings.seed) if unshared else ():
         trial = HoldoutRun(likes, split)
         for label, model in experiment.models(trial.training, rounds):

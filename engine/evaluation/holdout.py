@@ -1,6 +1,8 @@
 """The usual experiment: hide some ratings, and see how well each method finds them again."""
 
 import warnings
+from collections.abc import Callable
+from functools import partial
 from typing import Annotated, Literal
 
 import numpy as np
@@ -8,11 +10,14 @@ from pydantic import Field
 
 from ..cf.base import AnyRecommender
 from ..cf.config import Count
+from ..cf.methods import fit
 from ..errors import InputError, UnknownIdWarning
 from ..metrics.errors import coverage, mae, rmse
 from ..metrics.ranking import Hits, catalogue_coverage
+from ..numeric.arrays import Floats, Ints
 from ..tables.interactions import Interactions
 from ..text import counted
+from .comparisons import POPULAR, PersonScores
 from .contenders import lists_for
 from .experiment import Experiment, ProtocolSettings, described
 from .report import Measure, Report
@@ -47,10 +52,16 @@ def run(experiment: Experiment, settings: HoldoutSettings) -> Report:
         "holdout", title, settings.model_dump(), _measures(settings.n), notes=[described(interactions)]
     )
     rng = np.random.default_rng(settings.seed)
+    scores = PersonScores(f"nDCG@{settings.n}", len(interactions.users))
     for split in SPLITS[settings.split](interactions, settings.runs, settings.seed):
         trial = HoldoutRun(interactions, _sampled(interactions, split, settings.test_users, rng))
         for label, model in experiment.models(trial.training, settings.runs):
-            report.add(label, trial.errors(model) | trial.ranking(model, settings.n))
+            report.add(
+                label, trial.errors(model) | trial.ranking(model, settings.n, partial(scores.add, label))
+            )
+        if POPULAR not in report.methods:
+            trial.ranking(fit(POPULAR, trial.training), settings.n, partial(scores.add, POPULAR))
+    report.conclusions = scores.best_against_popular("recommends")
     if not report.measures:
         raise InputError("nothing can be measured: no user has both a hidden like and a rating to learn from")
     return report
@@ -85,7 +96,7 @@ class HoldoutRun:
         likes = interactions.histories.rated().where(split.test & is_like(interactions))
         learned = self.training.users.find(interactions.users.series)
         judged = np.flatnonzero((likes.lengths > 0) & (learned >= 0))
-        self.people, self.truth = learned[judged], likes.take(judged)
+        self.users, self.people, self.truth = judged, learned[judged], likes.take(judged)
 
     def errors(self, model: AnyRecommender) -> dict[str, float]:
         if not (model.predicts_ratings and self.interactions.scale.graded):
@@ -100,11 +111,16 @@ class HoldoutRun:
             "coverage": coverage(predicted),
         }
 
-    def ranking(self, model: AnyRecommender, n: int) -> dict[str, float]:
+    def ranking(
+        self, model: AnyRecommender, n: int, record: Callable[[Ints, Floats], None] | None = None
+    ) -> dict[str, float]:
+        """`record` is given the judged users, and the nDCG of each."""
         if not len(self.people):
             return {}
         lists = lists_for(model, self.people, n, self.interactions.items)
         hits, offered = Hits.of(lists, self.truth), catalogue_coverage(lists, len(self.interactions.items))
+        if record:
+            record(self.users, hits.ndcgs())
         return {
             "ndcg": hits.ndcg(),
             "recall": hits.recall(),

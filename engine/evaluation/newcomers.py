@@ -1,6 +1,7 @@
 """One fold of users who are new to an advisor that has learned from all the others."""
 
 from collections.abc import Iterator
+from copy import copy
 from dataclasses import replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -81,6 +82,12 @@ class Newcomers:
         #: For each like, its turn to be told, within its user's.
         order = np.lexsort((rng.random(len(liked.columns)), liked.row_indices()))
         self.turns = np.argsort(order) - liked.starts[liked.row_indices()]
+
+    def with_knowledge(self, kb: KnowledgeBase) -> "Newcomers":
+        """The same people, who tell the same likes, before another advisor."""
+        other = copy(self)
+        other.kb = kb
+        return other
 
     def telling(self, likes: int) -> Told:
         """Those who have more likes than that tell so many, drawn at random."""

@@ -6,6 +6,8 @@ from math import isnan
 from statistics import fmean, stdev
 from typing import Any, Literal, NamedTuple
 
+from .comparisons import Conclusion
+
 FORMAT = 1  # of `to_dict`
 
 
@@ -35,7 +37,13 @@ class Report:
     known_measures: Sequence[Measure]
     axis: str | None = None  # what the conditions count, such as "members"
     notes: list[str] = field(default_factory=list)
+    conclusions: list[Conclusion] = field(default_factory=list)  # the most telling first
     _runs: dict[tuple[int | None, str], dict[str, list[float]]] = field(default_factory=dict)
+
+    @property
+    def summary(self) -> str:
+        """Whether the best does better than having no knowledge, by how much, and how sure that is."""
+        return "\n".join(each.sentence for each in self.conclusions[:2])
 
     def add(self, method: str, values: Mapping[str, float], condition: int | None = None) -> None:
         """Record one run. A measure that is NaN could not be taken."""
@@ -82,7 +90,8 @@ class Report:
             where = {"method": method} | ({self.axis: condition} if self.axis else {})
             results.append(where | {key: figure and figure._asdict() for key, figure in figures.items()})
         about = {"format": FORMAT, "protocol": self.protocol, "title": self.title, "settings": self.settings}
-        return about | {"notes": self.notes, "results": results}
+        told = {"summary": self.summary, "comparisons": [each.to_dict() for each in self.conclusions]}
+        return about | told | {"notes": self.notes, "results": results}
 
     def _pairs(self) -> list[tuple[int | None, str]]:
         return sorted(self._runs, key=lambda pair: pair[0] or 0)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..numeric.arrays import Ints, Mask
+from ..numeric.arrays import Floats, Ints, Mask
 from ..numeric.csr import CSR
 from .errors import mean
 
@@ -19,10 +19,13 @@ class Hits(NamedTuple):
         judged = np.flatnonzero(truth.lengths)
         return cls(truth.find(judged[:, None], lists[judged]) >= 0, truth.lengths[judged])
 
-    def ndcg(self) -> float:
-        """Σ over hits of 1 / log2(rank + 1), over the same sum for the best list there could be."""
+    def ndcgs(self) -> Floats:
+        """By person: Σ over hits of 1 / log2(rank + 1), over the same sum for the best list possible."""
         gains = 1 / np.log2(np.arange(self.found.shape[1]) + 2)
-        return mean(self.found @ gains / np.cumsum(gains)[np.minimum(self.relevant, len(gains)) - 1])
+        return np.asarray(self.found @ gains / np.cumsum(gains)[np.minimum(self.relevant, len(gains)) - 1])
+
+    def ndcg(self) -> float:
+        return mean(self.ndcgs())
 
     def recall(self) -> float:
         return mean(self.found.sum(axis=1) / self.relevant)
