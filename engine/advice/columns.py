@@ -127,7 +127,7 @@ class CellReader:
                 line=pl.Series(np.asarray(part.table.rows, np.int64)[index]),
                 column=pl.lit(part.table.written.get(part.column, part.column)),
             )
-            says_nothing = unsure[index] & found["cause"].eq_missing(BLANK).to_numpy()
+            says_nothing = self._unsure[part.rows[index]] & found["cause"].eq_missing(BLANK).to_numpy()
             frames.append(placed.filter((items[index] >= 0) & ~says_nothing))
         absent = pl.DataFrame({"row": np.flatnonzero(~covered[:-1])}).with_columns(
             cause=pl.lit(f"{PurePath(parts[-1].table.name).name} has no row for it"),
