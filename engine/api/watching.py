@@ -96,7 +96,11 @@ class FileWatcher:
         if (paths := table_paths(data)) != self.table_paths:
             self.table_paths = paths
             now = self._look()
-            self._tried = self._seen = {path: self._tried.get(path, state) for path, state in now.items()}
+            self._seen = {path: self._tried.get(path, state) for path, state in now.items()}
+            # A newly named table may be half-written too. Left untried, it waits for a poll to judge it.
+            cut = [path for path in now.keys() - self._tried if self._accepted and now[path].looks_cut(None)]
+            self._changed_at |= dict.fromkeys(cut, time.monotonic())
+            self._tried = {path: state for path, state in self._seen.items() if path not in cut}
             kept = {*now, *(path for path, state in self._accepted.items() if state.is_yaml)}
             self._accepted = {path: state for path, state in self._accepted.items() if path in kept}
         return data

@@ -114,6 +114,16 @@ def test_no_beginning_of_a_file_lifts_a_ban(shop, clock, name, whole):
     assert not settled(reloader).stale
 
 
+def test_a_newly_named_table_may_be_half_written_too(shop, clock):
+    reloader, wares = Reloader(shop), shop.with_name("wares.csv")
+    wares.write_text(TABLES["goods.csv"].removesuffix("|alcohol\n"))
+    shop.write_text(SHOP.replace("goods", "wares"))
+    settled(reloader)
+    assert offered(waiting := settled(reloader)) == ["bread"] and waiting.waiting == (wares,)
+    wares.write_text(TABLES["goods.csv"] + "bun,flour\n")
+    assert sorted(offered(settled(reloader))) == ["bread", "bun"]
+
+
 def test_a_file_that_stays_shorter_goes_into_service(shop, clock):
     reloader = Reloader(shop)
     shop.with_name("users.csv").write_text("user,age\nann,10\n")
