@@ -304,3 +304,34 @@ def test_check_finds_an_answer_that_no_ban_heeds(menu):
     (message,) = unheeded(BAN)
     assert '"milk"' in message and "pollen" not in message
     assert not unheeded(f"{BAN}\nrequire: [not (item.allergens overlaps allergies)]")
+
+
+def test_why_test_and_batch_say_what_was_withheld(menu, write, run):
+    tests = "tests: [{name: no soup, profile: {allergies: [peanuts]}, expect: {not_offered: [soup]}}]"
+    menu("id,allergens\nflan,milk\nsoup,\n", f"{BAN}\n{tests}", data="data: {items: items.csv}")
+    people = write("people.csv", "allergies\npeanuts\nnone\n")
+    path = people.with_name("kb.yaml")
+    batch = ("batch", path, people, "--top", "3", "-o", people.with_name("out.csv"))
+    for args in (("why", path, "flan", "--set", "allergies=peanuts"), ("test", path), batch):
+        result = run(*args)
+        assert result.exit_code == 0 and "soup (the cell is blank)" in result.output
+
+
+def test_a_batch_says_what_went_unchecked(menu, write, run):
+    kb = menu("id,allergens\nsatay,peanuts\n", RULES["overlaps"][0], data="data: {items: items.csv}")
+    people = write("people.csv", "user,allergies\nann,peanuts\nbo,\n")
+    with pytest.warns(grundy.WithheldWarning, match="Not checked for 1 person"):
+        kb.advisor.recommend_many(people)
+    run(
+        "batch",
+        people.with_name("kb.yaml"),
+        people,
+        "--top",
+        "3",
+        "-o",
+        out := people.with_name("out.parquet"),
+    )
+    assert pl.read_parquet(out).select("items", "withheld", "unchecked").rows() == [
+        ([], 1, []),
+        (["satay"], 0, ["not (item.allergens overlaps allergies)"]),
+    ]
