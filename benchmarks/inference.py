@@ -7,6 +7,7 @@ from pathlib import Path
 import polars as pl
 
 import grundy
+from grundy.rules import Rules
 
 from . import generated
 from .cf_data import verdict
@@ -37,7 +38,7 @@ def _race(path: Path, size: int, tangled: bool, profiles: list[dict], frame: pl.
 
         return run
 
-    session, live = kb.session(), few[: max(1, 200 // size)]
+    session, live = kb.session(rules=Rules), few[: max(1, 200 // size)]
     jobs = {
         "clips": (each(peer.beliefs, few), len(few)),
         "infer": (each(lambda profile: kb.infer(profile).beliefs, few), len(few)),

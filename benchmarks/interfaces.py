@@ -121,7 +121,7 @@ def _in_python(folder: Path) -> dict[str, str]:
     person = yaml.safe_load((folder / "person.yaml").read_text())
     plain = {key: value for key, value in person.items() if key != "history"}
     kb, ratings = grundy.load(folder / "shop.yaml"), grundy.read_ratings(folder / "ratings.csv")
-    session, model = kb.session(person), grundy.fit("ib", ratings)
+    model = grundy.fit("ib", ratings)
     kb.infer(plain), kb.advisor.recommend(person)  # what is built at the first call has its own rows
     some = pl.read_csv(folder / "users.csv", n_rows=5000)
     return _timed(
@@ -129,9 +129,9 @@ def _in_python(folder: Path) -> dict[str, str]:
             "`load`": lambda: grundy.load(folder / "shop.yaml"),
             "`infer`": lambda: kb.infer(plain).beliefs,
             "`infer_many`, all users from their file": lambda: kb.infer_many(folder / "users.csv"),
-            "`session`": lambda: kb.session(person),
-            "`Session.why`": session.why,
-            "`Session.next_question`": session.next_question,
+            "`Session.model`": lambda: kb.session(person).model,
+            "`Session.why`, on everything": lambda: kb.session(person).why(),
+            "`next_question`": lambda: kb.next_question(person),
             "`Advisor`, fitted at its first list": lambda: grundy.Advisor(kb, ratings=ratings).recommend(
                 person
             ),

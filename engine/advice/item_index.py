@@ -9,7 +9,7 @@ from ..errors import InputError
 from ..frames.scalars import read_word
 from ..frames.vocabulary import several
 from ..numeric.arrays import Ints, Mask
-from ..ragged import gathered
+from ..ragged import concatenated_ranges
 from ..tables.titles import Titles
 from ..text import listing, quote, suggest
 from .catalogue import Catalogue
@@ -62,7 +62,7 @@ class ItemIndex:
     def entries(self, codes: Ints) -> tuple[Ints, Ints]:
         """These items' facet values as rows: their starts, and their places in the catalogue's arrays."""
         firsts, lengths = self._extents
-        return gathered(firsts[codes], lengths[codes])
+        return concatenated_ranges(firsts[codes], lengths[codes])
 
     @cached_property
     def _extents(self) -> tuple[Ints, Ints]:

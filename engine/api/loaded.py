@@ -55,7 +55,7 @@ class LoadedKnowledge:
         )
 
     @cached_property
-    def _items(self) -> Any:
+    def _items(self) -> "Table | None":
         return self.data.table("items")
 
     @cached_property

@@ -71,7 +71,7 @@ class Compiled:
         else:
             whole, reals, width = self._packed_without_claims
         stated = NOTHING_STATED
-        if preferences := self.reader.stated(profile):
+        if (profile.prefers or self.reader.liking) and (preferences := self.reader.stated(profile)):
             stated = np.full((1, self.values), np.nan)
             stated[0, [self.knowledge.value_index[value] for value in preferences]] = list(
                 preferences.values()

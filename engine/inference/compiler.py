@@ -32,7 +32,7 @@ class Tables(NamedTuple):
 
     def packed(self) -> tuple[Indices, NDArray[np.float64]]:
         """The tables of whole numbers as one ragged table, and the other two end to end."""
-        whole: Any = (table.ravel().tolist() for table in self if table.dtype == np.uint32)
+        whole = (table.ravel().tolist() for table in map(np.asarray, self) if table.dtype == np.uint32)
         return _ragged(whole), np.concatenate([self.chances, self.strengths])
 
     def narrowed(self, width: int, kept: int) -> "Tables":

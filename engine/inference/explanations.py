@@ -84,7 +84,7 @@ def why_everything(run: Run) -> Explanation:
 
 
 def why_facet(run: Run, facet: str) -> Explanation:
-    facts: list[Any] = [fact for kind in (Rated, Belief, Banned) for fact in run.find(kind, facet=facet)]
+    facts = [*run.find(Rated, facet=facet), *run.find(Belief, facet=facet), *run.find(Banned, facet=facet)]
     parts = tuple(why_value(run, facet, value) for value in sorted({fact["value"] for fact in facts}))
     return Explanation(
         "facet", facet, f"{facet}:" if parts else f"No active stereotype rates {facet}.", parts=parts

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from ..ragged import gathered, owners, starts_of
+from ..ragged import concatenated_ranges, row_indices, starts_of
 from ..threads import CORES, in_parallel
 from .arrays import Array, Floats, Ints, Mask
 
@@ -69,7 +69,7 @@ class CSR(NamedTuple):
 
     def row_indices(self) -> Ints:
         """The row of each entry."""
-        return owners(self.starts, np.uint32)
+        return row_indices(self.starts, np.uint32)
 
     def row_sums(self, values: Array) -> Floats:
         """Given a number for each entry, their float64 sum in each row."""
@@ -109,7 +109,7 @@ class CSR(NamedTuple):
 
     def positions(self, rows: Ints) -> tuple[Ints, Ints]:
         """The `starts` of a matrix of just these rows, and the positions of its entries in this one."""
-        return gathered(self.starts[rows], self.starts[rows + 1] - self.starts[rows])
+        return concatenated_ranges(self.starts[rows], self.starts[rows + 1] - self.starts[rows])
 
     def take(self, rows: Ints) -> "CSR":
         starts, positions = self.positions(rows)

@@ -9,6 +9,7 @@ from grundy.authoring.check import check
 from grundy.authoring.logic.search import WitnessSearch
 from grundy.frames.conditions import Fits
 from grundy.inference.facts import Banned, Candidate, Counts, Dropped, Kept, Tie, Verdict
+from grundy.rules import Rules
 from tests import random_knowledge
 from tests.authoring.brute_force import everybody, fully_known, small_knowledge
 
@@ -30,7 +31,7 @@ SEEDS = [0, 1, 2, 4, 5, 11, 12, 15, 290]  # between them, they give every kind o
 
 class Oracle:
     def __init__(self, kb):
-        self.kb, self.knowledge, self.session = kb, kb.knowledge, kb.session()
+        self.kb, self.knowledge, self.session = kb, kb.knowledge, kb.session(rules=Rules)
         self.stereotypes = kb.knowledge.stereotypes
         self.ratings = {
             (name, *each[:2]): each for name, own in self.stereotypes.items() for each in own.ratings

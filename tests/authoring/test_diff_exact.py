@@ -52,7 +52,7 @@ def compare(seed, folder):
     for change in difference.changes:
         kind, name = change.subject
         facet, _, value = name.partition(".")
-        models = [kb.session(change.example).model for kb in (old, new)]
+        models = [kb.session(change.example).run.model() for kb in (old, new)]
         if kind == "belief":
             figures = [model.beliefs.get(facet, {}).get(value, 0) for model in models]
         elif kind in ("banned", "allowed"):

@@ -90,3 +90,10 @@ def test_a_saved_profile_reads_back(travel, tmp_path, name):
 def test_a_bad_profile_file_is_placed(travel, write, text, words):
     with pytest.raises(grundy.InputError, match=words):
         read_profile_file(write("me.json", text), travel.reader)
+
+
+def test_an_answer_seen_before_vouches_for_no_equal_one_of_another_type(travel):
+    assert travel.profile({"age": 1, "job": 1}).attributes.items() >= {"age": 1.0, "job": "1"}.items()
+    assert travel.profile({"job": True}).attributes["job"] == "true"
+    with pytest.raises(grundy.InputError, match="not a number"):
+        travel.infer({"age": True})

@@ -5,6 +5,7 @@ import logging
 import subprocess
 import sys
 import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -53,7 +54,7 @@ def test_the_agenda_has_one_order():
 
 def test_importing_leaves_no_trace():
     script = (
-        "import collections, logging, grundy; grundy.load('dining').session()\n"
+        "import collections, logging, grundy; grundy.load('dining').session().why()\n"
         "assert not hasattr(collections, 'Mapping') and not logging.root.handlers"
     )
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0
@@ -61,7 +62,7 @@ def test_importing_leaves_no_trace():
 
 def test_personal_data_stay_out_of_the_logs(travel, caplog):
     with caplog.at_level(logging.DEBUG):
-        travel.session({"job": "spy"})
+        travel.session({"job": "spy"}).why()
     assert "spy" not in caplog.text
 
 
@@ -102,7 +103,7 @@ def test_awkward_names_and_values_stay_apart(write):
           __factid__: {triggers: [{when: '`1` == "1.0"'}], ratings: {self: {1.0: 1}}}
         """,
     )
-    model = grundy.load(path).session({"self": 1, "a__b": True, "1": "1.0"}).model
+    model = grundy.load(path).session({"self": 1, "a__b": True, "1": "1.0"}).run.model()
     assert model.beliefs == {"self": {"1": 0.1, "true": 0.2, "1.0": 1}}
 
 
@@ -120,12 +121,27 @@ def test_a_programmer_can_query_facts_and_add_rules(travel):
     assert session.model.forbidden == {}
 
 
+def test_an_engine_that_a_program_holds_follows_the_session(travel):
+    session = travel.session({"age": 70})
+    engine = session.engine
+    assert not engine.find(Active, stereotype="minor")
+    session.tell(age=15)
+    assert engine.find(Active, stereotype="minor")
+
+
+def test_threads_explain_on_borrowed_engines_without_mixing_people(travel):
+    people = [{"age": age} for age in range(10, 90, 2)]
+    expected = [travel.session(each, rules=Rules).why("pace") for each in people]
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(lambda each: travel.session(each).why("pace"), people)) == expected
+
+
 def test_engines_leak_no_memory(write):
     kb = grundy.load(write("kb.yaml", "stereotypes: {a: {triggers: [{when: always}]}}"))
 
     def held_after(count):
         for _ in range(count):
-            kb.session()
+            kb.session(rules=Rules)
         gc.collect()
         return tracemalloc.get_traced_memory()[0]
 
