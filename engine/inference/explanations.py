@@ -25,6 +25,7 @@ from .facts import (
 )  # fmt: skip
 from .live import Run
 from .model import tidy, union_of
+from .shell import Fact
 
 NOBODY_FITS = "No stereotype fits what is known so far."
 
@@ -84,7 +85,7 @@ def why_everything(run: Run) -> Explanation:
 
 
 def why_facet(run: Run, facet: str) -> Explanation:
-    facts = [*run.find(Rated, facet=facet), *run.find(Belief, facet=facet), *run.find(Banned, facet=facet)]
+    facts: list[Fact] = [fact for kind in (Rated, Belief, Banned) for fact in run.find(kind, facet=facet)]
     parts = tuple(why_value(run, facet, value) for value in sorted({fact["value"] for fact in facts}))
     return Explanation(
         "facet", facet, f"{facet}:" if parts else f"No active stereotype rates {facet}.", parts=parts
