@@ -17,3 +17,7 @@ class StoreSettings:
     backlog: int = 50_000
     #: Rows that one statement reads or deletes, so that no lock is held for long.
     page: int = 5_000
+    #: Rows in one part of a report or an export, which is some tens of MB with all their columns.
+    scan_page: int = 20_000
+    #: Parts that are read at once, which leaves most of the pool's connections to others.
+    scan_threads: int = 4

@@ -2,9 +2,11 @@
 
 import os
 import time
+from collections.abc import Mapping
 from typing import Self
 
 import sqlalchemy as sa
+from pydantic_core import from_json, to_json
 
 from . import schema
 from .answers import AnswerLog
@@ -13,6 +15,8 @@ from .database import Database, reserve
 from .events import EventLog
 from .keys import checked_key
 from .settings import StoreSettings
+
+_WEIGHTS = "weights"  # the name of a checkpoint
 
 
 class Store:
@@ -78,6 +82,16 @@ class Store:
                 reserve(connection, answers, 0)
                 total += connection.execute(answers.delete().where(answers.c.seq.in_(old))).rowcount
         return total
+
+    def weights(self) -> dict[str, float]:
+        """The weight of each kind of event that was ever accepted, as last declared."""
+        weights: dict[str, float] = from_json(self.checkpoint(_WEIGHTS) or b"{}")
+        return weights
+
+    def remember_weights(self, weights: Mapping[str, float]) -> None:
+        """Keep them for readers that have no knowledge base, or one that has dropped a kind."""
+        if (known := self.weights()) != (merged := {**known, **weights}):
+            self.save_checkpoint(_WEIGHTS, to_json(merged))
 
     def checkpoint(self, name: str) -> bytes | None:
         """What was last saved under a name."""
