@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from ..api.knowledge_base import KnowledgeBase
 from . import inputs
-from .report import show_offers
+from .display import show_offers
 from .terminal import console, say, show_json
 
 

@@ -63,7 +63,7 @@ def command(
     from ..api.knowledge_base import load
     from ..authoring.saved_profiles import ProfileSaver
     from ..authoring.saved_tests import file_for_test, save_test
-    from .report import show_report
+    from .display import show_report
 
     if ask and not interactive():
         raise click.UsageError("--ask needs a terminal; give the answers with --set or --profile")

@@ -12,8 +12,8 @@ from ..frames.attribute_types import NOTHING
 from ..frames.vocabulary import several
 from ..inference.questions import Question
 from ..text import fold, quote, suggest
+from .display import grid, indented, show_explanation, show_report
 from .prompting import Menu, Prompt
-from .report import grid, indented, show_explanation, show_report
 from .terminal import console
 
 WORDS = ("why", "skip", "back", "done", "show", "help")

@@ -15,7 +15,7 @@ from .options import with_scale_joined
 from .terminal import harmless
 
 COMMANDS = [
-    "consult", "why", "recommend", "batch", "serve",
+    "consult", "why", "recommend", "batch", "serve", "report", "export",
     "init", "check", "test", "diff", "graph", "schema",
     "merge", "learn", "tune", "audit",
     "fit", "similar", "evaluate",

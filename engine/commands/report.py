@@ -1,138 +1,95 @@
-"""A consultation's result, in the terminal."""
+"""grundy report"""
 
+import time
+from collections.abc import Mapping
+from dataclasses import asdict
 from typing import TYPE_CHECKING
 
-from rich.console import Console
-from rich.padding import Padding
-from rich.table import Column, Table
-from rich.text import Text
+import click
 
-from ..api.session import Session
-from ..inference.explanations import NOBODY_FITS, Explanation
-from ..recommendation import in_short, unchecked_in_all
-from ..text import listing
+from ..text import counted, listing
+from . import options, stores
+from .terminal import show, show_json, show_table
 
 if TYPE_CHECKING:
-    from ..advice.withheld import Recommendations
-    from ..tables.titles import Titles
+    from ..store.report import EventRate, RateDifference, StoreReport, VersionRates
 
-MOST_BELIEFS = 8  # of one facet
-NARROW = 60
+VERSIONS_SHOWN = 10
 
 
-def show_report(out: Console, session: Session, top: int) -> None:
-    model, knowledge = session.model, session.kb.knowledge
-    width = 5 if out.width < NARROW else 10
-    out.print(Text("Stereotypes", "bold"))
-    if not model.stereotypes:
-        indented(out, Text(NOBODY_FITS))
-    grid(
-        out,
-        [
-            [
-                name,
-                f"{chance:.2f}",
-                _bar(out, chance, width, "cyan"),
-                Text("" if out.width < NARROW else knowledge.stereotypes[name].description, "dim"),
-            ]
-            for name, chance in model.stereotypes.items()
-        ],
-        loose=(0, 3),
-    )
-    corrected = session.corrected_beliefs
-    if beliefs := model.beliefs if corrected is None else corrected:
-        _heading(out, "Beliefs" if corrected is None else "Beliefs, corrected by the items judged")
-        grid(
-            out,
-            [row for facet, held in beliefs.items() for row in _beliefs(out, facet, held, width)],
-            loose=(0, 1),
-        )
-    if model.forbidden:
-        _heading(out, "Never offered")
-        for facet, values in model.forbidden.items():
-            indented(out, Text(f"{facet}: {listing(values)}"))
-    if session.kb.has_items and top:
-        _heading(out, "Suggestions")
-        show_offers(out, session.offers.top(top), session.offers.items.titles)
-    _open(out, session)
+@click.command()
+@click.argument("kb")
+@stores.option("Where the answers and events are.", required=True)
+@click.option(
+    "--days", type=click.FloatRange(0, min_open=True), help="Only the answers of so many last days."
+)
+@options.as_json
+def command(kb: str, store: str, days: float | None, as_json: bool) -> None:
+    """Show what followed the answers, by version and by stereotype, and which version is better.
+
+    The `feedback` of KB tells which events are good and which are bad.
+    """
+    from ..frames.loading import load_knowledge
+
+    knowledge, opened = load_knowledge(kb), stores.opened(store)
+    from ..store.outcomes import read_outcomes
+    from ..store.report import store_report
+
+    since = time.time() - days * 86_400 if days else 0
+    outcomes = read_outcomes(opened, list(knowledge.feedback), since)
+    report = store_report(outcomes, {**opened.weights(), **knowledge.feedback})
+    if as_json:
+        show_json(asdict(report))
+    else:
+        _show(report, list(outcomes.kinds))
 
 
-def _beliefs(out: Console, facet: str, held: dict[str, float], width: int) -> list[list[str | Text]]:
-    strongest = sorted(held, key=lambda value: -abs(held[value]))[:MOST_BELIEFS]
-    rows: list[list[str | Text]] = []
-    for value in sorted(strongest, key=lambda value: -held[value]):
-        dislike, like = _bar(out, -held[value], width, "red"), _bar(out, held[value], width, "green")
-        bars = Text.assemble(
-            " " * (width - len(dislike)), dislike, ("|" if out.options.ascii_only else "│", "dim"), like
-        )
-        rows.append([Text("" if rows else facet, "dim"), value, f"{held[value]:+.2f}", bars])
-    rows += [["", Text(f"and {len(held) - len(rows)} more", "dim"), "", ""]] * (len(held) > len(rows))
-    if out.width >= NARROW:
-        return rows
-    return [["", Text(f"{facet}:", "dim"), "", ""], *(["", *row[1:]] for row in rows)]
+def _show(report: "StoreReport", kinds: list[str]) -> None:
+    show(report.verdict)
+    if report.comparisons and (differences := report.comparisons[0].differences):
+        show("")
+        show_table(("event", "A", "B", "B less A, in points", "better"), map(_difference, differences))
+    if versions := report.versions[:VERSIONS_SHOWN]:
+        show("")
+        headers = ("version", "from", "to", "people", "answers", *kinds)
+        show_table(headers, map(_version, versions), "By version")
+        if older := len(report.versions) - len(versions):
+            show(f"--json has {counted(older, 'older version')} too.")
+        latest = [each for each in versions[:2] if {each.knowledge, each.rival} == _pair(versions[0])]
+        rows = [
+            (each.stereotype or "(none)", _name(version), f"{each.answers:,}", *_rates(each.events))
+            for version in latest
+            for each in version.stereotypes
+        ]
+        order = list(dict.fromkeys(row[0] for row in rows))
+        show("")
+        rows.sort(key=lambda row: order.index(row[0]))
+        show_table(("stereotype", "version", "answers", *kinds), rows, "By stereotype")
+        show("\nA rate is the share of answers with such an event; the number of events is in brackets.")
+    if report.unattributed:
+        counts = listing(f"{count:,} {kind}" for kind, count in report.unattributed.items())
+        show(f"Not counted, since they name no answer or one that has expired: {counts}.")
 
 
-def show_offers(out: Console, offers: "Recommendations", titles: "Titles") -> None:
-    if not offers:
-        indented(
-            out, Text('No item is left to offer. "grundy why" with an item\'s name tells what withholds it.')
-        )
-    rows: list[list[str | Text]] = []
-    unchecked = unchecked_in_all(offers)
-    for place, offer in enumerate(offers, 1):
-        item, score, source, _ = offer
-        title = Text.assemble((titles[item], "bold"), (f" ({item})" if titles[item] != item else "", "dim"))
-        why = Text.assemble((f"{source}: ", "cyan"), in_short(offer, titles.__getitem__, unchecked))
-        rows.append([f"{place}.", f"{score:z.2f}", Text("\n").join([title, why])])
-    grid(out, rows, loose=(2,))
-    for condition in unchecked:
-        indented(out, Text(f"Not checked: {condition.name}", "dim"))
-    for line in offers.withheld.lines(unchecked=False):
-        indented(out, Text(line.strip(), "dim"), 4 if line.startswith(" ") else 2)
+def _pair(version: "VersionRates") -> set[str | None]:
+    return {version.knowledge, version.rival}
 
 
-def _open(out: Console, session: Session) -> None:
-    questions = list(session.questions())
-    if questions:
-        _heading(out, "Still open")
-    if unknown := [each.key for each in questions if each.attribute]:
-        indented(out, Text(f"It would help to know {listing(unknown, most=8)}."))
-    for tie in (each for each in questions if not each.attribute):
-        indented(out, Text(tie.reason))
+def _name(version: "VersionRates") -> str:
+    return f"{version.variant or ''} {version.knowledge[:8]}".strip()
 
 
-def show_explanation(out: Console, explanation: Explanation) -> None:
-    for depth, line in explanation.lines():
-        if out.is_terminal:
-            out.print(Padding.indent(Text(line, "" if depth else "bold"), 2 * depth))
-        else:
-            out.print("  " * depth + line, soft_wrap=True)
+def _rates(events: Mapping[str, "EventRate"]) -> list[str]:
+    return [f"{each.rate:.1%} ({each.count:,})" for each in events.values()]
 
 
-def _heading(out: Console, title: str) -> None:
-    out.print(Text(f"\n{title}", "bold"))
+def _version(version: "VersionRates") -> tuple[str, ...]:
+    counts = f"{version.people:,}", f"{version.answers:,}"
+    return _name(version), version.first[:10], version.last[:10], *counts, *_rates(version.events)
 
 
-def indented(out: Console, content: Text | Table, by: int = 2) -> None:
-    if out.is_terminal:
-        out.print(Padding.indent(content, by))
-        return
-    for line in out.render_lines(Padding.indent(content, by)):  # without the padding at the ends
-        out.print("".join(piece.text for piece in line).rstrip(), soft_wrap=True)
-
-
-def _bar(out: Console, share: float, width: int, colour: str) -> Text:
-    return Text(
-        ("#" if out.options.ascii_only else "█") * (max(1, round(share * width)) if share > 0 else 0), colour
-    )
-
-
-def grid(out: Console, rows: list[list[str | Text]], loose: tuple[int, ...]) -> None:
-    """Only the `loose` columns wrap in a narrow terminal."""
-    # Rich squeezes the other columns to make room for an empty one.
-    if used := [at for at, cells in enumerate(zip(*rows, strict=True)) if any(cells)]:
-        columns = (Column(no_wrap=at not in loose, overflow="fold") for at in used)
-        table = Table.grid(*columns, padding=(0, 1 if out.width < NARROW else 2))
-        for row in rows:
-            table.add_row(*(row[at] for at in used))
-        indented(out, table)
+def _difference(each: "RateDifference") -> tuple[str, ...]:
+    size = f"{100 * (each.b - each.a):+.1f}"
+    if each.low is not None and each.high is not None:
+        size += f" (from {100 * each.low:+.1f} to {100 * each.high:+.1f})"
+    return each.event, f"{each.a:.1%}", f"{each.b:.1%}", size, each.better or "unclear"

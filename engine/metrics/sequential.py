@@ -1,6 +1,6 @@
 """The difference between two groups' rates, with an interval that holds however often one looks.
 
-It is the asymptotic confidence sequence of a normal mixture (Robbins 1970; Waudby-Smith and others 2024).
+It is the asymptotic confidence sequence of a normal mixture.
 One person's trials are not independent, so the standard error comes from a jackknife over people.
 """
 
@@ -18,7 +18,7 @@ class SequentialSettings:
     error_rate: float = 0.05
     #: People in each group before any verdict: with fewer, a standard error is itself too unsure.
     fewest_people: int = 20
-    #: The effective number of trials at which the interval is tightest. It is within 30% from 200 to a million.
+    #: The effective number of trials at which the interval is tightest: a small shop's week or two.
     tightest_at: float = 3000
 
 
@@ -56,7 +56,9 @@ def difference_of_rates(
     pooled = (first.successes.sum() + second.successes.sum() + 1) / (sum(sizes) + 2)
     spread = pooled * (1 - pooled)
     # A group without a success has no variance of its own, so that of independent trials is the floor.
-    variance = max(first.jackknife_variance() + second.jackknife_variance(), spread * sum(1 / n for n in sizes))
+    variance = max(
+        first.jackknife_variance() + second.jackknife_variance(), spread * sum(1 / n for n in sizes)
+    )
     surprise = -2 * math.log(settings.error_rate / measures)
     information = (4 * spread / variance) * (surprise + math.log1p(surprise)) / settings.tightest_at
     margin = math.sqrt(variance * (1 + 1 / information) * (math.log1p(information) + surprise))

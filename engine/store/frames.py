@@ -16,7 +16,7 @@ _TYPES: dict[type, pl.DataType] = {int: pl.Int64(), float: pl.Float64(), str: pl
 
 
 def scan(database: Database, table: sa.Table, *names: str) -> Iterator[pl.DataFrame]:
-    """Some columns of the rows that a table has now, or all, in parts; at least one. `seq` always comes first.
+    """The rows that a table has now, in one part or more: `seq` and the named columns, or else all.
 
     The database joins each part into one text, which is several times faster than a Python object per cell.
     """

@@ -36,7 +36,9 @@ class Outcomes:
         sums = self.sums("stereotypes", *by)
         groups = sums.columns[1 : 1 + len(by)]
         active = sums["stereotypes"].unique()
-        names = pl.Series("stereotype", [list(from_json(each)) or [None] for each in active], pl.List(pl.String))
+        names = pl.Series(
+            "stereotype", [list(from_json(each)) or [None] for each in active], pl.List(pl.String)
+        )
         named = sums.join(pl.DataFrame([active, names]).explode("stereotype"), "stereotypes")
         return named.drop("stereotypes").group_by("stereotype", *groups).sum()
 
@@ -71,7 +73,9 @@ def read_outcomes(store: Store, declared: Sequence[str] = (), since: float = 0) 
     parts = scan(store.database, schema.events, "answer", "event", "time")
     # Hashes of the ids take a quarter of their memory, and 64 bits hardly ever collide.
     events = pl.concat(
-        part.select(pl.col("answer").hash(), pl.col("event").cast(pl.Categorical), new=pl.col("time") >= since)
+        part.select(
+            pl.col("answer").hash(), pl.col("event").cast(pl.Categorical), new=pl.col("time") >= since
+        )
         for part in parts
     )
     texts = (*VERSION, "revision", "stereotypes")
@@ -81,7 +85,9 @@ def read_outcomes(store: Store, declared: Sequence[str] = (), since: float = 0) 
     )
     seen = sorted(events["event"].unique().cast(pl.String))
     kinds = [kind for kind in dict.fromkeys([*declared, *seen]) if kind != SHOWN]
-    counts = events.group_by("answer").agg((pl.col("event") == kind).sum().alias(f"#{kind}") for kind in kinds)
+    counts = events.group_by("answer").agg(
+        (pl.col("event") == kind).sum().alias(f"#{kind}") for kind in kinds
+    )
     loose = events.filter("new").join(answers, "answer", "anti")["event"].value_counts()
     joined = answers.filter(pl.col("time") >= since).join(counts, "answer", "left", maintain_order="left")
     return Outcomes(

@@ -87,7 +87,9 @@ def store_report(outcomes: Outcomes, weights: Mapping[str, float]) -> StoreRepor
     for versions in rounds.values():
         versions.sort(key=lambda row: row["variant"] or "")
     comparisons = [_compare(outcomes, weights, a, b, both) for (a, b), both in rounds.items() if b]
-    stereotypes = outcomes.sums_by_stereotype(*VERSION).sort("answers", "stereotype", descending=[True, False])
+    stereotypes = outcomes.sums_by_stereotype(*VERSION).sort(
+        "answers", "stereotype", descending=[True, False]
+    )
     by_version = stereotypes.rows_by_key(VERSION, named=True)
     latest = comparisons[0] if rows and rows[0]["rival"] else None
     return StoreReport(
@@ -138,11 +140,14 @@ def _compare(
     differences = []
     for kind in judged:
         first, second = (outcomes.trials(version, kind) for version in versions)
-        low, high = bounds = difference_of_rates(first, second, len(judged)) or (None, None)
-        is_clear = bounds[0] is not None and not bounds[0] <= 0 <= bounds[1]
+        bounds = difference_of_rates(first, second, len(judged))
+        low, high = bounds or (None, None)
+        is_clear = bounds is not None and not bounds.low <= 0 <= bounds.high
         favours_b = (second.rate > first.rate) == (weights.get(kind, 1) > 0)
         better: Literal["A", "B"] = "B" if favours_b else "A"
-        differences.append(RateDifference(kind, first.rate, second.rate, low, high, better if is_clear else None))
+        differences.append(
+            RateDifference(kind, first.rate, second.rate, low, high, better if is_clear else None)
+        )
     return VersionComparison(a, b, *_verdict(differences), differences)
 
 

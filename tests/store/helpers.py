@@ -1,10 +1,11 @@
 import time
+from dataclasses import replace
 
 from grundy.store import LoggedAnswer, new_answer_id, person_key, read_events
 
 
-def answer(user=None, items=("brie", "cava"), days_ago=0, visitor=None):
-    return LoggedAnswer(
+def answer(user=None, items=("brie", "cava"), days_ago=0, visitor=None, **others):
+    logged = LoggedAnswer(
         id=new_answer_id(),
         time=time.time() - days_ago * 86_400,
         user=user,
@@ -17,8 +18,9 @@ def answer(user=None, items=("brie", "cava"), days_ago=0, visitor=None):
         items=list(items),
         stereotypes={"novice": 0.8},
         profile={"age": 30, "note": "a\x00b €"},
-        details={"scores": [0.5, 0.25]},
+        details={"reasons": [[0.5, "stereotypes", f"for {item}"] for item in items]},
     )
+    return replace(logged, **others)
 
 
 def record(store, *events):
