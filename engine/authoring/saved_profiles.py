@@ -82,7 +82,7 @@ def _set(text: str, path: tuple[str, ...], key: str, value: object) -> str:
     mapping, editor = _root(text).at(path), YamlText(text)
     if (old := _entries(mapping).get(key)) is None:
         return editor.edited([editor.append(mapping, f"{yaml_scalar(key)}: {flow_text(value)}")])
-    if isinstance(old.value, str):
+    if isinstance(old.value, str) and old.start.line == old.end.line:
         unchanged = old.value in (value, json.dumps(value, default=str))
         return text if unchanged else editor.edited([editor.rewrite(old, flow_text(value))])
     if isinstance(old.value, dict) and isinstance(value, Mapping) and old.value.keys() <= value.keys():

@@ -80,7 +80,7 @@ def _sizes(_context: click.Context, _option: click.Parameter, written: str | Non
 @options.force
 @options.as_json
 def command(
-    data: models.Data, methods: tuple[str, ...], protocol: str | None, plot: Path | None,
+    data: models.RatingsSource, methods: tuple[str, ...], protocol: str | None, plot: Path | None,
     force: bool, as_json: bool, **given: Any,
 ) -> None:  # fmt: skip
     """Compare methods of collaborative filtering on your ratings.
@@ -119,7 +119,9 @@ def _protocol(named: str | None, given: dict[str, Any]) -> str:
     return protocol
 
 
-def _run(data: models.Data, methods: tuple[str, ...], protocol: str, given: dict[str, Any]) -> "Report":
+def _run(
+    data: models.RatingsSource, methods: tuple[str, ...], protocol: str, given: dict[str, Any]
+) -> "Report":
     common = data.options
     given |= {name: common.pop(name) for name in ("scale", "like", "half_life") if name in common}
     with progress() as bars:

@@ -24,7 +24,12 @@ if TYPE_CHECKING:
 @options.force
 @options.as_json
 def command(
-    data: models.Data, tables: "LoadOptions", output: Path, method: str | None, force: bool, as_json: bool
+    data: models.RatingsSource,
+    tables: "LoadOptions",
+    output: Path,
+    method: str | None,
+    force: bool,
+    as_json: bool,
 ) -> None:
     """Fit a method of collaborative filtering to ratings, and save the model.
 

@@ -51,7 +51,7 @@ _DATA_OPTIONS = (
 
 
 @dataclass
-class Data:
+class RatingsSource:
     """A file of ratings or a saved model, and how to read it."""
 
     source: Path
@@ -134,11 +134,11 @@ def refuse(given: Mapping[str, object], why: str) -> None:
 
 
 def with_data(command: Callable[..., None]) -> Callable[..., None]:
-    """Gather the argument `source` and the options on reading it into a first argument of type `Data`."""
+    """Gather the argument `source` and the options on reading it into a first argument of type `RatingsSource`."""
 
     @wraps(command)
     def gathered(**given: Any) -> None:
-        data = Data(*(given.pop(field.name) for field in fields(Data)))
+        data = RatingsSource(*(given.pop(field.name) for field in fields(RatingsSource)))
         with _warnings_said():
             command(data, **given)
 

@@ -38,7 +38,7 @@ if TYPE_CHECKING:
 @options.force
 @options.as_json
 def command(
-    data: models.Data, liked: tuple[str, ...], rated: tuple[tuple[str, str], ...], user: str | None,
+    data: models.RatingsSource, liked: tuple[str, ...], rated: tuple[tuple[str, str], ...], user: str | None,
     output: Path | None, n: int, among: tuple[str, ...], exclude: tuple[str, ...], method: str | None,
     profile: Path | None, tables: "LoadOptions", force: bool, as_json: bool,
 ) -> None:  # fmt: skip

@@ -14,7 +14,7 @@ from .terminal import say, show_json, show_table
 @models.with_data
 @options.as_json
 def command(
-    data: models.Data, users: tuple[str, ...], chosen: tuple[str, ...], n: int, as_json: bool
+    data: models.RatingsSource, users: tuple[str, ...], chosen: tuple[str, ...], n: int, as_json: bool
 ) -> None:
     """List the users or items nearest to one, or compare two.
 
