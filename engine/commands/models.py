@@ -134,7 +134,7 @@ def refuse(given: Mapping[str, object], why: str) -> None:
 
 
 def with_data(command: Callable[..., None]) -> Callable[..., None]:
-    """Gather the argument `source` and the options on reading it into a first argument of type `RatingsSource`."""
+    """Gather the argument `source` and the options on reading it into a first argument, a RatingsSource."""
 
     @wraps(command)
     def gathered(**given: Any) -> None:
