@@ -11,9 +11,11 @@ import polars as pl
 from ..frames.knowledge import Knowledge
 from ..frames.operators import Value
 from ..frames.scalars import show_number
-from ..inference.people import People
+from ..inference.people import People, categories_of, coded_entries
 from ..numeric.arrays import Floats, Ints, Mask
 from .settings import SETTINGS
+
+NOT_GIVEN = "not given"  # a value like any other: those who leave a question open may differ from the rest
 
 
 class PeerGroup(NamedTuple):
@@ -80,8 +82,8 @@ class FeatureEncoder:
         groups = [("", name) for name in stereotypes]
         for name in self._attributes:
             if (value := attributes.get(name)) is None:
-                continue
-            if isinstance(value, frozenset):
+                groups.append((name, NOT_GIVEN))
+            elif isinstance(value, frozenset):
                 groups += [(name, member) for member in value]
             elif name in self.cuts:
                 groups.append((name, self._bands[name][bisect_right(self.cuts[name], float(value))]))
@@ -133,12 +135,13 @@ def _band_names(cuts: list[float]) -> list[str]:
 
 
 def _entries(column: pl.Series, cuts: list[float] | None) -> tuple[Ints, Ints, list[str]]:
-    """For each known value in a column of People its row and a code, and the name of each code."""
-    cells = column.to_frame("cell").with_row_index()
-    cells = (cells.explode("cell", empty_as_null=True) if column.dtype == pl.List else cells).drop_nulls()
-    rows, values = cells["index"].to_numpy(), cells["cell"]
-    if cuts is not None:
-        return rows, np.searchsorted(cuts, values.to_numpy(), "right"), _band_names(cuts)
-    if isinstance(values.dtype, pl.Enum):
-        return rows, values.to_physical().to_numpy(), values.dtype.categories.to_list()
-    return rows, values.cast(pl.UInt8).to_numpy(), [_word(False), _word(True)]
+    """For each value in a column of People its row and a code, and the name of each code."""
+    known, missing = column.drop_nulls(), column.is_null().to_numpy()
+    if cuts is None:
+        (rows, codes), names = coded_entries(known), list(map(_word, categories_of(column)))
+        rows, codes = rows[codes >= 0], codes[codes >= 0]
+    else:
+        rows, codes = np.arange(len(known)), np.searchsorted(cuts, known.to_numpy(), "right")
+        names = _band_names(cuts)
+    rows = np.append(np.flatnonzero(~missing)[rows], np.flatnonzero(missing))
+    return rows, np.append(codes, np.full(missing.sum(), len(names))), [*names, NOT_GIVEN]
