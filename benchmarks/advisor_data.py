@@ -51,7 +51,9 @@ class DataSet:
     def matrix(self, kept: np.ndarray) -> sparse.csr_array:
         """[user, item]: 1 for each of some ratings."""
         shape = len(self.user_ids), len(self.item_ids)
-        return sparse.csr_array((np.ones(kept.sum(), np.float32), (self.rows[kept], self.columns[kept])), shape)
+        return sparse.csr_array(
+            (np.ones(kept.sum(), np.float32), (self.rows[kept], self.columns[kept])), shape
+        )
 
     def knowledge(self, kept: np.ndarray) -> grundy.KnowledgeBase:
         """With default settings, and nothing but these ratings."""

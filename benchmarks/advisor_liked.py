@@ -42,7 +42,9 @@ def coat(folder: Path) -> str:
         kb = grundy.learn(folder / "users.csv", training, folder / "items.csv").load()
         advisors = {f"`goal: {goal}`": grundy.Advisor(kb, goal=goal) for goal in ("liked", "picked")}
         mean, totals = training["rating"].mean(), np.zeros((2, 300))
-        np.add.at(totals, (slice(None), training["item"]), [training["rating"] - mean, np.ones(len(training))])
+        np.add.at(
+            totals, (slice(None), training["item"]), [training["rating"] - mean, np.ones(len(training))]
+        )
         for user in new:
             told = ratings.filter(user=user).sample(TOLD, seed=user)
             judged = drawn.filter(pl.col("user") == user, ~pl.col("item").is_in(told["item"].implode()))
@@ -52,7 +54,9 @@ def coat(folder: Path) -> str:
             sums, counts = totals[:, judged["item"]]
             scores = {f"item mean, damped by {each}": sums / (counts + each) for each in DAMPINGS}
             for label, advisor in advisors.items():
-                offers = {each.item: each.score for each in advisor.recommend(profile, 16, among=judged["item"])}
+                offers = {
+                    each.item: each.score for each in advisor.recommend(profile, 16, among=judged["item"])
+                }
                 scores[label] = [offers[str(item)] for item in judged["item"]]
             for label, own in scores.items():
                 aucs.setdefault(label, []).append(roc_auc_score(liked, own))
@@ -83,13 +87,20 @@ def coupons(folder: Path) -> str:
         advisor, judged = grundy.Advisor(kb, goal="liked"), ratings["user"].is_in(new).to_numpy()
         accepted += ratings["rating"].filter(judged).to_list()
         for row in ratings.filter(judged).iter_rows(named=True):
-            profile = _newcomer(kb, row["user"]) | {name: row[name] for name in context if name in kb.knowledge.attributes}
-            chances.setdefault("advisor", []).append(advisor.recommend(profile, 1, among=[row["item"]])[0].score)
+            profile = _newcomer(kb, row["user"]) | {
+                name: row[name] for name in context if name in kb.knowledge.attributes
+            }
+            chances.setdefault("advisor", []).append(
+                advisor.recommend(profile, 1, among=[row["item"]])[0].score
+            )
         for label, design in designs.items():
             model = LogisticRegression(C=0.1, max_iter=300).fit(design[~judged], training["rating"])
             chances.setdefault(label, []).extend(model.predict_proba(design[judged])[:, 1])
     aucs = {label: roc_auc_score(accepted, own) for label, own in chances.items()}
-    rows = [[label, f"{aucs[label]:.3f}", f"{_calibration(np.array(own), np.array(accepted)):.3f}"] for label, own in chances.items()]
+    rows = [
+        [label, f"{aucs[label]:.3f}", f"{_calibration(np.array(own), np.array(accepted)):.3f}"]
+        for label, own in chances.items()
+    ]
     gap = aucs.pop("advisor") - max(aucs.values())
     return (
         f"{table(['', 'AUC', 'calibration error'], rows)}\n\nThe advisor is {gap:+.3f} from the better one "

@@ -107,7 +107,10 @@ def _judged(found: DataSet, kept: np.ndarray, cases: list[tuple], known: bool) -
 
 def advisor_scores(found: DataSet, kb, users: np.ndarray, told: sparse.csr_array | None) -> np.ndarray:
     """[user, item], and −∞ for what is not offered. With `told` they are new, and else known by id."""
-    scores, ids = np.full((len(users), len(found.item_ids)), -np.inf, np.float32), found.user_ids.gather(users)
+    scores, ids = (
+        np.full((len(users), len(found.item_ids)), -np.inf, np.float32),
+        found.user_ids.gather(users),
+    )
     if not len(users):
         return scores
     people = kb.people([{**(kb.users.find(user) or {}), "user": None} for user in ids])
@@ -115,7 +118,9 @@ def advisor_scores(found: DataSet, kb, users: np.ndarray, told: sparse.csr_array
         people = replace(people, ids=ids)
     else:
         rows = np.split(told.indices, told.indptr[1:-1])
-        people = replace(people, histories={at: tuple(found.item_ids.gather(row)) for at, row in enumerate(rows)})
+        people = replace(
+            people, histories={at: tuple(found.item_ids.gather(row)) for at, row in enumerate(rows)}
+        )
 
     def scored(requests: Requests, _start: int) -> np.ndarray:
         blend = Blend(kb.advice, requests)
@@ -158,7 +163,9 @@ def _behind(comparison: PairedComparison) -> bool:
 
 
 def _by_set(found: dict[str, tuple[str, PairedComparison]]) -> str:
-    rows = [[name, f"{each[1].score:.3f}", f"{each[1].baseline:.3f}", _cell(each)] for name, each in found.items()]
+    rows = [
+        [name, f"{each[1].score:.3f}", f"{each[1].baseline:.3f}", _cell(each)] for name, each in found.items()
+    ]
     return table(["", "advisor", "best plain method", "ratio"], rows) + "\n\n"
 
 

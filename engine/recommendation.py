@@ -91,7 +91,7 @@ def _phrase(kind: str, favours: bool, reasons: list[Reason], title: Callable[[st
         case "stated":
             return f"the person likes {few}" if favours else f"despite {few}"
         case "trait":
-            return f"shares {few} with {'liked' if favours else 'disliked'} items"
+            return f"shares {few} with liked items" if favours else f"the history speaks against {few}"
         case "peers":
             return f"liked {'more' if favours else 'less'} among {few}"
         case "attribute":

@@ -86,7 +86,8 @@ def why_item(offers: Offers, run: Run, item: int) -> Explanation:
     because = [reason for reasons in told.values() for reason in reasons]
     terms = [term for each, reasons in told.items() for term in _terms(offers, explainer, run, each, reasons)]
     if explainer.base is not None:
-        terms.insert(0, f"The base chance of a like adds {figure(float(explainer.base[0, 0]))}.")
+        because.append(Reason("none", "the base chance of a like", base := float(explainer.base[0, 0])))
+        terms.insert(0, f"The base chance of a like adds {figure(base)}.")
     for _, reasons in shared.values():
         if reasons and reasons[0]:
             because = list(reasons[0])

@@ -20,6 +20,8 @@ TOLD_SHARE = 0.8  # of their ratings, which people tell in the last segment by l
 MIN_FITTING = 200  # people with a history of a segment's length; with fewer, shorter histories count too
 QUESTIONS, QUESTION_POOL = 5, 20  # a simulated interview asks about five of the twenty most rated items
 MAX_OCCASIONS = 1000  # of one fold, where people have several
+NOISE = (0.0, 1.5)  # of a random list, in standard deviations of the scores: from none to mostly noise
+TIE_BREAK = 1e-6  # less than any difference of scores that matters
 BLOCK_CELLS = 2**18  # of one term's scores, computed at a time
 
 
@@ -105,11 +107,15 @@ def examples_of(
 ) -> Iterator[Examples]:
     """Given sources with their default weights: those terms whose default is not 0, on the items that matter.
 
-    These are the hidden ratings under goal: liked, and else the best candidates under the defaults.
+    These are the hidden ratings under goal: liked, and else some candidates (see `_candidates`).
     """
     defaults = np.concatenate([own[own > 0] for _, own in sources])
+    rng = np.random.default_rng(0)
     raters, rated, like = training.raters, training.items.rated, training.scale.like
     width = min(rated, max(SETTINGS.min_items, len(training.likes.columns) // 50))
+    # Item codes are in order of all the ratings, so neither they nor an item's mere presence may choose.
+    unseen = sources[0][0].training.rating_counts[:width] == 0
+    handicaps = np.where(unseen, -np.inf, TIE_BREAK * rng.random(width)).astype(np.float32)
     likes = trial.hidden.row_sums(trial.hidden.values >= like).astype(np.int64)
     useful = np.flatnonzero(likes if training.goal == "picked" else trial.hidden.lengths)
     rows = trial.rows[useful]
@@ -125,14 +131,26 @@ def examples_of(
             places, items = hidden.row_indices(), hidden.columns[:, None]
             liked = hidden.values[:, None] >= like
         else:
-            blend = np.tensordot(defaults, scores, 1)
-            blend[told.row_indices(), told.columns] = -np.inf
-            places, items = np.arange(queries.count), top_n(blend, SETTINGS.candidates)[0]
-            truth, hidden = np.zeros(blend.shape, bool), hidden.where(hidden.values >= like)
+            usual = np.tensordot(defaults, scores, 1) + handicaps
+            places, items = np.arange(queries.count), _candidates(usual, told, rng)
+            truth, hidden = np.zeros(scores.shape[1:], bool), hidden.where(hidden.values >= like)
             truth[hidden.row_indices(), hidden.columns] = True
             liked = np.take_along_axis(truth, items, 1) & (items >= 0)
         terms = np.moveaxis(scores.reshape(len(scores), -1).take(places[:, None] * width + items, 1), 0, 2)
         yield Examples(terms, liked, items >= 0, likes[useful[block]][places], people[places])
+
+
+def _candidates(scores: Floats, told: CSR, rng: np.random.Generator) -> Ints:
+    """[person, place]: a list drawn at random with a lean to high scores, and then the best other items.
+
+    Without the random list, a source that fills the whole top of the list could never be found wrong.
+    """
+    spreads = scores[:, np.isfinite(scores[0])].std(1, keepdims=True) * rng.uniform(*NOISE, (len(scores), 1))
+    scores[told.row_indices(), told.columns] = -np.inf
+    noise = rng.standard_exponential(scores.shape, np.float32)
+    drawn = top_n(scores + noise * spreads.astype(np.float32), SETTINGS.depth)[0]
+    scores[(drawn >= 0).nonzero()[0], drawn[drawn >= 0]] = -np.inf
+    return np.hstack([drawn, top_n(scores, SETTINGS.candidates - SETTINGS.depth)[0]])
 
 
 def _term_scores(queries: Queries, sources: Sequence[tuple[KnowledgeSource, Floats]], width: int) -> Floats:

@@ -13,6 +13,9 @@ from .item_index import ItemIndex
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
+MAX_DENSE_VALUES = 256  # the work grows with the square, and rarer values seldom go together
+RIDGE = 20.0  # in items that show no effect
+
 
 def label(name: str, value: str) -> str:
     """Such as "genre: folk". A value with a comma is quoted, since reasons are listed with commas."""
@@ -44,12 +47,34 @@ class ItemValues:
 
     @lazy
     def tfidf(self) -> "ItemValues":
-        """With rare values weighing more, and each row of length 1."""
+        """With rare values weighing more, and each row of length 1. A value of one item likens it to none."""
         matrix = self.matrix
-        rarity = 1 + np.log((1 + matrix.height) / (1 + self.counts))
+        rarity = (1 + np.log((1 + matrix.height) / (1 + self.counts))) * (self.counts > 1)
         weights = np.sqrt(matrix.values) * rarity[matrix.columns]
         norms = np.sqrt(matrix.per_entry(matrix.row_sums(weights**2)))
         return ItemValues(matrix.with_values(weights / np.maximum(norms, 1e-12)), self.values)
+
+    @lazy
+    def binary(self) -> "ItemValues":
+        return ItemValues(self.matrix.binary(), self.values)
+
+    @lazy
+    def commonest(self) -> Ints:
+        """The values that enough items have for a dense matrix of them to be worth its size."""
+        return np.argsort(-self.counts, kind="stable")[: min(MAX_DENSE_VALUES, (self.counts > 1).sum())]
+
+    def dense(self, chosen: Ints) -> Floats:
+        """[item, chosen value]: 1 where the item has it. No item has the value −1."""
+        places = np.full(len(self.values) + 1, -1)
+        places[chosen] = np.arange(len(chosen))
+        places = places[self.matrix.columns]
+        having = np.zeros((self.matrix.height, len(chosen)), np.float32)
+        having[self.matrix.row_indices()[places >= 0], places[places >= 0]] = 1
+        return having
+
+    @lazy
+    def ridge(self) -> "FacetRidge":
+        return FacetRidge(self)
 
     @lazy
     def labels(self) -> list[str]:
@@ -72,3 +97,25 @@ class ItemValues:
         if histories.height > 1:
             cells = cells + (histories.row_indices().astype(np.int64) * width).repeat(lengths)
         return np.bincount(cells, amounts, histories.height * width).reshape(histories.height, width)
+
+
+class FacetRidge:
+    """Ridge regression of something about the items on their values: (FᵀF + λI)⁻¹ · Fᵀy.
+
+    F is the 0/1 matrix of items by values. Beyond the commonest values FᵀF is taken to be diagonal.
+    """
+
+    def __init__(self, values: ItemValues) -> None:
+        self.common, having = values.commonest, values.dense(values.commonest)
+        self.inverse = np.linalg.inv(having.T @ having + RIDGE * np.eye(len(self.common))).astype(np.float32)
+        self.diagonal = (1 / (values.counts + RIDGE)).astype(np.float32)
+        self.diagonal[self.common] = 0
+        #: For each item, how much of its own y is in its fitted value.
+        self.leverages = np.vecdot(having @ self.inverse, having)
+        self.leverages += values.matrix.row_sums(self.diagonal[values.matrix.columns])
+
+    def solve(self, sums: Floats) -> Floats:
+        """[row, value]: the coefficients, given Fᵀy in each row."""
+        coefficients = sums * self.diagonal
+        coefficients[:, self.common] = sums[:, self.common] @ self.inverse
+        return coefficients

@@ -53,19 +53,20 @@ def _share_out(blend: Blend, lists: Lists, person: int, source: str, open_: Mask
 def credited_sources(blend: Blend, lists: Lists, shares: dict[str, Floats]) -> Ints:
     """[person, place]: the source that lifts each item most, as a place in the model's `source_names`.
 
-    Popularity is named only where no other source lifts it noticeably. Where none lifts it, the one that
-    lowers it most is named.
+    Popularity is named only where no other source lifts it noticeably. Where the score is below 0,
+    the source that lowers it most is named.
     """
     names, rated = blend.model.source_names, lists.items < blend.model.items.rated
     popular = names.index("popular")
     lifts = np.zeros((len(names), *lists.items.shape))
     for source, part in shares.items():
         lifts[names.index(source)] = part
+    lowest = lifts.argmin(0)
     lifts[popular] *= SETTINGS.noticeable
     credited: Ints = lifts.argmax(0)
-    if not (lifted := lifts.max(0) > 0).all():
+    if not (lifted := (lifts.max(0) > 0) & (lists.scores >= 0)).all():
         idle = np.where(rated & ("popular" in shares), popular, names.index("stereotypes"))
-        credited = np.where(lifted, credited, np.where(lifts.any(0), lifts.argmin(0), idle))
+        credited = np.where(lifted, credited, np.where(lifts.any(0), lowest, idle))
     for person, (source, reasons) in lists.shared.items():
         credited[person, : len(reasons)] = names.index(source)
     return credited

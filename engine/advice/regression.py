@@ -9,6 +9,8 @@ from .settings import SETTINGS
 TOP = 10  # the length of the lists that are judged
 SLOPE = 4  # of the log-odds in the sum of the terms, at which a term near a chance of ½ adds just itself
 LIKED_SPREAD = 0.1  # of the terms' sum under goal: liked, which puts the prior on their scale
+MIN_REACH = 0.7  # in log-odds; where the defaults foretell less, the prior must not pin the weights to them
+RANDOM_SHARE = 0.25  # what the random lists still count for: it is the real lists that matter
 CALIBRATION_PRIOR = 100  # offers that bear the default scale out
 
 
@@ -20,9 +22,10 @@ def fit_ranking(examples: Examples, defaults: Floats) -> Floats:
     """Weights for goal: picked, scaled so that a score at the top of a list is about the chance of a like.
 
     The loss is LambdaRank's: logistic, on pairs of a liked and another item, each weighted by what
-    swapping the two would change in nDCG. The pairs are drawn again once the first fit has reordered them.
+    swapping the two would change in nDCG. The pairs come from the random lists, and then also from
+    the lists under the weights that were fitted on those.
     """
-    differences, gains, head = _pairs(examples, defaults)
+    differences, gains, head = _pairs(examples, np.tile(np.arange(SETTINGS.depth), (len(examples.terms), 1)))
     margins = differences @ defaults
     if not margins.any():
         return defaults
@@ -30,17 +33,26 @@ def fit_ranking(examples: Examples, defaults: Floats) -> Floats:
     unit = np.array([1 / margins.std()]) if margins.std() else 1 / np.abs(margins[:1])
     (scale,) = _newton(margins[:, None], 1, gains, unit / 2, unit, unit / 10, steps=3)
     centred = head - head.mean(1, keepdims=True)
-    spreads = _prior_spread(examples) * scale * (centred @ defaults).std() / _term_spreads(centred)
+    reach = max(scale * (centred @ defaults).std(), MIN_REACH)
+    spreads = _prior_spread(examples) * reach / _term_spreads(centred)
     prior, bounds = scale * defaults, np.zeros(len(defaults))
     weights = _newton(differences, 1, gains, prior, spreads, bounds, steps=2)
-    differences, gains, _ = _pairs(examples, weights)
-    weights = _newton(differences, 1, gains, prior, spreads, bounds, steps=2, start=weights) / scale
-    order = _ranked(examples, weights, TOP)
-    usable = np.take_along_axis(examples.usable, order, 1)
-    scores = np.take_along_axis(examples.terms @ weights, order, 1)[usable]
-    hits, squares = np.take_along_axis(examples.liked, order, 1)[usable], scores @ scores
-    pseudo = CALIBRATION_PRIOR * squares / len(scores)
-    return weights * max((scores @ hits + pseudo) / (squares + pseudo), 0.01) if squares else defaults
+    own, own_gains, _ = _pairs(examples, _ranked(examples, weights, SETTINGS.depth))
+    differences, gains = np.vstack([differences, own]), np.append(RANDOM_SHARE * gains, own_gains)
+    weights = _newton(differences, 1, gains, prior, spreads, bounds, steps=2, start=weights)
+    return _calibrated(examples, weights / scale, defaults)
+
+
+def _calibrated(examples: Examples, weights: Floats, defaults: Floats) -> Floats:
+    """The multiple of the weights that fits the likes at the top of the lists by least squares."""
+    top = np.arange(len(examples.terms))[:, None], _ranked(examples, weights, TOP)
+    terms, hits = (each[top][examples.usable[top]] for each in examples[:2])
+    scores = terms @ weights
+    if not (squares := scores @ scores):
+        return weights
+    usual = np.linalg.norm(terms @ defaults) / np.sqrt(squares)
+    trust = len(scores) / (len(scores) + CALIBRATION_PRIOR)
+    return weights * float(trust * max(scores @ hits / squares, 0) + (1 - trust) * usual)
 
 
 def fit_chance(examples: Examples, defaults: Floats, rate: float) -> tuple[Floats, float]:
@@ -75,6 +87,7 @@ def _ideals(likes: Ints) -> Floats:
 
 
 def _ranked(examples: Examples, weights: Floats, depth: int) -> Ints:
+    """[row, place]: each row's best candidates."""
     scores = np.where(examples.usable, examples.terms @ weights.astype(np.float32), -np.inf)
     return np.argsort(-scores, 1)[:, :depth]
 
@@ -91,9 +104,8 @@ def _term_spreads(terms: Floats) -> Floats:
     return np.maximum(spreads, 1e-6)
 
 
-def _pairs(examples: Examples, weights: Floats) -> tuple[Floats, Floats, Floats]:
+def _pairs(examples: Examples, order: Ints) -> tuple[Floats, Floats, Floats]:
     """[pair, term]: the liked item's terms less the other's; each pair's weight; and the lists' heads."""
-    order = _ranked(examples, weights, SETTINGS.depth)
     rows, places = np.arange(len(order))[:, None], np.arange(order.shape[1])
     head, liked, usable = (each[rows, order] for each in examples[:3])
     people, better = liked.nonzero()

@@ -17,7 +17,8 @@ class CatalogueSource(KnowledgeSource):
     """score(i) = profile · values(i) × (w₁ + w₂ √(the share who like i)).
 
     Facets cannot tell a good item from an obscure one, so the second term lets a match count for more
-    where the item is popular.
+    where the item is popular. A source may have several such pairs of terms, each with its own `matrices`
+    entry for values(i) and its own profile.
     """
 
     kind: ClassVar[str]  # of its reasons
@@ -29,22 +30,39 @@ class CatalogueSource(KnowledgeSource):
 
     def fit(self) -> None:
         shares = self.training.shares
-        self.values: ItemValues = self.training.values
+        self.matrices: list[ItemValues] = [self.training.values]
         self.scales = np.array([np.ones_like(shares), np.sqrt(shares)])
 
     @abstractmethod
-    def profiles(self, queries: Queries) -> Floats:
-        """[person, facet value]"""
+    def profiles(self, queries: Queries) -> list[Floats]:
+        """For each of the matrices, [person, facet value]."""
 
     def score(self, queries: Queries, weights: Floats, items: slice) -> Floats:
-        return self.values.scores(queries.once(self.profiles), items) * (weights @ self.scales[:, items])
+        parts = [
+            values.scores(profiles, items) * (own @ self.scales[:, items])
+            for values, profiles, own in self._pairs(queries, weights)
+        ]
+        return sum(parts[1:], parts[0])
+
+    def _pairs(self, queries: Queries, weights: Floats) -> list[tuple[ItemValues, Floats, Floats]]:
+        """The matrix, the profiles and the weights of each pair of terms that counts, and of one at least."""
+        pairs = [
+            (values, profiles, weights[..., 2 * at : 2 * at + 2])
+            for at, (values, profiles) in enumerate(
+                zip(self.matrices, queries.once(self.profiles), strict=True)
+            )
+        ]
+        return pairs if len(pairs) == 1 else [each for each in pairs if each[2].any()] or pairs[:1]
 
     def explain(self, queries: Queries, person: int, weights: Floats, items: Ints) -> ItemReasons:
-        rows, labels = self.values.matrix.take(items), self.values.labels
-        parts = rows.values * queries.once(self.profiles)[person, rows.columns]
-        parts = parts * (weights @ self.scales[:, items]).repeat(rows.lengths)
-        terms = list(zip((-parts.round(12)).tolist(), rows.columns.tolist(), strict=True))
+        matrix, labels = self.training.values.matrix, self.training.values.labels
+        starts, places = matrix.positions(items)
+        columns, owners = matrix.columns[places], items.repeat(starts[1:] - starts[:-1])
+        parts = np.zeros(len(places))
+        for values, profiles, own in self._pairs(queries, weights):
+            parts += values.matrix.values[places] * profiles[person, columns] * (own @ self.scales[:, owners])
+        terms = list(zip((-parts.round(12)).tolist(), columns.tolist(), strict=True))
         return [
             [Reason(self.kind, labels[value], -part) for part, value in sorted(terms[start:stop]) if part]
-            for start, stop in pairwise(rows.starts.tolist())
+            for start, stop in pairwise(starts.tolist())
         ]

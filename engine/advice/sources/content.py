@@ -3,6 +3,7 @@
 import numpy as np
 
 from ...numeric.arrays import Floats
+from ...numeric.csr import CSR
 from ..corrections import corrected_beliefs
 from ..queries import Queries
 from .base import Term
@@ -13,7 +14,10 @@ DAMPING = 3  # ratings that show no preference, added to each history
 
 
 class ContentSource(CatalogueSource):
-    """Rocchio's profile on TF-IDF vectors: the mean liked item, less a part of the mean disliked one.
+    """Two profiles of a history, in which the likes weigh 1 together and the dislikes −¼.
+
+    match   Rocchio's: the weighted sum of the items' TF-IDF vectors
+    ridge   the coefficients of a `FacetRidge` for those weights, which allows for values that go together
 
     Under goal: liked, each item weighs by how far its rating lies above what was to be expected.
     Without ratings the profile is what the history adds to the beliefs (see `corrections`).
@@ -25,24 +29,34 @@ class ContentSource(CatalogueSource):
     terms = (
         Term("match", picked=0.02, liked=1, unrated=0.1, plain=1),
         Term("match × √popularity", picked=0.03),
+        Term("ridge", unrated=5),
+        Term("ridge × √popularity"),
     )
 
     def fit(self) -> None:
         super().fit()
         if self.training.items.rated:
-            self.values = self.values.tfidf
+            self.matrices = [self.training.values.tfidf, self.training.values.binary]
 
-    def profiles(self, queries: Queries) -> Floats:
-        training, known = self.training, queries.histories
+    def profiles(self, queries: Queries) -> list[Floats]:
+        training = self.training
         if not training.items.rated:
-            return corrected_beliefs(queries, training.items, self.values)[1]
-        if training.goal == "liked":
-            residuals = training.residuals(known)[0]
-            return self.values.totals(residuals) / (residuals.lengths + DAMPING)[:, None]
+            return [corrected_beliefs(queries, training.items, training.values)[1]]
+        weighted = self._weighted(queries)
+        sums = training.values.totals(weighted, binary=True)
+        ridge = training.values.ridge.solve(sums)
+        # A reason says that the liked items have a value, so no other may speak for an item.
+        return [training.values.tfidf.totals(weighted), np.where(sums > 0, ridge, np.minimum(ridge, 0))]
+
+    def _weighted(self, queries: Queries) -> CSR:
+        known = queries.histories
+        if self.training.goal == "liked":
+            residuals = self.training.residuals(known)[0]
+            return residuals.with_values(residuals.values / residuals.per_entry(residuals.lengths + DAMPING))
         if queries.liked.all():
-            return self.values.totals(known.binary()) / np.maximum(known.lengths, 1)[:, None]
+            return known.with_values(1 / known.per_entry(known.lengths))
         liked, disliked = (
             each / known.per_entry(np.maximum(known.row_sums(each), 1))
-            for each in (queries.liked, training.scale.opinions(known.values) < 0)
+            for each in (queries.liked, queries.scale.opinions(known.values) < 0)
         )
-        return self.values.totals(known.with_values(liked - DISLIKE_WEIGHT * disliked))
+        return known.with_values(liked - DISLIKE_WEIGHT * disliked)

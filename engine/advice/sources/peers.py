@@ -14,7 +14,6 @@ from .base import ItemReasons, KnowledgeSource, Term, largest_causes
 RIDGES = {"picked": (100.0, 2000.0), "liked": (20.0, 300.0)}
 FACET_RIDGE = 30.0  # likewise; an effect on a facet value draws on many items, so it needs less
 VALUE_RIDGE = 0.02  # of all the items' weight: keeps a rare value from taking the credit for one item
-MAX_VALUES = 256  # the commonest; a rarer value is left to the effects on its items
 
 
 class PeerSource(KnowledgeSource):
@@ -56,8 +55,7 @@ class PeerSource(KnowledgeSource):
         self.effects = np.array(
             [basis @ (rotated[:, head] / (spread + each)) for each in RIDGES[training.goal]]
         )
-        counts = training.values.counts
-        self._choose(np.argsort(-counts, kind="stable")[: min(MAX_VALUES, (counts > 1).sum())])
+        self._choose(training.values.commonest)
         having = self._having[:rated]
         mass = exposure if training.goal == "liked" else training.shares[:rated]
         gram = having.T @ (having * mass[:, None]) + VALUE_RIDGE * mass.sum() * np.eye(having.shape[1])
@@ -67,14 +65,11 @@ class PeerSource(KnowledgeSource):
 
     def _choose(self, values: Ints) -> None:
         """The facet values to have effects on. Under goal: liked, a last one stands for every item."""
-        training, matrix = self.training, self.training.values.matrix
+        training, shares = self.training, self.training.shares
         self.chosen, liked = values, training.goal == "liked"
-        places = np.full(len(training.values.values) + 1, -1)
-        places[values] = np.arange(len(values))
-        places, shares = places[matrix.columns], training.shares
-        self._having = np.zeros((matrix.height, len(values) + liked), np.float32)
-        self._having[matrix.row_indices()[places >= 0], places[places >= 0]] = 1
-        self._having[:, len(values) :] = 1
+        self._having = np.hstack(
+            [training.values.dense(values), np.ones((len(shares), int(liked)), np.float32)]
+        )
         # Under goal: picked an effect multiplies the item's popularity, or else that of the average item.
         scales = np.array([shares, np.full_like(shares, shares[: training.items.rated].mean())])
         self._scales = np.ones_like(scales) if liked else scales

@@ -18,5 +18,5 @@ class PersonSource(CatalogueSource):
         Term("match × √popularity", picked=0.2),
     )
 
-    def profiles(self, queries: Queries) -> Floats:
-        return np.zeros_like(queries.beliefs) if queries.stated is None else queries.stated
+    def profiles(self, queries: Queries) -> list[Floats]:
+        return [np.zeros_like(queries.beliefs) if queries.stated is None else queries.stated]

@@ -3,12 +3,11 @@
 import numpy as np
 
 from ...numeric.arrays import Floats, Ints
+from ...numeric.csr import CSR
 from ...recommendation import Reason
 from ...text import counted
 from ..queries import Queries
 from .base import ItemReasons, KnowledgeSource, Term
-
-FACET_DAMPING = 3  # average items, added to those that have a value
 
 
 class PopularSource(KnowledgeSource):
@@ -17,7 +16,7 @@ class PopularSource(KnowledgeSource):
     likes      the share of people who like the item
     ratings    the share who rated it, times the overall rate of likes: steadier where ratings are few
     dislikes   minus the share who dislike it
-    facets     the mean of `likes` over the other items with the same facet values
+    facets     what the other items' facet values foretell of `likes`, by ridge regression
 
     As an item's rate of likes falls from half of the overall rate to 0, `ratings` fades and `dislikes`
     sets in, so what nearly everybody disliked sinks below what nobody rated.
@@ -51,16 +50,15 @@ class PopularSource(KnowledgeSource):
         )
 
     def _by_facets(self, amounts: Floats) -> Floats:
-        """For each item, over its values, the damped mean of an amount among the other rated items."""
-        matrix, width = self.training.values.matrix, len(self.training.values.values)
-        rated, items = self.training.items.rated, matrix.row_indices()
-        mean, is_rated = amounts[:rated].sum() / max(rated, 1), items < rated
-        own = (amounts[items] - mean) * is_rated
-        sums, counts = (np.bincount(matrix.columns, each, width)[matrix.columns] for each in (own, is_rated))
-        means: Floats = mean + matrix.row_sums(
-            matrix.values * (sums - own) / (counts - is_rated + FACET_DAMPING)
-        )
-        return means
+        """For each item, its fitted value in a `FacetRidge` on all the other rated items."""
+        values, rated = self.training.values, np.flatnonzero(self.training.rating_counts)
+        mean, deviations = amounts[rated].sum() / max(len(rated), 1), np.zeros_like(amounts)
+        deviations[rated] = amounts[rated] - mean
+        sums = values.totals(CSR.of(np.array([0, len(rated)]), rated, deviations[rated]), binary=True)
+        fitted = values.binary.scores(values.ridge.solve(sums), slice(0, len(amounts)))[0]
+        leverages = values.ridge.leverages.clip(max=0.5)
+        others: Floats = mean + (fitted - leverages * deviations) / (1 - leverages)
+        return others
 
     def score(self, queries: Queries, weights: Floats, items: slice) -> Floats:
         return weights @ self.vectors[:, items]

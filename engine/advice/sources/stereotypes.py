@@ -15,6 +15,6 @@ class StereotypeSource(CatalogueSource):
     name = "stereotypes"
     kind = "belief"
 
-    def profiles(self, queries: Queries) -> Floats:
-        items = self.training.items
-        return queries.beliefs if items.rated else corrected_beliefs(queries, items, self.values)[0]
+    def profiles(self, queries: Queries) -> list[Floats]:
+        items, values = self.training.items, self.training.values
+        return [queries.beliefs if items.rated else corrected_beliefs(queries, items, values)[0]]
