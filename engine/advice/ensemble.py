@@ -47,6 +47,13 @@ class SourceSet:
 _fitting = threading.RLock()  # one fit at a time: a second thread waits for it rather than repeat it
 
 
+class Measurement(NamedTuple):
+    """Of one source, on the held-out people."""
+
+    weight: float  # at which its plain formula would vary as much as its fitted terms do
+    without: float  # the quality of the advice without it
+
+
 class FittedWeights(NamedTuple):
     """For one segment, and for either the rated items or the others."""
 
@@ -54,7 +61,7 @@ class FittedWeights(NamedTuple):
     intercept: float = 0.0  # of the log-odds, under goal: liked
     people: int = 0  # who were held out; 0 where the weights are the defaults
     quality: float = 0.0  # on them: nDCG@10, or under goal: liked the Brier score
-    without: Mapping[str, float] = {}  # the quality without each source that was measured
+    measured: Mapping[str, Measurement] = {}  # the sources that spoke for enough of them
 
 
 class Ensemble:
@@ -154,11 +161,14 @@ class Ensemble:
         if examples is None:
             return FittedWeights(weights, intercept)
         judge = partial(regression.brier_score, intercept=intercept) if liked else regression.ndcg
-        without, speaks = {}, np.abs(examples.terms).max(1) > 0
+        measured, speaks = {}, np.abs(examples.terms).max(1) > 0
+        plain = np.array([term.plain for term in self.terms], np.float32)
         for name, span in self.spans.items():
             own = np.zeros(len(weights), bool)
             own[span] = True
             if len(np.unique(examples.people[speaks[:, own[used]].any(1)])) >= SETTINGS.min_measured:
-                without[name] = judge(examples, (weights * ~own)[used])
+                fitted, unit = (examples.terms @ (each * own)[used] for each in (weights, plain))
+                weight = float(fitted.std() / unit.std() if unit.std() else weights[span].sum())
+                measured[name] = Measurement(weight, judge(examples, (weights * ~own)[used]))
         people = len(np.unique(examples.people))
-        return FittedWeights(weights, intercept, people, judge(examples, weights[used]), without)
+        return FittedWeights(weights, intercept, people, judge(examples, weights[used]), measured)

@@ -28,10 +28,10 @@ def why_sources(offers: Offers) -> Explanation:
             span = ensemble.spans[source]
             pairs = zip(ensemble.terms[span], decision.weights[0, span].tolist(), strict=True)
             entry["terms"] = {term.name: each for term, each in pairs if each}
-        if basis == "fitted" and fit and source in fit.without:
-            entry["without"] = fit.without[source]
+        if basis == "fitted" and fit and source in fit.measured:
+            entry["without"] = without = fit.measured[source].without
             entry["why"] = (
-                f"without it the {measure} is {fit.without[source]:.3f}" if weight else "it did not help"
+                f"without it the {measure} is {without:.3f}" if weight else "it did not help"
             )
         elif basis == "fitted":
             entry["why"] = (

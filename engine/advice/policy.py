@@ -73,7 +73,7 @@ class Able(Fact):
 
 
 class Chosen(Fact):
-    """source, why, basis: "set" to `weight`; "fitted"; or "floor", which is fitted but at least `weight`."""
+    """source, why, basis: "set" to `weight`; "fitted"; or "floor", which is whichever weighs more."""
 
 
 _SILENT = {
@@ -240,7 +240,7 @@ class Policy:
             Tables(catalogue=training.items.catalogue is not None, ratings=rated, top_share=top_share),
             Asker(**flags),
             *(Added(source=each.name, needs_history=each.needs_history) for each in added),
-            *(Measured(source=name) for name in (ensemble.weights(segment).without if rated else ())),
+            *(Measured(source=name) for name in (ensemble.weights(segment).measured if rated else ())),
             *(Wanted(source=source, weight=weight, when=when) for weight, source, when in wanted),
         ]
         with self._lock:
@@ -262,19 +262,16 @@ class Policy:
         weights = np.zeros((2, len(ensemble.terms)), np.float32 if rated else np.float64)
         for name, span in ensemble.spans.items():
             choice, terms = choices[name], ensemble.terms[span]
-            weights[:, span] = [
-                [choice.weight * term.plain for term in terms],
-                [choice.weight * term.plain * (term.unrated > 0) for term in terms],
-            ]
-            if choice.basis in ("fitted", "floor"):
-                weights[:, span] = np.maximum(weights[:, span], [each.weights[span] for each in fits])
-                own = (
-                    weights[0, span]
-                    if weights[0, span].any() or not ensemble.has_unrated
-                    else weights[1, span]
-                )
-                total = float(own.sum()) / (sum(term.plain for term in terms) or 1)
-                choices[name] = choice._replace(weight=total)
+            plain = np.array([[term.plain, term.plain * (term.unrated > 0)] for term in terms]).T
+            weights[:, span] = choice.weight * plain
+            if choice.basis not in ("fitted", "floor"):
+                continue
+            own = np.array([each.weights[span] for each in fits])
+            measured = fits[0].measured.get(name)
+            weight = measured.weight if measured else float(own[0].sum() / (plain[0].sum() or 1))
+            weight = weight or float(own[1].sum()) * ensemble.has_unrated
+            if weight >= choice.weight:
+                weights[:, span], choices[name] = own, Choice(weight, "", "fitted")
         first, second = (
             tuple(name for name, span in ensemble.spans.items() if own[span].any()) for own in weights
         )

@@ -26,7 +26,7 @@ from ..numeric.csr import CSR
 from ..tables.index import IdIndex
 from ..tables.interactions import Histories, Interactions
 from ..tables.scale import Scale
-from .ensemble import FittedWeights
+from .ensemble import FittedWeights, Measurement
 from .features import FeatureEncoder, PeerGroup
 from .model import AdviceModel
 from .ratings import CodedRatings
@@ -138,15 +138,15 @@ def _adopt(model: AdviceModel, header: Mapping[str, Any], state: StateReader) ->
         sizes = {name: int(each) for name, each in features["sizes"].items()}
         require({each.attribute for each in groups} <= {"", *model.knowledge.attributes}, "features")
         model.raters.encoder = FeatureEncoder(model.knowledge, groups, cuts, sizes)
-        for segment, unrated, weights, intercept, people, quality, without in state.unpacked("fits", list):
+        for segment, unrated, weights, intercept, people, quality, sources in state.unpacked("fits", list):
             vector = np.array(weights, np.float32).reshape(len(ensemble.terms))
-            measured = {name: float(each) for name, each in without.items()}
+            measured = {name: Measurement(*map(float, each)) for name, each in sources.items()}
             fit = FittedWeights(vector, float(intercept), int(people), float(quality), measured)
             ensemble.fits[segment, unrated] = fit
-        sources = [ensemble.sources.unfitted[name] for name in header["fitted"]]
+        fitted = [ensemble.sources.unfitted[name] for name in header["fitted"]]
     except (KeyError, TypeError, ValueError, AttributeError):
         raise InputError("the model is damaged: its features or weights do not fit the rest") from None
-    for source in sources:
+    for source in fitted:
         source.set_state(state.within(f"sources.{source.name}"))
         ensemble.sources.fitted[source.name] = source
 

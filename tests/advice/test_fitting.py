@@ -137,7 +137,8 @@ def test_a_facet_with_thousands_of_values_leads_to_new_items(write):
 
 
 def test_what_everybody_disliked_sinks_below_what_nobody_rated(write):
-    text = "facets: {genre: {values: [horror, comedy]}}\nstereotypes: {all: {triggers: [{when: always}], ratings: {genre: {comedy: 0.6}}}}"
+    text = "facets: {genre: {values: [horror, comedy]}}\n"
+    text += "stereotypes: {all: {triggers: [{when: always}], ratings: {genre: {comedy: 0.6}}}}"
     items = pl.DataFrame({"item": ["awful", "new", "good"], "genre": ["comedy", "comedy", "horror"]})
     rows = [(at, "awful", 1) for at in range(200)] + [(at, "good", 5) for at in range(100)]
     kb = grundy.load(
