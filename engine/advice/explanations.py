@@ -30,9 +30,7 @@ def why_sources(offers: Offers) -> Explanation:
             entry["terms"] = {term.name: each for term, each in pairs if each}
         if basis == "fitted" and fit and source in fit.measured:
             entry["without"] = without = fit.measured[source].without
-            entry["why"] = (
-                f"without it the {measure} is {without:.3f}" if weight else "it did not help"
-            )
+            entry["why"] = f"without it the {measure} is {without:.3f}" if weight else "it did not help"
         elif basis == "fitted":
             entry["why"] = (
                 "too few held-out people could test it" if weight else "it adds nothing under this goal"

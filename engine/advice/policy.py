@@ -162,11 +162,13 @@ class SourceRules(Engine):
     @Rule(
         Able(source="person"),
         NOT(Measured(source="person")),
+        Tables(top_share=MATCH.top_share),
         NOT(Chosen(source="person")),
         salience=UNMEASURED,
     )
-    def stated_likes_count_in_full_until_measured(self) -> None:
-        self.choose("person", "set", 1.0, "too few people with ratings state likes, so these count in full")
+    def stated_likes_outweigh_the_ratings_until_measured(self, top_share: float) -> None:
+        why = "too few people with ratings state likes to measure these, so they are taken on trust"
+        self.choose("person", "set", 1 + top_share, why)
 
     @Rule(
         Able(source="stereotypes"),
