@@ -43,7 +43,8 @@ class PairedComparison:
             certainty = f"too few to tell: {people}"
         else:
             certainty = f"{CONFIDENCE:.0%} sure: {self._size(self.low)} to {self._size(self.high)}; {people}"
-        figures = f"{self.measure} {self.score:.3f} against {self.baseline:.3f}"
+        digits = 4 if 0 < self.baseline < 0.1 else 3
+        figures = f"{self.measure} {self.score:.{digits}f} against {self.baseline:.{digits}f}"
         if self.low == self.high == 0:
             return f"{claim} no differently from {rival}: {figures} ({people})."
         return f"{claim} {how} than {rival}: {figures}, which is {self._size(self.gain)} ({certainty})."

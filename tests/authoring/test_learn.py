@@ -150,7 +150,10 @@ def test_awkward_names_and_values_stay_as_they_are(tables):
 def test_facets_from_flags_lists_and_numbers(tables):
     users, ratings, items = tables
     items = items.with_columns(
-        price=np.arange(80) * 1.0, tags=pl.Series(["a|b", "b", "c|a", "c"] * 20), url=pl.col("item")
+        price=np.arange(80) * 1.0,
+        tags=pl.Series(["a|b", "b", "c|a", "c"] * 20),
+        link=pl.format("http://x/{},The", pl.int_range(80) % 70),
+        url=pl.col("item"),
     )
     kb = learn(users, ratings, items.to_dummies("genre")).load()
     assert {name: set(facet.values) for name, facet in kb.knowledge.facets.items()} == {

@@ -102,7 +102,7 @@ def _unreadable(table: Table, column: str, rows: pl.Series) -> str:
 
 
 def _refuse_name(table: Table, column: str) -> None:
-    table.find(column)  # refuses twins
+    table.find(column)  # refuses two columns of one name
     if fold_name(column) in map(fold_name, RESERVED) or "`" in column:
         raise UnusableColumn("an attribute cannot have this name")
 

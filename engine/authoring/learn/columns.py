@@ -135,9 +135,9 @@ def _numbers(table: Table, column: str) -> pl.Series | None:
 
 def _is_jagged(whole: pl.Series) -> bool:
     """Whether these are 0, 1, 2, … with counts that jump up and down: neighbouring quantities are about
-    as common as each other, and neighbouring codes are not."""
+    as common as each other, and neighbouring codes are not. Up to seven steps are taken for a scale."""
     values, counts = np.unique(whole.to_numpy(), return_counts=True)
-    if len(values) < 6 or values[0] not in (0, 1) or values[-1] > 1.2 * len(values):
+    if len(values) < 8 or values[0] not in (0, 1) or values[-1] > 1.2 * len(values):
         return False
     bends = np.abs(np.diff(np.sqrt(counts), 2))  # about 1 by chance alone
     turns = np.count_nonzero(np.diff(np.sign(np.diff(counts))))  # a steep bell has one

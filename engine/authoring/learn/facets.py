@@ -98,7 +98,7 @@ def _flag_facets(table: Table, flags: list[str]) -> dict[str, dict[str, str]]:
 
 
 def _read_facet(found: FacetColumns, table: Table, column: str, chosen: bool) -> None:
-    table.find(column)  # refuses twins
+    table.find(column)  # refuses two columns of one name
     if table.frame[column].dtype.base_type() in (pl.Struct, pl.Object):
         raise UnusableColumn("it holds nested data")
     if not chosen:
@@ -107,6 +107,10 @@ def _read_facet(found: FacetColumns, table: Table, column: str, chosen: bool) ->
             raise UnusableColumn("it holds places")
         if columns.holds_dates(table, column):
             raise UnusableColumn("it holds dates")
+        if (written := table.frame[column]).dtype == pl.String and written.str.contains(
+            "://"
+        ).sum() > written.count() / 2:
+            raise UnusableColumn("it holds links")
     several = columns.holds_sets(table, column)
     numbers = None if several else columns.quantities(table, column)
     distinct = 0 if numbers is None else numbers.drop_nulls().n_unique()

@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from itertools import count
-from typing import Any
 
 from ...frames.conditions import fitted_in
 from ...inference.model import by_facet
@@ -27,9 +26,9 @@ class BanMerger:
         self.versions = self.hierarchy.versions
         self.taken = {fold_name(name) for name in self.authors}
 
-    def merged(self) -> dict[str, dict[str, Any]]:
+    def merged(self) -> dict[str, dict[str, object]]:
         """The bans of the stereotypes that stay, and further stereotypes for those whose triggers lost."""
-        specs = {}
+        specs: dict[str, dict[str, object]] = {}
         for name, versions in self.versions.items():
             if name in self.authors:
                 specs[name] = {"forbids": _by_facet(self._own(name))}
@@ -86,7 +85,7 @@ class BanMerger:
                 )
         return list(stating)
 
-    def _guards(self, name: str, experts: list[Expert]) -> dict[str, dict[str, Any]]:
+    def _guards(self, name: str, experts: list[Expert]) -> dict[str, dict[str, object]]:
         """Stereotypes that only ban, one for each distinct set of triggers."""
         sides = defaultdict(list)
         for expert in experts:
@@ -94,7 +93,7 @@ class BanMerger:
             sides[
                 tuple(self.conditions.carried(expert, each.when, exactly=True) for each in triggers)
             ].append(expert)
-        guards = {}
+        guards: dict[str, dict[str, object]] = {}
         for conditions, side in sides.items():
             banned = list(dict.fromkeys(value for expert in side for value in self._reaching(expert, name)))
             guard, authors = self._unused_name(name, side[0]), listing(each.name for each in side)

@@ -106,7 +106,7 @@ def _experts(sources: Sequence[KnowledgeSource], weights: Sequence[float] | None
     return list(map(Expert, names, weights, bases))
 
 
-def _document(panel: Panel, folder: pathlib.Path) -> dict[str, Any]:
+def _document(panel: Panel, folder: pathlib.Path) -> dict[str, object]:
     conditions, facets = Conditions(), merge_facets(panel)
     stereotypes = StereotypeMerger(panel, MergedValues(facets), conditions).merged()
     require = _requirements(panel, conditions)
@@ -127,7 +127,7 @@ def _document(panel: Panel, folder: pathlib.Path) -> dict[str, Any]:
     }
 
 
-def _settings(panel: Panel) -> dict[str, Any]:
+def _settings(panel: Panel) -> dict[str, object]:
     stated = panel.gathered(lambda knowledge: given(knowledge.document))
     if "contradictions" in stated:
         stated["contradictions"] = {expert: expert.knowledge.policy for expert in panel.experts}
@@ -160,7 +160,7 @@ def _requirements(panel: Panel, conditions: Conditions) -> list[str]:
     return texts
 
 
-def _data(panel: Panel, folder: pathlib.Path) -> dict[str, Any]:
+def _data(panel: Panel, folder: pathlib.Path) -> dict[str, object]:
     return {
         role: panel.choose(
             "setting", ("data", role), {expert: _layout(own, folder) for expert, own in versions.items()}
@@ -184,7 +184,7 @@ def _layout(table: DataFile, folder: pathlib.Path) -> str | dict[str, object]:
     return {"file": file, **details} if details else file
 
 
-def _tests(panel: Panel, document: dict[str, Any], home: pathlib.Path) -> list[Any]:
+def _tests(panel: Panel, document: dict[str, object], home: pathlib.Path) -> list[Any]:
     """Everybody's tests that the merged knowledge passes. The others go on the agenda."""
     written: dict[str, tuple[Any, list[Expert]]] = {}
     for expert in panel.experts:
@@ -220,7 +220,7 @@ def _test_problem(knowledge: Knowledge, test: object) -> str:
     return next((problem.message for problem in probe.source.problems), "")
 
 
-def _text(document: Mapping[str, Any], comments: Mapping[Path, str]) -> str:
+def _text(document: Mapping[str, object], comments: Mapping[Path, str]) -> str:
     return yaml_text({key: section for key, section in document.items() if section}, comments)
 
 
@@ -234,7 +234,7 @@ def _loaded(text: str, home: pathlib.Path) -> Knowledge:
         ) from None
 
 
-def _comments(panel: Panel, document: Mapping[str, Any], agenda: list[Disagreement]) -> dict[Path, str]:
+def _comments(panel: Panel, document: Mapping[str, object], agenda: list[Disagreement]) -> dict[Path, str]:
     """Each disagreement stands above what it concerns; if that was dropped, at the top."""
     experts = listing(
         (f"{each.name} (weight {show_number(each.weight)})" for each in panel.experts), most=100

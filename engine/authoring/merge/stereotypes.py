@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Mapping
 from functools import cache, partial
-from typing import Any
 
 from ...frames.knowledge import Stereotype
 from ...frames.nodes import Path
@@ -38,7 +37,7 @@ class StereotypeMerger:
             self.ratings[name] = self._merged_ratings(name)
         conditions.stereotypes.update(map(fold_name, kept))
 
-    def merged(self) -> dict[str, dict[str, Any]]:
+    def merged(self) -> dict[str, dict[str, object]]:
         specs = {name: self._stereotype(name, self.versions[name]) for name in self.authors}
         bans = BanMerger(self.panel, self.hierarchy, self.authors, self.values, self.conditions)
         for name, spec in bans.merged().items():
@@ -51,7 +50,7 @@ class StereotypeMerger:
     def _meanings(self, name: str) -> dict[Expert, Hashable]:
         return {expert: frozenset(_probabilities(own)) for expert, own in self.versions[name].items()}
 
-    def _stereotype(self, name: str, versions: ByExpert) -> dict[str, Any]:
+    def _stereotype(self, name: str, versions: ByExpert) -> dict[str, object]:
         path = ("stereotypes", name)
         described = {expert: own.description for expert, own in versions.items() if own.description}
         return {
@@ -85,7 +84,7 @@ class StereotypeMerger:
             "priority", (*path, "priority"), views, 2 * (max(ranks) - min(ranks)), "median"
         )
 
-    def _triggers(self, name: str, versions: ByExpert) -> list[dict[str, Any]]:
+    def _triggers(self, name: str, versions: ByExpert) -> list[dict[str, object]]:
         """One side's conditions, whole: several triggers side by side would add up to what nobody said."""
         path, authors = ("stereotypes", name, "triggers"), self.authors[name]
         if len(authors) < len(versions):
@@ -104,12 +103,12 @@ class StereotypeMerger:
             )
         probabilities = {expert: _probabilities(own) for expert, own in versions.items()}
         triggers = {meaning(each.when): each.when for each in versions[authors[0]].triggers}
-        merged = []
+        merged: list[dict[str, object]] = []
         for key, condition in triggers.items():
             views_of = {expert: own[key] for expert, own in probabilities.items() if key in own}
             probability = self.panel.number("probability", (*path[:2], f"when {condition.text}"), views_of, 1)
             when = self.conditions.carried(authors[0], condition)
-            merged.append({"when": when} | ({} if probability == 1 else {"probability": probability}))
+            merged.append({"when": when, **({} if probability == 1 else {"probability": probability})})
         return merged
 
     def _own_ratings(self, expert: Expert, name: str) -> Ratings:
