@@ -6,7 +6,7 @@ import re
 import threading
 import time
 import traceback
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -29,6 +29,7 @@ class Snapshot:
     revision: str  # a hash of the content of its files
     errors: tuple[Problem, ...] = ()  # why the files, which have changed since, did not load
     waiting: tuple[Path, ...] = ()  # changed files that look cut short, and are not loaded yet
+    variant: str | None = None  # which of two versions this is, where people are split between them
 
     @property
     def stale(self) -> bool:
@@ -47,6 +48,8 @@ class Reloader:
     ) -> None:
         self.watcher = FileWatcher(source, tables or {}, settings or WatchSettings())
         self._day = today()  # when the tables were read
+        #: Gets each new snapshot just before it goes into service, and may refuse it with an error.
+        self.on_load: Callable[[Snapshot], None] = lambda _: None
         self.snapshot = self._load(None)
         self.watcher.accept()
 
@@ -102,10 +105,14 @@ class Reloader:
     def _reload(self, current: Snapshot, afresh: bool) -> None:
         try:
             new = self._load(None if afresh else current)
+            if self.watcher.was_disturbed():
+                return  # the next look sees that change, and tries again
+            if new.kb is not current.kb:
+                self.on_load(new)
         except Exception as error:
+            if self.watcher.was_disturbed():
+                return
             new = Snapshot(current.kb, current.revision, self._problems(error))
-        if self.watcher.was_disturbed():
-            return  # the next look sees that change, and tries again
         self.snapshot = new
         if new.errors:
             log.error("%s\nThe last good knowledge is still in service.", KnowledgeError(new.errors))

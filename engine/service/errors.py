@@ -1,5 +1,6 @@
 """Refusals and crashes as JSON replies: the cause, and the field at fault."""
 
+import time
 from collections.abc import Mapping
 from typing import TypedDict
 
@@ -9,9 +10,11 @@ from fastapi.responses import JSONResponse
 from pydantic import BaseModel
 from starlette.exceptions import HTTPException
 
-from ..api.reloading import Snapshot
+from ..api.reloading import Snapshot, log
 from ..errors import InputError
 from ..text import quote, suggest
+
+_SECONDS_BETWEEN_REPORTS = 10  # of an outage
 
 
 class RequestError(InputError):
@@ -25,13 +28,17 @@ class RequestError(InputError):
 class RevisionKeys(TypedDict, total=False):
     revision: str
     stale: bool
+    variant: str
 
 
 def revision_keys(snapshot: Snapshot) -> RevisionKeys:
     """What every reply says of the knowledge that made it."""
-    return (
-        {"revision": snapshot.revision, "stale": True} if snapshot.stale else {"revision": snapshot.revision}
-    )
+    keys = RevisionKeys(revision=snapshot.revision)
+    if snapshot.stale:
+        keys["stale"] = True
+    if snapshot.variant:
+        keys["variant"] = snapshot.variant
+    return keys
 
 
 def status_of(error: InputError) -> int:
@@ -70,6 +77,16 @@ def invalid_request(error: RequestValidationError, body: type[BaseModel] | None)
 async def on_input_error(request: Request, error: InputError) -> Response:
     snapshot = getattr(request.state, "snapshot", None) or request.app.state.reloader.snapshot
     return error_reply(status_of(error), str(error), error.field, snapshot=snapshot)
+
+
+async def on_store_away(request: Request, error: Exception) -> Response:
+    """The cause names the database, so it goes to the log and not to the caller."""
+    state, now = request.app.state, time.monotonic()
+    if now >= getattr(state, "quiet_until", 0):
+        state.quiet_until = now + _SECONDS_BETWEEN_REPORTS
+        log.error("%s", error)
+    message = "the store cannot be used just now (the server's log says why); send this again later"
+    return error_reply(503, message, None, {"retry-after": "1"})
 
 
 async def on_unknown_route(request: Request, error: HTTPException) -> Response:

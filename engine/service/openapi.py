@@ -18,6 +18,7 @@ from .access import is_public
 from .routers import advice, explanations, questions
 from .routing import CurrentSnapshot, at_most, json_router
 from .schemas import RawProfile, Reply
+from .storing import Visit
 
 router = json_router(include_in_schema=False)
 
@@ -63,16 +64,17 @@ def _examples(snapshot: Snapshot) -> dict[str, tuple[object, Reply]]:
     inferred, about = advice.inference(snapshot, profile, advice.DEFAULT_TOP), {"profile": profile}
     why, few = about | {"subject": next(iter(inferred.stereotypes), None)}, about | {"n": 3}
     batch = {"profiles": [profile], "top": advice.DEFAULT_TOP}
+    visit = Visit(snapshot, profile)
     return {
         "/v1/infer": (profile, inferred),
-        "/v1/recommend": (few, advice.recommend(advice.RecommendRequest.model_validate(few), snapshot)),
-        "/v1/batch": (batch, advice.batch(advice.BatchRequest.model_validate(batch), snapshot)),
-        "/v1/why": (why, explanations.why(explanations.WhyRequest.model_validate(why), snapshot)),
+        "/v1/recommend": (few, advice.recommendation(advice.RecommendRequest.model_validate(few), snapshot)),
+        "/v1/batch": (batch, advice.BatchReply.of(snapshot, {"results": [inferred]})),
+        "/v1/why": (why, explanations.explanation(explanations.WhyRequest.model_validate(why), *visit)),
         "/v1/next-question": (
             about,
-            questions.next_question(questions.NextQuestionRequest(profile=profile), snapshot),
+            questions.question_for(questions.NextQuestionRequest(profile=profile), *visit),
         ),
-        "/v1/next-item": (about, questions.next_item(questions.NextItemRequest(profile=profile), snapshot)),
+        "/v1/next-item": (about, questions.item_for(questions.NextItemRequest(profile=profile), *visit)),
     }
 
 

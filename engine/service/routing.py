@@ -4,7 +4,7 @@ import codecs
 import json
 from collections.abc import AsyncIterator, Callable, Coroutine
 from itertools import chain
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
 import orjson
 from anyio import Semaphore, to_thread
@@ -20,6 +20,7 @@ from ..text import listing, quote
 from .errors import RequestError, invalid_request
 from .settings import MOST_BYTES, MOST_DEPTH
 
+T = TypeVar("T")
 JsonObject = dict[str, JsonValue]
 
 
@@ -47,6 +48,11 @@ class ConcurrencyLimit:
         if self not in semaphores:
             semaphores[self] = Semaphore(self.count, fast_acquire=True)
         return semaphores[self]
+
+    async def run(self, request: Request, work: Callable[[], T]) -> T:
+        """On a thread, when its turn has come."""
+        async with self.turn(request):
+            return await to_thread.run_sync(work)
 
     async def _take_turn(self, request: Request) -> AsyncIterator[None]:
         async with self.turn(request):

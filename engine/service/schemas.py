@@ -1,7 +1,7 @@
 """What the bodies of requests and replies have in common. Each router declares its own from these."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, WithJsonSchema
 
@@ -28,6 +28,19 @@ class ProfileRequest(RequestBody):
     profile: RawProfile
 
 
+class VisitRequest(ProfileRequest):
+    visitor: str | None = Field(
+        default=None,
+        description="With a store: what tells a returning person who is no `user`, such as a cookie.",
+    )
+
+
+class PersonRequest(VisitRequest):
+    variant: Literal["A", "B"] | None = Field(
+        default=None, description="With --variant: the version to use in place of the person's own."
+    )
+
+
 class ReplyPart(BaseModel, extra="allow"):
     """Keys that it does not declare are passed on."""
 
@@ -40,6 +53,7 @@ def omitted_if_none(description: str) -> Any:
 class Reply(ReplyPart):
     revision: str = Field(description="A hash of the YAML and the tables that gave this reply.")
     stale: bool | None = omitted_if_none("True if the files have changed since, and are not in service.")
+    variant: str | None = omitted_if_none("A or B, on a server that splits people between two versions.")
 
     @classmethod
     def of(cls, snapshot: Snapshot, content: Mapping[str, object]) -> Self:

@@ -1,11 +1,14 @@
 """Running the app on uvicorn."""
 
 import logging
+import os
 import socket
 import sys
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING
 
 import uvicorn
 from starlette.types import ASGIApp
@@ -14,7 +17,11 @@ from uvicorn.supervisors import Multiprocess
 from ..api.reloading import Reloader, log
 from ..errors import GrundyError, InputError
 from .app import create_app
+from .metrics import SHARED_FOLDER
 from .settings import ServerSettings
+
+if TYPE_CHECKING:
+    from .backend import StoreBackend
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -30,10 +37,29 @@ def address(listener: socket.socket) -> str:
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
 
-def serve(reloader: Reloader, settings: ServerSettings, listener: socket.socket, workers: int) -> None:
-    """Until Ctrl-C. Each of several workers loads and watches the files for itself."""
-    factory = partial(_worker_app, settings) if workers > 1 else partial(_app, reloader, settings)
-    run(factory, listener, workers)
+def open_backend(reloader: Reloader, settings: ServerSettings) -> "StoreBackend | None":
+    if settings.store is None:
+        return None
+    from .backend import StoreBackend
+
+    return StoreBackend(reloader, settings)
+
+
+def serve(
+    reloader: Reloader,
+    settings: ServerSettings,
+    listener: socket.socket,
+    workers: int,
+    backend: "StoreBackend | None" = None,
+) -> None:
+    """Until Ctrl-C. Each of several workers loads and watches the files, and the store, for itself."""
+    if workers == 1:
+        return run(partial(_app, reloader, settings, backend), listener, 1)
+    if backend:
+        backend.live.close()
+    with TemporaryDirectory(prefix="grundy-metrics-") as folder:
+        os.environ[SHARED_FOLDER] = folder
+        return run(partial(_worker_app, settings), listener, workers)
 
 
 def configure(factory: Callable[[], ASGIApp], workers: int) -> uvicorn.Config:
@@ -60,17 +86,18 @@ def run(factory: Callable[[], ASGIApp], listener: socket.socket, workers: int) -
             uvicorn.Server(config).run([listener])
 
 
-def _app(reloader: Reloader, settings: ServerSettings) -> ASGIApp:
+def _app(reloader: Reloader, settings: ServerSettings, backend: "StoreBackend | None") -> ASGIApp:
     log.addHandler(logging.StreamHandler())
     log.setLevel(logging.INFO)
     # The event loop waits this long for the interpreter at every turn while a thread explains or reloads.
     sys.setswitchinterval(0.0005)
-    return create_app(reloader, settings)
+    return create_app(reloader, settings, backend)
 
 
 def _worker_app(settings: ServerSettings) -> ASGIApp:
     try:
-        return _app(Reloader(settings.source, settings.tables), settings)
+        reloader = Reloader(settings.source, settings.tables)
+        return _app(reloader, settings, open_backend(reloader, settings))
     except GrundyError as error:
         log.error("%s", error)
         sys.exit(1)  # it is started again, and joins the others once the files are mended

@@ -9,10 +9,12 @@ if TYPE_CHECKING:
 
 MOST_BYTES = 2**20
 MOST_BATCH_BYTES = 16 * 2**20
+MOST_EVENT_BYTES = 4 * 2**20
 MOST_DEPTH = 20  # of a body's nesting
 MOST_PROFILES = 10_000
 MOST_ITEMS = 1_000  # recommended to one person
 MOST_BATCH_ITEMS = 100_000  # recommended in one batch
+STORE_DEADLINE = 8.0  # seconds until a 503: above the store's own time-outs, below a client's usual one
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,9 @@ class ThreadSettings:
     batches: int = 1  # each may hold 16 MB of profiles and their results
     explanations: int = 8  # one may take seconds, and the short ones should pass it
     questions: int = 4
+    logged: int = 8  # answers that wait for their entry in the store, and share a commit
+    store_reads: int = 8  # these two stay below the database's pool of 15 connections
+    store_writes: int = 3  # they queue for one lock in the database anyway
 
 
 THREADS = ThreadSettings()
@@ -40,6 +45,9 @@ class ServerSettings:
     token: str | None = field(default=None, repr=False)
     hosts: tuple[str, ...] = ()  # further names that the Host header may give
     origins: tuple[str, ...] = ()  # other sites whose pages may call
+    store: str | None = field(default=None, repr=False)  # a path, or a URL that may hold a password
+    variant: str | None = None  # the knowledge base that half of the people get
+    keep_days: float | None = None
 
     @property
     def local(self) -> bool:

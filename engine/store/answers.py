@@ -1,5 +1,6 @@
 """The log of answers: what was shown to whom, by which knowledge, and why."""
 
+import re
 import secrets
 import threading
 import time
@@ -53,6 +54,11 @@ class LoggedAnswer:
 def new_answer_id() -> str:
     """An id that cannot be guessed. It starts with the time, so that the index grows at one end."""
     return f"{int(time.time()):09x}{secrets.token_hex(12)}"
+
+
+def is_recent_answer_id(text: str) -> bool:
+    """Whether `new_answer_id` could have made it in the last day."""
+    return bool(re.fullmatch("[0-9a-f]{33}", text)) and abs(time.time() - int(text[:9], 16)) < 86_400
 
 
 class AnswerLog:

@@ -1,5 +1,6 @@
 """Connections and transactions, on SQLite or PostgreSQL."""
 
+import math
 import os
 import time
 from collections.abc import Iterator, Sequence
@@ -40,11 +41,18 @@ class Database:
         self.name = str(location if self.is_sqlite else url.set(drivername="postgresql", query={}))
         self._engines = {durable: self._engine(url, durable) for durable in (True, False)}
         self._outage = (0.0, "")  # until when no attempt is made, and why
+        self._failed, self._succeeded = -math.inf, time.monotonic()  # when a transaction last did
         try:
             self._migrate(create)
         except BaseException:
             self.close()
             raise
+
+    @property
+    def is_away(self) -> bool:
+        """For a process that polls it: whether a call has just failed, or none has ended for long."""
+        now, settings = time.monotonic(), self.settings
+        return now - self._failed < 2 * settings.retry_after or now - self._succeeded > settings.timeout
 
     def close(self) -> None:
         for engine in self._engines.values():
@@ -60,7 +68,9 @@ class Database:
         try:
             with self._engines[durable].begin() as connection:
                 yield connection
+            self._succeeded = time.monotonic()
         except (sa.exc.DBAPIError, sa.exc.TimeoutError) as error:
+            self._failed = time.monotonic()
             reason = str(getattr(error, "orig", "all connections are busy")).partition("\n")[0]
             cause = f"{self.name}: the store cannot be used: {reason}"
             if connection is None:

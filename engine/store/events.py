@@ -2,14 +2,16 @@
 
 import hashlib
 import time
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import sqlalchemy as sa
 from pydantic_core import from_json
 
 from ..text import quote
-from .database import Database, reserve
+from .answers import AnswerLog, is_recent_answer_id
+from .database import Database, StoreUnavailableError, reserve
 from .event_format import Event, refusal
 from .keys import checked_key
 from .schema import answers, events
@@ -55,25 +57,48 @@ class _Shown(NamedTuple):
     items: list[str]
 
 
+class _NotLoggedYet(Exception):
+    pass
+
+
 class EventLog:
-    def __init__(self, database: Database) -> None:
-        self._database = database
+    def __init__(self, database: Database, answer_log: AnswerLog) -> None:
+        self._database, self._answer_log = database, answer_log
+        #: Is told how many events of each kind a call has added.
+        self.on_recorded: Callable[[Mapping[str, int]], None] = lambda _: None
         self._insert = database.insert_new(events).execution_options(preserve_rowcount=True)
 
     def record(self, batch: Sequence[Event]) -> Receipt:
         """Store all of the events durably, or refuse them all. It is safe to send any of them again."""
         if not batch:
             return Receipt(0, 0)
+        try:
+            added = self._store(batch, is_last_try=False)
+        except _NotLoggedYet:
+            # After an outage or in a rush, the answer may still be on its way, here or in another process.
+            if not self._answer_log.flush():
+                raise StoreUnavailableError(
+                    f"{self._database.name}: answers still wait to be logged"
+                ) from None
+            time.sleep(2 * self._database.settings.retry_after)
+            added = self._store(batch, is_last_try=True)
+        self.on_recorded(added)
+        return Receipt(added.total(), len(batch) - added.total())
+
+    def _store(self, batch: Sequence[Event], is_last_try: bool) -> Counter[str]:
         with self._database.transaction() as connection:
             # Reserved first, so that no user is erased between the look-up and the insert.
             numbers = reserve(connection, events, len(batch))
-            shown = self._shown(connection, {id for event in batch if (id := event.get("answer"))})
+            named = {id for event in batch if (id := event.get("answer"))}
+            shown = self._shown(connection, named)
             if faults := list(_faults(batch, shown)):
-                raise refusal(faults)
+                may_come = not is_last_try and any(map(is_recent_answer_id, named - shown.keys()))
+                raise _NotLoggedYet if may_come else refusal(faults)
             now = time.time()
             rows = [_row(event, seq, shown, now) for event, seq in zip(batch, numbers, strict=True)]
-            recorded = connection.execute(self._insert, rows).rowcount
-        return Receipt(recorded, len(batch) - recorded)
+            if connection.execute(self._insert, rows).rowcount == len(rows):
+                return Counter(event["event"] for event in batch)
+            return Counter(connection.scalars(sa.select(events.c.event).where(events.c.seq >= numbers.start)))
 
     def after(self, seq: int) -> list[StoredEvent]:
         """The next page of the log, in order; empty at its end."""

@@ -29,8 +29,13 @@ class Store:
         self, location: str | os.PathLike[str], *, create: bool = True, settings: StoreSettings | None = None
     ) -> None:
         self.database = Database(location, settings or StoreSettings(), create)
-        self.answers, self.events = AnswerLog(self.database), EventLog(self.database)
+        self.answers = AnswerLog(self.database)
+        self.events = EventLog(self.database, self.answers)
         self.items, self.users = Changes(self.database, schema.items), Changes(self.database, schema.users)
+
+    @property
+    def is_away(self) -> bool:
+        return self.database.is_away
 
     def close(self) -> None:
         self.answers.close()

@@ -1,8 +1,10 @@
 """Beliefs and items, from the compiled rules."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 from typing import Annotated, ClassVar
 
-from anyio import to_thread
 from fastapi import Body, Query, Request
 from pydantic import BeforeValidator, Field, WithJsonSchema
 
@@ -13,12 +15,14 @@ from ...errors import InputError
 from ...frames.profile import Profile
 from ...text import quote
 from ..errors import RequestError, status_of
-from ..routing import ConcurrencyLimit, CurrentSnapshot, at_most, current_snapshot, json_router
-from ..schemas import ItemCount, ProfileRequest, RawProfile, Reply, ReplyPart, RequestBody, omitted_if_none
+from ..routing import ConcurrencyLimit, current_snapshot, json_router
+from ..schemas import ItemCount, RawProfile, Reply, ReplyPart, RequestBody, VisitRequest, omitted_if_none
 from ..settings import MOST_BATCH_BYTES, MOST_BATCH_ITEMS, MOST_ITEMS, MOST_PROFILES, THREADS
+from ..storing import READING, Visit, live_advisor, names_somebody, stored_view, stored_views, with_deadline
 
 router = json_router("/v1")
 ranking = ConcurrencyLimit(THREADS.ranking)
+logging, batching = ConcurrencyLimit(THREADS.logged), ConcurrencyLimit(THREADS.batches)
 
 DEFAULT_TOP = 5  # as for `consult`
 
@@ -41,9 +45,10 @@ ItemId = Annotated[
 ]
 
 
-class RecommendRequest(ProfileRequest):
+class RecommendRequest(VisitRequest):
     n: ItemCount = 10
     among: list[ItemId] | None = Field(default=None, description="The ids of the only items to consider.")
+    exclude: list[ItemId] | None = Field(default=None, description="The ids of items to leave out.")
 
 
 class BatchRequest(RequestBody):
@@ -91,6 +96,7 @@ class AdviceReply(Reply):
 
 
 class RecommendReply(AdviceReply):
+    id: str | None = omitted_if_none("With a store: what events name as their `answer`.")
     recommendations: list[RecommendationSchema]
 
 
@@ -128,29 +134,61 @@ async def infer(
     profile: Annotated[RawProfile, Body()], request: Request, top: Top = DEFAULT_TOP
 ) -> InferReply:
     # Inferring alone is quicker than a dependency, or than handing it to a thread.
-    kb = (snapshot := await current_snapshot(request)).kb
-    if not (kb.has_items and _needs_advisor(kb, kb.reader.read(profile), top)):
+    snapshot, profile = await stored_view(request, profile)
+    if not ((kb := snapshot.kb).has_items and _needs_advisor(kb, kb.reader.read(profile), top)):
         return inference(snapshot, profile, top)
-    async with ranking.turn(request):
-        return await to_thread.run_sync(inference, snapshot, profile, top)
+    return await ranking.run(request, partial(inference, snapshot, profile, top))
 
 
-@router.post("/recommend", summary="The best items", dependencies=[ranking.dependency])
-def recommend(body: RecommendRequest, snapshot: CurrentSnapshot) -> RecommendReply:
-    return RecommendReply.of(snapshot, snapshot.kb.advisor.offers(body.profile).report(body.n, body.among))
+@router.post("/recommend", summary="The best items")
+async def recommend(body: RecommendRequest, request: Request) -> RecommendReply:
+    snapshot = await current_snapshot(request)
+    if (live := live_advisor(request)) is None:
+        return await ranking.run(request, partial(recommendation, body, snapshot))
+
+    def logged() -> RecommendReply:
+        answer = live.recommend(body.profile, body.n, body.among, body.exclude, body.visitor)
+        served = replace(snapshot, revision=answer.revision, variant=answer.variant or "A")
+        request.app.state.metrics.answers.labels(served.variant).inc()
+        return RecommendReply.of(served, answer.to_dict())
+
+    if names_somebody(snapshot, body.profile, body.visitor):
+        return await with_deadline(request, READING, logged)
+    return await logging.run(request, logged)
 
 
-@router.post("/batch", summary="Infer for many people", dependencies=[at_most(THREADS.batches)])
-def batch(body: BatchRequest, snapshot: CurrentSnapshot) -> BatchReply:
+def recommendation(body: RecommendRequest, snapshot: Snapshot) -> RecommendReply:
+    offers = snapshot.kb.advisor.offers(body.profile)
+    return RecommendReply.of(snapshot, offers.report(body.n, body.among, body.exclude))
+
+
+@router.post("/batch", summary="Infer for many people")
+async def batch(body: BatchRequest, request: Request) -> BatchReply:
     if body.top * len(body.profiles) > MOST_BATCH_ITEMS:
         raise RequestError(
             413, f"top: a batch may ask for {MOST_BATCH_ITEMS:,} items in all; split it", "top"
         )
+    snapshot = await current_snapshot(request)
+    anonymous, visits = await stored_view(request, {}), await stored_views(request, snapshot, body.profiles)
+    results = await batching.run(request, partial(inferences, body, visits, anonymous))
+    return BatchReply.of(snapshot, {"results": results})
+
+
+def inferences(
+    body: BatchRequest, visits: Sequence[Visit | InputError], anonymous: Visit
+) -> list[InferReply]:
+    """A profile that has only an id, which nobody has, is reported and counts as `anonymous`."""
     results = []
-    for index, profile in enumerate(body.profiles):
+    for index, visit in enumerate(visits):
         try:
-            results.append(inference(snapshot, profile, body.top))
+            if isinstance(visit, InputError):
+                raise visit
+            results.append(inference(*visit, body.top))
         except InputError as error:
+            if error.field == "user" and isinstance(user := body.profiles[index].get("user"), str | int):
+                nobody = inference(*anonymous, body.top)
+                results.append(nobody.model_copy(update={"unknown_user": str(user)}))
+                continue
             place = f"profiles[{index}]"
             raise RequestError(status_of(error), f"{place}: {error}", f"{place}.{error.field}") from None
-    return BatchReply.of(snapshot, {"results": results})
+    return results

@@ -1,21 +1,26 @@
 """Why, or why not: from a live run of the Experta rules."""
 
+from functools import partial
 from typing import Literal
 
+from fastapi import Request
 from pydantic import Field
 
+from ...api.reloading import Snapshot
 from ...api.session import Session
 from ...errors import InputError
 from ...inference.explanations import Explanation
 from ..errors import RequestError
-from ..routing import CurrentSnapshot, at_most, json_router
-from ..schemas import ProfileRequest, Reply, ReplyPart, omitted_if_none
+from ..routing import ConcurrencyLimit, json_router
+from ..schemas import PersonRequest, RawProfile, Reply, ReplyPart, omitted_if_none
 from ..settings import THREADS
+from ..storing import visit_of
 
 router = json_router("/v1")
+explaining = ConcurrencyLimit(THREADS.explanations)
 
 
-class WhyRequest(ProfileRequest):
+class WhyRequest(PersonRequest):
     subject: str | None = Field(
         None, description='A stereotype, a facet, facet.value, an item, or "sources". Without it, the model.'
     )
@@ -36,9 +41,13 @@ class WhyReply(Reply, ExplanationSchema):
     pass
 
 
-@router.post("/why", summary="Why, or why not", dependencies=[at_most(THREADS.explanations)])
-def why(body: WhyRequest, snapshot: CurrentSnapshot) -> WhyReply:
-    session = snapshot.kb.session(body.profile)
+@router.post("/why", summary="Why, or why not")
+async def why(body: WhyRequest, request: Request) -> WhyReply:
+    return await explaining.run(request, partial(explanation, body, *await visit_of(request, body)))
+
+
+def explanation(body: WhyRequest, snapshot: Snapshot, profile: RawProfile) -> WhyReply:
+    session = snapshot.kb.session(profile)
     try:
         return WhyReply.of(snapshot, _explain(session, body.subject, body.kind).to_dict())
     except InputError as error:

@@ -1,21 +1,27 @@
 """What to ask a person next."""
 
+from functools import partial
+
+from fastapi import Request
 from pydantic import Field, JsonValue
 
-from ..routing import CurrentSnapshot, at_most, json_router
-from ..schemas import ProfileRequest, Reply, ReplyPart, omitted_if_none
+from ...api.reloading import Snapshot
+from ..routing import ConcurrencyLimit, json_router
+from ..schemas import PersonRequest, RawProfile, Reply, ReplyPart, omitted_if_none
 from ..settings import THREADS
+from ..storing import visit_of
 
-router = json_router("/v1", dependencies=[at_most(THREADS.questions)])
+router = json_router("/v1")
+asking = ConcurrencyLimit(THREADS.questions)
 
 
-class NextQuestionRequest(ProfileRequest):
+class NextQuestionRequest(PersonRequest):
     skipped: list[str] = Field(
         default=[], description="The keys of questions that are not to be asked again."
     )
 
 
-class NextItemRequest(ProfileRequest):
+class NextItemRequest(PersonRequest):
     skipped: list[str] = Field(default=[], description="The ids of items that are not to be asked about.")
 
 
@@ -41,15 +47,23 @@ class NextItemReply(Reply):
 
 
 @router.post("/next-question", summary="What to ask next")
-def next_question(body: NextQuestionRequest, snapshot: CurrentSnapshot) -> NextQuestionReply:
-    question = snapshot.kb.next_question(body.profile, body.skipped)
+async def next_question(body: NextQuestionRequest, request: Request) -> NextQuestionReply:
+    return await asking.run(request, partial(question_for, body, *await visit_of(request, body)))
+
+
+def question_for(body: NextQuestionRequest, snapshot: Snapshot, profile: RawProfile) -> NextQuestionReply:
+    question = snapshot.kb.next_question(profile, body.skipped)
     return NextQuestionReply.of(snapshot, {"question": question and question.to_dict()})
 
 
 @router.post("/next-item", summary="Which item to ask about")
-def next_item(body: NextItemRequest, snapshot: CurrentSnapshot) -> NextItemReply:
+async def next_item(body: NextItemRequest, request: Request) -> NextItemReply:
+    return await asking.run(request, partial(item_for, body, *await visit_of(request, body)))
+
+
+def item_for(body: NextItemRequest, snapshot: Snapshot, profile: RawProfile) -> NextItemReply:
     kb = snapshot.kb
-    item = kb.advisor.offers(body.profile).next_item(body.skipped)
+    item = kb.advisor.offers(profile).next_item(body.skipped)
     ratings = {
         "like": kb.advice.plain_rating(liked=True),
         "dislike": kb.advice.plain_rating(liked=False),
