@@ -185,7 +185,8 @@ def inferences(
                 raise visit
             results.append(inference(*visit, body.top))
         except InputError as error:
-            if error.field == "user" and isinstance(user := body.profiles[index].get("user"), str | int):
+            user, is_alone = body.profiles[index].get("user"), len(body.profiles[index]) == 1
+            if error.field == "user" and is_alone and type(user) in (str, int):
                 nobody = inference(*anonymous, body.top)
                 results.append(nobody.model_copy(update={"unknown_user": str(user)}))
                 continue
