@@ -9,7 +9,7 @@ import grundy
 KNOWLEDGE = """\
 attributes: {age: {type: number}, rural: {type: boolean}}
 facets: {genre: {values: [pop, folk]}}
-sources: [{stereotypes: 1}]
+sources: [{stereotypes: 1, peers: 0}]  # peers would learn the truth from the groups alone
 stereotypes:
   a: {triggers: [{when: age < 40 and not rural}, {when: age >= 40 and rural}], ratings: {genre: {%s: 0.9}}}
   b: {triggers: [{when: age >= 40 and not rural}, {when: age < 40 and rural}], ratings: {genre: {%s: 0.9}}}
