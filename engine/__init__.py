@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from .advice.withheld import Withheld
     from .api.advisor import Advisor
     from .api.knowledge_base import KnowledgeBase, load
+    from .api.live.advisor import LiveAdvisor
     from .api.session import Session
     from .authoring.audit.auditing import audit
     from .authoring.check import check
@@ -33,6 +34,7 @@ _HOMES = {
     "Advisor": ".api.advisor",
     "KnowledgeBase": ".api.knowledge_base",
     "KnowledgeSource": ".advice.sources.base",
+    "LiveAdvisor": ".api.live.advisor",
     "Session": ".api.session",
     "Explanation": ".inference.explanations",
     "Model": ".inference.model",
@@ -62,6 +64,7 @@ __all__ = [
     "KnowledgeBase",
     "KnowledgeError",
     "KnowledgeSource",
+    "LiveAdvisor",
     "Model",
     "Problem",
     "Question",

@@ -1,5 +1,6 @@
 """The catalogue: the items on offer, their facet values, and the cells that could not be read."""
 
+import copy
 from functools import lru_cache, partial
 
 import numpy as np
@@ -85,6 +86,19 @@ class Catalogue:
     def __bool__(self) -> bool:
         """One without items is still a catalogue: nothing is on offer."""
         return True
+
+    @property
+    def table_items(self) -> Rows:
+        """For each row of the table, the item that it belongs to, or −1."""
+        return self._reader.items[:-1]
+
+    def with_table(self, table: Table) -> "Catalogue":
+        """On a table with the same rows, ids, names and facets. Only other columns, such as stock, differ."""
+        other = copy.copy(self)
+        other.table, other._reader = table, copy.copy(self._reader)
+        other._reader.table = table
+        other.having, other.doubts, other._lookalikes = self.having, self.doubts, self._lookalikes
+        return other
 
     def _identify(self) -> tuple[list[str], list[str], CellReader]:
         """The ids, the names, and a reader that knows to which item each row of the table belongs."""

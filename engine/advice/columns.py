@@ -104,14 +104,15 @@ class CellReader:
     def __init__(self, table: Table, items: Rows | None = None, unsure: Mask | None = None) -> None:
         """`items` gives each table row's item or −1, and `unsure` marks the rows where that is a guess."""
         self.table = table
-        self._items = np.append(np.arange(len(table)) if items is None else items, -1)
+        #: Each table row's item, and a last −1.
+        self.items = np.append(np.arange(len(table)) if items is None else items, -1)
         self._unsure = np.append(np.zeros(len(table), bool) if unsure is None else unsure, False)
-        self.count = int(self._items.max()) + 1
+        self.count = int(self.items.max()) + 1
 
     def read(self, column: str, parse: Parser) -> Cells:
         frames, covered, parts = [], np.zeros(self.count + 1, bool), self.table.parts(column)
         for part in parts:
-            items, unsure = self._items[part.rows], part.unsure | self._unsure[part.rows]
+            items, unsure = self.items[part.rows], part.unsure | self._unsure[part.rows]
             covered[items[~unsure]] = True
             found = parse(part.table, part.column)
             index = found["index"].to_numpy()
@@ -119,9 +120,7 @@ class CellReader:
             placed = found.select(
                 row=pl.Series(items[index]),
                 value=pl.when(~guessed).then("value"),
-                cause=pl.when(guessed)
-                .then(pl.lit("a row without its exact id may be about it"))
-                .otherwise("cause"),
+                cause=pl.when(guessed).then(pl.lit(part.doubt)).otherwise("cause"),
                 about=pl.lit(None, pl.String),
                 file=pl.lit(part.table.name),
                 line=pl.Series(np.asarray(part.table.rows, np.int64)[index]),

@@ -44,6 +44,12 @@ def read_facet_cells(
     return Cells(pl.concat(found, how="diagonal_relaxed"), reader.count) if found else None
 
 
+def facet_headers(table: Table, facet: Facet, knowledge: Knowledge) -> list[str]:
+    """All the columns that `read_facet_cells` reads."""
+    own = [column, *_further_columns(table, facet, knowledge)] if (column := table.find(facet.name)) else []
+    return [*own, *flag_columns(table, facet, knowledge)]
+
+
 def _further_columns(table: Table, facet: Facet, knowledge: Knowledge) -> list[str]:
     """Those such as `allergens 2`, where overlooking them could lift a ban."""
     numbered = re.compile(rf"{re.escape(fold_name(facet.name))}\W?\d+")

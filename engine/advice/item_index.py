@@ -11,7 +11,7 @@ from ..frames.vocabulary import several
 from ..numeric.arrays import Ints, Mask
 from ..ragged import concatenated_ranges
 from ..tables.titles import Titles
-from ..text import listing, quote, suggest
+from ..text import quote, suggest
 from .catalogue import Catalogue
 
 
@@ -47,17 +47,15 @@ class ItemIndex:
     def values_of(self, item: int) -> list[tuple[str, str]]:
         return self.catalogue.values_of(row) if self.catalogue and (row := self.rows[item]) >= 0 else []
 
-    def mask(self, ids: Iterable[object], option: str) -> Mask:
-        """True at the codes of these ids. An id that is no item is an error, which names the `option`."""
+    def mask(self, ids: Iterable[object], option: str) -> tuple[Mask, list[str]]:
+        """True at the codes of these ids, and those that are no item. An error names the `option`."""
         try:
             wanted = [read_word(item) for item in (several(ids) if isinstance(ids, str) else ids)]
         except (ValueError, TypeError):
             raise InputError(f"{option}: this must be a list of ids, not {quote(ids)}", option) from None
-        if unknown := [quote(item) for item in dict.fromkeys(wanted) if item not in self.codes]:
-            raise InputError(f"{option}: there is no item {listing(unknown, 'or', most=6)}", option)
         mask = np.zeros(len(self), bool)
-        mask[[self.codes[item] for item in wanted]] = True
-        return mask
+        mask[[self.codes[item] for item in wanted if item in self.codes]] = True
+        return mask, [item for item in wanted if item not in self.codes]
 
     def entries(self, codes: Ints) -> tuple[Ints, Ints]:
         """These items' facet values as rows: their starts, and their places in the catalogue's arrays."""

@@ -8,7 +8,6 @@ import numpy as np
 
 from ..frames.profile import Preferences, Profile
 from ..inference.model import Model, by_facet
-from ..numeric.arrays import Mask
 from ..recommendation import Reason, Recommendation, in_short
 from ..threads import lazy
 from .blend import Blend
@@ -31,18 +30,14 @@ class Offers:
         #: The profile's `user`, if no table has that id.
         self.unknown_user = profile.user and next(iter(model.unknown_users([profile.user])), None)
 
-    def wanted(self, among: Ids = None, exclude: Ids = None) -> Mask | None:
-        """The items that the caller leaves to choose from; None for all."""
-        mask = None if among is None else self.items.mask(among, "among")
-        if exclude is None:
-            return mask
-        kept = ~self.items.mask(exclude, "exclude")
-        return kept if mask is None else kept & mask
-
     def top(self, n: int, among: Ids = None, exclude: Ids = None) -> Recommendations:
-        wanted = self.wanted(among, exclude)
+        wanted, unknown = (None, []) if among is None else self.items.mask(among, "among")
+        if exclude is not None:
+            unwanted, strange = self.items.mask(exclude, "exclude")
+            wanted, unknown = ~unwanted if wanted is None else wanted & ~unwanted, unknown + strange
         explainer = Explainer(self.blend, rank(self.blend, list_length(n), wanted))
-        return Recommendations(explainer.recommendations(0), partial(self.eligibility.summary, wanted))
+        withheld = partial(self.eligibility.summary, wanted)
+        return Recommendations(explainer.recommendations(0), withheld, self.unknown_items + unknown)
 
     @lazy
     def ranking(self) -> Lists:
@@ -97,12 +92,14 @@ class Offers:
 
     def report(self, n: int, among: Ids = None, exclude: Ids = None) -> dict[str, Any]:
         """`recommendations`, `withheld` and any `corrected_beliefs`, `unknown_items` or `unknown_user`."""
+        return self.report_of(self.top(n, among, exclude), n)
+
+    def report_of(self, top: Recommendations, n: int) -> dict[str, Any]:
         extras = {
             "corrected_beliefs": self.corrected_beliefs,
-            "unknown_items": self.unknown_items,
+            "unknown_items": top.unknown_items,
             "unknown_user": self.unknown_user,
         }
-        top = self.top(n, among, exclude)
         withheld = {"withheld": top.withheld.to_dict()} if n else {}
         listed = {"recommendations": list(map(self.entry, top)), **withheld}
         return listed | {key: extra for key, extra in extras.items() if extra}

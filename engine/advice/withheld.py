@@ -78,9 +78,14 @@ class Recommendations(list[Recommendation]):
     """A person's list, which can also say what was kept off it."""
 
     def __init__(
-        self, items: Iterable[Recommendation] = (), withheld: Callable[[], Withheld] = Withheld
+        self,
+        items: Iterable[Recommendation] = (),
+        withheld: Callable[[], Withheld] = Withheld,
+        unknown_items: Sequence[str] = (),
     ) -> None:
         super().__init__(items)
+        #: What the history, `among` or `exclude` names, though it is no item.
+        self.unknown_items = list(dict.fromkeys(unknown_items))
         self._withheld = withheld
 
     @property
@@ -89,7 +94,7 @@ class Recommendations(list[Recommendation]):
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A copy takes the figures along, and not the catalogue."""
-        return Recommendations, (list(self), partial(Withheld, **vars(self.withheld)))
+        return Recommendations, (list(self), partial(Withheld, **vars(self.withheld)), self.unknown_items)
 
 
 @dataclass

@@ -70,10 +70,11 @@ class Advisor:
     def recommend(
         self, profile: Mapping[str, Any], n: int = 10, among: Ids = None, exclude: Ids = None
     ) -> Recommendations:
-        """The best `n` items that the person may be offered. An id that is no item is an error."""
+        """The best `n` items that the person may be offered. An id that is no item gives a warning."""
         offers = self.offers(profile)
-        _warn_of(offers.unknown_items, [offers.unknown_user] if offers.unknown_user else [])
-        return offers.top(n, among, exclude)
+        top = offers.top(n, among, exclude)
+        _warn_of(top.unknown_items, [offers.unknown_user] if offers.unknown_user else [])
+        return top
 
     def recommend_many(
         self, profiles: "TableSource | Iterable[Mapping[str, Any]]", n: int = 10, reasons: bool = False
@@ -118,7 +119,7 @@ class Advisor:
 
 def _warn_of(unknown_items: list[str], unknown_users: list[str]) -> None:
     for lack, ids in (
-        ("history: there is no item", unknown_items),
+        ("there is no item", unknown_items),
         ("user: no table has the id", unknown_users),
     ):
         if ids:

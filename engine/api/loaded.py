@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Self, cast
 from ..advice.data import Data
 from ..errors import InputError
 from ..frames.knowledge import Knowledge
-from ..frames.profile import Profile, ProfileReader, as_pairs
+from ..frames.profile import CheckedPairs, Profile, ProfileReader, as_pairs
 from ..inference.model import Model
 from ..text import quote
 from ..threads import refuse_tables_after_fork
@@ -97,6 +97,8 @@ class LoadedKnowledge:
 
     def profile(self, raw: object) -> Profile:
         """The checked profile. With `user`, what the tables say about that id fills its gaps."""
+        if isinstance(raw, CheckedPairs):
+            return raw.checked
         profile = self.reader.read(raw)
         if profile.user is None or isinstance(raw, Profile):
             return profile

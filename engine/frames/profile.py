@@ -2,7 +2,7 @@
 
 import datetime
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
@@ -36,6 +36,7 @@ class Profile:
     history: History = ()
     user: str | None = None
     shared: bool = False
+    visitor: str | None = None  # what tells a returning person who is in no table
 
     def to_dict(self) -> dict[str, Any]:
         """Plain data that reads back as the same profile."""
@@ -46,6 +47,15 @@ class Profile:
         reserved = (sorted(self.claims), sorted(self.rejects), prefers, history, self.user, self.shared)
         known = {name: _plain(value) for name, value in self.attributes.items()}
         return known | {key: value for key, value in zip(RESERVED, reserved, strict=True) if value}
+
+
+class CheckedPairs(dict[str, Any]):
+    """A profile as plain data that is complete: no table is asked to fill its gaps. Do not change it."""
+
+    def __init__(self, checked: Profile, unknown: Iterable[str] = ()) -> None:
+        """`unknown` holds the keys that were asked about in vain."""
+        super().__init__(dict.fromkeys(unknown) | checked.to_dict())
+        self.checked = checked
 
 
 def _plain(value: Value) -> Any:

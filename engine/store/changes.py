@@ -17,10 +17,12 @@ Cells = Mapping[str, object]
 
 @dataclass(frozen=True, slots=True)
 class Change:
-    """`put` replaces the file's row, `patch` replaces some of its cells, and `delete` hides it."""
+    """`put` replaces the file's row, `patch` replaces some of its cells, `delete` hides it, and
+    `reset` undoes all changes.
+    """
 
     id: str
-    kind: Literal["put", "patch", "delete"]
+    kind: Literal["put", "patch", "delete", "reset"]
     cells: Cells = field(default_factory=dict)
     #: What the file said when each cell was changed, which shows whether the file has changed since.
     file_cells: Cells = field(default_factory=dict)
@@ -30,13 +32,13 @@ class Change:
         """The row as it now is, given the file's. None stands for no row."""
         if self.kind == "patch":
             return None if row is None and not self.cells else _merged(row or {}, self.cells)
-        return self.cells if self.kind == "put" else None
+        return self.cells if self.kind == "put" else row if self.kind == "reset" else None
 
     def then(self, later: "Change") -> "Change":
         """The net effect of this change and a later one."""
         if later.kind != "patch":
             return later
-        kind: Literal["put", "patch"] = "patch" if self.kind == "patch" else "put"
+        kind: Literal["put", "patch"] = "patch" if self.kind in ("patch", "reset") else "put"
         return Change(
             self.id, kind, _merged(self.cells, later.cells), {**self.file_cells, **later.file_cells}
         )

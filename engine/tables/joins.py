@@ -26,6 +26,7 @@ class ColumnPart(NamedTuple):
     column: str
     rows: NDArray[np.int64]  # for each row of `table`, the main table's row; −1 if it has none
     unsure: NDArray[np.bool_]  # true where the id is only a near miss of that row's
+    doubt: str = "a row without its exact id may be about it"  # what is said of the unsure ones
 
     @classmethod
     def whole(cls, table: "Table", column: str) -> "ColumnPart":

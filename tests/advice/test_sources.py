@@ -148,7 +148,7 @@ def test_a_history_may_name_items_and_strangers_are_reported(advisor):
         assert advisor.recommend({"history": ["folk1", "polka"]}) == advisor.recommend({"history": ["folk1"]})
 
 
-@pytest.mark.parametrize(("asked", "words"), [({"n": -1}, "whole number"), ({"among": ["polka"]}, '"polka"')])
+@pytest.mark.parametrize(("asked", "words"), [({"n": -1}, "whole number"), ({"among": 3}, "list of ids")])
 def test_wrong_calls(advisor, asked, words):
     with pytest.raises(grundy.InputError, match=words):
         advisor.recommend({}, **asked)

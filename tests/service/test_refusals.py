@@ -33,7 +33,6 @@ BEARER = {"authorization": f"Bearer {TOKEN}"}
         ("recommend", {"age": 3}, 422, "age", "profile"),
         ("recommend", {}, 422, "profile", "required"),
         ("recommend", {"profile": {}, "n": 1001}, 422, "n", "1000"),
-        ("recommend", {"profile": {}, "among": ["moon"]}, 404, "among", "moon"),
         ("recommend?n=3", {"profile": {}}, 422, "n", "body"),
         ("why", {"profile": {}, "subject": "studnt"}, 404, "subject", 'did you mean "student"'),
         ("why", {"profile": {"age": -1}, "subject": "student"}, 422, "age", "0"),

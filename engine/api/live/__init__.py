@@ -1,0 +1,1 @@
+"""The advisor on a store: it remembers what was shown, takes changes, and learns while it serves."""

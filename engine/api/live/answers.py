@@ -1,0 +1,58 @@
+"""One answer: as the caller gets it, and as the store logs it."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+from ...advice.offers import Ids, Offers
+from ...advice.withheld import Recommendations
+from ...frames.profile import Profile
+from ...store import LoggedAnswer, new_answer_id
+from .versions import Version
+
+
+@dataclass(frozen=True)
+class Answer:
+    id: str  # which an event names
+    revision: str  # of the files that gave it
+    variant: str | None  # "A" or "B" while people are split between two versions
+    recommendations: Recommendations
+    _report: dict[str, Any] = field(repr=False, compare=False)
+
+    def to_dict(self) -> dict[str, Any]:
+        """As plain data, with the reasons in words and what was withheld."""
+        return {"id": self.id, "revision": self.revision, "variant": self.variant} | self._report
+
+
+def answer_for(
+    version: Version, profile: Profile, n: int, among: Ids, exclude: Ids
+) -> tuple[Answer, Callable[..., LoggedAnswer]]:
+    """The answer, and what makes its log entry given who asked."""
+    kb = version.kb
+    inferred = kb.infer(profile)
+    offers = Offers(kb.advice, profile, inferred, kb.reader.stated(profile))
+    top = offers.top(n, among, exclude)
+    report = offers.report_of(top, n)
+    entries, used = report["recommendations"], profile.to_dict()
+    details = {
+        "reasons": [[round(each["score"], 6), each["source"], each["why"]] for each in entries],
+        "names": [each["name"] for each in entries],
+        "withheld": list(top.withheld.lines()),
+        "forbidden": inferred.forbidden,
+    }
+    used.pop("history", None)
+    answer = Answer(new_answer_id(), version.revision, version.variant, top, report)
+    return answer, partial(
+        LoggedAnswer,
+        id=answer.id,
+        time=time.time(),
+        revision=version.revision,
+        variant=version.variant,
+        knowledge=version.knowledge,
+        items=[each.item for each in top],
+        stereotypes=inferred.stereotypes,
+        profile=used,
+        details=details,
+    )

@@ -1,0 +1,17 @@
+"""How long a live advisor waits, and how often it looks at its store. All in seconds."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class LiveSettings:
+    items_every: float = 0.2  # leaves most of a second to bring a change into service
+    learn_every: float = 1.0
+    checkpoint_every: float = 60.0  # a restart reads again what came since
+    expire_every: float = 3600.0
+    user_wait: float = 2.0  # for a user's profile; after that the request is refused
+    visitor_wait: float = 0.5  # for a visitor's events; after that advice is given without them
+    erase_wait: float = 60.0  # a user may have many answers
+
+
+LIVE = LiveSettings()

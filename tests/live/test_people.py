@@ -1,0 +1,112 @@
+import pytest
+
+import grundy
+
+NUTTY = {"brownie", "pecan"}
+
+
+def test_an_answer_is_logged_with_its_profile_and_reasons(live):
+    answer = live.recommend({"user": "ann"}, n=2)
+    logged = live.store.answers.get([answer.id])[answer.id]
+    assert logged.items == [each.item for each in answer.recommendations]
+    assert (logged.user, logged.profile["allergies"], logged.stereotypes) == ("ann", ["nuts"], {"young": 1})
+    assert logged.details["reasons"][0] == [0.6, "stereotypes", "for kind: cake"]
+
+
+def test_own_events_count_in_the_next_answer(live, offered):
+    live.record([{"user": "cat", "item": "apple", "event": "Buy"}])
+    answer = live.recommend({"user": "cat"})
+    assert answer.recommendations[0].item == "pecan"
+    assert "unknown_user" not in answer.to_dict()
+    live.record([{"user": "cat", "item": "apple", "event": "complaint"}])
+    assert offered({"user": "cat"}) == {"rye", "bagel", "brownie", "sponge"}
+
+
+def test_a_visitor_is_remembered_by_their_answers(live):
+    answer = live.recommend({}, visitor="v1")
+    live.record([{"answer": answer.id, "item": "apple", "event": "click"}])
+    assert live.recommend({}, visitor="v1").recommendations[0].item == "pecan"
+    assert "history" not in live.view({}, visitor="v2").profile
+
+
+@pytest.mark.parametrize(
+    ("event", "field"),
+    [
+        ({"event": "clack"}, "event"),
+        ({"item": "moon"}, "item"),
+        ({"rating": 4}, "rating"),
+        ({"event": "rate"}, "rating"),
+    ],
+)
+def test_a_bad_event_is_refused_by_field(live, event, field):
+    good = {"user": "ann", "item": "rye", "event": "click"}
+    with pytest.raises(grundy.InputError) as error:
+        live.record([good, good | event])
+    assert error.value.field == f"events[1].{field}"
+    assert live.store.events.after(0) == []
+
+
+def test_a_stored_user_keeps_their_bans(live, offered):
+    live.put_user(7, {"allergies": "Nuts", "age": 20})
+    assert live.patch_user("7", {"age": None}) == {"user": "7", "allergies": ["nuts"]}
+    assert not offered({"user": 7}) & NUTTY
+    assert not offered({"user": 7, "age": 40}) & NUTTY
+
+
+def test_the_store_holds_over_the_file_until_the_file_changes(live, offered, bakery):
+    live.patch_user("ann", {"allergies": ["egg"]})
+    assert offered({"user": "ann"}) == {"rye", "apple", "pecan"}
+    view = live.view({"user": "ann"})
+    assert {each.item for each in view.kb.session(view.profile).recommend()} == {"rye", "apple", "pecan"}
+    live.patch_user("bob", {"allergies": ["egg"]})
+    bakery.with_name("users.csv").write_text("user,age,allergies\nbob,70,nuts\n")
+    live.use(grundy.load(bakery))
+    assert offered({"user": "bob"}) == {"rye", "apple"}
+
+
+def test_a_preference_can_be_taken_back(live, offered):
+    live.put_user("cat", {"prefers": {"kind": {"pie": -1, "cake": -1}}})
+    live.patch_user("cat", {"prefers": {"kind": {"pie": None}}})
+    assert offered({"user": "cat"}) == {"rye", "bagel", "apple", "pecan"}
+
+
+def test_a_near_miss_of_a_stored_id_and_a_context_are_refused(live):
+    live.put_user("cat", {"allergies": ["nuts"]})
+    with pytest.raises(grundy.InputError, match='somebody has "cat"'):
+        live.recommend({"user": "Cat", "age": 30})
+    with pytest.raises(grundy.InputError, match="each request"):
+        live.patch_user("cat", {"season": "winter"})
+
+
+def test_a_renamed_attribute_does_not_lift_a_stored_ban(live, bakery):
+    live.put_user("cat", {"allergies": ["nuts"]})
+    bakery.write_text(bakery.read_text().replace("allergies", "avoids"))
+    live.use(grundy.load(bakery))
+    with pytest.raises(grundy.InputError, match="no attribute now"):
+        live.recommend({"user": "cat"})
+
+
+def test_a_deleted_user_does_not_come_back_from_the_files(live, offered):
+    live.put_user("cat", {"age": 20})
+    assert (live.delete_user("cat"), live.delete_user("ann")) == (False, True)
+    for user, words in (("cat", "nobody"), ("ann", "was deleted")):
+        with pytest.raises(grundy.InputError, match=words):
+            live.recommend({"user": user})
+    live.put_user("ann", {"allergies": ["egg"]})
+    assert offered({"user": "ann"}) == {"rye", "apple", "pecan"}
+
+
+def test_people_are_split_evenly_and_the_same_way_at_each_visit(bakery):
+    other = bakery.with_name("other.yaml")
+    other.write_text(bakery.read_text().replace("attributes:", "attributes:\n  hungry: {type: boolean}"))
+    with grundy.LiveAdvisor(
+        grundy.load(bakery), bakery.with_name("ab.db"), variant=grundy.load(other)
+    ) as live:
+        sides = [live.view({"age": 20}, visitor=number).variant for number in range(200)]
+        assert 70 < sides.count("A") < 130
+        assert sides == [live.view({"hungry": True}, visitor=number).variant for number in range(200)]
+        for age in range(20, 30):
+            seasons = ({"age": age, "season": each} for each in ("winter", "summer"))
+            assert len({live.recommend(each).variant for each in seasons}) == 1
+        with pytest.raises(grundy.InputError, match="hungy"):
+            live.recommend({"hungy": True})
