@@ -1,6 +1,5 @@
 """The time of `damib-cover` and `household`, beside plain NumPy and implicit."""
 
-import time
 import warnings
 from collections.abc import Iterator
 from functools import partial
@@ -26,16 +25,11 @@ def pairs(path: Path) -> Interactions:
     return merged(likes, at_random(len(likes.users), 2, seed=0))[0]
 
 
-def by_numpy(model) -> tuple[float, float]:
-    """Its time for all accounts, and the share of them for which it gives the same list."""
-    similarities, likes = model.neighbours.to_scipy(len(model.items)).toarray(), model.known.rated()
-    start = time.perf_counter()
-    lists = [damib_cover(similarities, likes.row(row)[0], 10, model.p) for row in range(likes.height)]
-    seconds = time.perf_counter() - start
-    ours = model.top(model.known, 10, model.allowed())[0].tolist()
-    return seconds, np.mean(
-        [[item for item, _ in theirs] == own for theirs, own in zip(lists, ours, strict=True)]
-    )
+def by_numpy(model, similarities: np.ndarray, lists: list[list[int]]) -> None:
+    """Fill `lists` for all accounts."""
+    likes = model.known.rated()
+    found = (damib_cover(similarities, likes.row(row)[0], 10, model.p) for row in range(likes.height))
+    lists[:] = [[item for item, _ in each] for each in found]
 
 
 def verdict(met: bool) -> str:
@@ -49,8 +43,13 @@ def all_accounts(accounts: Interactions) -> str:
         name: partial(each.explained_lists, each.known, 10, each.allowed()) for name, each in models.items()
     }
     theirs = partial(implicit_model(matrix).recommend, np.arange(matrix.shape[0]), matrix, N=10)
-    times = side_by_side(jobs | {"implicit": theirs})
-    times["NumPy"], agreement = by_numpy(models["damib-cover"])
+    for job in jobs.values():
+        job()  # compiles
+    model, lists = models["damib-cover"], []
+    plain = partial(by_numpy, model, model.neighbours.to_scipy(len(model.items)).toarray(), lists)
+    times = side_by_side(jobs | {"implicit": theirs, "NumPy": plain}, 2)
+    ours = model.top(model.known, 10, model.allowed())[0].tolist()
+    agreement = np.mean([own == other for own, other in zip(ours, lists, strict=True)])
     rows = []
     for slower, faster, sign, bar in [
         ("NumPy", "damib-cover", "≥", 20),

@@ -16,6 +16,7 @@ from .cf_data import folds, ratings, rmse, verdict
 from .timing import duration, side_by_side, table
 
 PEERS = {"LensKit": peers.lenskit_job, "Cornac": peers.cornac_job}
+ROUNDS = 2
 
 
 def time_within(job: Callable[[], object], limit: float) -> float | None:
@@ -36,18 +37,21 @@ def race(
     def ours() -> np.ndarray:
         return grundy.fit(f"{kind}-knn", train).predict(test["user"], test["item"])
 
-    errors = {"Grundy": rmse(ours(), train, test)}
-    times = side_by_side({"Grundy": ours}, 3)
-    for name, prepare in PEERS.items():
+    def keeping(name: str, job: Callable[[], np.ndarray]) -> Callable[[], None]:
+        return lambda: predictions.update({name: job()})
+
+    ours()  # compiles
+    for prepare in PEERS.values():
         prepare(kind, *warm)()
-        job, start = prepare(kind, train, test), time.perf_counter()
-        predictions = job()
-        times[name], errors[name] = time.perf_counter() - start, rmse(predictions, train, test)
-    cells = [f"{duration(times[name])}, RMSE {errors[name]:.3f}" for name in times]
+    predictions: dict[str, np.ndarray] = {}
+    jobs = {"Grundy": ours} | {name: prepare(kind, train, test) for name, prepare in PEERS.items()}
+    times = side_by_side({name: keeping(name, job) for name, job in jobs.items()}, ROUNDS)
+    cells = [f"{duration(times[name])}, RMSE {rmse(predictions[name], train, test):.3f}" for name in times]
     fastest = min(times[name] for name in PEERS)
-    surprise = time_within(peers.surprise_job(kind, train, test), fastest)
+    tries = [time_within(peers.surprise_job(kind, train, test), fastest) for _ in range(ROUNDS)]
+    surprise = min(filter(None, tries), default=None)
     cells.append(duration(surprise) if surprise else f"over {duration(fastest)}")
-    return [f"`{kind}-knn`", *cells, verdict((surprise or fastest) / times["Grundy"], 10)]
+    return [f"`{kind}-knn`", *cells, verdict((surprise or fastest) / times["Grundy"], 20)]
 
 
 def measure(data: Path) -> Iterator[tuple[str, str]]:
@@ -55,4 +59,4 @@ def measure(data: Path) -> Iterator[tuple[str, str]]:
     train, test = folds(ratings(data, "ml-1m"), "ml-1m")[0]
     warm = train.head(5000), test.head(1000)
     rows = [race(kind, train, test, warm) for kind in ("item", "user")]
-    yield "speed", table(["method", "Grundy", *PEERS, "Surprise", "target 10×"], rows)
+    yield "speed", table(["method", "Grundy", *PEERS, "Surprise", "target 20×"], rows)
