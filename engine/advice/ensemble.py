@@ -11,7 +11,7 @@ import numpy as np
 from ..numeric.arrays import Floats, Ints
 from ..numeric.blas import one_blas_thread
 from . import regression
-from .holdout import INTERVIEW, SEGMENTS, Examples, deal_folds, draw_trials, examples_of
+from .holdout import INTERVIEW, SEGMENTS, Examples, Fold, deal_folds, draw_trials, examples_of
 from .queries import Queries
 from .settings import SETTINGS
 from .sources.base import KnowledgeSource
@@ -80,10 +80,10 @@ class Ensemble:
         self.terms = [term for source in each.values() for term in source.terms]
         self._silenced = silenced
         self.fits: dict[tuple[int, bool], FittedWeights] = {}
-        self._folds: list[tuple[Ints, SourceSet]] | None = None
+        self._folds: dict[bool, list[tuple[Fold, SourceSet]]] = {}
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_folds": None}
+        return vars(self) | {"_folds": {}}
 
     @property
     def has_unrated(self) -> bool:
@@ -113,47 +113,45 @@ class Ensemble:
             for kind in {False, unrated}:
                 self.weights(segment, kind)
         list(map(self.sources.__getitem__, self.spans.keys() - self._silenced))
-        self._folds = None
+        self._folds = {}
 
     def _defaults(self, segment: int, unrated: bool) -> Floats:
         field = "unrated" if unrated else self.training.goal
-        defaults = np.array([getattr(term, field) for term in self.terms], np.float32)
+        defaults = np.array(
+            [getattr(term, field) * (term.from_segment <= segment % INTERVIEW) for term in self.terms],
+            np.float32,
+        )
         has_values = bool(len(self.training.values.matrix.columns))
         for name, source in self.sources.unfitted.items():
             idle = (source.needs_history and not segment) or (source.needs_catalogue and not has_values)
             defaults[self.spans[name]] *= not (idle or name in self._silenced)
         return defaults
 
-    def _examples(self, segment: int, defaults: Floats) -> Examples | None:
-        training = self.training
-        if self._folds is None:
-            learning = partial(np.setdiff1d, training.users)
-            self._folds = [
-                (held, SourceSet(self._types, training.of(learning(held)))) for held in deal_folds(training)
-            ]
-        folds = [(held, sources) for held, sources in self._folds if len(sources.training.likes.columns)]
-        if not folds or not defaults.any():
+    def _examples(self, segment: int, unrated: bool, defaults: Floats) -> Examples | None:
+        if not defaults.any():
             return None
-        parts: list[Examples] = []
-        for (_, sources), trial in zip(
-            folds, draw_trials(training, [held for held, _ in folds], segment), strict=True
-        ):
+        if unrated not in self._folds:
+            dealt = deal_folds(self.training, unrated)
+            self._folds[unrated] = [(fold, SourceSet(self._types, fold.training)) for fold in dealt]
+        folds, parts = self._folds[unrated], list[Examples]()
+        trials = draw_trials(self.training, [fold for fold, _ in folds], segment) if folds else []
+        for (fold, sources), trial in zip(folds, trials, strict=True):
             used = [
                 (sources[name], defaults[span]) for name, span in self.spans.items() if defaults[span].any()
             ]
-            parts += examples_of(training, trial, used)
+            parts += examples_of(fold, trial, used)
         return Examples.stack(parts) if sum(len(part.terms) for part in parts) else None
 
     def _fit(self, segment: int, unrated: bool) -> FittedWeights:
-        """The weights for unrated items are fitted on rated ones, by the terms that ignore their ratings."""
         defaults, rate = self._defaults(segment, unrated), self.training.like_rate
         liked, used, weights = self.training.goal == "liked", defaults > 0, defaults.copy()
         intercept = float(np.log(rate / (1 - rate))) if liked else 0.0
-        if (examples := self._examples(segment, defaults)) is not None:
+        spread = SETTINGS.unrated_spread if unrated else SETTINGS.prior_spread
+        if (examples := self._examples(segment, unrated, defaults)) is not None:
             if liked:
-                weights[used], intercept = regression.fit_chance(examples, defaults[used], rate)
+                weights[used], intercept = regression.fit_chance(examples, defaults[used], spread, rate)
             else:
-                weights[used] = regression.fit_ranking(examples, defaults[used])
+                weights[used] = regression.fit_ranking(examples, defaults[used], spread)
         if not unrated:
             weights = np.maximum(weights, used * np.array([term.least for term in self.terms], np.float32))
         elif not liked:

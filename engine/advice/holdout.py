@@ -19,10 +19,19 @@ SEGMENTS = range(INTERVIEW + 1)
 TOLD_SHARE = 0.8  # of their ratings, which people tell in the last segment by length
 MIN_FITTING = 200  # people with a history of a segment's length; with fewer, shorter histories count too
 QUESTIONS, QUESTION_POOL = 5, 20  # a simulated interview asks about five of the twenty most rated items
+ITEM_PARTS = 3  # a fold takes one for unrated: enough to rank among, and most are left to learn from
 MAX_OCCASIONS = 1000  # of one fold, where people have several
 NOISE = (0.0, 1.5)  # of a random list, in standard deviations of the scores: from none to mostly noise
 TIE_BREAK = 1e-6  # less than any difference of scores that matters
 BLOCK_CELLS = 2**18  # of one term's scores, computed at a time
+
+
+class Fold(NamedTuple):
+    """What is held out, and what is left to learn from."""
+
+    users: Ints
+    items: Mask | None  # those that stand in for unrated items, in the folds that fit the weights for such
+    training: TrainingSet
 
 
 class Trial(NamedTuple):
@@ -47,51 +56,70 @@ class Examples(NamedTuple):
         return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
 
-def deal_folds(training: TrainingSet) -> list[Ints]:
-    """The users to hold out in each fold: as few folds as hold out enough people."""
+def deal_folds(training: TrainingSet, unrated: bool) -> list[Fold]:
+    """As few folds as hold out enough people. With `unrated`, each holds out a part of the items too."""
     users = np.random.default_rng(0).permutation(training.users)
     if len(users) < SETTINGS.min_users:
         return []
-    size = min(-(-len(users) // SETTINGS.folds), SETTINGS.held_out)
-    return [np.sort(users[at : at + size]) for at in range(0, min(len(users), SETTINGS.held_out), size)]
+    # Where most people have few ratings, it takes many of them to find enough with a longer history.
+    wanted = int(
+        SETTINGS.held_out / max((training.histories.lengths > SETTINGS.segment_starts[2]).mean(), 0.1)
+    )
+    size = min(-(-len(users) // SETTINGS.folds), wanted)
+    folds, dealt = [], np.random.default_rng(0).permutation(len(training.items)) % ITEM_PARTS
+    for number, start in enumerate(range(0, min(len(users), wanted * 3 // 4), size)):
+        held, items = np.sort(users[start : start + size]), dealt == number % ITEM_PARTS if unrated else None
+        folds.append(Fold(held, items, training.without(held, items)))
+    return [fold for fold in folds if len(fold.training.likes.columns)]
 
 
-def draw_trials(training: TrainingSet, folds: Sequence[Ints], segment: int) -> list[Trial]:
+def draw_trials(training: TrainingSet, folds: Sequence[Fold], segment: int) -> list[Trial]:
     """For each fold, histories such as the people of a segment bring."""
-    rng, users = np.random.default_rng(segment), np.concatenate(folds)
-    known = training.raters.histories.take(users)
+    rng, raters, users = (
+        np.random.default_rng(segment),
+        training.raters,
+        np.concatenate([each.users for each in folds]),
+    )
+    parts = ((raters.histories.take(fold.users), fold.items) for fold in folds)
+    known = CSR.stack([own if items is None else own.where(~items[own.columns]) for own, items in parts])
     if segment == INTERVIEW:
         told, fits = _interviewed(known, min(QUESTION_POOL, training.items.rated), rng), users >= 0
     else:
         counted = known.values >= (training.scale.like if training.goal == "picked" else -np.inf)
-        told, fits = _sampled(known, counted, segment, rng)
-    trials, raters = [], training.raters
-    places = np.full(raters.histories.height, -1)
-    places[users] = np.where(fits, np.arange(len(users)), -1)
+        told, fits = _sampled(known, counted, segment, rng, spare=folds[0].items is None)
+    trials, places = [], np.full(raters.histories.height, -1)
+    chosen = rng.permutation(np.flatnonzero(fits))[: SETTINGS.held_out]
+    places[users[chosen]] = chosen
     for fold in folds:
-        rows = np.flatnonzero(np.isin(raters.owners, fold[places[fold] >= 0]))
+        rows = np.flatnonzero(np.isin(raters.owners, fold.users[places[fold.users] >= 0]))
         rows = np.sort(rng.permutation(rows)[:MAX_OCCASIONS])
         histories, ratings = told.take(places[raters.owners[rows]]), raters.occasions.take(rows)
-        trials.append(
-            Trial(rows, histories, ratings.where(histories.find(ratings.row_indices(), ratings.columns) < 0))
-        )
+        hidden = histories.find(ratings.row_indices(), ratings.columns) < 0
+        hidden &= True if fold.items is None else fold.items[ratings.columns]
+        trials.append(Trial(rows, histories, ratings.where(hidden)))
     return trials
 
 
-def _sampled(known: CSR, counted: Mask, segment: int, rng: np.random.Generator) -> tuple[CSR, Mask]:
-    """Each tells ratings in random order, until enough are of those that count. Also, whom to use."""
+def _sampled(
+    known: CSR, counted: Mask, segment: int, rng: np.random.Generator, spare: bool
+) -> tuple[CSR, Mask]:
+    """Each tells ratings in random order, until enough are of those that count. Also, whom to use.
+
+    With `spare`, they keep back at least one.
+    """
     starts, rows, totals = SETTINGS.segment_starts, known.row_indices(), known.row_sums(counted)
     if segment + 1 < len(starts):
         wanted = rng.integers(starts[segment], starts[segment + 1], known.height)
     else:
         wanted = np.round(totals * TOLD_SHARE).astype(np.int64)
-    wanted = np.minimum(wanted, totals - 1)
+    wanted = np.minimum(wanted, totals - spare)
     order = np.argsort(rows + rng.random(len(rows)))
     before = counted[order].cumsum() - counted[order] - (totals.cumsum() - totals)[rows]
     told = np.empty(len(rows), bool)
     told[order] = before < wanted[rows]
-    fits = wanted >= starts[segment]
-    return known.where(told), fits if fits.sum() >= MIN_FITTING or not segment else wanted > 0
+    # Where few have a history of the segment's length, the longest of the others count too.
+    least = min(starts[segment], np.sort(wanted)[-MIN_FITTING:][0])
+    return known.where(told), wanted >= max(least, segment > 0)
 
 
 def _interviewed(known: CSR, pool: int, rng: np.random.Generator) -> CSR:
@@ -103,22 +131,23 @@ def _interviewed(known: CSR, pool: int, rng: np.random.Generator) -> CSR:
 
 
 def examples_of(
-    training: TrainingSet, trial: Trial, sources: Sequence[tuple[KnowledgeSource, Floats]]
+    fold: Fold, trial: Trial, sources: Sequence[tuple[KnowledgeSource, Floats]]
 ) -> Iterator[Examples]:
     """Given sources with their default weights: those terms whose default is not 0, on the items that matter.
 
     These are the hidden ratings under goal: liked, and else some candidates (see `_candidates`).
     """
     defaults = np.concatenate([own[own > 0] for _, own in sources])
-    rng = np.random.default_rng(0)
+    rng, training = np.random.default_rng(0), fold.training
     raters, rated, like = training.raters, training.items.rated, training.scale.like
     width = min(rated, max(SETTINGS.min_items, len(training.likes.columns) // 50))
     # Item codes are in order of all the ratings, so neither they nor an item's mere presence may choose.
-    unseen = sources[0][0].training.rating_counts[:width] == 0
-    handicaps = np.where(unseen, -np.inf, TIE_BREAK * rng.random(width)).astype(np.float32)
+    open_ = training.rating_counts > 0 if fold.items is None else fold.items
+    handicaps = np.where(open_[:width], TIE_BREAK * rng.random(width), -np.inf).astype(np.float32)
     likes = trial.hidden.row_sums(trial.hidden.values >= like).astype(np.int64)
     useful = np.flatnonzero(likes if training.goal == "picked" else trial.hidden.lengths)
-    rows = trial.rows[useful]
+    if not len(rows := trial.rows[useful]):
+        return
     (beliefs, stated), features = raters.beliefs(rows), raters.features(rows)
     for start in range(0, len(useful), step := max(16, BLOCK_CELLS // width)):
         block = slice(start, start + step)

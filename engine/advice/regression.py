@@ -18,7 +18,7 @@ def logistic(log_odds: Floats) -> Floats:
     return 0.5 + 0.5 * np.tanh(log_odds / 2)
 
 
-def fit_ranking(examples: Examples, defaults: Floats) -> Floats:
+def fit_ranking(examples: Examples, defaults: Floats, spread: float) -> Floats:
     """Weights for goal: picked, scaled so that a score at the top of a list is about the chance of a like.
 
     The loss is LambdaRank's: logistic, on pairs of a liked and another item, each weighted by what
@@ -34,7 +34,7 @@ def fit_ranking(examples: Examples, defaults: Floats) -> Floats:
     (scale,) = _newton(margins[:, None], 1, gains, unit / 2, unit, unit / 10, steps=3)
     centred = head - head.mean(1, keepdims=True)
     reach = max(scale * (centred @ defaults).std(), MIN_REACH)
-    spreads = _prior_spread(examples) * reach / _term_spreads(centred)
+    spreads = _narrowed(spread, examples) * reach / _term_spreads(centred)
     prior, bounds = scale * defaults, np.zeros(len(defaults))
     weights = _newton(differences, 1, gains, prior, spreads, bounds, steps=2)
     own, own_gains, _ = _pairs(examples, _ranked(examples, weights, SETTINGS.depth))
@@ -55,11 +55,11 @@ def _calibrated(examples: Examples, weights: Floats, defaults: Floats) -> Floats
     return weights * float(trust * max(scores @ hits / squares, 0) + (1 - trust) * usual)
 
 
-def fit_chance(examples: Examples, defaults: Floats, rate: float) -> tuple[Floats, float]:
+def fit_chance(examples: Examples, defaults: Floats, spread: float, rate: float) -> tuple[Floats, float]:
     """Weights and an intercept for goal: liked, where the log-odds are intercept + SLOPE × the sum."""
     terms = examples.terms[:, 0]
     design = np.hstack([SLOPE * terms, np.ones((len(terms), 1), np.float32)])
-    spreads = np.append(_prior_spread(examples) * LIKED_SPREAD / _term_spreads(examples.terms), 1)
+    spreads = np.append(_narrowed(spread, examples) * LIKED_SPREAD / _term_spreads(examples.terms), 1)
     prior, bounds = (
         np.append(defaults, np.log(rate / (1 - rate))),
         np.append(np.zeros(len(defaults)), -np.inf),
@@ -92,9 +92,9 @@ def _ranked(examples: Examples, weights: Floats, depth: int) -> Ints:
     return np.argsort(-scores, 1)[:, :depth]
 
 
-def _prior_spread(examples: Examples) -> float:
+def _narrowed(spread: float, examples: Examples) -> float:
     people = len(np.unique(examples.people))
-    return SETTINGS.prior_spread * people / (people + SETTINGS.prior_people)
+    return spread * people / (people + SETTINGS.prior_people)
 
 
 def _term_spreads(terms: Floats) -> Floats:

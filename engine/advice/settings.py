@@ -23,6 +23,7 @@ class AdviceSettings:
     depth: int = 40  # of those, the head that the loss looks at: only the top of a list is seen
     max_pairs: int = 20_000  # of a liked and another candidate, in one round: over 1,000 for each weight
     prior_spread: float = 0.25  # of a weight about its default, where 1 lets its term vary like the score
+    unrated_spread: float = 0.075  # the same for unrated items, whose weights rest on few held-out items
     prior_people: int = 50  # with so few held out the spread is halved: one person's likes go together
     unrated_discount: float = 0.5  # an item that nobody rated may be obscure, and not just new
 

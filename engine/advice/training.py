@@ -38,9 +38,15 @@ class TrainingSet:
         #: [occasion, item]: every rating that counts. An occasion is a user in one situation.
         self.occasions = raters.occasions.take(self.rows) if raters.has_occasions else self.histories
 
-    def of(self, users: Ints) -> Self:
-        """With other users."""
-        return type(self)(self.goal, self.scale, self.items, self.values, self.raters, np.sort(users))
+    def without(self, users: Ints, items: Mask | None) -> Self:
+        """As if these users, and these items, had no ratings."""
+        kept = np.setdiff1d(self.users, users)
+        part = type(self)(self.goal, self.scale, self.items, self.values, self.raters, kept)
+        if items is not None:
+            part.histories, part.occasions = (
+                each.where(~items[each.columns]) for each in (part.histories, part.occasions)
+            )
+        return part
 
     @property
     def features(self) -> Floats:

@@ -140,8 +140,10 @@ class CSR(NamedTuple):
 
     def operand(self, width: int) -> "Floats | csr_array":
         """Something to multiply with: a dense array if that is small, which spares importing SciPy."""
-        if self.height * width > MAX_DENSE_CELLS:
-            return self.to_scipy(width)
+        return self.to_scipy(width) if self.height * width > MAX_DENSE_CELLS else self.dense(width)
+
+    def dense(self, width: int) -> Floats:
+        """Repeated entries are summed."""
         dense = np.zeros((self.height, width), self.values.dtype)
         np.add.at(dense.reshape(-1), self.row_indices() * np.int64(width) + self.columns, self.values)
         return dense

@@ -130,6 +130,12 @@ def test_links_are_damped_cosines_and_conditional_probabilities(dense):
     close(dense.terms("cf")[cf.LINKS], [cosines[dense.told].mean(0), conditional[dense.told].mean(0)])
 
 
+def test_ease_agrees_with_the_method(dense, shop):
+    model = grundy.fit("ease", shop / "ratings.csv", regularization=300)
+    scores = model.scores(model.history(HISTORY))[0, [model.items.codes[each] for each in dense.ids[:60]]]
+    close(dense.terms("cf")[cf.EASE], scores / 3)
+
+
 @pytest.mark.parametrize("users", [300, 2000])  # dense, and through SciPy
 def test_each_item_keeps_its_strongest_links(users):
     likes = np.random.default_rng(0).random((users, 400)) < np.linspace(0.2, 0.02, 400)

@@ -24,9 +24,10 @@ class Term(NamedTuple):
     name: str
     picked: float = 0  # for rated items, under goal: picked
     liked: float = 0  # and under goal: liked
-    unrated: float = 0  # for the others; such a term must make no use of the item's own ratings
+    unrated: float = 0  # for the others
     plain: float = 0  # its weight where the expert gives the source a weight of 1
     least: float = 0  # no fit takes its weight for rated items below this
+    from_segment: int = 0  # it is not used for shorter histories (see `AdviceSettings.segment_starts`)
 
 
 class KnowledgeSource(ABC):
@@ -50,7 +51,7 @@ class KnowledgeSource(ABC):
     def score(self, queries: Queries, weights: Floats, items: slice) -> Floats:
         """[person, item] for a range of item codes, given the weights [person, term]. 0 is no opinion.
 
-        The range holds only rated items, or only unrated ones.
+        The range holds only items of the ratings, or only others.
         """
 
     @abstractmethod

@@ -13,20 +13,21 @@ from ..queries import Queries
 from ..settings import SETTINGS
 from .answers import MAX_ITEMS, AnswerModel
 from .base import ItemReasons, KnowledgeSource, Term, largest_causes
-from .links import cooccurrence
+from .links import EASE_ITEMS, cooccurrence, ease_weights
 
 RANK = 128
 BANDS = (8, 32)  # where the second and third band of factors begin; their weights stand in for a tuned rank
 FACTOR_DAMPING, COSINE_DAMPING, CONDITIONAL_DAMPING = 30, 3, 10  # in users, against chance among rare items
-FACTORS, LINKS, ANSWERS, BIAS = slice(0, 3), slice(3, 5), 5, 6  # places among the terms
+FACTORS, LINKS, ANSWERS, BIAS, EASE = slice(0, 3), slice(3, 5), 5, 6, 7  # places among the terms
 
 
 class CollaborativeSource(KnowledgeSource):
-    """The sum of three models of the history.
+    """The sum of four models of the history.
 
     factors   latent factors of the likes (see `LatentFactors`), in three bands
     links     the mean over the likes j of C(j, i) / √(nⱼ nᵢ), the cosine, and of C(j, i) / nⱼ, the
               conditional probability. C is the `cooccurrence`, and n an item's number of likes
+    ease      the mean over the likes of their `ease_weights`, which matter for long histories
     answers   other answers than likes (see `AnswerModel`)
 
     Under goal: liked, the links are between the residuals of the ratings, and `bias` is how much higher
@@ -43,6 +44,7 @@ class CollaborativeSource(KnowledgeSource):
         Term("conditional links", picked=0.5),
         Term("answers", picked=0.3, plain=1),
         Term("bias", liked=1.5),
+        Term("ease", picked=3, from_segment=3),
     )
 
     def fit(self) -> None:
@@ -68,6 +70,11 @@ class CollaborativeSource(KnowledgeSource):
     def answers(self) -> AnswerModel:
         with one_blas_thread():
             return AnswerModel.fit(self.training)
+
+    @lazy
+    def ease(self) -> Floats:
+        with one_blas_thread():
+            return ease_weights(self.training.likes, self.training.items.rated)
 
     def _positions(self, queries: Queries) -> Floats:
         return self.factors.positions(queries.likes)
@@ -113,6 +120,11 @@ class CollaborativeSource(KnowledgeSource):
             pulls = queries.once(self._pulls) * weights[:, ANSWERS, None]
             variables = pulls.any(0).nonzero()[0]
             scores[:, :MAX_ITEMS] += pulls[:, variables] @ self.answers.effects[variables, items]
+        if used[EASE]:
+            likes = queries.likes
+            means = likes.with_values(likes.per_entry(weights[:, EASE] / np.maximum(likes.lengths, 1)))
+            size = len(self.ease)
+            scores[:, :size] += (means.where(means.columns < size).dense(size) @ self.ease)[:, items]
         if used[BIAS]:
             scores += (weights[:, BIAS] * queries.once(self._residuals)[1])[:, None]
         return scores
@@ -141,6 +153,10 @@ class CollaborativeSource(KnowledgeSource):
             for variables in (asked, asked + size):
                 effects = self.answers.effects[variables[:, None], items * reached].T * reached[:, None]
                 parts[:, : len(asked)] += effects * pulls[variables]
+        if weights[EASE] and len(head := likes[likes < len(self.ease)]):
+            reached = items < len(self.ease)
+            links_to = self.ease[head[:, None], items * reached].T * reached[:, None]
+            parts[:, known.searchsorted(head)] += links_to * (weights[EASE] / len(likes))
         ids, like = self.training.items.ids, queries.scale.like
         causes = [
             ("item" if rating >= like else "passed" if rating < like else "unfamiliar", ids[item])
@@ -153,12 +169,15 @@ class CollaborativeSource(KnowledgeSource):
 
     def get_state(self) -> State:
         answers = nested("answers", dict(self.answers._asdict()))
-        return nested("factors", self.factors.get_state()) | answers | {"links": self.links}
+        return (
+            nested("factors", self.factors.get_state()) | answers | {"links": self.links, "ease": self.ease}
+        )
 
     def set_state(self, state: StateReader) -> None:
         rated, answers = self.training.items.rated, state.within("answers")
         self.factors = LatentFactors.from_state(state.within("factors"), rated)
         self.links, size = state.csr("links", rated, rated), 2 * min(SETTINGS.well_known, rated)
+        self.ease = state.numbers("ease", *[min(rated, EASE_ITEMS)] * 2)
         self.answers = AnswerModel(
             answers.numbers("means", size, within=(0, 1)),
             answers.numbers("among", size, size),

@@ -10,6 +10,8 @@ from ...ragged import starts_of
 
 NEIGHBOURS = 100  # kept for each item
 MAX_PER_USER = 200  # ratings, drawn at random; the work grows with the square, and each tells ever less
+EASE_ITEMS, EASE_RIDGE = 1000, 300.0  # the work grows with the cube of the items; the ridge is in users
+DENSE_GAIN = 50  # cells for each like, below which a dense product is the faster
 BLOCK_PAIRS = 2**22  # computed at a time
 
 
@@ -50,3 +52,20 @@ def _strongest(links: CSR, strengths: Floats) -> CSR:
         own = slice(links.starts[row], links.starts[row + 1])
         kept[own][strengths[own].argpartition(-NEIGHBOURS)[:-NEIGHBOURS]] = False
     return links.where(kept)
+
+
+def ease_weights(likes: CSR, width: int) -> Floats:
+    """[item, item] among the most rated items: Steck's EASE, B = I − P / diag(P) with P = (XᵀX + λI)⁻¹."""
+    size = min(width, EASE_ITEMS)
+    head = likes.where(likes.columns < size)
+    head, gram = head.take(np.flatnonzero(head.lengths)), EASE_RIDGE * np.eye(size, dtype=np.float32)
+    if len(head.columns) * DENSE_GAIN < head.height * size:
+        rows = head.operand(size)
+        gram += rows.T @ rows
+    else:
+        for start in range(0, head.height, step := BLOCK_PAIRS // size):
+            block = head.between(start, min(start + step, head.height)).dense(size)
+            gram += block.T @ block
+    inverse = np.linalg.inv(gram)
+    weights: Floats = np.eye(size, dtype=np.float32) - inverse / inverse.diagonal()
+    return weights

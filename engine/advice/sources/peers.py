@@ -57,7 +57,11 @@ class PeerSource(KnowledgeSource):
         )
         self._choose(training.values.commonest)
         having = self._having[:rated]
-        mass = exposure if training.goal == "liked" else training.shares[:rated]
+        mass = (
+            exposure
+            if training.goal == "liked"
+            else training.shares[:rated] * (training.rating_counts[:rated] > 0)
+        )
         gram = having.T @ (having * mass[:, None]) + VALUE_RIDGE * mass.sum() * np.eye(having.shape[1])
         by_value = np.linalg.solve(gram, (rotated @ having).T).T
         #: [feature, chosen value]
@@ -71,7 +75,7 @@ class PeerSource(KnowledgeSource):
             [training.values.dense(values), np.ones((len(shares), int(liked)), np.float32)]
         )
         # Under goal: picked an effect multiplies the item's popularity, or else that of the average item.
-        scales = np.array([shares, np.full_like(shares, shares[: training.items.rated].mean())])
+        scales = np.array([shares, np.full_like(shares, shares[training.rating_counts > 0].mean())])
         self._scales = np.ones_like(scales) if liked else scales
 
     def score(self, queries: Queries, weights: Floats, items: slice) -> Floats:
