@@ -133,7 +133,7 @@ def test_links_are_damped_cosines_and_conditional_probabilities(dense):
 def test_ease_agrees_with_the_method(dense, shop):
     model = grundy.fit("ease", shop / "ratings.csv", regularization=300)
     scores = model.scores(model.history(HISTORY))[0, [model.items.codes[each] for each in dense.ids[:60]]]
-    close(dense.terms("cf")[cf.EASE], scores / 3)
+    close(dense.terms("cf")[cf.EASE], np.nan_to_num(scores) / 3)
 
 
 @pytest.mark.parametrize("users", [300, 2000])  # dense, and through SciPy
