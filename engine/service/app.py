@@ -16,7 +16,7 @@ from ..store import StoreUnavailableError
 from . import errors, openapi
 from .access import AccessControl
 from .metrics import RequestTimer, ServerMetrics
-from .routers import advice, expert, explanations, health, pages, questions, records
+from .routers import activity, advice, expert, explanations, health, pages, questions, records
 from .schemas import ErrorReply
 from .settings import ServerSettings
 
@@ -59,6 +59,7 @@ def create_app(
         app.include_router(module.router)
     app.include_router(records.router if backend else records.switched_off)
     if backend:
+        app.include_router(activity.router)
         backend.live.store.events.on_recorded = app.state.metrics.count_events
     guarded = RequestTimer(AccessControl(app, settings), app.state.metrics)
     if settings.origins:

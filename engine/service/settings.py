@@ -14,7 +14,6 @@ MOST_DEPTH = 20  # of a body's nesting
 MOST_PROFILES = 10_000
 MOST_ITEMS = 1_000  # recommended to one person
 MOST_BATCH_ITEMS = 100_000  # recommended in one batch
-STORE_DEADLINE = 8.0  # seconds until a 503: above the store's own time-outs, below a client's usual one
 
 
 @dataclass(frozen=True)

@@ -1,27 +1,24 @@
 """How routes reach the store, so that a database that hangs holds up nobody who does not need it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, NamedTuple
 
-from anyio import move_on_after, to_thread
+from anyio import to_thread
 from fastapi import Request
 
 from ..api.reloading import Snapshot
 from ..errors import InputError
-from ..store import StoreUnavailableError
 from .routing import ConcurrencyLimit, current_snapshot
 from .schemas import PersonRequest, RawProfile
-from .settings import STORE_DEADLINE, THREADS
+from .settings import THREADS
 
 if TYPE_CHECKING:
     from ..api.live import LiveAdvisor
 
-T = TypeVar("T")
-
 READING, WRITING = ConcurrencyLimit(THREADS.store_reads), ConcurrencyLimit(THREADS.store_writes)
-_PROFILES_A_TURN = 100  # of a batch, which is well within the deadline
+_PROFILES_A_TURN = 100  # of a batch, so that other readers get their turns
 
 
 class Visit(NamedTuple):
@@ -35,14 +32,6 @@ def live_advisor(request: Request) -> "LiveAdvisor | None":
     """None if the server has no store."""
     backend = request.app.state.backend
     return backend.live if backend else None
-
-
-async def with_deadline(request: Request, limit: ConcurrencyLimit, work: Callable[[], T]) -> T:
-    """Runs a call on the database. A thread that hangs is left behind; the pool bounds their number."""
-    with move_on_after(STORE_DEADLINE):
-        async with limit.turn(request):
-            return await to_thread.run_sync(work, abandon_on_cancel=True)
-    raise StoreUnavailableError(f"the store did not answer within {STORE_DEADLINE:g} seconds")
 
 
 def names_somebody(snapshot: Snapshot, profile: RawProfile, visitor: str | None = None) -> bool:
@@ -59,9 +48,7 @@ async def stored_view(
     if (live := live_advisor(request)) is None:
         return Visit(snapshot, profile)
     find = partial(_visit, live, snapshot, profile, visitor, variant)
-    return (
-        await with_deadline(request, READING, find) if names_somebody(snapshot, profile, visitor) else find()
-    )
+    return await READING.run(request, find) if names_somebody(snapshot, profile, visitor) else find()
 
 
 async def visit_of(request: Request, body: PersonRequest) -> Visit:
@@ -86,7 +73,7 @@ async def stored_views(
         part = profiles[start : start + _PROFILES_A_TURN]
         work = partial(visits.extend, map(find, part))
         is_named = any(names_somebody(snapshot, profile) for profile in part)
-        await (with_deadline(request, READING, work) if is_named else to_thread.run_sync(work))
+        await (READING.run(request, work) if is_named else to_thread.run_sync(work))
     return visits
 
 

@@ -15,8 +15,10 @@ _SEPARATOR = "\x1f"  # keys hold no control character, and JSON escapes them
 _TYPES: dict[type, pl.DataType] = {int: pl.Int64(), float: pl.Float64(), str: pl.String()}
 
 
-def scan(database: Database, table: sa.Table, *names: str) -> Iterator[pl.DataFrame]:
+def scan(database: Database, table: sa.Table, *names: str, after: int = 0) -> Iterator[pl.DataFrame]:
     """The rows that a table has now, in one part or more: `seq` and the named columns, or else all.
+
+    Rows up to number `after` are passed over.
 
     The database joins each part into one text, which is several times faster than a Python object per cell.
     """
@@ -32,11 +34,14 @@ def scan(database: Database, table: sa.Table, *names: str) -> Iterator[pl.DataFr
     step = database.settings.scan_page
 
     def read(start: int) -> pl.DataFrame:
-        text = database.rows(query, first=start, last=min(start + step - 1, last))[0]["text"]
+        text = database.rows(query, first=max(start, after + 1), last=min(start + step - 1, last))[0]["text"]
         parse = partial(pl.read_csv, has_header=False, separator=_SEPARATOR, quote_char=None, schema=schema)
         return parse(text.encode()).sort("seq") if text else schema.to_frame()
 
-    starts, threads = range(first, last + 1, step), min(CORES, database.settings.scan_threads)
+    starts, threads = (
+        range(min(max(first, after + 1), last), last + 1, step),
+        min(CORES, database.settings.scan_threads),
+    )
     with ThreadPoolExecutor(threads) as pool:
         for at in range(0, len(starts), 4 * threads):  # so that a slow consumer bounds the memory
             yield from pool.map(read, starts[at : at + 4 * threads])

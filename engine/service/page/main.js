@@ -1,5 +1,6 @@
 // After every change of the state: draw the page, write the address, and ask the server for what is missing.
 
+import { drawActivity } from "./activity.js";
 import { drawForm } from "./form.js";
 import { drawGraph } from "./graph.js";
 import { drawHeader } from "./header.js";
@@ -12,7 +13,7 @@ import { subscribe } from "./state.js";
 import { drawStatements } from "./statements.js";
 import { drawWhy } from "./why.js";
 
-const CARDS = [drawForm, drawStatements, drawPrompts, drawResults, drawReview, drawGraph, drawWhy];
+const CARDS = [drawForm, drawStatements, drawPrompts, drawResults, drawReview, drawGraph, drawWhy, drawActivity];
 
 subscribe((state) => {
   drawHeader(state);

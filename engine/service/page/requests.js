@@ -7,6 +7,8 @@ import { state, update } from "./state.js";
 const POLL = 400;
 const SLOW = 1500; // from when the page says that it is waiting
 
+const OWN_VERSION = { variant: "A" }; // the page shows this one, whichever its person would get
+
 const same = (a, b) => JSON.stringify(a) === JSON.stringify(b);
 
 /** Whether the results on show are those of the person in the form, from the knowledge in service. */
@@ -30,12 +32,12 @@ const REQUESTS = {
   },
   question: {
     wanted: () => isCurrent() && { profile: state.profile, skipped: state.skipped },
-    send: (body, signal) => call("v1/next-question", body, signal),
+    send: (body, signal) => call("v1/next-question", { ...body, ...OWN_VERSION }, signal),
     timeout: 8000,
   },
   item: {
     wanted: () => isCurrent() && state.outline.items && { profile: state.profile },
-    send: (body, signal) => call("v1/next-item", body, signal),
+    send: (body, signal) => call("v1/next-item", { ...body, ...OWN_VERSION }, signal),
     timeout: 8000,
   },
   why: {
@@ -43,7 +45,7 @@ const REQUESTS = {
     subject: () => state.topics,
     async send({ profile, topics }, signal) {
       const about = ({ kind, subject }) => ({ subject, kind: ["facet", "item", "sources"].includes(kind) ? kind : null });
-      return { topics, explanations: await Promise.all(topics.map((each) => call("v1/why", { profile, ...about(each) }, signal))) };
+      return { topics, explanations: await Promise.all(topics.map((each) => call("v1/why", { profile, ...about(each), ...OWN_VERSION }, signal))) };
     },
     timeout: 15_000,
   },
@@ -55,17 +57,25 @@ const REQUESTS = {
       return review;
     },
     timeout: 120_000,
+    standsAlone: true,
+  },
+  activity: {
+    wanted: () => state.activity.open && { days: state.activity.days, asked: state.activity.asked },
+    send: ({ days }, signal) => call(`expert/activity?days=${days}`, null, signal),
+    timeout: 120_000,
+    standsAlone: true,
   },
 };
 
 const underWay = new Map();
 const failures = new Map();
 
-const keyFor = (revision, asked) => JSON.stringify([revision, asked]);
+/** A change to a stored item outdates a reply too, unless it `standsAlone` from the person and the catalogue. */
+const keyFor = (name, { revision, item_changes }, asked) => JSON.stringify([revision, REQUESTS[name].standsAlone || item_changes, asked]);
 
 function keyOf(name) {
   const wanted = state.health?.revision && REQUESTS[name].wanted();
-  return wanted ? keyFor(state.health.revision, wanted) : null;
+  return wanted ? keyFor(name, state.health, wanted) : null;
 }
 
 /** The reply, unless it is about another person or other knowledge. */
@@ -88,14 +98,14 @@ export function fetchMissing(retrying = false) {
 }
 
 async function send(name, request) {
-  const [asked, { revision }, abandon] = [request.wanted(), state.health, new AbortController()];
+  const [asked, health, abandon] = [request.wanted(), state.health, new AbortController()];
   const tries = failures.get(name) ?? 0;
   underWay.set(name, { abandon, subject: request.subject?.() });
   const slow = setTimeout(() => update(withTrouble(name, state.trouble[name] ?? "slow")), SLOW);
   const signal = AbortSignal.any([abandon.signal, AbortSignal.timeout(request.timeout * 2 ** Math.min(tries, 3))]);
   const reply = await request.send(asked, signal).then(
-    (data) => ({ key: keyFor(data.revision ?? revision, asked), data }),
-    (error) => error instanceof Refusal && { key: keyFor(revision, asked), error: error.message },
+    (data) => ({ key: keyFor(name, { ...health, revision: data.revision ?? health.revision }, asked), data }),
+    (error) => error instanceof Refusal && { key: keyFor(name, health, asked), error: error.message },
   );
   clearTimeout(slow);
   underWay.delete(name);

@@ -8,6 +8,7 @@ export const state = {
   finding: null, // whose example is on trial
   filter: { text: "", statuses: [] },
   expanded: [], // the lists that are shown in full
+  activity: { open: false, days: 30, kind: null, asked: 0 }, // the sheet of what happened; `asked` is when
 
   // What the server has said.
   health: null,

@@ -18,7 +18,7 @@ from ..errors import RequestError, status_of
 from ..routing import ConcurrencyLimit, current_snapshot, json_router
 from ..schemas import ItemCount, RawProfile, Reply, ReplyPart, RequestBody, VisitRequest, omitted_if_none
 from ..settings import MOST_BATCH_BYTES, MOST_BATCH_ITEMS, MOST_ITEMS, MOST_PROFILES, THREADS
-from ..storing import READING, Visit, live_advisor, names_somebody, stored_view, stored_views, with_deadline
+from ..storing import READING, Visit, live_advisor, names_somebody, stored_view, stored_views
 
 router = json_router("/v1")
 ranking = ConcurrencyLimit(THREADS.ranking)
@@ -153,7 +153,7 @@ async def recommend(body: RecommendRequest, request: Request) -> RecommendReply:
         return RecommendReply.of(served, answer.to_dict())
 
     if names_somebody(snapshot, body.profile, body.visitor):
-        return await with_deadline(request, READING, logged)
+        return await READING.run(request, logged)
     return await logging.run(request, logged)
 
 

@@ -12,7 +12,7 @@ from ..errors import RequestError
 from ..routing import ConcurrencyLimit, json_router
 from ..schemas import RawProfile, ReplyPart, RequestBody
 from ..settings import MOST_EVENT_BYTES
-from ..storing import READING, WRITING, with_deadline
+from ..storing import READING, WRITING
 
 if TYPE_CHECKING:
     from ...api.live import LiveAdvisor
@@ -54,7 +54,7 @@ class DeletedReply(ReplyPart):
 
 async def _call(request: Request, work: Callable[["LiveAdvisor"], T], limit: ConcurrencyLimit = WRITING) -> T:
     try:
-        return await with_deadline(request, limit, lambda: work(request.app.state.backend.live))
+        return await limit.run(request, lambda: work(request.app.state.backend.live))
     except InputError as error:
         raise RequestError(404 if error.field == "id" else 422, str(error), error.field) from None
 
