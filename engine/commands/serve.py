@@ -10,7 +10,7 @@ import click
 from ..files import read_text
 from ..service.settings import ServerSettings
 from ..text import counted, quote
-from . import inputs, options
+from . import inputs, options, stores
 from .terminal import say
 
 if TYPE_CHECKING:
@@ -37,6 +37,16 @@ _MAKE_ONE = 'make one with: python -c "import secrets; print(secrets.token_urlsa
 )
 @click.option("--allow-host", multiple=True, metavar="NAME", help="A name by which this server is reached.")
 @click.option("--allow-origin", multiple=True, metavar="URL", help="Another site whose pages may call.")
+@stores.option("Keep answers, events and changes in this SQLite file or PostgreSQL database.")
+@click.option(
+    "--variant", metavar="KB", help="Give half of the people this knowledge base. It needs --store."
+)
+@click.option(
+    "--keep-days",
+    type=click.FloatRange(0, 100_000, min_open=True),
+    metavar="DAYS",
+    help="How long the store keeps an answer.  [default: 90]",
+)
 @inputs.tables("items", "users", "ratings", "events")
 def command(
     kb: str,
@@ -46,6 +56,9 @@ def command(
     token_file: Path | None,
     allow_host: tuple[str, ...],
     allow_origin: tuple[str, ...],
+    store: str | None,
+    variant: str | None,
+    keep_days: float | None,
     tables: "LoadOptions",
 ) -> None:
     """Serve an HTTP API for programs, and a live page for experts.
@@ -53,23 +66,33 @@ def command(
     Saving the YAML or a table reloads it. A broken edit leaves the last good knowledge in service.
     """
     names, origins = tuple(map(_name, allow_host)), tuple(map(_origin, allow_origin))
-    settings = ServerSettings(kb, tables, host, _token(token_file), names, origins)
+    settings = ServerSettings(kb, tables, host, _token(token_file), names, origins, store, variant, keep_days)
+    if store is None and (variant or keep_days):
+        raise click.UsageError(
+            f"{'--variant' if variant else '--keep-days'} needs --store, such as --store shop.db"
+        )
     if not settings.local and settings.token is None:
         raise click.UsageError(
             f"other machines can reach {quote(host)}, so it needs a token in GRUNDY_TOKEN or --token-file; "
             + _MAKE_ONE
         )
-    options.need_extra("serve", "fastapi", "uvicorn", "orjson")
+    options.need_extra("serve", "fastapi", "uvicorn", "orjson", "prometheus_client", "sqlalchemy", "alembic")
     from ..api.reloading import Reloader
     from ..service import server
 
     reloader = Reloader(kb, tables)
     inputs.mention_catalogue(base := reloader.snapshot.kb)
+    backend = server.open_backend(reloader, settings)
     url = server.address(listener := server.listen(host, port))
     say(f"Serving {base.name} ({counted(len(base.knowledge.stereotypes), 'stereotype')}) at {url}")
     home = reloader.watcher.home
     say(f"Open that in a browser. Programs POST to /v1/infer. Saving {home} reloads; Ctrl-C stops.")
-    server.serve(reloader, settings, listener, workers)
+    if backend:
+        database = backend.live.store.database
+        say(f"Answers are kept in {database.name} for {database.settings.keep_days:g} days.")
+    if variant:
+        say(f"Half of the people get {variant} (variant B); grundy report compares the two.")
+    server.serve(reloader, settings, listener, workers, backend)
 
 
 def _token(file: Path | None) -> str | None:

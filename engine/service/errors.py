@@ -45,7 +45,7 @@ def status_of(error: InputError) -> int:
     """404 for an id that the data does not have, and 422 for other bad input."""
     if isinstance(error, RequestError):
         return error.status
-    return 404 if error.field in ("user", "among") else 422
+    return 404 if error.field == "user" else 422
 
 
 def error_reply(

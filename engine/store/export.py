@@ -44,7 +44,9 @@ def _log(store: Store, table: sa.Table) -> Iterator[pl.DataFrame]:
 
 
 def _changes(store: Store, table: sa.Table) -> Iterator[pl.DataFrame]:
-    rows = pl.concat(scan(store.database, table, "id", "time", "kind", "cells"))
+    rows = pl.concat(scan(store.database, table, "id", "time", "kind", "cells")).filter(
+        pl.col("kind") != "reset"
+    )
     own = rows.select("id", _change="kind", _changed=_TIME)
     cells = cell_columns([from_json(each) for each in rows["cells"]])
     yield own.hstack([column for column in cells if column.name not in own.columns])

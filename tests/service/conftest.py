@@ -20,9 +20,10 @@ def serving(source, **options):
     """A real server on a thread. Whatever `host` says, it listens on loopback."""
     settings = ServerSettings(str(source), **options)
     reloader = Reloader(source, settings.tables, WatchSettings(interval=0.02, patience=0.3))
+    backend = server.open_backend(reloader, settings)
     listener = server.listen("127.0.0.1", 0)
     url = server.address(listener)
-    running = uvicorn.Server(server.configure(lambda: create_app(reloader, settings), 1))
+    running = uvicorn.Server(server.configure(lambda: create_app(reloader, settings, backend), 1))
     (thread := threading.Thread(target=running.run, args=([listener],))).start()
     try:
         with httpx.Client(base_url=url, trust_env=False, verify=False, timeout=120) as client:

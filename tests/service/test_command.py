@@ -71,7 +71,7 @@ def test_unsafe_starts_are_refused(run, monkeypatch, options, token, words):
 def test_the_token_is_read_from_a_file(run, shop, write, monkeypatch):
     started = []
     monkeypatch.setattr(
-        server, "serve", lambda _, settings, listener, __: started.append(settings) or listener.close()
+        server, "serve", lambda _, settings, listener, *__: started.append(settings) or listener.close()
     )
     file = write("token.txt", "0123456789abcdef\r\n", "utf-8-sig")
     result = run("serve", shop, "--port", 0, "--token-file", file)

@@ -10,7 +10,7 @@ from ...errors import InputError
 from ...store import Event
 from ..errors import RequestError
 from ..routing import ConcurrencyLimit, json_router
-from ..schemas import RawProfile, ReplyPart, RequestBody
+from ..schemas import RawProfile, ReplyPart, RequestBody, omitted_if_none
 from ..settings import MOST_EVENT_BYTES
 from ..storing import READING, WRITING
 
@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 router = json_router("/v1")
 #: Takes the place of `router` on a server without a store.
 switched_off = APIRouter(prefix="/v1", include_in_schema=False)
+
+_STILL_IN_FILES = "the files still have this id; requests that name it are refused until you remove it there"
 
 T = TypeVar("T")
 Cells = Annotated[dict[str, object], Body(description="By column of the catalogue; null makes a cell blank.")]
@@ -50,6 +52,7 @@ class UserReply(ReplyPart):
 class DeletedReply(ReplyPart):
     id: str
     deleted: bool = True
+    note: str | None = omitted_if_none("What is left for you to do.")
 
 
 async def _call(request: Request, work: Callable[["LiveAdvisor"], T], limit: ConcurrencyLimit = WRITING) -> T:
@@ -108,8 +111,8 @@ async def patch_user(id: str, profile: StoredProfile, request: Request) -> UserR
 
 @router.delete("/users/{id:path}", summary="Erase a user, with their answers and events")
 async def delete_user(id: str, request: Request) -> DeletedReply:
-    await _call(request, lambda live: live.delete_user(id))
-    return DeletedReply(id=id)
+    in_files = await _call(request, lambda live: live.delete_user(id))
+    return DeletedReply(id=id, note=_STILL_IN_FILES if in_files else None)
 
 
 async def _refuse() -> None:

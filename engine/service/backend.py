@@ -1,0 +1,48 @@
+"""What a server with a store runs on: a LiveAdvisor that follows the files of one or two versions."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from typing import Any
+
+from ..api.live import LiveAdvisor
+from ..api.reloading import Reloader, Snapshot
+from .settings import ServerSettings
+
+
+class StoreBackend:
+    """Raises GrundyError if the store cannot be opened, or the variant does not load."""
+
+    def __init__(self, reloader: Reloader, settings: ServerSettings) -> None:
+        assert settings.store is not None
+        self.variant = Reloader(settings.variant, settings.tables) if settings.variant else None
+        reloaders = [reloader, *filter(None, [self.variant])]
+        self._in_service, self._swapping = [each.snapshot for each in reloaders], threading.Lock()
+        self.live = LiveAdvisor(
+            store=settings.store, keep_days=settings.keep_days, **_versions(self._in_service)
+        )
+        for place, each in enumerate(reloaders):
+            each.on_load = partial(self._use, place)
+
+    @contextmanager
+    def following(self) -> Iterator[None]:
+        """Follows the store and the variant's files during the block, and then closes the store."""
+        with ExitStack() as stack:
+            stack.enter_context(self.live)
+            stack.enter_context(self.live.following())
+            if self.variant:
+                stack.enter_context(self.variant.following())
+            yield
+
+    def _use(self, place: int, loaded: Snapshot) -> None:
+        with self._swapping:
+            snapshots = [loaded if at == place else each for at, each in enumerate(self._in_service)]
+            self.live.use(**_versions(snapshots))
+            self._in_service = snapshots
+
+
+def _versions(snapshots: list[Snapshot]) -> dict[str, Any]:
+    first, *others = snapshots
+    revisions = [each.revision for each in snapshots]
+    return {"kb": first.kb, "variant": others[0].kb if others else None, "revisions": revisions}
