@@ -6,7 +6,7 @@ from contextlib import ExitStack, contextmanager
 from functools import partial
 from typing import Any
 
-from ..api.live import LiveAdvisor
+from ..api.live.advisor import LiveAdvisor
 from ..api.reloading import Reloader, Snapshot
 from .settings import ServerSettings
 

@@ -15,7 +15,7 @@ from .schemas import PersonRequest, RawProfile
 from .settings import THREADS
 
 if TYPE_CHECKING:
-    from ..api.live import LiveAdvisor
+    from ..api.live.advisor import LiveAdvisor
 
 READING, WRITING = ConcurrencyLimit(THREADS.store_reads), ConcurrencyLimit(THREADS.store_writes)
 _PROFILES_A_TURN = 100  # of a batch, so that other readers get their turns

@@ -15,7 +15,7 @@ from ..settings import MOST_EVENT_BYTES
 from ..storing import READING, WRITING
 
 if TYPE_CHECKING:
-    from ...api.live import LiveAdvisor
+    from ...api.live.advisor import LiveAdvisor
 
 router = json_router("/v1")
 #: Takes the place of `router` on a server without a store.
