@@ -23,6 +23,8 @@ ITEM_PARTS = 3  # a fold takes one for unrated: enough to rank among, and most a
 MAX_OCCASIONS = 1000  # of one fold, where people have several
 NOISE = (0.0, 1.5)  # of a random list, in standard deviations of the scores: from none to mostly noise
 TIE_BREAK = 1e-6  # less than any difference of scores that matters
+HEAD_SHARE, HEAD_SIZES = 0.9, (512, 2048)  # the rest of the items seldom make a list, and cost the most time
+RATINGS_PER_ITEM = 100  # beyond that size, the head may grow with the data, as the time to fit does anyway
 BLOCK_CELLS = 2**18  # of one term's scores, computed at a time
 
 
@@ -140,7 +142,7 @@ def examples_of(
     defaults = np.concatenate([own[own > 0] for _, own in sources])
     rng, training = np.random.default_rng(0), fold.training
     raters, rated, like = training.raters, training.items.rated, training.scale.like
-    width = min(rated, max(SETTINGS.min_items, len(training.likes.columns) // 50))
+    width = _head_size(training)
     # Item codes are in order of all the ratings, so neither they nor an item's mere presence may choose.
     open_ = training.rating_counts > 0 if fold.items is None else fold.items
     handicaps = np.where(open_[:width], TIE_BREAK * rng.random(width), -np.inf).astype(np.float32)
@@ -167,6 +169,13 @@ def examples_of(
             liked = np.take_along_axis(truth, items, 1) & (items >= 0)
         terms = np.moveaxis(scores.reshape(len(scores), -1).take(places[:, None] * width + items, 1), 0, 2)
         yield Examples(terms, liked, items >= 0, likes[useful[block]][places], people[places])
+
+
+def _head_size(training: TrainingSet) -> int:
+    """Among how many of the most rated items to make lists: those with most of the ratings, time allowing."""
+    counts = training.rating_counts[: training.items.rated].cumsum(dtype=float)
+    most = max(HEAD_SIZES[1], int(counts[-1]) // RATINGS_PER_ITEM)
+    return min(len(counts), int(np.clip(counts.searchsorted(HEAD_SHARE * counts[-1]), HEAD_SIZES[0], most)))
 
 
 def _candidates(scores: Floats, told: CSR, rng: np.random.Generator) -> Ints:

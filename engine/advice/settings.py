@@ -18,7 +18,6 @@ class AdviceSettings:
     folds: int = 4  # at most: on small data each person is held out in turn
     min_users: int = 12  # with fewer, nobody is held out and the default weights hold
     min_measured: int = 20  # held-out people for whom a source must speak to count as measured
-    min_items: int = 2048  # the most rated, among which held-out lists are made; more on large data
     candidates: int = 100  # of each held-out person, which the fit may reorder
     depth: int = 40  # of those, the head that the loss looks at: only the top of a list is seen
     max_pairs: int = 20_000  # of a liked and another candidate, in one round: over 1,000 for each weight
