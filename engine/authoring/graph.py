@@ -23,7 +23,12 @@ def _descents(knowledge: Knowledge) -> list[tuple[str, str]]:
 
 def as_data(knowledge: Knowledge) -> dict[str, object]:
     stereotypes = [
-        {"name": name, "description": each.description, "priority": each.priority, "is_a": list(each.parents)}
+        {
+            "name": name,
+            "description": str(each.description),
+            "priority": each.priority,
+            "is_a": list(each.parents),
+        }
         for name, each in knowledge.stereotypes.items()
     ]
     return {"stereotypes": stereotypes, "contradictions": [list(pair) for pair in contradictions(knowledge)]}

@@ -49,7 +49,7 @@ class Dialogue:
     def hold(self) -> bool:
         """Talk until the person is done. Returns whether they last saw the result."""
         knowledge = self.session.kb.knowledge
-        self.out.print(Text.assemble((knowledge.name, "bold"), "  ", knowledge.description))
+        self.out.print(Text.assemble((knowledge.name, "bold"), "  ", str(knowledge.description)))
         self.out.print("At any prompt: why, skip, back, done, help", style="dim")
         while True:
             question = self.session.next_question() or self._about_an_item()

@@ -33,7 +33,7 @@ def show_report(out: Console, session: Session, top: int) -> None:
                 name,
                 f"{chance:.2f}",
                 _bar(out, chance, width, "cyan"),
-                Text("" if out.width < NARROW else knowledge.stereotypes[name].description, "dim"),
+                Text("" if out.width < NARROW else str(knowledge.stereotypes[name].description), "dim"),
             ]
             for name, chance in model.stereotypes.items()
         ],

@@ -12,6 +12,7 @@ from .knowledge import DataFile
 from .nodes import Path, written_twice
 from .scalars import Names
 from .source import Source
+from .texts import LocalizedText
 from .validation import stray_mend
 from .vocabulary import Attribute, Facet
 
@@ -84,9 +85,12 @@ def _valued(source: Source, spec: dict[str, Any], path: Path, is_open: bool) -> 
     refuse_twins(
         source, iter([*{fold(value): (value, place) for value, place in listed}.values(), *spellings])
     )
+    labels = _labels(source, spec, path, values, is_open)
     return {
         "name": path[-1],
-        "description": spec.get("description", ""),
+        "description": LocalizedText.of(spec.get("description")),
+        "label": LocalizedText.of(spec.get("label")),
+        "labels": labels,
         "values": tuple(values.values()),
         "aliases": aliases,
         "distinct": {
@@ -95,6 +99,25 @@ def _valued(source: Source, spec: dict[str, Any], path: Path, is_open: bool) -> 
         },
         "open": is_open,
     }
+
+
+def _labels(
+    source: Source, spec: dict[str, Any], path: Path, values: dict[str, str], is_open: bool
+) -> dict[str, LocalizedText]:
+    """By folded value; those of a boolean are under yes and no. An open one gains the `values` it labels."""
+    labels, written = {}, given(spec.get("labels"))
+    refuse_twins(source, ((value, (*path, "labels", value)) for value in written))
+    for value, text in written.items():
+        if spec.get("type") == "boolean" and fold(value) in TRUTHS:
+            labels["yes" if TRUTHS[fold(value)] else "no"] = LocalizedText.of(text)
+        elif is_open or fold(value) in values:
+            values.setdefault(fold(value), value)
+            labels[fold(value)] = LocalizedText.of(text)
+        else:
+            message = f"{quote(value)} is not a value of {path[-1]}"
+            mend = stray_mend(source.root.at(here := (*path, "labels", value)))
+            source.report("unknown-name", here, message, mend or suggest(value, values.values()), key=True)
+    return labels
 
 
 def read_facet(source: Source, name: str, written: dict[str, Any] | None) -> Facet:
@@ -167,7 +190,7 @@ def read_attribute(
     is_open = ATTRIBUTE_TYPES[kind].sort in ("text", "set") and spec.get("values", "from_data") == "from_data"
     return ATTRIBUTE_TYPES[kind](
         **_valued(source, spec, path, is_open),
-        ask=spec.get("ask", ""),
+        ask=LocalizedText.of(spec.get("ask")),
         sensitive=spec.get("sensitive", False),
         context=spec.get("context", False),
         min=low,

@@ -15,6 +15,7 @@ from .operators import Value
 from .scalars import Names
 from .source import Source
 from .sources import Goal, Weighing
+from .texts import NO_TEXT, LocalizedText, language_tag
 from .vocabulary import Attribute, Facet
 
 
@@ -45,7 +46,7 @@ class Requirement(NamedTuple):
 @dataclass(frozen=True)
 class Stereotype:
     name: str
-    description: str
+    description: LocalizedText
     parents: tuple[str, ...]
     priority: float
     contradicts: tuple[str, ...]
@@ -54,6 +55,7 @@ class Stereotype:
     forbids: tuple[Ban, ...]
     locked: frozenset[str | tuple[str, str]] | Literal[True]  # facets and (facet, value), or all of it
     accept: Mapping[str, str]  # a finding's code, and why it is fine
+    label: LocalizedText = NO_TEXT  # without one, it is never named to visitors
 
     @property
     def path(self) -> Path:
@@ -97,7 +99,8 @@ class DataFile:
 @dataclass(frozen=True, eq=False)
 class Knowledge:
     name: str
-    description: str
+    label: LocalizedText  # the title of the visitors' page
+    description: LocalizedText
     policy: Literal["priority", "ask", "union"]
     goal: Goal
     attributes: Mapping[str, Attribute]
@@ -119,6 +122,17 @@ class Knowledge:
     def rank(self, stereotype: str) -> float:
         """Its rank unless it is claimed: under `ask` and `union` all tie."""
         return self.stereotypes[stereotype].priority if self.policy == "priority" else 0.0
+
+    @cached_property
+    def languages(self) -> tuple[str, ...]:
+        """Those that its texts are given in. The first is that of the texts that are given once."""
+        valued = [*self.attributes.values(), *self.facets.values()]
+        texts = [self.label, self.description, *(each.ask for each in self.attributes.values())]
+        texts += [text for each in valued for text in (each.label, each.description, *each.labels.values())]
+        texts += [text for each in self.stereotypes.values() for text in (each.label, each.description)]
+        found = [tag for text in texts for tag in text.languages]
+        main = self.document.get("language") or (found[0] if found and "en" not in found else "en")
+        return tuple(dict.fromkeys([language_tag(main), *found]))
 
     @cached_property
     def stereotype_names(self) -> Names:

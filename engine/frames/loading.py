@@ -30,6 +30,7 @@ from .scope import ConditionError, Scope
 from .source import Source, locate, read_source
 from .sources import FACTS, Weighing
 from .syntax import parse_condition
+from .texts import LocalizedText
 from .validation import typed_document
 from .vocabulary import Facet, Valued
 
@@ -82,7 +83,8 @@ class _Loader:
         )
         return Knowledge(
             name=self.document.get("name", default_name),
-            description=self.document.get("description", ""),
+            label=LocalizedText.of(self.document.get("label")),
+            description=LocalizedText.of(self.document.get("description")),
             policy=self.document.get("contradictions", "priority"),
             goal=self.document.get("goal", "picked"),
             attributes={
@@ -135,7 +137,8 @@ class _Loader:
         locked = spec.get("locked") or []
         return Stereotype(
             name=name,
-            description=spec.get("description", "").strip(),
+            label=LocalizedText.of(spec.get("label")),
+            description=LocalizedText.of(spec.get("description")),
             parents=self.references(self.names, spec.get("is_a"), (*path, "is_a")),
             priority=spec.get("priority", 0.0),
             contradicts=self.references(self.names, spec.get("contradicts"), (*path, "contradicts")),

@@ -65,11 +65,13 @@ def _typed(source: Source, node: Node, schema: Schema, path: Path) -> Any:
     if isinstance(node.value, list) and "array" in kinds:
         return [_typed(source, part, schema["items"], (*path, i)) for i, part in enumerate(node.value)]
     if isinstance(node.value, dict) and "object" in kinds:
+        if "propertyNames" in schema:
+            node.value = _without_strays(source, node.value, path, "text")
         if "properties" in schema:
             node.value = _known_keys(source, node.value, schema["properties"], path)
         rest = schema.get("additionalProperties") or {}
         if "number" in _kinds(rest):
-            node.value = _without_strays(source, node.value, path)
+            node.value = _without_strays(source, node.value, path, "number")
         return {
             key: _typed(source, part, schema.get("properties", {}).get(key, rest), (*path, key))
             for key, part in node.value.items()
@@ -137,10 +139,10 @@ def _key_mend(written: str, node: Node, keys: Schema, path: Path, unfilled: str)
     return mend
 
 
-def _without_strays(source: Source, entries: dict[str, Node], path: Path) -> dict[str, Node]:
+def _without_strays(source: Source, entries: dict[str, Node], path: Path, wanted: str) -> dict[str, Node]:
     strays = {key: mend for key, node in entries.items() if (mend := stray_mend(node))}
     for key, mend in strays.items():
-        source.report("syntax", (*path, key), f"{quote(key)} has no number", mend, key=True)
+        source.report("syntax", (*path, key), f"{quote(key)} has no {wanted}", mend, key=True)
     return {key: node for key, node in entries.items() if key not in strays}
 
 
@@ -249,6 +251,13 @@ def _wrong_length(error: ValidationError, title: str) -> tuple[str, str, str]:
     return "missing", f"{title} {amount}", _example(error)
 
 
+def _not_a_language(error: ValidationError, title: str) -> tuple[str, str, str]:
+    mend = "write a code such as en or pt-BR"
+    if "propertyNames" in error.schema_path:
+        mend = f'put text that holds a ":" in quotes; or for a language, {mend}'
+    return "type", f"in {title}, {_found(error.instance)} is not a language", mend
+
+
 def _other_version(error: ValidationError, title: str) -> tuple[str, str, str]:
     message = f"this release of Grundy reads version {error.validator_value}, not {_found(error.instance)}"
     return "version", message, f"upgrade Grundy, or write version: {error.validator_value}"
@@ -257,6 +266,7 @@ def _other_version(error: ValidationError, title: str) -> tuple[str, str, str]:
 _WORDINGS: dict[str, Callable[[ValidationError, str], tuple[str, str, str]]] = {
     "type": _wrong_type,
     "enum": _not_a_choice,
+    "pattern": _not_a_language,
     "const": _other_version,
     "required": _incomplete,
     **dict.fromkeys(("minimum", "exclusiveMinimum", "maximum"), _out_of_range),

@@ -12,12 +12,15 @@ from ..text import TRUTHS, fold, quote, suggest, without_zeros
 from .answer_guard import AnswerGuard
 from .operators import Sort, Value
 from .scalars import is_unknown, read_word, show_number
+from .texts import NO_TEXT, LocalizedText
 
 
 @dataclass(frozen=True, kw_only=True)
 class Valued:
     name: str
-    description: str = ""
+    description: LocalizedText = NO_TEXT
+    label: LocalizedText = NO_TEXT  # what visitors read in place of the name
+    labels: Mapping[str, LocalizedText] = field(default_factory=dict)  # the same, by folded value
     values: tuple[str, ...] = ()  # of an open one: those known so far
     open: bool = False  # takes values beyond those listed
     aliases: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
@@ -69,7 +72,7 @@ class Attribute(Valued, ABC):
     keys: ClassVar[tuple[str, ...]] = ()  # those keys of a declaration that not every type takes
     default: ClassVar[Value | None] = None  # its value without an answer; None is unknown
 
-    ask: str = ""
+    ask: LocalizedText = NO_TEXT
     sensitive: bool = False
     context: bool = False  # of the situation: the caller gives it, and it is never asked
     min: float = -math.inf

@@ -1,5 +1,6 @@
 """What is worth asking next, and why."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
@@ -23,6 +24,10 @@ class Question:
     attribute: Attribute | None = None
     options: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     item: str | None = None
+    bans: tuple[tuple[str, str], ...] = ()  # the facet values that are withheld until the attribute is known
+    required: bool = False  # a requirement goes unchecked until then
+    facet: str | None = None  # of a tie between ratings
+    value: str | None = None  # of such a tie, if it is about one value
 
     def to_dict(self) -> dict[str, Any]:
         told: dict[str, Any] = {"key": self.key, "text": self.text, "reason": self.reason}
@@ -32,6 +37,7 @@ class Question:
                 "type": each.type,
                 "values": list(each.values),
                 "sensitive": each.sensitive,
+                **{key: limit for key in ("min", "max") if math.isfinite(limit := getattr(each, key))},
             }
         return told | {"options": dict(self.options)}
 
@@ -44,7 +50,7 @@ def attribute_questions(run: BaseRun, required: Mapping[str, str]) -> Iterator[Q
     """
     worth: dict[str, float] = defaultdict(float, dict.fromkeys(required, 0.0))
     decides: dict[str, dict[str, None]] = defaultdict(dict)
-    lifts: dict[str, dict[str, None]] = defaultdict(dict)
+    lifts: dict[str, dict[tuple[str, str], None]] = defaultdict(dict)
     stereotypes = run.knowledge.stereotypes
     for name, lineage, triggers, bans in run.open_stereotypes():
         strength = sum([abs(rating.rating) for each in lineage for rating in stereotypes[each].ratings])
@@ -52,20 +58,21 @@ def attribute_questions(run: BaseRun, required: Mapping[str, str]) -> Iterator[Q
             for attribute in wanted:
                 worth[attribute] += probability * (strength + BARE_WORTH) / len(wanted)
                 decides[attribute][name] = None
-                for facet, value in bans:
-                    lifts[attribute][f"{facet}: {value}"] = None
+                lifts[attribute].update(dict.fromkeys(bans))
     askable = (name for name in worth if not run.knowledge.attributes[name].context)
     for name in sorted(
         askable, key=lambda name: (not lifts[name], name not in required, -round(worth[name], 9), name)
     ):
+        banned = listing(map(": ".join, lifts[name]), most=5)
         reasons = [
-            lifts[name] and f"Until this is known, {listing(lifts[name], most=5)} must be withheld.",
+            lifts[name] and f"Until this is known, {banned} must be withheld.",
             name in required and f"An offer must meet: {required[name]}.",
             decides[name] and f"It helps to decide {listing(decides[name], most=6)}.",
         ]
         declared = run.knowledge.attributes[name]
-        text = declared.ask or f"{name.replace('_', ' ').capitalize()}?"
-        yield Question(name, text, " ".join(str(reason) for reason in reasons if reason), declared)
+        text = str(declared.ask) or f"{name.replace('_', ' ').capitalize()}?"
+        reason = " ".join(str(reason) for reason in reasons if reason)
+        yield Question(name, text, reason, declared, bans=tuple(lifts[name]), required=name in required)
 
 
 def tie_questions(run: BaseRun) -> Iterator[Question]:
@@ -98,13 +105,12 @@ def _of_ratings(run: BaseRun, facet: str, value: str | None, ties: list[OpenTie]
         options = {
             word: {"prefers": {facet: {value: rating}}} for word, rating in (("like", 1), ("dislike", -1))
         }
-        question = Question(
-            f"{facet}.{value}", f"How do you feel about {facet}: {value}?", reason, options=options
-        )
+        text = f"How do you feel about {facet}: {value}?"
+        question = Question(f"{facet}.{value}", text, reason, options=options, facet=facet, value=value)
         return None if (facet, value) in run.stated else question
     if any(rating > 0 for (about, _), rating in run.stated.items() if about == facet):
         return None
     names = {name for tie in ties for name in tie.stereotypes}
     tied = sorted({value for name in names for value in run.knowledge.stereotypes[name].favourites(facet)})
     options = {value: {"prefers": {facet: {value: 1}}} for value in tied}
-    return Question(f"{facet}.*", f"Which {facet} do you prefer?", reason, options=options)
+    return Question(f"{facet}.*", f"Which {facet} do you prefer?", reason, options=options, facet=facet)

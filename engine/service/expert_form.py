@@ -31,7 +31,7 @@ def field_for(knowledge: Knowledge, attribute: Attribute) -> dict[str, object]:
     """What the page needs to draw an attribute. One that counts as liking suggests its facet's values."""
     liked = knowledge.facets[attribute.likes].values if attribute.likes and attribute.open else ()
     return {
-        **{key: getattr(attribute, key) for key in ("name", "type", "ask", "description")},
+        **{key: str(getattr(attribute, key)) for key in ("name", "type", "ask", "description")},
         **{key: limit for key in ("min", "max") if math.isfinite(limit := getattr(attribute, key))},
         "control": control_for(attribute),
         "values": list(dict.fromkeys([*attribute.values, *liked])),

@@ -32,7 +32,7 @@ def outline(kb: KnowledgeBase) -> dict[str, object]:
     knowledge = kb.knowledge
     return {
         "name": knowledge.name,
-        "description": knowledge.description,
+        "description": str(knowledge.description),
         "attributes": [field_for(knowledge, each) for each in knowledge.attributes.values()],
         "facets": [{"name": each.name, "values": each.values} for each in knowledge.facets.values()],
         "stereotypes": [_stereotype(knowledge, each) for each in knowledge.stereotypes.values()],
@@ -46,7 +46,7 @@ def _stereotype(knowledge: Knowledge, stereotype: Stereotype) -> dict[str, objec
     place = knowledge.source.place(stereotype.path, key=True)
     return {
         "name": stereotype.name,
-        "description": stereotype.description,
+        "description": str(stereotype.description),
         "is_a": stereotype.parents,
         "contradicts": sorted(knowledge.opponents.get(stereotype.name, ())),
         "priority": stereotype.priority,

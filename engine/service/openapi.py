@@ -30,7 +30,7 @@ _TEXT = {"type": "string", "maxLength": MOST_LETTERS}
 def openapi(request: Request, snapshot: CurrentSnapshot) -> JSONResponse:
     knowledge = snapshot.kb.knowledge
     title, routes = f"Grundy: {knowledge.name}", request.app.routes
-    document = get_openapi(title=title, version="1", description=knowledge.description, routes=routes)
+    document = get_openapi(title=title, version="1", description=str(knowledge.description), routes=routes)
     _link_profiles(document)
     document["components"]["schemas"]["Profile"] = _profile(knowledge)
     for path, (body, reply) in _examples(snapshot).items():
@@ -111,7 +111,7 @@ def _profile(knowledge: Knowledge) -> Schema:
 
 
 def _attribute(attribute: Attribute) -> Schema:
-    about = attribute.description or attribute.ask
+    about = str(attribute.description or attribute.ask)
     return attribute.json_schema() | ({"description": about} if about else {})
 
 

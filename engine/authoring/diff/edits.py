@@ -7,6 +7,7 @@ from typing import NamedTuple, TypeVar
 
 from ...frames.knowledge import Knowledge, Stereotype, TriggerFrame
 from ...frames.scalars import show_number
+from ...frames.texts import LocalizedText
 from ...frames.vocabulary import Valued
 from ...text import listing, quote
 
@@ -67,6 +68,8 @@ def _kind_of_edit(before: object, after: object) -> str:
 
 
 def _shown(value: object) -> str:
+    if isinstance(value, LocalizedText):
+        return _shown(value.written)
     if isinstance(value, bool):
         return "yes" if value else "no"
     if value in (None, "", float("inf"), -float("inf")) or value == {} or value == frozenset():
@@ -157,7 +160,7 @@ class _StereotypeEdits:
             else:
                 yield from _changed(f"rates {value}", was, now)
         yield from _members("", _bans(before), _bans(after), ("forbids", "no longer forbids"))
-        for key in ("description", "locked", "accept"):
+        for key in ("label", "description", "locked", "accept"):
             yield from _changed(key, getattr(before, key), getattr(after, key))
 
 

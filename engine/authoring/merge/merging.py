@@ -132,8 +132,8 @@ def _settings(panel: Panel) -> dict[str, object]:
     if "contradictions" in stated:
         stated["contradictions"] = {expert: expert.knowledge.policy for expert in panel.experts}
     return {
-        key: views[plurality(views)[0]]
-        if key in ("name", "description")
+        key: views[plurality({expert: repr(view) for expert, view in views.items()})[0]]
+        if key in ("name", "label", "description")
         else panel.choose("setting", (key,), views)
         for key, views in stated.items()
         if key not in _MERGED_APART

@@ -52,9 +52,8 @@ class StereotypeMerger:
 
     def _stereotype(self, name: str, versions: ByExpert) -> dict[str, object]:
         path = ("stereotypes", name)
-        described = {expert: own.description for expert, own in versions.items() if own.description}
         return {
-            "description": described and self.panel.choose("wording", (*path, "description"), described),
+            **{key: self._wording(path, key, versions) for key in ("label", "description")},
             "is_a": self.hierarchy.parents[name],
             "priority": self._priority(path, versions),
             "contradicts": self.hierarchy.contradicts[name],
@@ -66,6 +65,10 @@ class StereotypeMerger:
                 code: why for own in reversed(list(versions.values())) for code, why in own.accept.items()
             },
         }
+
+    def _wording(self, path: Path, key: str, versions: ByExpert) -> str | dict[str, str] | None:
+        texts = {expert: text.written for expert, own in versions.items() if (text := getattr(own, key))}
+        return self.panel.choose("wording", (*path, key), texts) if texts else None
 
     def _priority(self, path: Path, versions: ByExpert) -> float | None:
         """Ranks are not averaged: a mean would rank it where no expert did."""

@@ -57,6 +57,7 @@ def _attribute(
         "aliases": _aliases(panel, path, versions, spec),
     }
     spec |= _other_keys(panel, path, written, {*spec, "values", "min", "max"})
+    spec["labels"] = _labels(spec)
     if fold_name(spec.get("likes", "")) not in map(fold_name, facets):
         spec.pop("likes", None)
     return {key: part for key, part in spec.items() if part or key in ("min", "max")}
@@ -98,6 +99,8 @@ def _facet(panel: Panel, name: str, versions: Mapping[Expert, Facet], needed: st
     }
     weight = panel.number("weight", (*path, "weight"), weights, 3 * max(weights.values()))
     others = _other_keys(panel, path, written, {*spec, "values", "weight"})
+    spec["labels"] = _labels(spec | others)
+    others.pop("labels", None)
     return (
         {key: part for key, part in spec.items() if part}
         | others
@@ -133,11 +136,20 @@ def _values(versions: Mapping[Expert, Valued]) -> dict[str, dict[Expert, None]]:
 def _other_keys(panel: Panel, path: Path, written: Mapping[Expert, Spec], settled: set[str]) -> Spec:
     """The keys of a declaration that have no rule of their own: each as most of those who give it have it."""
     stated = by_name(written)
-    kinds = {"ask": "wording", "description": "wording", "labels": "wording"}
+    kinds = dict.fromkeys(("ask", "description", "label", "labels"), "wording")
     return {
         key: panel.choose(kinds.get(key, "setting"), (*path, key), views)
         for key, views in stated.items()
         if key not in settled
+    }
+
+
+def _labels(spec: Spec) -> Spec:
+    """Those of the values that won the vote."""
+    listed = spec.get("bands") or spec.get("values", "from_data")
+    labels = spec.get("labels", {}).items()
+    return {
+        value: text for value, text in labels if listed == "from_data" or fold(value) in map(fold, listed)
     }
 
 
