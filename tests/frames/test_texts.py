@@ -71,7 +71,8 @@ def test_slips_are_named(write, text, words):
 def test_merge_keeps_and_diff_shows_the_translations(run, write, tmp_path):
     one, other = write("a.yaml", BAKERY), write("b.yaml", BAKERY.replace("Naschkatze", "Schleckermaul"))
     assert "Schleckermaul" in run("diff", one, other).stdout
-    assert run("merge", one, other, "-o", out := tmp_path / "out.yaml").exit_code == 0
+    out = tmp_path / "out.yaml"
+    assert run("merge", one, other, "-o", out).exit_code == 0
     merged = yaml.safe_load(out.read_text("utf-8"))
     assert merged["stereotypes"]["sweet_tooth"]["label"] == {"en": "Sweet tooth", "de": "Naschkatze"}
     assert merged["facets"]["kind"]["labels"] == {"cake": {"de": "Kuchen"}}
