@@ -26,8 +26,8 @@ def encoding_of(data: bytes) -> str:
     """What a byte order mark says; else UTF-8 if the bytes are valid as that; else Windows-1252."""
     from bs4 import UnicodeDammit
 
-    # Latin-1 takes any bytes, so that no statistical guess is ever reached.
-    found = UnicodeDammit(data, user_encodings=["utf-8", "cp1252", "latin-1"])
+    # Latin-1 takes any bytes, so that no statistical guess is ever reached. No bytes at all would be logged.
+    found = UnicodeDammit(data or b" ", user_encodings=["utf-8", "cp1252", "latin-1"])
     return found.detector.sniffed_encoding or found.original_encoding or "utf-8"
 
 

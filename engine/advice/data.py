@@ -124,6 +124,7 @@ class Data:
         return self.reading(role, source) | {
             "expect": [_IDS[role], *named],
             "bear_long_rows": role == "items",
+            "doubt_padding": role != "events",
             "name": None if isinstance(source, str | os.PathLike) else role,
         }
 
@@ -133,7 +134,9 @@ class Data:
 
         beside = [Path(source).parent] if role in self.given and isinstance(source, str | os.PathLike) else []
         paths = ((side, self._path(role, side, beside)) for side in self.layout(role).join)
-        return [read_table(path, **self._reading(side, path)) for side, path in paths if path]
+        return [
+            read_table(path, **self._reading(side, path), doubt_padding=True) for side, path in paths if path
+        ]
 
     @staticmethod
     def joined(role: Role, table: "Table", sides: list["Table"], replaced: bool = True) -> "Table":

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import chain, islice
+from statistics import median_low
 
 import polars as pl
 
@@ -39,13 +40,17 @@ def read_delimited(blocks: Iterator[tuple[str, float]], name: str, layout: Layou
     if decimal == separator:  # a quoted "1,2" may as well be a set
         decimal = "?"
     first = header.skip + 1
+    # In `pie,milk,nuts,` under three headers, a comma within one cell may have moved the others.
+    lengths = [len(row) for row, _ in sample[header.skip :] if any(row)] or [0]
+    longest = max(len(header.names), median_low(lengths)) if layout.doubt_padding else LONGEST_ROW
     body = text.split("\n", sample[header.skip - 1][1])[-1] if header.skip else text
     for block, done in chain([(body, progress)], blocks):
-        frame, long_rows = _parse_quickly(block, separator, header), dict[int, int]()
+        frame, long_rows = _parse_quickly(block, separator, header), dict[int, Row]()
         if frame is None:
-            frame, long_rows = _parse_leniently(block, separator, header, first)
-        if len(long_rows) > layout.bear_long_rows * max(1, frame.height // ROWS_PER_SLIP):
-            number, length = next(iter(long_rows.items()))
+            frame, long_rows = _parse_leniently(block, separator, header, first, longest)
+        slips = [at for at, row in long_rows.items() if any(row[frame.width :]) or not layout.bear_long_rows]
+        if len(slips) > layout.bear_long_rows * max(1, frame.height // ROWS_PER_SLIP):
+            number, length = slips[0], len(long_rows[slips[0]])
             raise InputError(
                 f"{name}, row {number}: {length} cells, but the table has {counted(frame.width, 'column')}; "
                 f"put double quotes around a cell that holds {quote(separator)}, "
@@ -59,7 +64,7 @@ def read_delimited(blocks: Iterator[tuple[str, float]], name: str, layout: Layou
 def _separator(lines: list[str], name: str, layout: Layout) -> str:
     """The one that brings out most known names, and then gives most rows the same number of cells.
 
-    csv.Sniffer will not do: it is misled by titles, decimal commas and sets, and knows no `::`.
+    csv.Sniffer is misled by titles and decimal commas. Neither it nor CleverCSV knows `::` or spaces.
     """
 
     def merit(separator: str) -> tuple[int, float, bool]:
@@ -125,14 +130,14 @@ def _parse_quickly(text: str, separator: str, header: Header) -> pl.DataFrame | 
 
 
 def _parse_leniently(
-    text: str, separator: str, header: Header, first: int
-) -> tuple[pl.DataFrame, dict[int, int]]:
-    """The cells, and the length of each row that has too many, by its number."""
+    text: str, separator: str, header: Header, first: int, longest: int
+) -> tuple[pl.DataFrame, dict[int, Row]]:
+    """The cells, and each row that has too many, by its number."""
     width, long_rows = len(header.names), {}
     cells: list[str] = []
     for number, (row, _) in enumerate(_rows(text.split("\n")[:-1], separator), first):
-        if any(row[width:]):
-            long_rows[number] = len(row)
+        if any(row[width:]) or (len(row) > longest and any(row)):
+            long_rows[number] = row
             row = [row[0], *"?" * (width - 1)]
         cells += row[:width] + [""] * (width - len(row))
     flat = pl.Series(cells, dtype=pl.String).replace("", None)

@@ -1,19 +1,29 @@
 """Logs of events as ratings, and the guard against taking such a log for a list of likes."""
 
 from collections.abc import Iterable, Mapping
+from math import isfinite
+from numbers import Real
 
 import polars as pl
 
 from ..errors import InputError
-from ..text import fold, listing, quote
+from ..text import TRUTHS, fold, fold_name, listing, quote
 from .cells import refuse
-from .names import ROLE_NAMES, is_among, is_id
+from .names import LIKING, NO_LIKING, ROLE_NAMES, is_among, is_id
 from .survey import as_numbers
 from .table import Table
 
 MOMENT = r"^\s*(\d{9}|\d+[-/.]\d+[-/.]\d)"
 MOST_KINDS = 20  # a column with more different words than this does not say what happened
 ENOUGH_ROWS = 30  # in fewer, a column may depend on the item alone by chance
+
+
+def check_feedback(feedback: object) -> None:
+    if not isinstance(feedback, Mapping) or not all(
+        isinstance(kind, str) and isinstance(weight, Real) and isfinite(weight)
+        for kind, weight in feedback.items()
+    ):
+        raise InputError(f'"feedback" is written like {{"buy": 1, "shown": 0}}, not {feedback!r}', "feedback")
 
 
 def event_column(table: Table, spare: Iterable[str], feedback: Mapping[str, float]) -> str | None:
@@ -47,23 +57,45 @@ def event_weights(
 def refuse_hidden_verdicts(
     table: Table, rows: pl.DataFrame, others: Iterable[str], known: Iterable[str]
 ) -> None:
-    """Without ratings every row is a like, so no other column may be one that tells likes from dislikes."""
+    """Without opinions every row is a like, so no other column may be one that tells likes from dislikes."""
     harmless = [*known, "name", *ROLE_NAMES["time"], *ROLE_NAMES["item"], *ROLE_NAMES["user"]]
+    counted = "rating" in rows.columns and not (rows["rating"] == 1).all()
     for name in others:
         if is_among(name, harmless) or table.frame[name].dtype.is_nested():
             continue
         text = table.texts(name)
-        if is_id(name) and text.str.contains(r"\d").any():
-            continue
-        numbers, kinds = as_numbers(text), text.n_unique()
-        kinds += text.head(1).str.contains(r"(?i)^(no|false)$").any()  # no throughout is no list of likes
-        could_judge = kinds <= MOST_KINDS if numbers is None else numbers.is_between(-100, 100).all()
-        if kinds > 1 and could_judge and not text.drop_nulls().str.contains(MOMENT).all():
-            # One value for each item, or for each user, only describes them.
-            pairs = (pl.DataFrame({"id": rows[role], "cell": text}) for role in ("user", "item"))
-            describes = any(len(rows) / 2 >= each.n_unique() == each["id"].n_unique() for each in pairs)
-            if len(rows) < ENOUGH_ROWS or not describes:
-                raise not_all_likes(table, name, "; if every row is a like, say scale: likes (--scale likes)")
+        if _says_no_like(name, text) or (not counted and _may_judge(name, text, rows)):
+            scale = "counts" if counted else "likes"
+            raise not_all_likes(
+                table, name, f"; if every row is a like, say scale: {scale} (--scale {scale})"
+            )
+
+
+def _says_no_like(name: str, text: pl.Series) -> bool:
+    """By its words: "shown" under any header, "no" under `clicked`, or "yes" under `returned`."""
+    kinds = [fold(kind) for kind in text.drop_nulls().unique().head(MOST_KINDS + 1)]
+    truths, header = {TRUTHS.get(kind) for kind in kinds}, fold_name(name)
+    if truths <= {True, False}:
+        return bool(
+            (False in truths and LIKING.fullmatch(header)) or (True in truths and NO_LIKING.fullmatch(header))
+        )
+    if is_among(name, ROLE_NAMES["event"]):
+        return not all(map(LIKING.fullmatch, map(fold_name, kinds)))
+    return len(kinds) <= MOST_KINDS and any(map(NO_LIKING.fullmatch, map(fold_name, kinds)))
+
+
+def _may_judge(name: str, text: pl.Series, rows: pl.DataFrame) -> bool:
+    """By its shape: a few words or small numbers, which do more than describe each item or each user."""
+    if is_id(name) and text.str.contains(r"\d").any():
+        return False
+    numbers, kinds = as_numbers(text), text.n_unique()
+    kinds += text.head(1).str.contains(r"(?i)^(no|false)$").any()  # no throughout is no list of likes
+    could_judge = kinds <= MOST_KINDS if numbers is None else numbers.is_between(-100, 100).all()
+    if kinds < 2 or not could_judge or text.drop_nulls().str.contains(MOMENT).all():
+        return False
+    pairs = (pl.DataFrame({"id": rows[role], "cell": text}) for role in ("user", "item"))
+    describes = any(len(rows) / 2 >= each.n_unique() == each["id"].n_unique() for each in pairs)
+    return len(rows) < ENOUGH_ROWS or not describes
 
 
 def not_all_likes(table: Table, column: str, otherwise: str = "") -> InputError:

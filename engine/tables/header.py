@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from statistics import median_high
 
@@ -15,6 +15,12 @@ from .table import Table
 
 Row = list[str]
 SAMPLE = 100  # the rows in which the header is sought
+_KINDS: dict[str, tuple[type, str]] = {
+    "columns": (Iterable, '["user", "item"]'),
+    "rename": (Mapping, '{"Note": "rating"}'),
+    "encoding": (str, '"cp1252"'),
+    "separator": (str, '";"'),
+}
 _NUMBER = re.compile(r"[-+]?\d[\d.,]*")
 
 
@@ -29,8 +35,15 @@ class Layout:
     header: int | None = None
     expect: Iterable[str] = ()
     bear_long_rows: bool = False
+    doubt_padding: bool = False
 
     def __post_init__(self) -> None:
+        for key, (kind, example) in _KINDS.items():
+            given = getattr(self, key)
+            if given is not None and (
+                not isinstance(given, kind) or (key == "columns" and given == str(given))
+            ):
+                raise InputError(f'"{key}" is written like {example}, not {given!r}', key)
         self.separator = {"tab": "\t", "\\t": "\t", "space": " "}.get(self.separator or "", self.separator)
         if self.separator and (len(self.separator) > 3 or re.search(r'[\w"\r\n]', self.separator)):
             raise InputError('"separator" is a sign such as ";", or the word tab or space', "separator")
@@ -62,12 +75,19 @@ class Header:
         frame.columns = self.names
         rows = range(first, first + frame.height)
         table = Table(name, frame, rows, progress=progress, decimal=decimal, named=self.named)
+        table = replace(
+            table, unheaded=[n for n, top in zip(self.names, self.cells, strict=False) if not top]
+        )
         cells = [pl.nth(at).str.strip_chars().fill_null("") for at in range(frame.width)]
-        if not frame.select(cells[0].is_in(["", *self.cells[:1]]).any()).item():
+        if not frame.select(cells[0].is_in(["", *self.cells]).any()).item():
             return table
         idle = pl.all_horizontal(cell == "" for cell in cells)
         if self.cells:
             idle |= pl.all_horizontal(cell == top for cell, top in zip(cells, self.cells, strict=False))
+            reordered = pl.all_horizontal(cell.is_in(self.cells) for cell in cells) & ~idle
+            for at in frame.select(reordered).to_series().arg_true().head(SAMPLE):
+                if sorted((cell or "").strip() for cell in frame.row(at)) == sorted(self.cells):
+                    raise InputError(f"{name}, row {first + at}: the header again, but in another order")
         return table.take(frame.select(~idle).to_series().arg_true())
 
 

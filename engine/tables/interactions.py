@@ -14,9 +14,10 @@ from ..numeric.csr import CSR
 from ..ragged import starts_of
 from ..threads import in_parallel, refuse_tables_after_fork
 from .cells import BadCell
+from .frame import scale_of
 from .ids import id_cells
 from .index import IdIndex
-from .ratings import read_ratings, scale_of
+from .ratings import read_ratings
 from .reading import TableSource
 from .scale import DeclaredScale, Scale, rating_scale
 

@@ -42,6 +42,14 @@ ROLE_NAMES = {
     "time": ("time", "timestamp", "date", "datetime", "rated at", "created at", "unix review time", "ts"),
     "event": ("event", "action", "event type", "interaction"),
 }
+# What a log calls an event, as a cell or as the header of a yes-or-no column; for folded names.
+LIKING, NO_LIKING = (
+    re.compile(rf"(is|was|has|did)?({stems})(e?[ds]|e|ion|ing)?")
+    for stems in (
+        "buy|bought|purchas|order|transact|lik|lov|favou?rit|click|play|listen|watch|view|read|visit|accept|conver[st]",
+        "shown|impress|ignor|skip|skipp|dismiss|reject|declin|dislik|return|refund|cancell?",
+    )
+)
 
 
 def is_among(column: str, names: Iterable[str]) -> bool:

@@ -1,7 +1,6 @@
 """Who rated what, from a table in any usual layout: a list of ratings, a log of events, or a survey."""
 
 import warnings
-import weakref
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Unpack
@@ -11,7 +10,8 @@ import polars as pl
 from ..errors import InputError, InputWarning
 from ..text import counted, listing, quote
 from .cells import BadCell
-from .events import MOMENT, event_column, event_weights, not_all_likes, refuse_hidden_verdicts
+from .events import MOMENT, check_feedback, event_column, event_weights, not_all_likes, refuse_hidden_verdicts
+from .frame import RatingsFrame, scale_of
 from .names import COUNTS, ID_NAMES, OPINIONS, ROLE_NAMES, is_among, is_id
 from .reading import ReadOptions, TableSource, read_table
 from .scale import DeclaredScale, Scale, rating_scale
@@ -19,9 +19,6 @@ from .survey import one_column_each, rated_columns
 from .table import Table
 
 HEADERS = [name for names in ROLE_NAMES.values() for name in names]
-
-# Frames that `latest` returned, by identity, each with a copy to show that it is unchanged, and its scale.
-_returned: dict[int, tuple[pl.DataFrame, Scale]] = {}
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +30,7 @@ class Ratings:
     scale: Scale
     columns: Mapping[str, str]  # the table's column for each of user, item, rating, time and event
     others: tuple[str, ...] = ()  # its remaining columns
+    declared: bool = False  # whether the scale was given, and not judged from the values
 
     def latest(self, warn: bool = False) -> pl.DataFrame:
         """One row for each user and item: the latest by time, or else the last.
@@ -50,10 +48,7 @@ class Ratings:
             rows = rows.filter(pl.repeat(True, rows.height, eager=True).scatter(losers.sort(), False))
             if warn and (note := self.collapsed()):
                 warnings.warn(note, InputWarning, stacklevel=3)
-        rows = rows.clone()
-        _returned[id(rows)] = rows.clone(), self.scale
-        weakref.finalize(rows, _returned.pop, id(rows), None)
-        return rows
+        return RatingsFrame.of(rows, self.scale, self.declared)
 
     def collapsed(self, besides: Iterable[str] = ()) -> str:
         """What `latest` loses where a user's rows for one item differ in other columns; "" if nothing."""
@@ -91,24 +86,15 @@ def read_ratings(source: TableSource, **options: Unpack[RatingOptions]) -> pl.Da
     """Columns user and item (text), and rating and time (seconds since 1970) where the source has them.
 
     Of several rows for one user and item the latest wins. A row whose rating is unknown is left out.
-    The frame keeps its scale for `fit` and `load` as long as it is unchanged.
+    The frame keeps a declared scale for `fit` and `load`, also when rows are taken from it.
     """
     if (
-        isinstance(source, pl.DataFrame)
-        and not any(options.values())
-        and options.get("like") is None
-        and scale_of(source)
+        isinstance(source, RatingsFrame)
+        and source.is_unchanged()
+        and all(each is None for each in options.values())
     ):
         return source
     return load_ratings(source, **options).latest(warn=True)
-
-
-def scale_of(source: object) -> Scale | None:
-    """The scale of a frame that `read_ratings` returned, unless the frame has changed since."""
-    copy, scale = _returned.get(id(source), (None, None))
-    if copy is None or not isinstance(source, pl.DataFrame):
-        return None
-    return scale if copy.schema == source.schema and copy.equals(source) else None
 
 
 def load_ratings(source: TableSource, **options: Unpack[RatingOptions]) -> Ratings:
@@ -135,6 +121,7 @@ def ratings_in(
 
     For a joined log, `item` and `rating` name its columns, and `users` may give each row's user.
     """
+    check_feedback(feedback or {})
     columns = _by_name(table) if table.named else _by_position(table)
     columns |= {role: table.need(name) for role, name in (("item", item), ("rating", rating)) if name}
     if table.named and not item and not table.find("rating", *ID_NAMES["item"]):
@@ -165,7 +152,10 @@ def ratings_in(
             "or scale: likes (--scale likes) if every row is a like",
             "rating",
         )
-    if scale is None and (values is None or ("event" not in columns and (values == 1).all())):
+    is_opinion = is_among(columns.get("rating", ""), (*OPINIONS, "liked", "like")) or (
+        rating and values is not None
+    )
+    if scale is None and "event" not in columns and (not is_opinion or (rows["rating"] == 1).all()):
         refuse_hidden_verdicts(table, rows, others, known)
     if "event" in columns and feedback:
         scale = Scale.of_feedback(feedback)
@@ -176,7 +166,8 @@ def ratings_in(
 
 def _scaled(ratings: Ratings, scale: DeclaredScale, like: float | None) -> Ratings:
     try:
-        return replace(ratings, scale=rating_scale(ratings.rows, scale, like))
+        found = rating_scale(ratings.rows, scale, like)
+        return replace(ratings, scale=found, declared=scale is not None or like is not None)
     except BadCell as bad:  # in a survey, the column is the item's
         column = ratings.columns.get("rating") or ratings.rows["item"][bad.index or 0]
         raise ratings.table.error(column, bad.index, bad.cause) from None

@@ -23,7 +23,6 @@ from .jsonlines import read_json_lines, read_json_list, series_of
 from .parquet import stretches
 from .table import Table
 from .textfile import BLOCK, blocks, file_encoding
-from .workbook import read_workbook
 
 if TYPE_CHECKING:
     import pandas
@@ -45,6 +44,7 @@ class ReadOptions(TypedDict, total=False):
     header: int | None  # its row, counted from 1; 0 if there is none
     expect: Iterable[str]  # names that help to find the header
     bear_long_rows: bool  # a few rows with too many cells are no error: all but their first cell is unknown
+    doubt_padding: bool  # a row that is longer than most has too many cells, even if the last are blank
 
 
 def read_table(source: TableSource, *, name: str | None = None, **options: Unpack[ReadOptions]) -> Table:
@@ -153,6 +153,8 @@ def _file_parts(path: Path, name: str, layout: Layout, rows: int | None) -> Iter
             replace(part, name=name).read() for part in partitions(path, rows and max(rows, 250_000), {})
         )
     elif magic in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
+        from .workbook import read_workbook
+
         yield read_workbook(path, name, layout)
     elif magic.startswith(b"\x1f\x8b"):
         raise InputError(f"{name}: the file is compressed; unpack it first")

@@ -69,6 +69,8 @@ class Scale:
         """With another like threshold. No like is also a dislike."""
         if like is None:
             return self
+        if not isinstance(like, Real):
+            raise InputError(f'"like" is the lowest rating that is a like, such as 4; not {like!r}', "like")
         if not like <= (inf if self.counts else self.high):
             raise InputError(
                 f"nothing is a like from {like:g} up: the highest rating is {self.high:g}", "like"

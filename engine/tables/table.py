@@ -1,9 +1,11 @@
 """A user's table: its columns found by name, read by type, and its faults placed."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import takewhile
 from typing import Any, Literal, TypeVar
 
 import polars as pl
@@ -34,6 +36,7 @@ class Table:
     named: bool = True  # false if neither the file nor the caller named the columns
     written: Mapping[str, str] = field(default_factory=dict)  # the file's name for each renamed column
     joined: Mapping[str, JoinedColumn] = field(default_factory=dict)
+    unheaded: Sequence[str] = ()  # the columns whose cell in the header is blank
     long_rows: tuple[int, ...] = ()  # the numbers of those that had too many cells, and are read as unknown
 
     def __len__(self) -> int:
@@ -72,6 +75,13 @@ class Table:
         mend = mend or 'use "rename", or "header" and "separator" if those are not its columns'
         found = f"the columns are {listing(map(quote, self.frame.columns), most=30) or 'none'}"
         raise InputError(f"{lack}; {found}; {mend}", names[0])
+
+    def continuations(self, column: str) -> list[str]:
+        """Columns that may hold more of a set: `allergens 2`, `allergen`, and those unheaded next to it."""
+        names = self.frame.columns
+        alike = re.compile(rf"{re.escape(fold_name(column).removesuffix('s'))}s?(\W?\d+)?")
+        overflow = takewhile(self.unheaded.__contains__, names[names.index(column) + 1 :])
+        return [*(name for name in names if name != column and alike.fullmatch(fold_name(name))), *overflow]
 
     def id_column(self, kind: Literal["user", "item"], besides: Iterable[str] = ()) -> str | None:
         """The column of users' or items' ids. One renamed to `kind` comes first, and a bare `id` late.
@@ -152,10 +162,6 @@ class Table:
     def dates(self, column: str, strict: bool = True) -> pl.Series:
         """The calendar day as written, as Date."""
         return self._read(column, times.dates, self._decimal(column), strict=strict)
-
-    def years(self, column: str) -> pl.Series:
-        """The calendar year, as Float64."""
-        return self._read(column, times.years, self._decimal(column))
 
     def sets(self, column: str, keep: Iterable[str] = ()) -> pl.Series:
         """Lists of text. A declared value in `keep` stays whole even if it holds a separator."""

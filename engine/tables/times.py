@@ -1,7 +1,7 @@
 """Dates and times in their usual spellings."""
 
 import re
-from datetime import date, datetime
+from datetime import datetime
 from functools import partial
 
 import polars as pl
@@ -11,10 +11,11 @@ from .numbers import numbers
 
 _NUMBER = r"^[-+]?(\d*|\d{1,3}([., ']\d{3})+)([.,]\d*)?([eE][-+]?\d+)?$"
 _ISO = ("%Y-%m-%d", "%Y-%m-%d %H:%M:%S%.f", "%Y-%m-%dT%H:%M:%S%.f", "%Y-%m-%dT%H:%M:%S%.fZ", "%Y-%m-%d %H:%M")
-_DIGITS = {8: "%Y%m%d", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
+_DIGITS = {8: "%Y%m%d", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S", 17: "%Y%m%d%H%M%S"}
 _DAY_AND_MONTH = r"^\D*(\d\d?)[-/. ]+(\d\d?)[-/. ]+\d{4}"
 _CLOCK = r"\d\d?:\d\d.*?(?:[-+]\d\d:?\d\d|\s|$)"
 _SQUEEZED = r"^([0-3]?\d[0-3]\d(19|20)\d\d|[0-3]\d[01]\d\d\d)$"  # 31012024, 240131
+_NO_DATE = "{} is not a date; write it as year-month-day"
 _SPREADSHEET_1970 = 25_569
 _MOMENT = pl.Datetime("us")
 
@@ -39,7 +40,7 @@ def times(cells: pl.Series, decimal: str = "") -> pl.Series:
     for _ in range(3):
         if (finer := counts.abs() > 1e11).any():
             counts = (counts / 1000).zip_with(finer, counts)
-    return counts.fill_null(_moments(text, "utc").dt.epoch("us") / 1e6) if text.count() else counts
+    return counts.fill_null(_moments(text).dt.epoch("us") / 1e6) if text.count() else counts
 
 
 def dates(cells: pl.Series, decimal: str = "") -> pl.Series:
@@ -49,19 +50,8 @@ def dates(cells: pl.Series, decimal: str = "") -> pl.Series:
         return cells.dt.date()
     counts, text = _numbers_and_text(cells, decimal)
     moments = _numbered_moments(counts.set(counts < 10_000, None))
-    refuse(moments.is_null() & counts.is_not_null(), cells, "{} is not a date; write it as year-month-day")
-    return moments.fill_null(_moments(text, "day")).dt.date()
-
-
-def years(cells: pl.Series, decimal: str = "") -> pl.Series:
-    cells = single(cells)
-    if cells.dtype in (pl.Date, pl.Datetime):
-        return cells.dt.year().cast(pl.Float64)
-    counts, text = _numbers_and_text(cells, decimal)
-    counts = _numbered_moments(counts).dt.year().cast(pl.Float64).fill_null(counts)
-    bad = ~counts.is_between(1000, 9999) | (counts != counts.floor())
-    refuse(bad, cells, "{} is neither a year of four digits nor a date")
-    return counts.fill_null(_moments(text, "year").dt.year())
+    refuse(moments.is_null() & counts.is_not_null(), cells, _NO_DATE)
+    return moments.fill_null(_moments(text, whole_days=True)).dt.date()
 
 
 def _numbers_and_text(cells: pl.Series, decimal: str) -> tuple[pl.Series, pl.Series]:
@@ -77,27 +67,20 @@ def _numbers_and_text(cells: pl.Series, decimal: str) -> tuple[pl.Series, pl.Ser
 def _numbered_moments(counts: pl.Series) -> pl.Series:
     """Moments, if the numbers are spreadsheet days or digits like 20240131 and 20240131143000; else nulls."""
     if counts.is_between(10_000, 60_000).all():
-        return (
-            ((counts - _SPREADSHEET_1970) * 86_400_000)
-            .round()
-            .cast(pl.Int64)
-            .cast(pl.Datetime("ms"))
-            .cast(_MOMENT)
-        )
+        return (((counts - _SPREADSHEET_1970) * 86_400_000).round().cast(pl.Int64) * 1000).cast(_MOMENT)
     moments = pl.Series(counts.name, dtype=_MOMENT).extend_constant(None, len(counts))
     shaped = {size: counts.is_between(19 * 10 ** (size - 2), 21.01 * 10 ** (size - 2)) for size in _DIGITS}
-    if (shaped[8] | shaped[12] | shaped[14]).all():
+    # Shorter ones may also count from 1970. For the longer ones, that would be in the year 2600 or so.
+    if (shaped[8] | shaped[12]).all() or (shaped[14] | shaped[17]).any():
         for size, layout in _DIGITS.items():
-            digits = counts.set(~shaped[size], None).cast(pl.Int64).cast(pl.String)
+            digits = counts.set(~shaped[size], None).cast(pl.Int64).cast(pl.String).str.head(14)
             moments = moments.fill_null(digits.str.to_datetime(layout, time_unit="us", strict=False))
-        refuse(
-            moments.is_null() & counts.is_not_null(), counts, "{} is not a date; write it as year-month-day"
-        )
+        refuse(moments.is_null() & counts.is_not_null(), counts, _NO_DATE)
     return moments
 
 
-def _moments(text: pl.Series, wanted: str) -> pl.Series:
-    """Polars reads ISO 8601, and dateutil each other spelling. `wanted` is "utc", "day" or "year"."""
+def _moments(text: pl.Series, whole_days: bool = False) -> pl.Series:
+    """Polars reads ISO 8601, and dateutil each other spelling. In UTC, unless `whole_days`."""
     moments = pl.Series(text.name, dtype=_MOMENT).extend_constant(None, len(text))
     iso = text.set(~text.str.contains(r"^\d{4}-"), None)
     for layout in _ISO:
@@ -109,11 +92,11 @@ def _moments(text: pl.Series, wanted: str) -> pl.Series:
     days = others.str.replace(_CLOCK, " ")
     short = ~days.str.contains(r"\d{4}") & days.str.contains(r"\d+[-/. ]+\w+[-/., ]+\d")
     refuse(short, text, "{} does not say which is the year, or which century; write the year in four digits")
-    parse = partial(_moment, day_first=wanted != "year" and _is_day_first(others), wanted=wanted)
+    parse = partial(_moment, day_first=_is_day_first(others), whole_days=whole_days)
     spellings = others.drop_nulls().unique()
     meanings = pl.Series(list(map(parse, spellings)), dtype=_MOMENT)
     moments = moments.fill_null(others.replace_strict(spellings, meanings, default=None))
-    refuse(moments.is_null() & text.is_not_null(), text, "{} is not a date; write it as year-month-day")
+    refuse(moments.is_null() & text.is_not_null(), text, _NO_DATE)
     return moments
 
 
@@ -128,7 +111,7 @@ def _is_day_first(text: pl.Series) -> bool:
     return day_first or not month_first
 
 
-def _moment(text: str, day_first: bool, wanted: str) -> datetime | None:
+def _moment(text: str, day_first: bool, whole_days: bool) -> datetime | None:
     from dateutil.parser import parse
 
     if len(text) > 60:
@@ -136,12 +119,9 @@ def _moment(text: str, day_first: bool, wanted: str) -> datetime | None:
     read = partial(parse, text, dayfirst=day_first and not re.match(r"\d{4}", text), tzinfos=_offset)
     try:
         found = read(default=datetime(1, 1, 1))
-        if (
-            wanted == "day"
-            and found.date() != read(default=datetime.combine(date(2, 2, 2), found.time())).date()
-        ):
+        if whole_days and found.date() != read(default=datetime(2, 2, 2)).date():
             return None  # a part is missing, as in "May 2027"
-        if wanted == "utc" and (offset := found.utcoffset()):
+        if not whole_days and (offset := found.utcoffset()):
             found -= offset
     except (ValueError, OverflowError):
         return None

@@ -1,13 +1,12 @@
 """Spreadsheets: xlsx, xls and ods."""
 
 import re
-import struct
 import zipfile
-import zlib
 from collections.abc import Iterator
+from io import StringIO
 from pathlib import Path
 from typing import IO
-from xml.etree.ElementTree import ParseError, iterparse
+from xml.etree.ElementTree import iterparse
 
 import polars as pl
 
@@ -21,7 +20,6 @@ MOST_BYTES = 500 * 2**20  # unpacked; a full sheet of a million rows and eight c
 MOST_CELLS = (5_000_000, 50_000_000)
 _XLSX_CELL = re.compile(rb'[<:]c\s[^<>]{0,99}?\br="([A-Z]{1,9})(\d{1,9})"[^<>/]*>')
 _ODS = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
-_XLS_CELLS = {0x6, 0xBD, 0xD6, 0xFD, 0x203, 0x204, 0x205, 0x27E}  # the kinds of record that hold a value
 
 
 def read_workbook(path: Path, name: str, layout: Layout) -> Table:
@@ -48,17 +46,7 @@ def read_workbook(path: Path, name: str, layout: Layout) -> Table:
         frame = pl.DataFrame(book.load_sheet(best, header_row=None, skip_rows=0, dtypes="string"))
     except InputError:
         raise
-    except (
-        fastexcel.FastExcelError,
-        zipfile.BadZipFile,
-        zlib.error,
-        struct.error,
-        ParseError,
-        EOFError,
-        OSError,
-        RuntimeError,
-        ValueError,
-    ):
+    except Exception:  # each parser has its own ways to fail on a damaged file
         raise InputError(f"{name}: this is not a spreadsheet, or it is damaged or has a password") from None
     name = f'{name} (sheet "{best}")' if len(shown) > 1 else name
     header = find_header(top(frame), layout, name)
@@ -121,18 +109,8 @@ def _ods_extents(file: IO[bytes]) -> Iterator[tuple[int, int]]:
             row = widest = 0
 
 
-def _xls_extents(path: Path) -> Iterator[tuple[int, int]]:
-    from olefile import OleFileIO
+def _xls_extents(path: Path) -> list[tuple[int, int]]:
+    from xlrd import open_workbook
 
-    with OleFileIO(str(path)) as container:
-        data = container.openstream("Workbook" if container.exists("Workbook") else "Book").read()
-    at = rows = columns = 0
-    while at + 8 <= len(data):
-        kind, size, row, column = struct.unpack_from("<4H", data, at)
-        at += 4 + size
-        if kind in _XLS_CELLS:
-            rows, columns = max(rows, row + 1), max(columns, column + (size // 6 - 1 if kind == 0xBD else 1))
-        elif kind == 0xA:  # the end of a sheet
-            yield rows, columns
-            rows = columns = 0
-    yield rows, columns
+    with open_workbook(path, logfile=StringIO(), ragged_rows=True, encoding_override="latin-1") as book:
+        return [(sheet.nrows, sheet.ncols) for sheet in book]

@@ -45,9 +45,9 @@ def at(*moment):
         ("times", [20200102], [at(2020, 1, 2)]),
         ("times", [43845.5], [at(2020, 1, 15, 12)]),
         ("times", [date(2020, 1, 2)], [at(2020, 1, 2)]),
-        ("years", ["1989", "01/02/1990", "01-Jan-1995", "?", "1989.0"], [1989, 1990, 1995, None, 1989]),
-        ("years", [32581], [1989]),
-        ("years", [date(2020, 1, 2)], [2020]),
+        ("times", ["20240305100000123", "20240305"], [at(2024, 3, 5, 10), at(2024, 3, 5)]),
+        ("dates", ["01-Jan-1995", "?", "32581"], [date(1995, 1, 1), None, date(1989, 3, 14)]),
+        ("dates", [date(2020, 1, 2)], [date(2020, 1, 2)]),
         ("sets", ["a|b", "a; b,", " ", "[]", "a|?"], [["a", "b"], ["a", "b"], None, [], ["a"]]),
         (
             "sets",
@@ -65,7 +65,7 @@ def test_cells_are_typed(kind, cells, expected):
     assert read(kind, cells) == expected
 
 
-@pytest.mark.parametrize("kind", ["texts", "numbers", "booleans", "times", "years", "sets"])
+@pytest.mark.parametrize("kind", ["texts", "numbers", "booleans", "times", "dates", "sets"])
 @pytest.mark.parametrize("dtype", [pl.String, pl.Null, pl.Float64, pl.List(pl.String), pl.Categorical])
 @pytest.mark.parametrize("rows", [0, 5])
 def test_an_empty_column_is_unknown(kind, dtype, rows):
@@ -95,8 +95,9 @@ def test_declared_values_stay():
         ("times", ["01/01/2020", "01/02/2020"], "day or the month first"),
         ("times", ["2020-01-01", "2020-02-30"], "not a date"),
         ("times", ["2020-01-01", "Monday"], "not a date"),
-        ("years", ["1989", "89"], "four digits"),
-        ("years", ["1989", "1/2/65"], "which century"),
+        ("times", ["20240305100000", "0"], "not a date"),
+        ("dates", ["1989-01-01", "89"], "not a date"),
+        ("dates", ["1989-01-01", "1/2/65"], "which century"),
         ("sets", [None, [["a"]]], "plain values"),
         ("mappings", ["{}", "{oops"], "not JSON"),
     ],

@@ -208,3 +208,55 @@ def test_commands_take_the_declarations(run, write):
     for scale, like in [(["1", "2"], 2), (["-2", "2"], 1), (["1-2"], 2), (["counts"], 1)]:
         result = run("fit", marks, "--scale", *scale, "-m", "popular", "-o", log.with_name("m"), "--force")
         assert result.exit_code == 0 and load_model(log.with_name("m")).like == like
+
+
+@pytest.mark.parametrize(
+    ("header", "cells"),
+    [
+        ("action", ["shown"]),
+        ("action", ["angezeigt"]),
+        ("type", ["Impression"]),
+        *(("clicked", [no]) for no in ("no", "N", "0", "FALSE")),
+        ("was_skipped", ["1"]),
+        ("clicked", ["yes", "no"]),  # the same for each item, as a description would be
+        ("status", ["kept", "returned"]),
+        ("quantity,bought", ["2,yes", "1,no"]),
+    ],
+)
+def test_a_log_whose_words_deny_a_like_is_refused(rows, header, cells):
+    log = "".join(f"u{n // 4},i{n % 4},{cells[n % len(cells)]}\n" for n in range(60))
+    with pytest.raises(InputError, match=header.split(",")[-1]):
+        rows(f"user,item,{header}\n{log}")
+
+
+@pytest.mark.parametrize("column", ["event\nPurchase", "clicked\nyes", "returned\n0", "country\nUK"])
+def test_a_log_of_nothing_but_likes_needs_no_declaration(rows, column):
+    header, cell = column.split()
+    assert rows(f"user,item,{header}\na,x,{cell}\nb,y,{cell}\n") == [("a", "x"), ("b", "y")]
+
+
+def test_a_declared_scale_passes_to_parts_of_the_frame_but_not_to_new_ratings():
+    marks = pl.DataFrame({"user": list("abcde"), "item": list("xyxyx"), "rating": [1, 3, 4, 5, 9]})
+    ratings = read_ratings(marks, scale=(1, 10))
+    low = ratings.filter(pl.col("rating") < 6)
+    for part in (low, ratings[:4], low.sort("item").head(4), low.with_columns(note=pl.lit("ok"))):
+        assert fit("popular", part).like == 8
+    assert fit("popular", low.with_columns(rating=pl.col("rating").clip(1, 4))).like == 4
+    assert fit("popular", read_ratings(marks[:4]).filter(pl.col("rating") < 4)).like == 3
+
+
+@pytest.mark.parametrize(
+    ("key", "value"),
+    [
+        ("like", "x"),
+        ("feedback", "buy=1"),
+        ("feedback", {"buy": "much"}),
+        ("separator", 5),
+        ("encoding", 1252),
+        ("columns", "user,item"),
+        ("rename", ["a"]),
+    ],
+)
+def test_a_keyword_of_the_wrong_type_is_named(rows, key, value):
+    with pytest.raises(InputError, match=f'"{key}" is'):
+        rows("user,item,rating\na,x,1\nb,x,5\n", **{key: value})

@@ -217,7 +217,7 @@ def test_a_workbook_is_read_from_the_sheet_with_the_table(tmp_path):
         sheet.write_datetime(4, 4, date(1989, 3, 14), book.add_format({"num_format": "d/m/yy"}))
     table = read_table(tmp_path / "book.xlsx")
     assert people(table) == PEOPLE
-    assert table.years("born").to_list() == [1989, None]
+    assert table.dates("born").to_list() == [date(1989, 3, 14), None]
     assert '(sheet "People"), row 6, column "name"' in str(table.error("name", 1, "bad"))
 
 
@@ -380,3 +380,8 @@ def test_nothing_needs_pyarrow(tmp_path):
     """
     said = subprocess.check_output([sys.executable, "-c", code, tmp_path / "r.parquet"], text=True)
     assert said.strip() == str([("a", "x", 4.0, 86_400.0)] * 2)
+
+
+def test_joined_files_whose_columns_differ_in_order_are_refused(saved):
+    with pytest.raises(InputError, match="row 4: the header again, but in another order"):
+        read_table(saved(CLEAN + "user,height,name\n3,1.8,Al\n"))

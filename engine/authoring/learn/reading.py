@@ -8,7 +8,8 @@ import polars as pl
 
 from ...errors import InputError
 from ...tables import Table
-from ...tables.ratings import HEADERS, Ratings, ratings_in, scale_of
+from ...tables.frame import scale_of
+from ...tables.ratings import HEADERS, Ratings, ratings_in
 from ...tables.scale import DeclaredScale
 from ...text import counted, fold_name, listing, quote, suggest
 from . import logs
