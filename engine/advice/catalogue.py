@@ -26,7 +26,7 @@ from .columns import (
     parse_sets,
     read_word_in_cell,
 )
-from .facet_columns import banned_values, read_facet_cells, values_without_column
+from .facet_columns import banned_values, further_columns, read_facet_cells, values_without_column
 
 
 def id_column(table: Table, knowledge: Knowledge) -> str:
@@ -213,9 +213,9 @@ class Catalogue:
         def read(word: str) -> str | None:
             return word if fold(word) in spoken else read_word_in_cell(word, dash_is_empty)
 
-        return ItemColumn.of_sets(
-            self._reader.read(column, partial(parse_sets, keep=spoken, read=read)), texts
-        )
+        further = further_columns(self.table, column, self.knowledge) if sort == "set" else []
+        members = self._reader.read_several(column, further, partial(parse_sets, keep=spoken, read=read))
+        return ItemColumn.of_sets(members, texts)
 
     def _spoken(self) -> set[str]:
         """The values that requirements speak of, folded; in a cell, these are no marks for unknown."""

@@ -11,6 +11,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from ..frames.scalars import is_placeholder
 from ..tables import Table
 from ..tables.cells import is_list
 from ..text import UNKNOWN, fold, quote, without_zeros
@@ -25,15 +26,10 @@ WordReader = Callable[[str], str | None]
 BLANK = "the cell is blank"
 _MEANS_UNKNOWN = "stands for unknown"
 _DASHES = ("-", "–", "—")
-# What people write where they do not know, besides the marks that mean so in every table.
-_PLACEHOLDER = re.compile(
-    r"unknown|unspecified|undefined|missing|pending|tb[acd]|etc\.?|n\.\s?a\.?|#[a-z/0]+[!?]|[-—_.]+|<na>"
-    r"|not (yet )?(known|specified|available|stated|given|checked|listed|provided)|no (data|info(rmation)?)"
-    r"|.*\bn/a\b.*|(.*\s)?\?+(\s.*)?"
-)
-_LOOSE_SEPARATOR = re.compile(r"\s*[/+&()]\s*| and ")  # these part no values, but may hide a placeholder
+# UTF-8 that was once read as Windows-1252, or a letter that was lost on the way.
+_GARBLED = re.compile(r"[ÂÃ][\x80-\xbf–—‘-„…‰œŸ]|â[€‚]|\ufffd|^[^\W\d]+\?+[^\W\d]+$")
 _EMPTY_LIST = r"^(\[\s*\]|\{\s*\})$"
-_LIST_WITH_GAP = r"""^\[(.*,)?\s*(null|""|'')\s*[,\]]"""
+_LIST_WITH_GAP = r"""^\[(.*,)?\s*(null|None|""|'')\s*[,\]]"""
 _DAYS_TO_1970 = 719_163  # date.toordinal() of the day from which Polars counts
 
 
@@ -135,6 +131,11 @@ class CellReader:
         )
         return Cells(pl.concat([*frames, absent], how="diagonal_relaxed"), self.count)
 
+    def read_several(self, column: str, further: Iterable[str], parse: Parser) -> Cells:
+        """A set that goes on in `further` columns, where a blank says nothing."""
+        more = (self.read(each, parse).entries.filter(pl.col("cause").ne_missing(BLANK)) for each in further)
+        return Cells(pl.concat([self.read(column, parse).entries, *more], how="diagonal_relaxed"), self.count)
+
 
 def as_written(table: Table, column: str) -> pl.Series:
     """Each cell as text, with a list's members parted by `|`; null only where the cell is empty."""
@@ -157,8 +158,10 @@ def read_word_in_cell(word: str, dash_is_empty: bool = False) -> str | None:
     key = fold(word)
     if key == "none" or (dash_is_empty and word in _DASHES):
         return None
-    if key in UNKNOWN or any(map(_PLACEHOLDER.fullmatch, {key, *_LOOSE_SEPARATOR.split(key)})):
+    if is_placeholder(word):
         raise ValueError(f"{quote(word)} {_MEANS_UNKNOWN}")
+    if _GARBLED.search(word):
+        raise ValueError(f"{quote(word)} has letters garbled by a wrong encoding")
     return word
 
 

@@ -1,12 +1,15 @@
 """The tables that go with a knowledge base: where they are, and how its `data:` section says to read them."""
 
 import os
+import re
+import warnings
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from math import isclose
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
-from ..errors import InputError
+from ..errors import InputError, InputWarning
 from ..frames.knowledge import DataFile, Knowledge
 from ..text import near_miss
 
@@ -18,6 +21,7 @@ if TYPE_CHECKING:
 Role = Literal["items", "users", "ratings", "events"]
 _IDS: dict[str, Literal["user", "item"]] = {"items": "item", "users": "user", "events": "user"}
 _DECLARATIONS = ("encoding", "separator", "header", "scale", "like", "feedback")
+_TOTAL = re.compile(r"(?i)\s*(grand )?(totals?|sum|summe|gesamt):?\s*")
 
 
 @dataclass(frozen=True)
@@ -62,6 +66,7 @@ class Data:
         from ..tables import read_table
 
         table = read_table(source, **self._options(role, source))
+        table = _without_total(table) if role == "items" else table
         return self.joined(role, table, self.sides(role, source), role in self.given)
 
     def scan(self, role: Role, source: "TableSource", rows: int) -> Iterator["Table"]:
@@ -154,3 +159,18 @@ class Data:
             # A doubt about an item's id withholds that item; about a person's, it has to be an error.
             table = join(table, key or table.need(kind), side, side_key, strict=role != "items")
         return table
+
+
+def _without_total(table: "Table") -> "Table":
+    """Without a last row that says it is a total and also adds up. Neither alone is proof."""
+    if len(table) < 3 or not any(_TOTAL.fullmatch(str(cell)) for cell in table.frame.row(-1)):
+        return table
+    for column in (
+        each.name for each in table.frame if each.dtype.is_numeric() or each.dtype.to_python() is str
+    ):
+        numbers = table.numbers(column, strict=False)
+        if numbers[-1] and numbers.count() > 2 and isclose(numbers[-1], numbers[:-1].sum()):
+            note = f"{table.name}: row {table.rows[-1]} is the total of the rows above, and no item"
+            warnings.warn(note, InputWarning, stacklevel=2)
+            return replace(table, frame=table.frame[:-1], rows=table.rows[:-1])
+    return table

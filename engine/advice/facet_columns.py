@@ -6,13 +6,13 @@ from functools import cache, partial
 
 import polars as pl
 
+from ..frames.conditions import terms_in
 from ..frames.knowledge import Knowledge
 from ..frames.lookalikes import Thesaurus, denies
 from ..frames.vocabulary import Facet
 from ..tables import Table
 from ..text import TRUTHS, fold_name, quote
 from .columns import (
-    BLANK,
     CellReader,
     Cells,
     as_written,
@@ -30,10 +30,8 @@ def read_facet_cells(
     found, flags = [], flag_columns(reader.table, facet, knowledge)
     if column := reader.table.find(facet.name):
         parse = _parse_bands if facet.bands else partial(_parse_values, dash_is_empty=dash_is_empty)
-        found.append(reader.read(column, partial(parse, facet=facet)).entries)
-        for header in _further_columns(reader.table, facet, knowledge):
-            entries = reader.read(header, partial(parse, facet=facet)).entries
-            found.append(entries.filter(pl.col("cause").ne_missing(BLANK)))
+        further = _further_columns(reader.table, facet, knowledge)
+        found.append(reader.read_several(column, further, partial(parse, facet=facet)).entries)
     for header, value in flags.items():
         cells = reader.read(header, partial(parse_scalars, sort="boolean")).entries
         is_set = pl.col("value") == 1
@@ -51,12 +49,17 @@ def facet_headers(table: Table, facet: Facet, knowledge: Knowledge) -> list[str]
 
 
 def _further_columns(table: Table, facet: Facet, knowledge: Knowledge) -> list[str]:
-    """Those such as `allergens 2`, where overlooking them could lift a ban."""
-    numbered = re.compile(rf"{re.escape(fold_name(facet.name))}\W?\d+")
-    found = [column for column in table.frame.columns if numbered.fullmatch(fold_name(column))]
-    if facet.bands or not found or (facet.taste and not banned_values(knowledge, facet.name)):
-        return []
-    return [column for column in found if not _holds_flags(table, column)]
+    """Those such as `allergens 2`, where overlooking them could lift a ban or a requirement."""
+    found = further_columns(table, table.need(facet.name), knowledge)
+    required = (term.value for each in knowledge.requirements for term in terms_in(each.condition))
+    matters = not facet.taste or banned_values(knowledge, facet.name) or facet.name in required
+    return found if matters and not facet.bands else []
+
+
+def further_columns(table: Table, column: str, knowledge: Knowledge) -> list[str]:
+    """The columns that go on with a set, and mean nothing by themselves."""
+    found = (each for each in table.continuations(column) if not knowledge.facet_names.find(each))
+    return [each for each in found if not _holds_flags(table, each)]
 
 
 def banned_values(knowledge: Knowledge, facet: str) -> list[str]:

@@ -1,6 +1,7 @@
 """The people in the data: the users table with the events tallied into it, and finding one by id."""
 
 import os
+import warnings
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import replace
@@ -10,14 +11,16 @@ from typing import Any
 
 import polars as pl
 
-from ..errors import InputError
+from ..errors import InputError, InputWarning
 from ..frames.profile import Profile, ProfileReader, as_pairs
 from ..frames.scalars import Names, is_unknown
 from ..inference.people import People, read_people
 from ..tables import Table
 from ..tables.ids import IdMatch, codes_in, loose_ids, match_ids
-from ..text import listing, quote
+from ..text import listing, near_miss, quote
 from .data import Data
+
+MISSPELT = 0.85  # the likeness of two names that differ by about one letter in seven
 
 
 def distinct_ids(table: Table, column: str) -> pl.Series:
@@ -236,7 +239,20 @@ class Users:
             raise InputError(
                 f"{table.name}: it has {listing(map(quote, written))}, but no declared event ({declared})"
             )
+        self._report_undeclared(table.name, [each for each in written if not names.find(each)])
         counts = (
             pl.col("event").is_in(own).sum().cast(pl.Float64).alias(name) for name, own in meant.items()
         )
         return log.group_by("user").agg(*counts)
+
+    def _report_undeclared(self, where: str, kinds: list[str]) -> None:
+        """A likely misspelling is an error if a ban or a requirement depends on that event."""
+        guarded = [name for name in self.reader.events if self.reader.knowledge.attributes[name].guard]
+        for kind in kinds if guarded else ():
+            if mend := near_miss(kind, guarded, cutoff=MISSPELT):
+                raise InputError(
+                    f"{where}: the event {quote(kind)} is not declared; {mend} If not, declare it"
+                )
+        if kinds:
+            named = listing(map(quote, kinds), most=5)
+            warnings.warn(f"{where}: undeclared events are left out: {named}", InputWarning, stacklevel=2)

@@ -4,6 +4,7 @@ import codecs
 import gc
 import io
 import sys
+import warnings
 from importlib import import_module
 from typing import Any
 
@@ -12,7 +13,7 @@ import click
 from ..errors import GrundyError, KnowledgeError
 from ..text import suggest
 from .options import with_scale_joined
-from .terminal import harmless
+from .terminal import harmless, say
 
 COMMANDS = [
     "consult", "why", "recommend", "batch", "serve", "report", "export",
@@ -52,7 +53,9 @@ class Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            return super().invoke(ctx)
+            with warnings.catch_warnings():
+                warnings.showwarning = lambda message, *_args, **_options: say(f"warning: {message}")
+                return super().invoke(ctx)
         except GrundyError as error:
             click.echo(
                 harmless(str(error) if isinstance(error, KnowledgeError) else f"error: {error}"), err=True

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 from ..text import fold
 from .dates import read_date
 from .operators import Sort, Value
-from .scalars import read_boolean, read_number, show_number
+from .scalars import is_placeholder, read_boolean, read_number, show_number
 from .vocabulary import Attribute, several
 
 NOTHING = frozenset({"none", "nothing", "-", "–", "—"})  # how people write the empty set
@@ -112,6 +112,10 @@ class SetAttribute(ChoiceAttribute):
         written = [raw] if isinstance(raw, str) and self.find(raw) else several(raw)
         named = [each for each in written if fold(str(each)) not in NOTHING or self.find(str(each))]
         members = list(map(self.member, named))
+        if self.guard:  # "not sure" must not pass for an answer that rules nothing out
+            members = [
+                None if each and not self.find(each) and is_placeholder(each) else each for each in members
+            ]
         found = frozenset(member for member in members if member is not None)
         if self.guard is None or not found:
             return None if named and not found else found

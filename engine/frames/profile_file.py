@@ -41,6 +41,22 @@ def read_profile_file(path: pathlib.Path, reader: ProfileReader) -> dict[str, An
     return {reader.key(key): value for key, value in told.items()}
 
 
+def history_in_words(history: object) -> dict[str, str | None] | None:
+    """The migration of a history that 0.1.0 saved where the knowledge has no scale; None for any other.
+
+    It wrote every rating with a decimal point, and meant the first of −1 to 1, 1 to 5 and 1 to 10 that holds
+    the highest. A middling rating becomes None, which says nothing too, and still excludes the item.
+    """
+    if not isinstance(history, Mapping):
+        return None
+    ratings = [each for each in history.values() if each is not None]
+    if not ratings or not all(isinstance(each, float) for each in ratings):
+        return None
+    like, dislike = (0.5, 0) if max(ratings) <= 1 else (4, 2) if max(ratings) <= 5 else (8, 3)
+    words = {each: "like" if each >= like else "dislike" if each <= dislike else None for each in ratings}
+    return {item: words.get(rating) for item, rating in history.items()}
+
+
 def _as_yaml(text: str) -> str:
     """JSON spells rare characters as surrogate pairs, which YAML does not know."""
     return _PAIR.sub(lambda pair: str(json.loads(f'"{pair[0]}"')), text)

@@ -14,6 +14,21 @@ _NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|\.\d+)(e[-+]?\d+)?", re.IGNORECASE)
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 _NUMBERS = (int, float, Real, Decimal)  # the usual ones first, which is faster
 _MAY_BE_NAN = frozenset({"float16", "float32", "datetime64", "Decimal"})
+# What people write where they do not know, besides the marks that mean so everywhere.
+_PLACEHOLDER = re.compile(
+    r"unk(nown)?|un(specified|defined|sure|clear|tested|confirmed)|missing|pending|varies|tb[acd]|etc\.?"
+    r"|(do not|don'?t) know|no (data|idea|info(rmation)?)|(not( yet)?|to be) "
+    r"(known|sure|specified|available|stated|given|checked|tested|confirmed|listed|provided)"
+    r"|(please )?(see|check|ask)( the| our)? (label|packag\w+|staff|us)"
+    r"|n\.\s?a\.?|n/k|.*\bn/a\b.*|#[a-z/0]+[!?]|[-—_.]+|<na>|\\n|nat|blank|(.*\s)?\?+(\s.*)?|[\w-]+\?+"
+)
+_LOOSE_SEPARATOR = re.compile(r"\s*[/+&()]\s*| and ")  # these part no values, but may hide a placeholder
+
+
+def is_placeholder(word: str) -> bool:
+    """Whether an undeclared member of a set says, wholly or in part, that its writer does not know."""
+    key = fold(word)
+    return key in UNKNOWN or any(map(_PLACEHOLDER.fullmatch, {key, *_LOOSE_SEPARATOR.split(key)}))
 
 
 def is_unknown(raw: object) -> bool:

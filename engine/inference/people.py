@@ -4,6 +4,7 @@ import datetime
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import reduce
 from typing import Any, TypeVar
 
 import numpy as np
@@ -107,6 +108,9 @@ def read_people(reader: ProfileReader, table: Table) -> People:
     columns = {}
     for name, attribute in attributes.items():
         found = [_attribute(table, column, attribute) for column in [table.find(name)] if column]
+        if found and attribute.sort == "set" and attribute.guard:
+            further = (each for each in table.continuations(table.need(name)) if not reader.keys.find(each))
+            found = [reduce(_union, (_attribute(table, each, attribute) for each in further), found[0])]
         if attribute.years_since and (column := table.find(attribute.years_since)):
             found.append(_years(table, column, attribute))
         if found:
@@ -291,6 +295,12 @@ def _recoded(
     if cells.dtype != pl.String:
         return cells.replace_strict(distinct, _typed(meanings, dtype), default=None)
     return _typed(meanings, dtype).gather(cells.cast(pl.Enum(distinct)).to_physical())
+
+
+def _union(sets: pl.Series, others: pl.Series) -> pl.Series:
+    """Row for row; unknown only where both are."""
+    both = _as_text(sets).fill_null([]).list.set_union(_as_text(others).fill_null([]))
+    return _as_enum(pl.select(pl.when(sets.is_not_null() | others.is_not_null()).then(both)).to_series())
 
 
 def _as_text(column: pl.Series) -> pl.Series:

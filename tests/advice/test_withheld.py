@@ -335,3 +335,74 @@ def test_a_batch_says_what_went_unchecked(menu, write, run):
         ([], 1, []),
         (["satay"], 0, ["not (item.allergens overlaps allergies)"]),
     ]
+
+
+@pytest.mark.parametrize(
+    "cell", ["not sure", "see label", "milk?", "\\N", "[None]", "NÃ¼sse", "N?sse", "N\ufffdsse"]
+)
+def test_a_doubt_or_a_garbled_word_is_no_value(menu, cell):
+    assert offered(menu(frame(["crème", cell]), facet=FROM_DATA)) == ["i00"]
+
+
+@pytest.mark.parametrize("rule", ["ban", "overlaps"])
+@pytest.mark.parametrize(
+    "items",
+    [
+        "id,allergens,,\nbar,milk,peanuts,\ntea,milk,,\n",
+        "id,allergens,Allergen\nbar,milk,peanuts\ntea,milk,\n",
+        "id,allergens,allergens 2\nbar,milk,peanuts\ntea,milk,\n",
+        "id,allergens,note\nbar,milk,peanuts,\ntea,milk,\n",
+    ],
+)
+def test_a_set_that_spills_into_the_next_cell_lifts_no_ban(menu, rule, items):
+    for facet in (FROM_DATA, LISTED, *([""] if rule == "overlaps" else [])):
+        assert offered(menu(items, RULES[rule][0], facet)) == ["tea"]
+
+
+def test_a_separator_after_every_row_is_harmless(menu):
+    assert offered(menu("id,allergens\nbar,peanuts,\ntea,milk,\n")) == ["tea"]
+
+
+@pytest.mark.parametrize("header", ["", "allergies 2"])
+def test_an_answer_that_spills_into_the_next_cell_lifts_no_ban(menu, write, header):
+    users = write("users.csv", f"user,allergies,{header}\nann,milk,peanuts\nbob,milk,\ncy,,\n")
+    kb = menu(frame(["milk", "peanuts"]), users=users)
+    assert [len(offered(kb, {"user": user})) for user in ("ann", "bob", "cy")] == [1, 2, 1]
+    write("users.csv", "user,allergies,note\nann,milk,peanuts,\nbob,milk,\n")
+    with pytest.raises(grundy.InputError, match="row 2: 4 cells"):
+        offered(menu(frame(["peanuts"]), users=users), {"user": "ann"})
+
+
+@pytest.mark.parametrize("answer", ["unknown", "Not sure", "don't know"])
+def test_an_answer_that_says_it_is_unknown_keeps_the_ban(menu, answer):
+    kb = menu(frame(["milk", "peanuts"]))
+    assert offered(kb, {"allergies": answer}) == ["i00"]
+    people = pl.DataFrame({"allergies": [answer, "milk"]})
+    assert kb.infer_many(people, details=True)["forbidden"].to_list() == [["allergens.peanuts"], []]
+
+
+def test_a_total_is_no_item_if_it_adds_up(menu):
+    items, nobody = "id,allergens,price\ntea,none,2\npie,milk,3.5\n", {"allergies": "none"}
+    with pytest.warns(grundy.errors.InputWarning, match="row 4 is the total"):
+        assert offered(menu(items + "Total,,5.50\n"), nobody) == ["pie", "tea"]
+    for last in ("Total,,4", "cake,,5.5"):
+        assert last.split(",")[0] in offered(menu(items + last), nobody)
+
+
+def test_undeclared_events_are_reported_and_a_misspelt_one_lifts_no_ban(write, run):
+    kb = write(
+        "kb.yaml",
+        """
+        data: {items: items.csv, events: events.csv}
+        attributes: {had_reaction: {type: event}}
+        facets: {allergens: {values: [peanuts, milk]}}
+        stereotypes: {allergic: {triggers: [{when: had_reaction > 0}], forbids: {allergens: [peanuts]}}}
+        """,
+    )
+    write("items.csv", "id,allergens\nbar,peanuts\ntea,milk\n")
+    write("events.csv", "user,event\nann,had_reaction\nbob,logged_in\n")
+    said = run("recommend", kb, "--user", "bob")
+    assert said.exit_code == 0 and 'undeclared events are left out: "logged_in"' in said.stderr
+    write("events.csv", "user,event\nann,had_reaction\nbob,had_reacton\n")
+    said = run("recommend", kb, "--user", "bob")
+    assert said.exit_code == 1 and 'did you mean "had_reaction"' in said.stderr
