@@ -24,7 +24,7 @@ MAX_OCCASIONS = 1000  # of one fold, where people have several
 NOISE = (0.0, 1.5)  # of a random list, in standard deviations of the scores: from none to mostly noise
 TIE_BREAK = 1e-6  # less than any difference of scores that matters
 HEAD_SHARE, HEAD_SIZES = 0.9, (512, 2048)  # the rest of the items seldom make a list, and cost the most time
-RATINGS_PER_ITEM = 100  # beyond that size, the head may grow with the data, as the time to fit does anyway
+RATINGS_PER_ITEM = 250  # beyond that size, the head may grow with the data, as the time to fit does anyway
 BLOCK_CELLS = 2**18  # of one term's scores, computed at a time
 
 

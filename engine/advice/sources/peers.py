@@ -7,13 +7,13 @@ from ...numeric.arrays import Floats, Ints
 from ...threads import lazy
 from ..item_values import label
 from ..queries import Queries
-from ..settings import SETTINGS
 from .base import ItemReasons, KnowledgeSource, Term, largest_causes
 
 #: In occasions that show no effect. The fit weighs the two, which stands in for tuning one.
 RIDGES = {"picked": (100.0, 2000.0), "liked": (20.0, 300.0)}
 FACET_RIDGE = 30.0  # likewise; an effect on a facet value draws on many items, so it needs less
 VALUE_RIDGE = 0.02  # of all the items' weight: keeps a rare value from taking the credit for one item
+MAX_ITEMS = 2048  # the most rated; on the others there is too little evidence to go beyond their facets
 
 
 class PeerSource(KnowledgeSource):
@@ -49,12 +49,9 @@ class PeerSource(KnowledgeSource):
             sums -= np.outer(features.sum(0), training.like_counts[:rated] / occasions.height)
             exposure = np.ones(rated, np.float32)
         spectrum, basis = np.linalg.eigh(features.T @ features)
-        rotated, head = basis.T @ sums, slice(SETTINGS.max_cells // (2 * max(len(basis), 1)))
-        spread = np.outer(spectrum, exposure[head])
+        rotated, spread = basis.T @ sums[:, :MAX_ITEMS], np.outer(spectrum, exposure[:MAX_ITEMS])
         #: [ridge, feature, item], for the most rated items.
-        self.effects = np.array(
-            [basis @ (rotated[:, head] / (spread + each)) for each in RIDGES[training.goal]]
-        )
+        self.effects = np.array([basis @ (rotated / (spread + each)) for each in RIDGES[training.goal]])
         self._choose(training.values.commonest)
         having = self._having[:rated]
         mass = (
@@ -63,7 +60,7 @@ class PeerSource(KnowledgeSource):
             else training.shares[:rated] * (training.rating_counts[:rated] > 0)
         )
         gram = having.T @ (having * mass[:, None]) + VALUE_RIDGE * mass.sum() * np.eye(having.shape[1])
-        by_value = np.linalg.solve(gram, (rotated @ having).T).T
+        by_value = np.linalg.solve(gram, (basis.T @ (sums @ having)).T).T
         #: [feature, chosen value]
         self.value_effects = (basis @ (by_value / (spectrum[:, None] + FACET_RIDGE))).astype(np.float32)
 
@@ -79,17 +76,17 @@ class PeerSource(KnowledgeSource):
         self._scales = np.ones_like(scales) if liked else scales
 
     def score(self, queries: Queries, weights: Floats, items: slice) -> Floats:
-        features = queries.features
-        scores = (features @ self.value_effects) @ self._having[items].T
-        scores *= weights[:, 2:] @ self._scales[:, items]
-        if weights[:, :2].any():
-            effects, used = self.effects[:, :, items], features.any(0).nonzero()[0]
-            if (weights[:, :2] == weights[0, :2]).all():  # then one product serves for both ridges
-                blended = weights[0, :2] @ effects[:, used].reshape(2, -1)
-                own = features[:, used] @ blended.reshape(len(used), effects.shape[2])
-            else:
-                own = sum((features * weights[:, [ridge]]) @ effects[ridge] for ridge in range(2))
-            scores[:, : effects.shape[2]] += own
+        features, effects = queries.features, self.effects[:, :, items]
+        if np.count_nonzero(weights[:, 2:]):
+            scores = (features @ self.value_effects) @ self._having[items].T
+            scores *= weights[:, 2:] @ self._scales[:, items]
+        else:
+            scores = np.zeros((queries.count, items.stop - items.start), np.float32)
+        # One person has few of the features, so only those rows are read.
+        used = features[0].nonzero()[0] if queries.count == 1 else slice(None)
+        for ridge, own in enumerate(effects):
+            if np.count_nonzero(weights[:, ridge]):
+                scores[:, : own.shape[1]] += (features[:, used] * weights[:, ridge, None]) @ own[used]
         return scores
 
     def explain(self, queries: Queries, person: int, weights: Floats, items: Ints) -> ItemReasons:
