@@ -26,6 +26,8 @@ WordReader = Callable[[str], str | None]
 BLANK = "the cell is blank"
 _MEANS_UNKNOWN = "stands for unknown"
 _DASHES = ("-", "–", "—")
+_DOUBTED = re.compile(r".*\bn/a\b.*|(.*\s)?\?+(\s.*)?|[\w-]+\?+")
+_LOOSE_SEPARATOR = re.compile(r"\s*[/+&()]\s*| and ")  # these part no values, but may hide a placeholder
 # UTF-8 that was once read as Windows-1252, or a letter that was lost on the way.
 _GARBLED = re.compile(r"[ÂÃ][\x80-\xbf–—‘-„…‰œŸ]|â[€‚]|\ufffd|^[^\W\d]+\?+[^\W\d]+$")
 _EMPTY_LIST = r"^(\[\s*\]|\{\s*\})$"
@@ -158,7 +160,8 @@ def read_word_in_cell(word: str, dash_is_empty: bool = False) -> str | None:
     key = fold(word)
     if key == "none" or (dash_is_empty and word in _DASHES):
         return None
-    if is_placeholder(word):
+    pieces = {key, *_LOOSE_SEPARATOR.split(key)}
+    if key in UNKNOWN or any(is_placeholder(each) or _DOUBTED.fullmatch(each) for each in pieces):
         raise ValueError(f"{quote(word)} {_MEANS_UNKNOWN}")
     if _GARBLED.search(word):
         raise ValueError(f"{quote(word)} has letters garbled by a wrong encoding")

@@ -20,15 +20,13 @@ _PLACEHOLDER = re.compile(
     r"|(do not|don'?t) know|no (data|idea|info(rmation)?)|(not( yet)?|to be) "
     r"(known|sure|specified|available|stated|given|checked|tested|confirmed|listed|provided)"
     r"|(please )?(see|check|ask)( the| our)? (label|packag\w+|staff|us)"
-    r"|n\.\s?a\.?|n/k|.*\bn/a\b.*|#[a-z/0]+[!?]|[-—_.]+|<na>|\\n|nat|blank|(.*\s)?\?+(\s.*)?|[\w-]+\?+"
+    r"|n\.\s?a\.?|n/k|#[a-z/0]+[!?]|[-—_.?]+|<na>|\\n|nat|blank"
 )
-_LOOSE_SEPARATOR = re.compile(r"\s*[/+&()]\s*| and ")  # these part no values, but may hide a placeholder
 
 
 def is_placeholder(word: str) -> bool:
-    """Whether an undeclared member of a set says, wholly or in part, that its writer does not know."""
-    key = fold(word)
-    return key in UNKNOWN or any(map(_PLACEHOLDER.fullmatch, {key, *_LOOSE_SEPARATOR.split(key)}))
+    """Whether an undeclared member of a set says no more than that its writer does not know."""
+    return _PLACEHOLDER.fullmatch(fold(word)) is not None
 
 
 def is_unknown(raw: object) -> bool:

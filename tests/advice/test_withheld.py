@@ -406,3 +406,8 @@ def test_undeclared_events_are_reported_and_a_misspelt_one_lifts_no_ban(write, r
     write("events.csv", "user,event\nann,had_reaction\nbob,had_reacton\n")
     said = run("recommend", kb, "--user", "bob")
     assert said.exit_code == 1 and 'did you mean "had_reaction"' in said.stderr
+
+
+@pytest.mark.parametrize("answer", ["peanuts?", "peanuts (not sure)"])
+def test_a_doubtful_answer_still_counts_for_what_it_names(menu, answer):
+    assert offered(menu(frame(["milk", "peanuts"]), RULES["overlaps"][0]), {"allergies": answer}) == ["i00"]
