@@ -30,14 +30,22 @@ class Data:
     folder: Path | None = None  # stands in for the YAML's folder
     given: Mapping[str, "TableSource"] = field(default_factory=dict)  # by role, and "fitted"
     declared: Mapping[str, Any] = field(default_factory=dict)  # what overrides the YAML's keys of those names
+    read: Mapping[str, "Table"] = field(
+        default_factory=dict
+    )  # by role, tables that need no reading or joining
 
     def replacing(self, **keywords: Any) -> "Data":
         """With the keywords of `load`. None leaves things as they are."""
         given = {key: each for key, each in keywords.items() if each is not None}
         declared = {key: given.pop(key) for key in _DECLARATIONS if key in given}
         folder = Path(given.pop("data")) if "data" in given else self.folder
+        read = {role: table for role, table in self.read.items() if role not in given}
         return replace(
-            self, folder=folder, given={**self.given, **given}, declared={**self.declared, **declared}
+            self,
+            folder=folder,
+            given={**self.given, **given},
+            declared={**self.declared, **declared},
+            read=read,
         )
 
     def layout(self, role: Role) -> DataFile:
@@ -61,8 +69,8 @@ class Data:
         raise InputError(f"{paths[-1]}: there is no such file; it is named at {named}{mend}")
 
     def table(self, role: Role) -> "Table | None":
-        if (source := self.source(role)) is None:
-            return None
+        if role in self.read or (source := self.source(role)) is None:
+            return self.read.get(role)
         from ..tables import read_table
 
         table = read_table(source, **self._options(role, source))

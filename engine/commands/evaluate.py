@@ -8,7 +8,7 @@ import click
 
 from ..evaluation.protocols import PROTOCOLS, evaluate, protocol_named
 from ..text import quote
-from . import models, options
+from . import models, options, stores
 from .outputs import check_output
 from .terminal import console, progress, say, show, show_json, show_table
 
@@ -31,7 +31,8 @@ def _sizes(_context: click.Context, _option: click.Parameter, written: str | Non
 
 
 @click.command("evaluate")
-@click.argument("source", metavar="RATINGS", type=options.FILE)
+@click.argument("source", metavar="[RATINGS]", type=options.FILE, required=False)
+@stores.option("Take the events that a server has kept, in place of RATINGS.")
 @click.option(
     "-m", "--method", "methods", multiple=True, help="Such as ib or item-knn:k=40; repeat it to compare."
 )
@@ -81,7 +82,7 @@ def _sizes(_context: click.Context, _option: click.Parameter, written: str | Non
 @options.as_json
 def command(
     data: models.RatingsSource, methods: tuple[str, ...], protocol: str | None, plot: Path | None,
-    force: bool, as_json: bool, **given: Any,
+    force: bool, as_json: bool, store: str | None, **given: Any,
 ) -> None:  # fmt: skip
     """Compare methods of collaborative filtering on your ratings.
 
@@ -91,13 +92,20 @@ def command(
     """
     given = {name: value for name, value in given.items() if value not in (None, ())}
     protocol = _protocol(protocol, given)
+    if log := stores.read_log(store, "RATINGS", data.source):
+        from ..tables.ratings import read_ratings
+
+        weights = log.weights | data.declared.get("feedback", {})
+        data.ratings = read_ratings(log.joined, **(data.declared | {"feedback": weights}))
+        if protocol == "cold-start" and log.users.width > 1:
+            given.setdefault("users", log.users)
     if plot is not None:
         from ..evaluation.plots import check_name, save_plot
 
         check_output(plot, force)
         check_name(plot)
     report = _run(data, methods, protocol, given)
-    report.title = f"{data.source.name}. {report.title}"
+    report.title = f"{'The store' if log else data.source.name}. {report.title}"
     if as_json:
         show_json(report.to_dict())
     else:

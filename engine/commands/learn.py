@@ -9,7 +9,7 @@ import click
 
 from ..errors import InputError
 from ..text import counted, listing, quote
-from . import options
+from . import options, stores
 from .outputs import FURTHER_INPUTS, check_output
 from .terminal import interactive, say, show, show_json, show_table
 
@@ -60,9 +60,9 @@ def _join_option(kind: str) -> Any:
     "--ratings",
     type=options.FILE,
     metavar="FILE",
-    required=True,
     help="User, item, rating. A survey or a joined log needs no --users.",
 )
+@stores.option("Learn from what a server has kept, in place of --ratings.")
 @click.option("--items", type=options.FILE, metavar="FILE", help="An id, a name, and a column per facet.")
 @click.option(
     "-o", "--output", type=options.FILE, metavar="KB", required=True, help="The YAML file to write."
@@ -102,11 +102,19 @@ def _join_option(kind: str) -> Any:
 @options.force
 @options.as_json
 def command(
-    output: Path, yes: bool, force: bool, as_json: bool, declared: dict[str, Any], **given: Any
+    output: Path,
+    yes: bool,
+    force: bool,
+    as_json: bool,
+    store: str | None,
+    declared: dict[str, Any],
+    **given: Any,
 ) -> None:
     """Propose stereotypes from users and their ratings."""
     from ..authoring.learn.learning import learn
 
+    if log := stores.read_log(store, "--ratings", given["ratings"]):
+        given["ratings"], declared["feedback"] = log.joined, log.weights | declared.get("feedback", {})
     check_output(output, force)
     asking = interactive() and not yes and not as_json
     proposal = learn(**given, **declared)

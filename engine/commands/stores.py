@@ -1,13 +1,16 @@
 """The store, as every command takes it."""
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
 from . import options
+from .outputs import FURTHER_INPUTS
 
 if TYPE_CHECKING:
+    from ..authoring.stored import StoredLog
     from ..store import Store
 
 
@@ -16,13 +19,25 @@ def option(help: str, required: bool = False) -> Callable[[options.Command], opt
     return click.option("--store", metavar="FILE|URL", required=required, help=help)
 
 
-def need_libraries() -> None:
-    options.need_extra("serve", "sqlalchemy", "alembic")
-
-
 def opened(location: str) -> "Store":
     """A store that exists. It is closed when the command ends."""
-    need_libraries()
+    options.need_extra("serve", "sqlalchemy", "alembic")
     from ..store import Store
 
-    return click.get_current_context().with_resource(Store(location, create=False))
+    context = click.get_current_context()
+    context.meta.setdefault(FURTHER_INPUTS, []).append(Path(location))
+    return context.with_resource(Store(location, create=False))
+
+
+def read_log(location: str | None, rival: str, given: object, needed: bool = True) -> "StoredLog | None":
+    """None without --store. `given` is the value of `rival`, the parameter for a file in its place."""
+    if location is not None and given is not None:
+        raise click.UsageError(f"give {rival} or --store, not both")
+    if location is None:
+        if needed and given is None:
+            raise click.UsageError(f"Missing {rival}; or give --store")
+        return None
+    store = opened(location)
+    from ..authoring.stored import StoredLog
+
+    return StoredLog.read(store)

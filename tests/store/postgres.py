@@ -7,6 +7,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+import psutil
 import psycopg
 
 
@@ -38,6 +39,10 @@ class PostgresServer:
     def stop(self):
         """As in a crash: without a checkpoint."""
         self._run("pg_ctl", "stop", "-m", "immediate")
+
+    def processes(self):
+        first = psutil.Process(int((self.folder / "data" / "postmaster.pid").read_text().split()[0]))
+        return [first, *first.children()]
 
     def remove(self):
         self.stop()
