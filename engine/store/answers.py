@@ -71,7 +71,7 @@ class AnswerLog:
         self._database, self._insert = database, database.insert_new(answers)
         self._waiting: deque[dict[str, object]] = deque(maxlen=database.settings.backlog)
         self._changed = threading.Condition()
-        self._added = self._written = 0
+        self._added = self._written = self._failures = 0
         self._behind = self._closed = False
         self._writer: threading.Thread | None = None
 
@@ -118,10 +118,11 @@ class AnswerLog:
         return [LoggedAnswer.from_row(row) for row in self._database.page_after(answers, seq)]
 
     def _await_writer(self, seconds: float) -> bool:
-        wanted = self._added
-        done = self._changed.wait_for(lambda: self._written >= wanted, seconds)
-        self._behind |= not done
-        return done
+        # The first failure may be of an attempt that began before the database came back.
+        wanted, hopeless = self._added, self._failures + 2
+        self._changed.wait_for(lambda: self._written >= wanted or self._failures >= hopeless, seconds)
+        self._behind |= self._written < wanted
+        return self._written >= wanted
 
     def _write_forever(self) -> None:
         while True:
@@ -133,7 +134,9 @@ class AnswerLog:
             try:
                 self._write(rows)
             except StoreUnavailableError:
-                self._behind = True
+                with self._changed:
+                    self._behind, self._failures = True, self._failures + 1
+                    self._changed.notify_all()
                 time.sleep(self._database.settings.retry_after)
                 continue
             with self._changed:

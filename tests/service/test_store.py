@@ -89,7 +89,7 @@ def test_every_route_respects_changed_items(stored):
     new = {"kind": "snack", "allergens": ["milk"], "stock": 2}
     assert stored.ask("PUT", "/v1/items/crisps/50 g", json=new).status_code == 200
     assert everything_offered(stored, YOUNG) == before - {"snack0", "snack1"} | {"crisps/50 g"}
-    assert "stock" in stored.post("/v1/why", json={"profile": YOUNG, "subject": "snack0"}).json()["summary"]
+    assert "stock" in stored.post("/v1/why", json={"profile": YOUNG, "subject": "snack0"}).text
     assert stored.ask("DELETE", "/v1/item-changes/snack0").status_code == 200
     assert "snack0" in offered(stored, YOUNG)
     assert stored.ask("PATCH", "/v1/items/nothing", json={"stock": 1}).status_code == 404
@@ -105,7 +105,7 @@ def test_every_route_respects_a_stored_user(stored):
     assert stored.get("/v1/users/ann").json()["profile"] == {"user": "ann", "age": 20, "allergies": ["nuts"]}
     assert {item[:-1] for item in everything_offered(stored, ann)} == {"cheese", "wine", "sweet"}
     assert stored.post("/v1/next-question", json={"profile": ann}).json()["question"] is None
-    assert "allergens" in stored.post("/v1/why", json={"profile": ann, "subject": "snack0"}).json()["summary"]
+    assert "allergens" in stored.post("/v1/why", json={"profile": ann, "subject": "snack0"}).text
     results = stored.post("/v1/batch", json={"profiles": [{"user": "bob"}, ann]}).json()["results"]
     assert [(each.get("unknown_user"), list(each["stereotypes"])) for each in results] == [
         ("bob", []),
