@@ -30,6 +30,11 @@ ROUNDS, USERS, LIST = 5, 2_000, 5
 BATCH, BATCHES = 1_000, 20
 SIZES = (1_000_000, 10_000_000)
 COLUMNS = "seq, id, time, answer, user_id, item, event, rating"
+CATCH_UP = """
+import sys, grundy
+with grundy.LiveAdvisor(grundy.load(sys.argv[1]), sys.argv[2]) as live:
+    live.refresh()
+"""
 
 
 @contextmanager
@@ -161,7 +166,7 @@ def seed_store(source: Path, path: Path) -> None:
 
 
 def grow(path: Path, events: int) -> None:
-    """Copies the first answers and their events under new ids, until there are so many. A user has ten answers."""
+    """Copies the first answers and their events under new ids, up to so many. A user has ten answers."""
     with closing(sqlite3.connect(path)) as connection:
         connection.executescript(
             "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA cache_size = -500000"
@@ -172,13 +177,15 @@ def grow(path: Path, events: int) -> None:
             connection.execute(
                 f"""INSERT INTO grundy_answers (seq, id, time, user_id, person, revision, variant, knowledge,
                     rival, items, stereotypes, profile, details)
-                SELECT (SELECT max(seq) FROM grundy_answers) + seq, {tag} id, time, {user}, person / 4 + {copy // 10},
-                    revision, variant, knowledge, rival, items, stereotypes, profile, details
+                SELECT (SELECT max(seq) FROM grundy_answers) + seq, {tag} id, time, {user},
+                    person / 4 + {copy // 10}, revision, variant, knowledge, rival, items, stereotypes,
+                    profile, details
                 FROM grundy_answers WHERE seq <= {USERS}"""
             )
             connection.execute(
                 f"""INSERT INTO grundy_events ({COLUMNS})
-                SELECT (SELECT max(seq) FROM grundy_events) + seq, {tag} id, time, {tag} answer, {user}, item, event, rating
+                SELECT (SELECT max(seq) FROM grundy_events) + seq, {tag} id, time, {tag} answer, {user},
+                    item, event, rating
                 FROM grundy_events WHERE seq <= {2 * USERS}"""
             )
         for name in ("grundy_answers", "grundy_events"):
@@ -201,12 +208,13 @@ def _command(*arguments: object) -> str:
 def at_scale(folder: Path) -> str:
     source, path, profiles = stocked(folder), folder / "large.db", generated.profiles(300)
     seed_store(source, path)
-    catch_up = f"import grundy; kb = grundy.load({str(source)!r}); live = grundy.LiveAdvisor(kb, {str(path)!r}); live.refresh(); live.close()"
     columns = {}
     for size in (2 * USERS, *SIZES):
         grow(path, size)
         figures = columns[f"{size:,} events"] = {"the file": f"{path.stat().st_size / 1e6:,.0f} MB"}
-        figures["learning from the events added since the last column"] = _command("-c", catch_up)
+        figures["learning from the events added since the last column"] = _command(
+            "-c", CATCH_UP, source, path
+        )
         figures["`grundy report`"] = _command("-m", "grundy", "report", source, "--store", path)
         start = time.perf_counter()
         with server_process(source, "--store", path) as process, process.connect() as client:
