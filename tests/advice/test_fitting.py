@@ -199,6 +199,14 @@ def test_each_row_counts_in_its_situation(write, tmp_path, goal):
     assert kb.session().next_question() is None
 
 
+def test_a_situation_is_not_saved_with_the_profile(write, run, tmp_path):
+    path = write(
+        "kb.yaml", "attributes: {age: {type: number}, rainy: {type: boolean, context: true}}\n" + NOTHING
+    )
+    run("consult", path, "--set", "age=30", "--set", "rainy=yes", "--save", tmp_path / "me.json")
+    assert json.loads((tmp_path / "me.json").read_text()) == {"age": 30}
+
+
 class Hunch(grundy.KnowledgeSource):
     """Favours the items whose number leaves a given remainder."""
 
