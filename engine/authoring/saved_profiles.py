@@ -29,7 +29,7 @@ class ProfileSaver:
         self.original = read_text(path, MOST_BYTES) if in_place else None
 
     def save(self, profile: PlainProfile) -> None:
-        # A situation is no trait of the person, so it stays only where they wrote it into this file themselves.
+        # A situation is no trait, so it stays only where the person wrote it into this file.
         passing = {name for name, each in self.reader.knowledge.attributes.items() if each.context}
         passing -= set(map(self.reader.key, _entries(_root(self.original)))) if self.original else set()
         profile = self._with_dates({key: each for key, each in profile.items() if key not in passing})
