@@ -147,9 +147,8 @@ class Data:
 
         beside = [Path(source).parent] if role in self.given and isinstance(source, str | os.PathLike) else []
         paths = ((side, self._path(role, side, beside)) for side in self.layout(role).join)
-        return [
-            read_table(path, **self._reading(side, path), doubt_padding=True) for side, path in paths if path
-        ]
+        rows: dict[str, Any] = {"doubt_padding": True, "bear_long_rows": role == "items"}
+        return [read_table(path, **self._reading(side, path), **rows) for side, path in paths if path]
 
     @staticmethod
     def joined(role: Role, table: "Table", sides: list["Table"], replaced: bool = True) -> "Table":

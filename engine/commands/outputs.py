@@ -24,7 +24,7 @@ def check_output(path: Path | None, force: bool, resumed: Path | None = None) ->
     context = click.get_current_context()
     named = [each for each in _named_paths(context) if each is not path and each is not resumed]
     try:
-        refuse_input(path, [*named, *(_knowledge_files(context, named) if path.exists() else ())])
+        refuse_input(path, [*named, *(_knowledge_files(context, named) if path.resolve().exists() else ())])
     except InputError as error:
         raise click.UsageError(str(error)) from None
     claim_output(path, force or resumed is not None)
@@ -32,7 +32,7 @@ def check_output(path: Path | None, force: bool, resumed: Path | None = None) ->
 
 def claim_output(path: Path, force: bool) -> None:
     """`check_output` for a command that has no inputs."""
-    if path.exists() and not force:
+    if path.resolve().exists() and not force:
         raise InputError(f"{path} already exists; choose another name, or pass --force to overwrite it")
     click.get_current_context().with_resource(overwriting(path, allowed=force))
 

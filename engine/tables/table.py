@@ -129,6 +129,8 @@ class Table:
         """The fault of one cell, whose `index` counts this table's rows from 0, or of a whole column."""
         if column in self.joined and index is not None:
             return self.joined[column].error(index, cause)
+        if index is not None and self.rows[int(index)] in self.long_rows:
+            cause = "the row has too many cells; put double quotes around a cell with several values"
         row = "" if index is None else f" row {self.rows[int(index)]},"
         return InputError(
             f"{self.name},{row} column {quote(self.written.get(column, column))}: {cause}", column

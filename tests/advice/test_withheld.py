@@ -411,3 +411,12 @@ def test_undeclared_events_are_reported_and_a_misspelt_one_lifts_no_ban(write, r
 @pytest.mark.parametrize("answer", ["peanuts?", "peanuts (not sure)"])
 def test_a_doubtful_answer_still_counts_for_what_it_names(menu, answer):
     assert offered(menu(frame(["milk", "peanuts"]), RULES["overlaps"][0]), {"allergies": answer}) == ["i00"]
+
+
+def test_a_long_row_of_a_side_table_costs_only_its_item(menu, write):
+    joined = "data: {items: {file: items.csv, join: [{file: more.csv}]}}"
+    write("more.csv", "id,allergens\nbar,milk,peanuts\ntea,milk\n")
+    assert offered(menu("id,price\nbar,1\ntea,2\n", data=joined)) == ["tea"]
+    write("more.csv", "allergens,id\nmilk,peanuts,bar\nmilk,tea\n")
+    with pytest.raises(grundy.InputError, match=r"row 2.*too many cells"):
+        offered(menu("id,price\nbar,1\ntea,2\n", data=joined))

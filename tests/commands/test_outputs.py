@@ -32,6 +32,7 @@ def folder(tmp_path, monkeypatch):
         "batch travel people.csv --data kb -o kb/ratings.csv",
         "fit kb/ratings.csv -o kb/ratings.csv",
         "fit kb -o kb/tests.yaml",
+        "fit kb -o nowhere/../kb/ratings.csv",
         "recommend kb/ratings.csv -o kb/ratings.csv",
         "merge kb travel -o kb/travel.yaml",
         "consult kb --save kb/travel.yaml",
