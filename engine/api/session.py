@@ -2,22 +2,24 @@
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, nullcontext
+from copy import deepcopy
 from dataclasses import replace
 from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 from ..errors import InputError
+from ..frames.dates import today
 from ..frames.profile import History, Profile, as_pairs
 from ..frames.scalars import is_unknown
 from ..inference import explanations
 from ..inference.explanations import Explanation
-from ..inference.interpreter import InterpretedRun
 from ..inference.live import Run, pooled_run
 from ..inference.model import Model
 from ..inference.questions import Question, attribute_questions, tie_questions
 from ..inference.run import BaseRun
-from ..inference.slicing import slice_for
+from ..inference.slicing import slice_for, slice_in_play
 from ..inference.steps import Rules
+from ..inference.undecided import FormulaRun
 from ..recommendation import Recommendation
 from ..text import as_id, fold, quote, suggest
 from .loaded import LoadedKnowledge
@@ -32,9 +34,9 @@ ABOUT_ITEM = "item: "  # begins the key of a question
 class Session:
     """What is known about one person, and what follows from it. No conclusion outlives its grounds.
 
-    The model and the questions come from the interpreter, and explanations from an Experta run on the part
-    of the knowledge in question. With rules of its own, or once `engine` has been read, a session runs
-    Experta on all the knowledge at each change instead, and reads everything from that.
+    The model and the explanations come from Experta, which fires on the part of the knowledge that they
+    need. The questions come from the Boolean formulas. With rules of its own, or once `engine` has been
+    read, a session runs Experta on all the knowledge at each change instead, and reads everything from that.
     """
 
     def __init__(
@@ -43,6 +45,7 @@ class Session:
         self.kb, self._rules = kb, rules
         self.skipped: set[str] = set()  # the keys of questions that are not to be asked again
         self._engine = rules(kb.knowledge) if rules else None
+        self._model: tuple[object, Model] | None = None  # with what it was concluded from
         self._set_person(kb.profile(profile := as_pairs(profile)))
         self._told = self._own_words(profile)
         self._note_unknowns(profile)
@@ -73,19 +76,16 @@ class Session:
         self._engine = self.run.engine
         return self._engine
 
-    def _any_run(self) -> BaseRun:
-        if self._run is None:
-            self._run = InterpretedRun(self.kb.knowledge, self.person, self.stated)
-        return self._run
-
     def _run_on(
-        self, stereotypes: Collection[str] = (), values: Collection[tuple[str, str]] = ()
+        self, stereotypes: Collection[str] = (), values: Collection[tuple[str, str]] | None = ()
     ) -> AbstractContextManager[Run]:
-        """A run of Experta that has all the facts about these subjects."""
+        """A run of Experta that has all the facts about these subjects; None stands for the whole model."""
         if isinstance(self._run, Run):
             return nullcontext(self._run)
-        part = slice_for(self.kb.knowledge, self.person, stereotypes, values)
-        return pooled_run(part, self.kb.reader, self.person)
+        knowledge, person = self.kb.knowledge, self.person
+        if values is None:
+            return pooled_run(slice_in_play(knowledge, person), self.kb.reader, person)
+        return pooled_run(slice_for(knowledge, person, stereotypes, values), self.kb.reader, person)
 
     @property
     def profile(self) -> dict[str, Any]:
@@ -98,7 +98,14 @@ class Session:
 
     @property
     def model(self) -> Model:
-        return self._any_run().model()
+        if isinstance(self._run, Run):
+            return self._run.model()
+        # The history plays no part, so a question about an item costs no new run.
+        grounds = self.person.attributes, self.person.claims, self.person.rejects, self.stated, today()
+        if self._model is None or self._model[0] != grounds:
+            with self._run_on(values=None) as run:
+                self._model = grounds, run.model()
+        return deepcopy(self._model[1])
 
     def restart(self, profile: Mapping[str, Any]) -> None:
         """Replace all that is known. A refused profile alters nothing."""
@@ -164,7 +171,7 @@ class Session:
 
     def questions(self) -> Iterator[Question]:
         """All that is still worth asking, best first: attributes, then ties."""
-        run = self._any_run()
+        run = self._run = self._run or FormulaRun(self.kb.knowledge, self.person, self.stated)
         required = self.kb.requirements.wanted(run.case) if self.kb.requirements else {}
         asked = chain(attribute_questions(run, required), tie_questions(run))
         return (question for question in asked if question.key not in self.skipped)
@@ -194,7 +201,10 @@ class Session:
         from ..advice.offers import Offers
 
         if self._offers is None:
-            self._offers = Offers(self.kb.advice, self.person, self.model, self.stated)
+            # The kernel gives the same model far sooner, but is not worth loading for one person.
+            by_kernel = "compiled" in vars(self.kb) and not isinstance(self._run, Run)
+            model = self.kb.compiled.infer(self.person) if by_kernel else self.model
+            self._offers = Offers(self.kb.advice, self.person, model, self.stated)
         return self._offers
 
     def recommend(self, n: int = 10) -> list[Recommendation]:
@@ -244,7 +254,8 @@ class Session:
         """Explain a stereotype, a facet, "facet.value", "sources" or an item; by default the model."""
         knowledge = self.kb.knowledge
         if subject is None:
-            return explanations.why_everything(self.run)
+            with self._run_on(values=None) as run:
+                return explanations.why_everything(run)
         subject = str(subject) if value is None else f"{subject}.{value}"
         if name := knowledge.stereotype_names.find(subject):
             with self._run_on(stereotypes=[name]) as run:
@@ -306,7 +317,7 @@ class Session:
 
     def report(self, n: int = 10) -> dict[str, Any]:
         """What `consult --json` prints. It has `recommendations` if there are items."""
-        parts = self.why().parts  # first, so that its run of Experta serves the rest too
+        parts = explanations.why_everything(self.run).parts  # first, so that this run serves the rest too
         report = self.model.to_dict()
         kinds = {"stereotypes": "stereotype", "beliefs": "belief"}
         explained: dict[str, Any] = {

@@ -1,5 +1,6 @@
 """A knowledge base as flat tables for the kernel."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 from ..frames.knowledge import Knowledge
 from .circuit import NEVER, Circuit, GateLogic, Gates
 from .derived import StaticRelations, static_relations
+from .formulas import Booleans, Formulas
 
 Indices = NDArray[np.uint32]
 
@@ -71,77 +73,68 @@ def _ragged(rows: Iterable[Sequence[int]]) -> Indices:
     return _indices([*offsets, *(entry for row in rows for entry in row)])
 
 
-class Wiring:
-    """Steps 1 and 8 are pure logic, so they become wires of the circuit."""
+class GateFormulas(Formulas):
+    """The Boolean formulas as gates of a circuit: each Boolean is a literal."""
 
-    def __init__(self, knowledge: Knowledge, circuit: GateLogic, like: StaticRelations | None = None) -> None:
-        self.knowledge = knowledge
-        self.derived, self.circuit = static_relations(knowledge, like), circuit
+    def __init__(self, knowledge: Knowledge, circuit: GateLogic) -> None:
+        self.circuit = circuit
         self.order = sorted(knowledge.stereotypes, key=lambda name: (-knowledge.rank(name), name))
-        lineage = self.derived.lineage
-        #: Literals: `is_not` removes the stereotype; it is claimed; each of its triggers is true.
-        self.removed = {
-            name: circuit.any(2 * circuit.rejects[each] for each in lineage[name][::-1])
-            for name in self.order
-        }
-        self.claimed = {
-            name: circuit.both(2 * circuit.claims[name], self.removed[name] ^ 1) for name in self.order
-        }
-        self.fired = {
-            name: [circuit.surely(trigger.when) for trigger in knowledge.stereotypes[name].triggers]
-            for name in self.order
+        triggers = {name: [each.when for each in knowledge.stereotypes[name].triggers] for name in self.order}
+        #: The literal of each of a stereotype's triggers.
+        self.fired = {name: list(map(circuit.surely, own)) for name, own in triggers.items()}
+        super().__init__(
+            knowledge,
+            {name: self.any(own) for name, own in self.fired.items()},
+            {name: 2 * circuit.claims[name] for name in self.order},
+            {name: 2 * wire for name, wire in circuit.rejects.items()},
+        )
+        forbidding = self.derived.forbidding
+        possible = {
+            name: self.any(circuit.surely(when, False) ^ 1 for when in own)
+            for name, own in triggers.items()
+            if forbidding[name]
         }
         #: The literal that puts a stereotype's `forbids` in force.
-        self.in_force: dict[str, int] = {}
+        self.in_force = Booleans[str]()
+        for _, name, certain, undecided in self.forbidding(possible):
+            self.in_force[name] = self.any([self.in_force[name], certain, undecided])
+        bans = defaultdict(list)
+        for name, literal in self.in_force.items():
+            for facet, value, _ in knowledge.stereotypes[name].forbids:
+                bans[facet, value].append(literal)
         #: The literal that puts each (facet, value) under a ban.
-        self.bans = self._bans()
+        self.bans = {ban: self.any(bans[ban]) for ban in sorted(bans)}
 
-    def _bans(self) -> dict[tuple[str, str], int]:
-        circuit, stereotypes = self.circuit, self.knowledge.stereotypes
+    def any(self, booleans: Iterable[int]) -> int:
+        return self.circuit.any(booleans)
 
-        def refuted(name: str) -> list[int]:
-            return [circuit.surely(trigger.when, False) for trigger in stereotypes[name].triggers]
+    def both(self, one: int, other: int) -> int:
+        return self.circuit.both(one, other)
 
-        in_force = self.in_force
-        for name in self.order:
-            if not (banning := [each for each in self.derived.lineage[name] if stereotypes[each].forbids]):
-                continue
-            applies = circuit.any([2 * circuit.claims[name], *self.fired[name]])
-            # A true trigger is not refuted either, but it applies anyway.
-            undecided = circuit.both(circuit.all(refuted(name)) ^ 1, self.removed[name] ^ 1)
-            for ancestor in banning:
-                ruled_out = circuit.all(refuted(ancestor) or [NEVER])
-                held = [in_force.get(ancestor, NEVER), applies, circuit.both(undecided, ruled_out ^ 1)]
-                in_force[ancestor] = circuit.any(held)
-        bans: dict[tuple[str, str], int] = {}
-        for name, literal in in_force.items():
-            for facet, value, _ in stereotypes[name].forbids:
-                bans[facet, value] = circuit.any([bans.get((facet, value), NEVER), literal])
-        return dict(sorted(bans.items()))
+    def unless(self, one: int, other: int) -> int:
+        return self.circuit.both(one, other ^ 1)
 
 
-class Compilation(Wiring):
-    """Steps 2 to 7 become the kernel's tables."""
+class Compilation(GateFormulas):
+    """Steps 1 and 8 become wires of the kernel's circuit, and steps 2 to 7 its tables."""
 
     circuit: Circuit
 
     def __init__(self, knowledge: Knowledge, like: StaticRelations | None = None) -> None:
-        super().__init__(knowledge, Circuit(knowledge), like)
+        static_relations(knowledge, like)  # now, while `like` is at hand to save work
+        super().__init__(knowledge, Circuit(knowledge))
         #: Each stereotype's triggers by index, in the order of their entries: the least probable first.
         self.triggers = {
             name: sorted(range(len(each.triggers)), key=lambda at: each.triggers[at].probability)
             for name, each in knowledge.stereotypes.items()
         }
         #: Each stereotype's ratings, in the order of the tables. A rating of 0 has no place there.
-        self.rated = [
-            [(name, each) for each in knowledge.stereotypes[name].ratings if each.rating]
-            for name in self.order
-        ]
+        self.rated = list(map(self.stated, self.order))
 
     def _entries(self, ranks: list[int]) -> list[tuple[int, int, int, float]]:
         entries = [(self.claimed[name], at, ranks[-1], 1.0) for at, name in enumerate(self.order)]
         for at, name in enumerate(self.order):
-            free = self.circuit.any([self.removed[name], 2 * self.circuit.claims[name]]) ^ 1
+            free = self.any([self.removed(name), self.claims[name]]) ^ 1
             for index in self.triggers[name]:
                 chance = self.knowledge.stereotypes[name].triggers[index].probability
                 entries.append((self.circuit.both(self.fired[name][index], free), at, ranks[at], chance))

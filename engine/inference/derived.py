@@ -38,6 +38,10 @@ class StaticRelations:
             if like
             else {name: [fact["other"] for fact in engine.find(Opposes, stereotype=name)] for name in names}
         )
+        #: Those of its lineage that forbid something.
+        self.forbidding = {
+            name: [each for each in lineage if names[each].forbids] for name, lineage in self.lineage.items()
+        }
         sides = {
             kind: [fact["side"] for fact in engine.find(ConflictSide, kind=kind)]
             for kind in set(kinds.values())
@@ -73,7 +77,7 @@ _DERIVED: WeakKeyDictionary[Knowledge, StaticRelations] = WeakKeyDictionary()
 
 
 def static_relations(knowledge: Knowledge, like: StaticRelations | None = None) -> StaticRelations:
-    """StaticRelations once for each knowledge base, for the kernel, the interpreter and the SAT encoding."""
+    """Derived once for each knowledge base, for the kernel and the Boolean formulas."""
     if knowledge not in _DERIVED:
         _DERIVED[knowledge] = StaticRelations(knowledge, like)
     return _DERIVED[knowledge]

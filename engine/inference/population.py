@@ -1,4 +1,4 @@
-"""The interpreter for a table of people: what the advisor learns from, without loading Numba."""
+"""The Boolean formulas on a table of people: what the advisor learns from, without loading Numba."""
 
 from functools import cached_property, reduce
 from operator import or_
@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from ..frames.knowledge import Knowledge
 from .batch_conditions import BatchEvaluator
-from .interpreter import Resolution
+from .formulas import Formulas
 from .people import People
 
 
@@ -16,7 +16,7 @@ class PopulationRun:
     """The active stereotypes of many people, and the beliefs that these give before any `prefers`."""
 
     def __init__(self, knowledge: Knowledge, people: People) -> None:
-        self.knowledge, self._count, crowd = knowledge, len(people), BatchEvaluator(knowledge, people)
+        self.knowledge, self._count, batch = knowledge, len(people), BatchEvaluator(knowledge, people)
         #: The rows of `active` and `probabilities`.
         self.stereotypes = list(knowledge.stereotypes)
         #: The rows of `beliefs`: the indices in `knowledge.values` of those that some stereotype rates.
@@ -28,17 +28,17 @@ class PopulationRun:
             }
         )
         self._fired = {
-            name: [self._bitset(crowd.fires(trigger.when)) for trigger in stereotype.triggers]
+            name: [self._bitset(batch.fires(trigger.when)) for trigger in stereotype.triggers]
             for name, stereotype in knowledge.stereotypes.items()
         }
         triggered = {name: reduce(or_, fired, 0) for name, fired in self._fired.items()}
         claims, rejects = (
-            {name: self._bitset(crowd.naming(key, name)) for name in self.stereotypes}
+            {name: self._bitset(batch.naming(key, name)) for name in self.stereotypes}
             if key in people.columns
             else {}
             for key in ("is", "is_not")
         )
-        self._steps = Resolution(knowledge, triggered, claims, rejects)
+        self._formulas = Formulas(knowledge, triggered, claims, rejects)
 
     def _bitset(self, mask: NDArray[np.bool_]) -> int:
         return int.from_bytes(np.packbits(mask, bitorder="little").tobytes(), "little")
@@ -50,7 +50,7 @@ class PopulationRun:
     @cached_property
     def active(self) -> NDArray[np.bool_]:
         """[stereotype, person]"""
-        rows = [self._mask(self._steps.active.get(name, 0)) for name in self.stereotypes]
+        rows = [self._mask(self._formulas.inheritance.active[name]) for name in self.stereotypes]
         return np.array(rows, bool).reshape(len(rows), self._count)
 
     @cached_property
@@ -58,13 +58,13 @@ class PopulationRun:
         """[stereotype, person]; 0 where it is not active."""
         probabilities = np.zeros((len(self.stereotypes), self._count), np.float32)
         rows = dict(zip(self.stereotypes, probabilities, strict=True))
-        for name, kept in self._steps.kept.items():
-            own = self._mask(self._steps.claimed.get(name, 0)).astype(np.float32)
+        for name, kept in self._formulas.inheritance.kept.items():
+            own = self._mask(self._formulas.claimed[name]).astype(np.float32)
             for trigger, fired in zip(
                 self.knowledge.stereotypes[name].triggers, self._fired[name], strict=True
             ):
                 own += (1 - own) * np.float32(trigger.probability) * self._mask(fired & kept)
-            for ancestor in self._steps.relations.lineage[name]:
+            for ancestor in self._formulas.derived.lineage[name]:
                 np.maximum(rows[ancestor], own, out=rows[ancestor])
         return probabilities
 
@@ -75,7 +75,7 @@ class PopulationRun:
         rows = {self.knowledge.values[value]: row for row, value in enumerate(self.values)}
         # One less the union of the weights is the product of one less each.
         unliked, undisliked = np.ones((2, len(rows), self._count), np.float32)
-        for (name, rating), who in self._steps.counts.items():
+        for (name, rating), who in self._formulas.resolution.counts.items():
             weights = probabilities[name] * self._mask(who) * np.float32(abs(rating.rating))
             (unliked if rating.rating > 0 else undisliked)[rows[rating.facet, rating.value]] *= 1 - weights
         return undisliked - unliked

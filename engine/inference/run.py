@@ -1,4 +1,4 @@
-"""The result of the eight steps for one person, whether Experta or the interpreter worked it out."""
+"""What the choice of questions needs to know about one person, from Experta or the Boolean formulas."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
@@ -8,7 +8,6 @@ from ..frames.conditions import Case
 from ..frames.knowledge import Knowledge
 from ..frames.profile import Preferences, Profile
 from ..threads import lazy
-from .model import Model
 
 
 class OpenStereotype(NamedTuple):
@@ -16,9 +15,7 @@ class OpenStereotype(NamedTuple):
 
     name: str
     lineage: list[str]  # itself, then its ancestors
-    triggers: list[
-        tuple[float, list[str]]
-    ]  # of each unknown one: its probability, and the attributes it lacks
+    triggers: list[tuple[float, list[str]]]  # the unknown ones: probability, and the attributes lacking
     bans: list[tuple[str, str]]  # the facet values that it keeps banned, and that nothing bans for certain
 
 
@@ -31,8 +28,6 @@ class OpenTie(NamedTuple):
 
 
 class BaseRun(ABC):
-    """All that the choice of questions needs to know."""
-
     def __init__(self, knowledge: Knowledge, profile: Profile, stated: Preferences) -> None:
         """`stated` is what the person says they like, from `ProfileReader.stated`."""
         self.knowledge, self.profile, self.stated = knowledge, profile, stated
@@ -40,9 +35,6 @@ class BaseRun(ABC):
     @lazy
     def case(self) -> Case:
         return self.knowledge.case(self.profile.attributes)
-
-    @abstractmethod
-    def model(self) -> Model: ...
 
     @abstractmethod
     def open_stereotypes(self) -> Iterable[OpenStereotype]:

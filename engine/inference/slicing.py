@@ -13,6 +13,23 @@ from ..frames.knowledge import Knowledge, Rating
 from ..frames.profile import Profile
 
 
+def slice_in_play(knowledge: Knowledge, profile: Profile) -> Knowledge:
+    """What decides this person's model: the stereotypes that apply or may ban, and their ancestors."""
+    known, case = knowledge.stereotypes, knowledge.case(profile.attributes)
+
+    def lineage(names: Iterable[str]) -> set[str]:
+        return _closure(names, lambda name: known[name].parents, set())
+
+    def in_play(name: str) -> bool:
+        conditions = [trigger.when for trigger in known[name].triggers]
+        if any(known[each].forbids for each in lineage([name])):
+            return not all(case.surely(when, False) for when in conditions)
+        return any(map(case.surely, conditions))
+
+    playing = lineage([*profile.claims, *filter(in_play, known)])
+    return replace(knowledge, stereotypes={name: each for name, each in known.items() if name in playing})
+
+
 def slice_for(
     knowledge: Knowledge,
     profile: Profile,

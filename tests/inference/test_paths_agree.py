@@ -1,4 +1,4 @@
-"""Experta, the kernel, the interpreter and the semantics as written give one answer."""
+"""Experta, the kernel, the Boolean formulas and the semantics as written give one answer."""
 
 import json
 import pickle
@@ -50,7 +50,7 @@ def disagreement(kb, session, profile):
     if not same(flat(session.model), flat(kb.infer(profile))):
         return "kernel"
     if json.dumps(session.model.to_dict()) != json.dumps(quick.model.to_dict()):
-        return "interpreter"
+        return "slice"
     if list(session.questions()) != list(quick.questions()):
         return "questions"
     return None
@@ -58,7 +58,7 @@ def disagreement(kb, session, profile):
 
 @settings(max_examples=60)
 @given(seeds, st.sampled_from([8, 8, 20]))
-def test_experta_equals_the_kernel_and_the_interpreter(tmp_path_factory, rng, size):
+def test_experta_equals_the_kernel_and_the_formulas(tmp_path_factory, rng, size):
     document, kb = made(rng, tmp_path_factory.getbasetemp(), size)
     session = kb.session(rules=Rules)
     for _ in range(5):
@@ -111,13 +111,14 @@ def test_a_slice_explains_as_the_whole_does(tmp_path_factory, rng, size):
     for _ in range(2):
         profile = random_knowledge.profile(rng, document["stereotypes"])
         whole, sliced = kb.session(profile, rules=Rules), kb.session(profile)
+        assert sliced.why() == whole.why(), profile
         for subject in subjects:
             assert sliced.why(subject) == whole.why(subject), profile
 
 
 @settings(max_examples=30)
 @given(seeds, st.sampled_from([5, 12, 40]), st.sampled_from([0, 1, 70]))
-def test_the_interpreter_equals_the_kernel_for_many(tmp_path_factory, rng, size, count):
+def test_the_formulas_equal_the_kernel_for_many(tmp_path_factory, rng, size, count):
     document, kb = made(rng, tmp_path_factory.getbasetemp(), size)
     profiles = [random_knowledge.profile(rng, document["stereotypes"]) for _ in range(count)]
     run = PopulationRun(kb.knowledge, kb.people(profiles))

@@ -37,7 +37,7 @@ def unreachable(analysis: Analysis) -> Iterator[Problem]:
         "always-excluded", {name: (logic.kept[name], paths[name]) for name in paths}
     )
     excluded = analysis.examples(
-        "always-excluded", {name: (logic.candidate[name], paths[name]) for name in unkept}
+        "always-excluded", {name: (logic.triggered[name], paths[name]) for name in unkept}
     )
     inactive = set(
         analysis.unsatisfiable("never-active", {name: (logic.active[name], paths[name]) for name in unkept})
@@ -96,7 +96,7 @@ def _never_counts(analysis: Analysis, stated: Stated, example: Example) -> Probl
 def nobody_fits(analysis: Analysis) -> Iterator[Problem]:
     knowledge, logic = analysis.knowledge, analysis.logic
     known = analysis.space.all(logic.circuit.surely(IsKnown(name)) for name in knowledge.attributes)
-    left_out = analysis.space.both(known, logic.any(logic.candidate.values()) ^ 1)
+    left_out = analysis.space.both(known, logic.any(logic.triggered.values()) ^ 1)
     for example in analysis.examples("nobody-fits", {"all": (left_out, ("stereotypes",))}).values():
         message = "no stereotype fits some people, even when everything is known about them"
         mend = 'a stereotype with "when: always" would give them a default'
