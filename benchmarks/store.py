@@ -10,6 +10,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
+from dataclasses import replace
 from functools import partial
 from itertools import count
 from pathlib import Path
@@ -19,6 +20,7 @@ import psutil
 import psycopg
 
 import grundy
+from grundy.store import new_answer_id
 from tests.service.grocer import server_process
 from tests.store.postgres import PostgresServer, find_programs
 
@@ -113,17 +115,33 @@ def plain_inserts(location: str, name: str, indexed: bool) -> Callable[[list[dic
     return insert
 
 
+def _clicks(live: grundy.LiveAdvisor, rng: random.Random, model: str) -> list[dict]:
+    """A batch of events, two on each of some new answers like `model`, which were given to random users."""
+    like = live.store.answers.get([model])[model]
+    answers = [
+        replace(like, id=new_answer_id(), user=f"u{rng.randrange(100_000)}") for _ in range(BATCH // 2)
+    ]
+    live.store.answers.add(answers)
+    return [
+        {
+            "id": f"{rng.getrandbits(128):032x}",
+            "answer": each.id,
+            "user": each.user,
+            "item": item,
+            "event": "click",
+        }
+        for each in answers
+        for item in rng.sample(like.items, 2)
+    ]
+
+
 def event_rates(folder: Path, database: PostgresServer) -> str:
     source, rng, rows = stocked(folder), random.Random(0), []
     stores = {"SQLite": str(folder / "events.db"), "PostgreSQL": database.new_database()}
     for name, location in stores.items():
         with ExitStack() as stack:
             live = stack.enter_context(grundy.LiveAdvisor(grundy.load(source), location))
-            clicks = []
-            for n, profile in enumerate(generated.profiles(USERS)):
-                answer = live.recommend(profile | {"user": f"u{n}"}, LIST)
-                shown = {"answer": answer.id, "user": f"u{n}", "event": "click"}
-                clicks += [shown | {"item": each.item} for each in answer.recommendations]
+            batches = partial(_clicks, live, rng, live.recommend({}, LIST).id)
             client = stack.enter_context(
                 stack.enter_context(server_process(source, "--store", location)).connect()
             )
@@ -136,12 +154,9 @@ def event_rates(folder: Path, database: PostgresServer) -> str:
             }
             spent = {job: [] for job in jobs}
             for job, send in [*jobs.items()] * ROUNDS:
-                batches = [
-                    [each | {"id": f"{rng.getrandbits(128):032x}"} for each in rng.sample(clicks, BATCH)]
-                    for _ in range(BATCHES)
-                ]
+                fresh = [batches() for _ in range(BATCHES)]
                 start = time.perf_counter()
-                for batch in batches:
+                for batch in fresh:
                     send(batch)
                 spent[job].append(time.perf_counter() - start)
         rates = {job: BATCH * BATCHES / median(seconds) for job, seconds in spent.items()}

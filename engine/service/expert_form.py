@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -17,6 +17,8 @@ MOST_CHIPS = 24  # a set with more values is typed
 MOST_KNOWN_LISTED = 30
 
 Control = Literal["text", "date", "select", "radios", "chips"]
+#: Adds to a profile what a store keeps about its user.
+Completion = Callable[[RawProfile], RawProfile]
 
 
 def control_for(attribute: Attribute) -> Control:
@@ -46,14 +48,15 @@ class FormReading:
     """
 
     kb: KnowledgeBase
+    complete: Completion
     profile: RawProfile = field(default_factory=dict)
     faults: dict[str, str] = field(default_factory=dict)  # by key; with any, there are no results
     hints: dict[str, str] = field(default_factory=dict)  # by attribute: an answer that has no effect
     notes: list[str] = field(default_factory=list)
 
     @classmethod
-    def of(cls, kb: KnowledgeBase, raw: RawProfile) -> "FormReading":
-        reading = cls(kb)
+    def of(cls, kb: KnowledgeBase, raw: RawProfile, complete: Completion) -> "FormReading":
+        reading = cls(kb, complete)
         for written, value in raw.items():
             if key := kb.reader.keys.find(written):
                 reading._enter(key, value)
@@ -112,7 +115,7 @@ class FormReading:
         if "user" not in self.profile or "user" in self.faults:
             return None
         try:
-            known = self.kb.profile({"user": self.profile["user"]}).to_dict()
+            known = self.kb.profile(self.complete({"user": self.profile["user"]})).to_dict()
         except InputError as error:
             return self.add_fault(error)
         events = self.kb.reader.events

@@ -18,7 +18,7 @@ from ..frames.knowledge import Knowledge, Stereotype
 from ..frames.profile import Profile
 from ..inference.model import Model
 from ..recommendation import unchecked_in_all
-from .expert_form import FormReading, field_for
+from .expert_form import Completion, FormReading, field_for
 from .schemas import RawProfile
 
 ITEMS_SHOWN = 8
@@ -28,7 +28,7 @@ TEST_NAME = "Say what this person shows"
 _OPINIONS = {1: "likes", 0: "does not mind", -1: "dislikes", None: "does not know"}
 
 
-def outline(kb: KnowledgeBase) -> dict[str, object]:
+def outline(kb: KnowledgeBase, has_store: bool = False) -> dict[str, object]:
     knowledge = kb.knowledge
     return {
         "name": knowledge.name,
@@ -37,7 +37,7 @@ def outline(kb: KnowledgeBase) -> dict[str, object]:
         "facets": [{"name": each.name, "values": each.values} for each in knowledge.facets.values()],
         "stereotypes": [_stereotype(knowledge, each) for each in knowledge.stereotypes.values()],
         "items": list(islice(kb.advice.items.names(), MOST_ITEMS_LISTED)) if kb.has_items else None,
-        "has_users": kb.users.everyone is not None,
+        "has_users": has_store or kb.users.everyone is not None,
         "examples": [{"name": test.name, "profile": test.profile} for test in read_tests(knowledge)],
     }
 
@@ -55,13 +55,13 @@ def _stereotype(knowledge: Knowledge, stereotype: Stereotype) -> dict[str, objec
     }
 
 
-def view(kb: KnowledgeBase, raw: RawProfile) -> dict[str, object]:
+def view(kb: KnowledgeBase, raw: RawProfile, complete: Completion = dict) -> dict[str, object]:
     """How the form was read and, if it has no fault, the results. All is compiled, to keep up with typing."""
-    reading, results, history = FormReading.of(kb, raw), None, dict[str, str]()
+    reading, results, history = FormReading.of(kb, raw, complete), None, dict[str, str]()
     try:
         if not reading.faults:
-            profile = kb.profile(reading.profile)
-            offers = kb.advisor.offers(reading.profile) if kb.has_items else None
+            profile = kb.profile(whole := complete(reading.profile))
+            offers = kb.advisor.offers(whole) if kb.has_items else None
             results, history = _results(kb, profile, offers), _history(offers, profile) if offers else {}
     except InputError as error:
         reading.add_fault(error)

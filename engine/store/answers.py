@@ -7,16 +7,19 @@ import time
 from collections import deque
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from operator import itemgetter
 
 import sqlalchemy as sa
 from pydantic_core import from_json, to_json
 
 from .database import Database, StoreUnavailableError, reserve
+from .inserting import insert_new
 from .keys import checked_key
 from .schema import answers
 
 _PLAIN = ("id", "time", "person", "revision", "variant", "knowledge", "rival")
 _NESTED = ("items", "stereotypes", "profile", "details")
+_CELLS = itemgetter(*answers.c.keys()[1:])
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,7 +71,7 @@ class AnswerLog:
     """
 
     def __init__(self, database: Database) -> None:
-        self._database, self._insert = database, database.insert_new(answers)
+        self._database = database
         self._waiting: deque[dict[str, object]] = deque(maxlen=database.settings.backlog)
         self._changed = threading.Condition()
         self._added = self._written = self._failures = 0
@@ -149,4 +152,4 @@ class AnswerLog:
         # A later durable commit, such as that of an event on the answer, makes this one durable too.
         with self._database.transaction(durable=False) as connection:
             numbered = zip(rows, reserve(connection, answers, len(rows)), strict=True)
-            connection.execute(self._insert, [{**row, "seq": seq} for row, seq in numbered])
+            insert_new(connection, answers, [(seq, *_CELLS(row)) for row, seq in numbered])

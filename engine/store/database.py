@@ -7,10 +7,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
+from typing import Literal, TypeVar, get_args
 
 import sqlalchemy as sa
-from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.engine.interfaces import DBAPIConnection
 
 from ..errors import GrundyError, InputError
@@ -18,6 +17,7 @@ from . import schema
 from .settings import StoreSettings
 
 T = TypeVar("T")
+_Use = Literal["durable", "relaxed", "reading"]  # of a pool of connections
 
 _ADVANCE = (
     schema.counters.update()
@@ -39,7 +39,7 @@ class Database:
         url = _sqlite_url(Path(location), create) if self.is_sqlite else _postgresql_url(str(location))
         #: For messages: it holds no password.
         self.name = str(location if self.is_sqlite else url.set(drivername="postgresql", query={}))
-        self._engines = {durable: self._engine(url, durable) for durable in (True, False)}
+        self._engines = {use: self._engine(url, use) for use in get_args(_Use)}
         self._outage = (0.0, "")  # until when no attempt is made, and why
         self._failed, self._succeeded = -math.inf, time.monotonic()  # when a transaction last did
         try:
@@ -61,12 +61,28 @@ class Database:
     @contextmanager
     def transaction(self, durable: bool = True) -> Iterator[sa.Connection]:
         """Commits at the end of the block. What is not `durable` may be lost if the machine stops."""
+        with self._connected("durable" if durable else "relaxed") as connection, connection.begin():
+            yield connection
+
+    def rows(self, query: sa.Executable, **parameters: object) -> Sequence[sa.RowMapping]:
+        """In one round trip, unless the connection has been lost since its last use."""
+        with self._connected("reading") as connection:
+            try:
+                return connection.execute(query, parameters).mappings().all()
+            except sa.exc.DBAPIError as error:
+                if not error.connection_invalidated:
+                    raise
+            connection.rollback()
+            return connection.execute(query, parameters).mappings().all()
+
+    @contextmanager
+    def _connected(self, use: _Use) -> Iterator[sa.Connection]:
         until, cause = self._outage
         if time.monotonic() < until:
             raise StoreUnavailableError(cause)
         connection = None
         try:
-            with self._engines[durable].begin() as connection:
+            with self._engines[use].connect() as connection:
                 yield connection
             self._succeeded = time.monotonic()
         except (sa.exc.DBAPIError, sa.exc.TimeoutError) as error:
@@ -77,20 +93,11 @@ class Database:
                 self._outage = (time.monotonic() + self.settings.retry_after, cause)
             raise StoreUnavailableError(cause) from None
 
-    def rows(self, query: sa.Executable, **parameters: object) -> Sequence[sa.RowMapping]:
-        with self.transaction() as connection:
-            return connection.execute(query, parameters).mappings().all()
-
     def page_after(self, table: sa.Table, seq: int) -> Sequence[sa.RowMapping]:
         """The rows that follow number `seq`, in order, up to a page of them."""
         return self.rows(
             table.select().where(table.c.seq > seq).order_by(table.c.seq).limit(self.settings.page)
         )
-
-    def insert_new(self, table: sa.Table) -> sa.Insert:
-        """An insert that passes over rows whose id is stored already."""
-        insert = sqlite.insert(table) if self.is_sqlite else postgresql.insert(table)
-        return insert.on_conflict_do_nothing(index_elements=["id"])
 
     def pages(self, values: Sequence[T]) -> Iterator[Sequence[T]]:
         size = self.settings.page
@@ -101,13 +108,15 @@ class Database:
         if self.is_sqlite:
             self.rows(sa.text("PRAGMA wal_checkpoint(TRUNCATE)"))
 
-    def _engine(self, url: sa.URL, durable: bool) -> sa.Engine:
-        seconds = self.settings.timeout
+    def _engine(self, url: sa.URL, use: _Use) -> sa.Engine:
+        seconds, durable = self.settings.timeout, use != "relaxed"
         if self.is_sqlite:
             waits = {"timeout": seconds}
             commands = [
                 f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}",
                 "PRAGMA secure_delete = ON",
+                f"PRAGMA wal_autocheckpoint = {self.settings.sqlite_pages}",
+                *([] if use == "reading" else [f"PRAGMA cache_size = {self.settings.sqlite_pages}"]),
             ]
         else:
             waits = {"connect_timeout": seconds, "tcp_user_timeout": 1000 * seconds}
@@ -117,7 +126,10 @@ class Database:
             url,
             connect_args=waits,
             pool_timeout=seconds,
-            pool_pre_ping=not self.is_sqlite,
+            pool_size=self.settings.connections,
+            pool_use_lifo=True,  # the connection that was used last has the warmest cache
+            pool_pre_ping=not self.is_sqlite and use != "reading",
+            isolation_level="AUTOCOMMIT" if use == "reading" else None,
             hide_parameters=True,  # they are personal data
         )
         sa.event.listen(engine, "connect", partial(_prepare, commands))

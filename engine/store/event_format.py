@@ -1,5 +1,6 @@
 """What a caller may send as an event, and how a bad one is refused."""
 
+import re
 from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime, timedelta
 from typing import Annotated, NotRequired
@@ -22,6 +23,7 @@ from .keys import key_fault
 
 MOST_EVENTS = 10_000  # in one call, so that other writers never wait long
 _FAULTS_SHOWN = 10
+_is_plain = re.compile(r"[\w:@/-]{1,200}", re.ASCII).fullmatch  # a key that needs no further look
 
 
 def _plausible(moment: datetime) -> datetime:
@@ -35,6 +37,8 @@ def _plausible(moment: datetime) -> datetime:
 
 
 def _key(value: object) -> str:
+    if type(value) is str and _is_plain(value):
+        return value
     if type(value) not in (str, int):
         raise ValueError("it must be text or a whole number")
     if fault := key_fault(key := as_id(value)):

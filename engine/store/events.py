@@ -13,6 +13,7 @@ from ..text import quote
 from .answers import AnswerLog, is_recent_answer_id
 from .database import Database, StoreUnavailableError, reserve
 from .event_format import Event, refusal
+from .inserting import insert_new
 from .keys import checked_key
 from .schema import answers, events
 
@@ -66,7 +67,6 @@ class EventLog:
         self._database, self._answer_log = database, answer_log
         #: Is told how many events of each kind a call has added.
         self.on_recorded: Callable[[Mapping[str, int]], None] = lambda _: None
-        self._insert = database.insert_new(events).execution_options(preserve_rowcount=True)
 
     def record(self, batch: Sequence[Event]) -> Receipt:
         """Store all of the events durably, or refuse them all. It is safe to send any of them again."""
@@ -96,7 +96,7 @@ class EventLog:
                 raise _NotLoggedYet if may_come else refusal(faults)
             now = time.time()
             rows = [_row(event, seq, shown, now) for event, seq in zip(batch, numbers, strict=True)]
-            if connection.execute(self._insert, rows).rowcount == len(rows):
+            if insert_new(connection, events, rows) == len(rows):
                 return Counter(event["event"] for event in batch)
             return Counter(connection.scalars(sa.select(events.c.event).where(events.c.seq >= numbers.start)))
 
@@ -151,7 +151,7 @@ def _faults(batch: Sequence[Event], shown: Mapping[str, _Shown]) -> Iterator[tup
             yield (number, "user"), "that answer was given to another user"
 
 
-def _row(event: Event, seq: int, shown: Mapping[str, _Shown], now: float) -> dict[str, object]:
+def _row(event: Event, seq: int, shown: Mapping[str, _Shown], now: float) -> tuple[object, ...]:
     answer, user, moment, rating = (
         event.get("answer"),
         event.get("user"),
@@ -163,13 +163,4 @@ def _row(event: Event, seq: int, shown: Mapping[str, _Shown], now: float) -> dic
         # Events that say the same are one. The answer comes first, so that the index grows near one end.
         content = f"{None if answer else user}\n{item}\n{kind}\n{seconds}\n{rating}"
         id = f"{answer or 'user'}-{hashlib.blake2b(content.encode(), digest_size=12).hexdigest()}"
-    return {
-        "seq": seq,
-        "id": id,
-        "time": seconds or now,
-        "answer": answer,
-        "user_id": user or (answer and shown[answer].user),
-        "item": item,
-        "event": kind,
-        "rating": rating,
-    }
+    return seq, id, seconds or now, answer, user or (answer and shown[answer].user), item, kind, rating

@@ -21,3 +21,7 @@ class StoreSettings:
     scan_page: int = 20_000
     #: Parts that are read at once, which leaves most of the pool's connections to others.
     scan_threads: int = 4
+    #: Connections that a pool keeps open once it has needed them: one for each thread of a server that reads.
+    connections: int = 10
+    #: SQLite's pages, of 4 KB, in a writer's cache and in the log. A batch of events touches thousands.
+    sqlite_pages: int = 8_000
