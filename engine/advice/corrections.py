@@ -28,7 +28,7 @@ def corrected_beliefs(queries: Queries, items: ItemIndex, values: ItemValues) ->
         return beliefs, np.zeros_like(beliefs)
     opinions = queries.scale.opinions(judged.values)
     balance, count, likes = (
-        values.totals(judged.with_values(each), binary=True)
+        values.binary.totals(judged.with_values(each))
         for each in (opinions, np.ones(len(opinions)), opinions > 0)
     )
     others = judged.row_sums(opinions > 0)[:, None] - likes

@@ -78,7 +78,7 @@ class Ensemble:
             name: slice(end - len(each[name].terms), end) for name, end in zip(each, ends, strict=True)
         }
         self.terms = [term for source in each.values() for term in source.terms]
-        self._silenced = silenced
+        self._silenced, self._starts = silenced, np.array(SETTINGS.segment_starts[1:])
         self.fits: dict[tuple[int, bool], FittedWeights] = {}
         self._folds: dict[bool, list[tuple[Fold, SourceSet]]] = {}
 
@@ -91,12 +91,15 @@ class Ensemble:
 
     def segments(self, queries: Queries) -> Ints:
         """Each person's, by their number of likes; under goal: liked, of ratings."""
-        known, starts = queries.histories, SETTINGS.segment_starts[1:]
+        known, starts = queries.histories, self._starts
         if self.training.goal == "liked":
-            return np.searchsorted(starts, known.where(~np.isnan(known.values)).lengths, "right")
-        segments = np.searchsorted(starts, known.where(queries.liked).lengths, "right")
+            return starts.searchsorted(known.where(~np.isnan(known.values)).lengths, "right")
+        if queries.all_liked:
+            return starts.searchsorted(known.lengths, "right")
         # Somebody who has only told what they dislike has a history too.
-        segments[(segments == 0) & (known.lengths > 0)] = 1
+        segments = np.maximum(
+            starts.searchsorted(known.where(queries.liked).lengths, "right"), known.lengths > 0
+        )
         segments[queries.interviewed] = INTERVIEW
         return segments
 

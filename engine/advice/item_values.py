@@ -56,7 +56,7 @@ class ItemValues:
 
     @lazy
     def binary(self) -> "ItemValues":
-        return ItemValues(self.matrix.binary(), self.values)
+        return ItemValues(self.matrix._replace(values=np.ones_like(self.matrix.values)), self.values)
 
     @lazy
     def commonest(self) -> Ints:
@@ -82,17 +82,27 @@ class ItemValues:
 
     def scores(self, profiles: Floats, items: slice) -> Floats:
         """[person, item]: each row of `profiles` [person, value] times the rows of a range of items."""
-        if (key := (items.start, items.stop)) not in self._operands:
-            self._operands[key] = self.matrix.between(*key).operand(len(self.values))
-        rows, profiles = self._operands[key], profiles.astype(self.matrix.values.dtype, copy=False)
-        scores: Floats = profiles @ rows.T if isinstance(rows, np.ndarray) else (rows @ profiles.T).T
+        rows, profiles = (
+            self._operand(items.start, items.stop),
+            profiles.astype(self.matrix.values.dtype, copy=False),
+        )
+        scores: Floats = profiles @ rows if isinstance(rows, np.ndarray) else (rows @ profiles.T).T.copy()
         return scores
 
-    def totals(self, histories: CSR, binary: bool = False) -> Floats:
+    def _operand(self, start: int, stop: int) -> "Floats | csr_array":
+        """A range of items: dense as [value, item] if that is small, and else sparse as [item, value]."""
+        if (found := self._operands.get((start, stop))) is None:
+            found = self.matrix.between(start, stop).operand(len(self.values))
+            found = self._operands[start, stop] = found.T.copy() if isinstance(found, np.ndarray) else found
+        return found
+
+    def totals(self, histories: CSR) -> Floats:
         """[person, value]: the sum of each person's items' rows, each times its number in `histories`."""
+        if histories.height == 1 and isinstance(dense := self._operand(0, self.matrix.height), np.ndarray):
+            return (dense.take(histories.columns, 1) @ histories.values)[None]
         rows, width = self.matrix.take(histories.columns), len(self.values)
         lengths = rows.lengths
-        amounts = histories.values.repeat(lengths) * (1 if binary else rows.values)
+        amounts = histories.values.repeat(lengths) * rows.values
         cells = rows.columns
         if histories.height > 1:
             cells = cells + (histories.row_indices().astype(np.int64) * width).repeat(lengths)

@@ -38,6 +38,7 @@ class Queries:
         self.histories = histories
         #: For each entry of the histories.
         self.liked: Mask = histories.values >= scale.like
+        self.all_liked = np.count_nonzero(self.liked) == len(self.liked)
         self._kept: dict[object, Any] = {}
 
     @lazy
@@ -51,9 +52,13 @@ class Queries:
         return ~self.liked & (self.histories.columns < min(SETTINGS.well_known, self._rated))
 
     @lazy
+    def has_answers(self) -> bool:
+        return not self.all_liked and bool(self.answers.any())
+
+    @lazy
     def interviewed(self) -> Mask:
         """Whose history looks asked for. Their likes are then no random sample of all their likes."""
-        if not self.answers.any():
+        if not self.has_answers:
             return np.zeros(self.count, bool)
         histories, likes = self.histories, self.likes.lengths
         telling = self.answers & (np.isnan(histories.values) | (histories.per_entry(likes) == 0))
@@ -61,7 +66,7 @@ class Queries:
 
     def once(self, compute: Callable[["Queries"], T]) -> T:
         """`compute(self)`, which is kept: for what a source needs to score and again to explain."""
-        if compute not in self._kept:
-            self._kept[compute] = compute(self)
-        found: T = self._kept[compute]
+        found: T | None = self._kept.get(compute)
+        if found is None:
+            found = self._kept[compute] = compute(self)
         return found

@@ -79,7 +79,7 @@ class CSR(NamedTuple):
 
     def per_entry(self, by_row: Array) -> Floats:
         """Given a number for each row, that number for each of its entries."""
-        return np.repeat(by_row.astype(np.float32), self.lengths)
+        return by_row.astype(np.float32).repeat(self.lengths)
 
     def is_canonical(self) -> bool:
         """Whether the columns of each row ascend, with none repeated."""
@@ -96,11 +96,11 @@ class CSR(NamedTuple):
         return np.where(keys[positions] == wanted, positions, -1)
 
     def with_values(self, values: Array) -> "CSR":
-        return self._replace(values=values.astype(np.float32, copy=False))
+        return CSR(self.starts, self.columns, values.astype(np.float32, copy=False))
 
     def binary(self) -> "CSR":
         """With 1 for every entry."""
-        return self.with_values(np.ones_like(self.values))
+        return CSR(self.starts, self.columns, np.ones(len(self.values), np.float32))
 
     def between(self, start: int, stop: int) -> "CSR":
         """The rows from `start` to `stop`, as views."""
@@ -117,10 +117,10 @@ class CSR(NamedTuple):
 
     def where(self, kept: Mask) -> "CSR":
         """The entries for which the mask is true."""
-        if kept.all():
+        if np.count_nonzero(kept) == len(kept):
             return self
-        positions = np.flatnonzero(kept)
-        return CSR(np.searchsorted(positions, self.starts), self.columns[positions], self.values[positions])
+        positions = kept.nonzero()[0]
+        return CSR(positions.searchsorted(self.starts), self.columns[positions], self.values[positions])
 
     def sorted(self) -> "CSR":
         """With the columns of each row ascending."""
@@ -157,6 +157,8 @@ class CSR(NamedTuple):
         if self.height == 1:
             return self.values[None] @ dense[self.columns].astype(np.float32, copy=False)
         right = np.ascontiguousarray(dense, np.float32)
+        if self.height * len(right) <= MAX_DENSE_CELLS and right.shape[1] * len(right) <= MAX_DENSE_CELLS:
+            return self.dense(len(right)) @ right
         return self._by_blocks(lambda rows: rows.to_scipy(len(right)) @ right, right.shape[1], right.shape[1])
 
     def times_sparse(self, other: "CSR", width: int) -> Floats:

@@ -6,8 +6,7 @@ import pytest
 
 import grundy
 from grundy.advice import item_values
-from grundy.advice.sources import answers, cf, content, peers
-from grundy.advice.sources.links import cooccurrence
+from grundy.advice.sources import answers, cf, content, links, peers
 from grundy.cf.latent.factors import LatentFactors
 from grundy.numeric.csr import CSR
 
@@ -125,8 +124,8 @@ def test_links_are_damped_cosines_and_conditional_probabilities(dense):
     likes = dense.likes[:, :60]
     counts, sums = likes.sum(0), likes.T @ (likes / np.sqrt(likes.sum(1, keepdims=True)))
     np.fill_diagonal(sums, 0)
-    cosines = sums / np.sqrt(np.outer(counts + cf.COSINE_DAMPING, counts + cf.COSINE_DAMPING))
-    conditional = sums / (counts + cf.CONDITIONAL_DAMPING)[:, None]
+    cosines = sums / np.sqrt(np.outer(counts + links.COSINE_DAMPING, counts + links.COSINE_DAMPING))
+    conditional = sums / (counts + links.CONDITIONAL_DAMPING)[:, None]
     close(dense.terms("cf")[cf.LINKS], [cosines[dense.told].mean(0), conditional[dense.told].mean(0)])
 
 
@@ -139,11 +138,11 @@ def test_ease_agrees_with_the_method(dense, shop):
 @pytest.mark.parametrize("users", [300, 2000])  # dense, and through SciPy
 def test_each_item_keeps_its_strongest_links(users):
     likes = np.random.default_rng(0).random((users, 400)) < np.linspace(0.2, 0.02, 400)
-    links = cooccurrence(CSR.of(np.append(0, likes.sum(1).cumsum()), likes.nonzero()[1]), 400)
+    found = links.cooccurrence(CSR.of(np.append(0, likes.sum(1).cumsum()), likes.nonzero()[1]), 400)
     sums = likes.T @ (likes / np.sqrt(likes.sum(1, keepdims=True)))
     for item in (0, 399):
         strengths = np.where(np.arange(400) == item, 0, sums[item]) / (likes.sum(0) + 3) ** 0.25
-        kept, values = links.row(item)
+        kept, values = found.row(item)
         close(np.sort(strengths[kept]), np.sort(strengths)[-100:])
         close(values, sums[item, kept])
 

@@ -4,6 +4,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import ClassVar, NamedTuple
 
+import numpy as np
+
 from ...numeric.archive import State, StateReader
 from ...numeric.arrays import Floats, Ints
 from ...recommendation import Reason
@@ -67,10 +69,11 @@ class KnowledgeSource(ABC):
         self.fit()
 
 
-def largest_causes(causes: Sequence[tuple[str, str]], parts: Floats) -> ItemReasons:
-    """For each row of `parts` [item, cause], the highest few as reasons. A cause is a kind and a name."""
-    order = (-parts).argsort(axis=1, kind="stable")[:, : SETTINGS.max_causes].tolist()
+def largest_causes(kinds: Sequence[str], names: Sequence[str], parts: Floats) -> ItemReasons:
+    """For each row of `parts` [item, cause], the highest few as reasons. Each cause has a kind and a name."""
+    order = (-parts).argsort(1, kind="stable")[:, : SETTINGS.max_causes]
+    highest = parts[np.arange(len(parts))[:, None], order]
     return [
-        [Reason(*causes[cause], own[cause]) for cause in best if own[cause]]
-        for best, own in zip(order, parts.tolist(), strict=True)
+        [Reason(kinds[cause], names[cause], part) for cause, part in zip(causes, own, strict=False) if part]
+        for causes, own in zip(order.tolist(), highest.tolist(), strict=True)
     ]

@@ -1,6 +1,7 @@
 """What the sources share that match a profile of facet values with the catalogue."""
 
 from abc import abstractmethod
+from collections.abc import Iterator
 from itertools import pairwise
 from typing import ClassVar
 
@@ -38,29 +39,29 @@ class CatalogueSource(KnowledgeSource):
         """For each of the matrices, [person, facet value]."""
 
     def score(self, queries: Queries, weights: Floats, items: slice) -> Floats:
-        parts = [
-            values.scores(profiles, items) * (own @ self.scales[:, items])
-            for values, profiles, own in self._pairs(queries, weights)
-        ]
-        return sum(parts[1:], parts[0])
+        scores = None
+        for values, profiles, own in self._pairs(queries, weights):
+            part = values.scores(profiles, items)
+            part *= own @ self.scales[:, items]
+            scores = part if scores is None else scores + part
+        return np.zeros((queries.count, items.stop - items.start), np.float32) if scores is None else scores
 
-    def _pairs(self, queries: Queries, weights: Floats) -> list[tuple[ItemValues, Floats, Floats]]:
-        """The matrix, the profiles and the weights of each pair of terms that counts, and of one at least."""
-        pairs = [
-            (values, profiles, weights[..., 2 * at : 2 * at + 2])
-            for at, (values, profiles) in enumerate(
-                zip(self.matrices, queries.once(self.profiles), strict=True)
-            )
-        ]
-        return pairs if len(pairs) == 1 else [each for each in pairs if each[2].any()] or pairs[:1]
+    def _pairs(self, queries: Queries, weights: Floats) -> Iterator[tuple[ItemValues, Floats, Floats]]:
+        """The matrix, the profiles and the weights of each pair of terms that counts."""
+        for at, profiles in enumerate(queries.once(self.profiles)):
+            if np.count_nonzero(own := weights[..., 2 * at : 2 * at + 2]):
+                yield self.matrices[at], profiles, own
 
     def explain(self, queries: Queries, person: int, weights: Floats, items: Ints) -> ItemReasons:
         matrix, labels = self.training.values.matrix, self.training.values.labels
         starts, places = matrix.positions(items)
-        columns, owners = matrix.columns[places], items.repeat(starts[1:] - starts[:-1])
+        columns, scales = (
+            matrix.columns.take(places),
+            self.scales.take(items.repeat(starts[1:] - starts[:-1]), 1),
+        )
         parts = np.zeros(len(places))
         for values, profiles, own in self._pairs(queries, weights):
-            parts += values.matrix.values[places] * profiles[person, columns] * (own @ self.scales[:, owners])
+            parts += values.matrix.values.take(places) * profiles[person].take(columns) * (own @ scales)
         terms = list(zip((-parts.round(12)).tolist(), columns.tolist(), strict=True))
         return [
             [Reason(self.kind, labels[value], -part) for part, value in sorted(terms[start:stop]) if part]

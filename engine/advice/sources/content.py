@@ -43,7 +43,7 @@ class ContentSource(CatalogueSource):
         if not training.items.rated:
             return [corrected_beliefs(queries, training.items, training.values)[1]]
         weighted = self._weighted(queries)
-        sums = training.values.totals(weighted, binary=True)
+        sums = training.values.binary.totals(weighted)
         ridge = training.values.ridge.solve(sums)
         # A reason says that the liked items have a value, so no other may speak for an item.
         return [training.values.tfidf.totals(weighted), np.where(sums > 0, ridge, np.minimum(ridge, 0))]
@@ -53,7 +53,7 @@ class ContentSource(CatalogueSource):
         if self.training.goal == "liked":
             residuals = self.training.residuals(known)[0]
             return residuals.with_values(residuals.values / residuals.per_entry(residuals.lengths + DAMPING))
-        if queries.liked.all():
+        if queries.all_liked:
             return known.with_values(1 / known.per_entry(known.lengths))
         liked, disliked = (
             each / known.per_entry(np.maximum(known.row_sums(each), 1))

@@ -4,15 +4,56 @@ from itertools import pairwise
 
 import numpy as np
 
-from ...numeric.arrays import Floats
+from ...numeric.arrays import Floats, Ints
 from ...numeric.csr import CSR
 from ...ragged import starts_of
 
 NEIGHBOURS = 100  # kept for each item
 MAX_PER_USER = 200  # ratings, drawn at random; the work grows with the square, and each tells ever less
-EASE_ITEMS, EASE_RIDGE = 1000, 300.0  # the work grows with the cube of the items; the ridge is in users
-DENSE_GAIN = 50  # cells for each like, below which a dense product is the faster
 BLOCK_PAIRS = 2**22  # computed at a time
+COSINE_DAMPING, CONDITIONAL_DAMPING = 3, 10  # in users, against chance among rare items
+
+
+class ItemLinks:
+    """score(i) = the mean over a history's items j of x(j) × (w₁ C(j, i) / √(nⱼ nᵢ) + w₂ C(j, i) / nⱼ).
+
+    These are the cosine and the conditional probability. C is the `cooccurrence`, n an item's damped number
+    of users, and x(j) the history's signal: 1 for a like, or the residual of a rating.
+    """
+
+    def __init__(self, sums: CSR, counts: Ints) -> None:
+        self.sums, rows = sums, sums.row_indices()
+        slots, size = np.arange(len(rows)) - sums.starts[rows], int(sums.lengths.max(initial=0))
+        # Rows are padded to one length with links of strength 0, so that a history's are one gather.
+        self.neighbours = np.zeros((sums.height, size), np.int32)
+        self.strengths = np.zeros((sums.height, 2, size), np.float32)
+        self.neighbours[rows, slots], roots = sums.columns, np.sqrt(counts + COSINE_DAMPING)
+        self.strengths[rows, 0, slots] = sums.values / (roots[rows] * roots[sums.columns])
+        self.strengths[rows, 1, slots] = sums.values / (counts[rows] + CONDITIONAL_DAMPING)
+
+    def _links(self, items: Ints, weights: Floats) -> tuple[Ints, Floats]:
+        """[entry of a history, link]: where it leads and what it adds, given the weights [entry, 2]."""
+        return self.neighbours.take(items, 0), (weights[:, None] @ self.strengths.take(items, 0))[:, 0]
+
+    def add_to(self, scores: Floats, signals: CSR, weights: Floats) -> None:
+        """`scores` is [person, item] for the first items, and `weights` is [person, 2]."""
+        lengths, width = signals.lengths, scores.shape[1]
+        means = (weights / np.maximum(lengths, 1, dtype=np.float32)[:, None]).repeat(lengths, 0)
+        targets, parts = self._links(signals.columns, means * signals.values[:, None])
+        if width < len(self.neighbours):
+            parts, targets = parts * (targets < width), np.minimum(targets, width - 1)
+        if len(scores) > 1:
+            targets = targets + width * signals.row_indices()[:, None].astype(np.int64)
+        np.add.at(scores.reshape(-1), targets.ravel(), parts.ravel())
+
+    def parts(self, known: Ints, signals: Floats, weights: Floats, items: Ints) -> Floats:
+        """[item, entry]: what each entry of one history adds to each of some items."""
+        targets, parts = self._links(known, signals[:, None] * (weights / max(len(known), 1)))
+        places = np.zeros(len(self.neighbours), np.int32)  # place 0 takes all other items
+        places[items] = np.arange(1, len(items) + 1)
+        cells = places.take(targets) * len(known) + np.arange(len(known))[:, None]
+        found = np.bincount(cells.ravel(), parts.ravel(), (len(items) + 1) * len(known))
+        return found.reshape(len(items) + 1, len(known))[1:]
 
 
 def cooccurrence(signals: CSR, width: int) -> CSR:
@@ -52,20 +93,3 @@ def _strongest(links: CSR, strengths: Floats) -> CSR:
         own = slice(links.starts[row], links.starts[row + 1])
         kept[own][strengths[own].argpartition(-NEIGHBOURS)[:-NEIGHBOURS]] = False
     return links.where(kept)
-
-
-def ease_weights(likes: CSR, width: int) -> Floats:
-    """[item, item] among the most rated items: Steck's EASE, B = I − P / diag(P) with P = (XᵀX + λI)⁻¹."""
-    size = min(width, EASE_ITEMS)
-    head = likes.where(likes.columns < size)
-    head, gram = head.take(np.flatnonzero(head.lengths)), EASE_RIDGE * np.eye(size, dtype=np.float32)
-    if len(head.columns) * DENSE_GAIN < head.height * size:
-        rows = head.operand(size)
-        gram += rows.T @ rows
-    else:
-        for start in range(0, head.height, step := BLOCK_PAIRS // size):
-            block = head.between(start, min(start + step, head.height)).dense(size)
-            gram += block.T @ block
-    inverse = np.linalg.inv(gram)
-    weights: Floats = np.eye(size, dtype=np.float32) - inverse / inverse.diagonal()
-    return weights

@@ -91,12 +91,15 @@ class PeerSource(KnowledgeSource):
 
     def explain(self, queries: Queries, person: int, weights: Floats, items: Ints) -> ItemReasons:
         own, head = queries.features[person].nonzero()[0], self.effects.shape[2]
-        parts = (
-            self._having[items] @ self.value_effects[own].T * (weights[2:] @ self._scales[:, items])[:, None]
-        )
-        effects = self.effects[:, own, np.minimum(items, head - 1)[:, None]]
-        parts += (weights[0] * effects[0] + weights[1] * effects[1]) * (items < head)[:, None]
-        return largest_causes([self._causes[feature] for feature in own.tolist()], parts)
+        parts = np.zeros((len(items), len(own)), np.float32)
+        if weights[2] or weights[3]:
+            scales = weights[2:] @ self._scales.take(items, 1)
+            parts += self._having.take(items, 0) @ self.value_effects.take(own, 0).T * scales[:, None]
+        if weights[0] or weights[1]:
+            effects = self.effects[:, own, np.minimum(items, head - 1)[:, None]]
+            parts += (weights[0] * effects[0] + weights[1] * effects[1]) * (items < head)[:, None]
+        causes = [self._causes[feature] for feature in own.tolist()]
+        return largest_causes([kind for kind, _ in causes], [name for _, name in causes], parts)
 
     @lazy
     def _causes(self) -> list[tuple[str, str]]:

@@ -54,7 +54,7 @@ class PopularSource(KnowledgeSource):
         values, rated = self.training.values, np.flatnonzero(self.training.rating_counts)
         mean, deviations = amounts[rated].sum() / max(len(rated), 1), np.zeros_like(amounts)
         deviations[rated] = amounts[rated] - mean
-        sums = values.totals(CSR.of(np.array([0, len(rated)]), rated, deviations[rated]), binary=True)
+        sums = values.binary.totals(CSR.of(np.array([0, len(rated)]), rated, deviations[rated]))
         fitted = values.binary.scores(values.ridge.solve(sums), slice(0, len(amounts)))[0]
         leverages = values.ridge.leverages.clip(max=0.5)
         others: Floats = mean + (fitted - leverages * deviations) / (1 - leverages)

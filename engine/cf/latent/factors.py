@@ -56,10 +56,8 @@ class LatentFactors(NamedTuple):
 
     def positions(self, likes: CSR) -> Floats:
         """[user, factor], to be multiplied by the loadings. A like of weight below 1 counts for less."""
-        if likes.height == 1:
-            return likes.times_dense(self.coordinates) / (likes.values.sum() * self.variances + 1)
-        sums: Floats = likes.operand(len(self.coordinates)) @ self.coordinates
-        return sums * self.shrinkage(likes.row_sums(likes.values))
+        counts = likes.values.sum(keepdims=True) if likes.height == 1 else likes.row_sums(likes.values)
+        return likes.times_dense(self.coordinates) * self.shrinkage(counts)
 
     def get_state(self) -> State:
         return dict(self._asdict())
