@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from .text import counted, listing
 
 _OF_ITEMS = ("item", "subset", "passed", "unfamiliar")  # the kinds of reason that name an item
+_ALWAYS_TOLD = ("explored", "boost", "unchecked")
 
 
 class Reason(NamedTuple):
@@ -34,11 +35,12 @@ def refuse_ambiguous(history: Any) -> None:
 
 
 def foremost(because: Sequence[Reason]) -> list[Reason]:
-    """For a short line: the reasons of the first kind, those in favour of the next, and what is unchecked."""
+    """For a short line: the reasons of the first kind, those in favour of the next, and those always told."""
     first = [reason for reason in because if reason.kind == because[0].kind]
-    others = [reason for reason in because if reason not in first and reason.weight > 0]
+    rest = [reason for reason in because if reason not in first]
+    others = [reason for reason in rest if reason.weight > 0 and reason.kind not in (*_ALWAYS_TOLD, "doubt")]
     second = [reason for reason in others if reason.kind == others[0].kind]
-    return [*first, *second, *(reason for reason in because[len(first) :] if reason.kind == "unchecked")]
+    return [*first, *second, *(reason for reason in rest if reason.kind in _ALWAYS_TOLD)]
 
 
 def unchecked_in_all(offers: Sequence[Recommendation]) -> list[Reason]:
@@ -103,7 +105,13 @@ def _phrase(kind: str, favours: bool, reasons: list[Reason], title: Callable[[st
             return f"liked {'more' if favours else 'less'} by {whom}"
         case "unchecked":
             return f"not checked: {names}"
-        case "none":
+        case "boost":
+            return f"{'boosted' if favours else 'lowered'} {names}"
+        case "explored":
+            return f"tried out, as {name}"
+        case "doubt":
+            return f"given the benefit of the doubt, as {name}"
+        case "none" | "distrust" | "chosen" | "chosen_among" | "unprompted":
             return name
         case _:
             return f"because of {names}" if favours else f"despite {names}"

@@ -56,7 +56,7 @@ def in_blocks(
 def lists_for(
     model: AdviceModel, people: People, inferred: Models | Compiled, n: int, reasons: bool = False
 ) -> BatchLists:
-    ids, names = pl.Series(model.items.ids, dtype=pl.String), pl.Series(model.source_names)
+    ids = pl.Series(model.items.ids, dtype=pl.String)
 
     def listed(requests: Requests, start: int) -> BatchLists:
         lists = rank(blend := Blend(model, requests), n)
@@ -65,7 +65,7 @@ def lists_for(
             np.nonzero(filled)[0] + start,
             ids.gather(lists.items[filled]),
             lists.scores[filled].astype(float),
-            names.gather(explainer.sources[filled]),
+            pl.Series(explainer.names).gather(explainer.sources[filled]),
         ]
         if reasons:
             offers = (each for person in range(len(filled)) for each in explainer.recommendations(person))

@@ -3,7 +3,9 @@
 import numpy as np
 
 from ..numeric.arrays import Floats, Ints, Mask
+from ..numeric.hashing import Keys
 from ..threads import lazy
+from .adjustments import Adjustment, adjustments
 from .model import AdviceModel
 from .regression import SLOPE, logistic
 from .requests import Requests
@@ -43,11 +45,13 @@ class Blend:
 
     @lazy
     def open(self) -> Mask:
-        """[person, item]: what is allowed, and not in the history."""
+        """[person, item]: what is allowed, and not in the history. With `repeat`, not among its dislikes."""
         open_, known = (
             np.array([each.allowed for each in self.requests.eligibilities]),
             self.queries.histories,
         )
+        if self.model.knowledge.offers.repeat:
+            known = known.where(self.queries.scale.opinions(known.values) < 0)
         open_[known.row_indices(), known.columns] = False
         return open_
 
@@ -70,6 +74,19 @@ class Blend:
         items = np.arange(len(self.model.items))[None]
         return logistic(self._intercepts(items) + SLOPE * self.sums)
 
+    @lazy
+    def keys(self) -> Keys:
+        return self.requests.keys()
+
+    @lazy
+    def adjustments(self) -> list[Adjustment]:
+        return adjustments(self)
+
+    @lazy
+    def totals(self) -> Floats:
+        """[person, item]: the scores with their adjustments, by which lists are made."""
+        return sum((each.parts for each in self.adjustments), self.scores)
+
     def _intercepts(self, items: Ints) -> Floats:
         both = np.array([each.intercepts for each in self.requests.decisions], np.float32)
         return np.where(items < self.model.items.rated, both[:, :1], both[:, 1:])
@@ -91,7 +108,13 @@ class Blend:
                     shares[source] = shares.get(source, 0) + part[rows, (items - first) * inside] * inside
         if not self.calibrated:
             return shares, None, None
+        base, factors = self.factors(items)
+        return {source: part * factors for source, part in shares.items()}, base, factors
+
+    def factors(self, items: Ints) -> tuple[Floats, Floats]:
+        """Under goal: liked, the last two results of `shares`."""
+        rows = np.arange(self.queries.count)[:, None]
         base, sums = logistic(self._intercepts(items)), self.sums[rows, items]
         factors = SLOPE * base * (1 - base)
         np.divide(self.scores[rows, items] - base, sums, out=factors, where=np.abs(sums) > 1e-4)
-        return {source: part * factors for source, part in shares.items()}, base, factors
+        return base, factors

@@ -1,6 +1,8 @@
 """The catalogue: the items on offer, their facet values, and the cells that could not be read."""
 
 import copy
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import lru_cache, partial
 
 import numpy as np
@@ -11,6 +13,7 @@ from ..errors import InputError
 from ..frames.conditions import terms_in
 from ..frames.knowledge import Knowledge
 from ..frames.lookalikes import LookalikeIndex, Thesaurus
+from ..frames.nodes import Path
 from ..frames.vocabulary import Facet
 from ..tables import Table
 from ..tables.ids import codes_in
@@ -217,10 +220,18 @@ class Catalogue:
         members = self._reader.read_several(column, further, partial(parse_sets, keep=spoken, read=read))
         return ItemColumn.of_sets(members, texts)
 
+    @contextmanager
+    def needed_at(self, path: Path, need: str) -> Iterator[None]:
+        """Adds to the error of a missing column which line of the knowledge needs it."""
+        try:
+            yield
+        except InputError as error:
+            raise InputError(f"{error}\n{self.knowledge.source.place(path)} {need}", error.field) from None
+
     def _spoken(self) -> set[str]:
         """The values that requirements speak of, folded; in a cell, these are no marks for unknown."""
         words: set[object] = set()
-        for term in (term for each in self.knowledge.requirements for term in terms_in(each.condition)):
+        for term in (term for each in self.knowledge.item_conditions for term in terms_in(each.condition)):
             if term.origin == "person":
                 words |= self.knowledge.attributes[term.value].spellings.keys() - {
                     "none" * (term.sort == "set")

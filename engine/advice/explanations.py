@@ -69,7 +69,12 @@ def why_item(offers: Offers, run: Run, item: int) -> Explanation:
     id_, eligibility = offers.items.ids[item], offers.eligibility
     title = id_ if (name := offers.items.titles[id_]) == id_ else f"{name} ({id_})"
     if (place := offers.place(item)) is None:
+        if offers.blend.open[0, item]:
+            summary = f"{title} may be offered, but no list has room for it."
+            return Explanation("item", id_, summary, (*_crowded_out(offers, item),), {"offered": False})
         opinions = offers.opinions()
+        if offers.model.knowledge.offers.repeat:
+            opinions = {code: opinion for code, opinion in opinions.items() if opinion == -1}
         seen = (
             [f"It is in the person's history: they {_OPINIONS[opinions[item]]}."] if item in opinions else []
         )
@@ -79,10 +84,13 @@ def why_item(offers: Offers, run: Run, item: int) -> Explanation:
     ranking, own = offers.ranking, slice(place - 1, place)
     shared = {person: (source, reasons[own]) for person, (source, reasons) in ranking.shared.items()}
     explainer = Explainer(offers.blend, Lists(ranking.items[:, own], ranking.scores[:, own], shared))
-    score, source = float(ranking.scores[0, place - 1]), offers.model.source_names[explainer.sources[0, 0]]
+    score, source = float(ranking.scores[0, place - 1]), explainer.names[explainer.sources[0, 0]]
     told = {each: explainer.reasons(each, 0, [0.0])[0] for each in explainer.shares}
     because = [reason for reasons in told.values() for reason in reasons]
     terms = [term for each, reasons in told.items() for term in _terms(offers, explainer, run, each, reasons)]
+    for adjuster, reason in explainer.adjusted(0, 0, 0.0):
+        because.append(reason)
+        terms.append(f"{adjuster} adds {figure(reason.weight)}: {in_words([reason])}.")
     if explainer.base is not None:
         because.append(Reason("none", "the base chance of a like", base := float(explainer.base[0, 0])))
         terms.insert(0, f"The base chance of a like adds {figure(base)}.")
@@ -100,6 +108,19 @@ def why_item(offers: Offers, run: Run, item: int) -> Explanation:
     return Explanation(
         "item", id_, summary, details, data | {"because": [each._asdict() for each in because]}
     )
+
+
+def _crowded_out(offers: Offers, item: int) -> Iterator[str]:
+    """The rules of `variety` that leave no room for an item, with the better items that took it."""
+    requirements, items, ranking = offers.model.filter.requirements, offers.items, offers.ranking.items[0]
+    quotas = requirements and requirements.quotas
+    assert quotas
+    for quota in quotas.of(items.rows[item]):
+        rivals = [each for each in ranking[ranking >= 0].tolist() if quota in quotas.of(items.rows[each])]
+        if len(rivals) >= quotas.limits[quota]:
+            names, most = (items.titles[items.ids[each]] for each in rivals), counted(len(rivals), "item")
+            rule = f"A list may have only {most} with {quotas.labels[quota]}"
+            yield f"{rule}, and it has {listing(names, most=5)}."
 
 
 def _terms(

@@ -57,10 +57,10 @@ class CandidateFilter:
 
     def __init__(self, knowledge: Knowledge, items: ItemIndex, requirements: Requirements | None) -> None:
         self.knowledge, self.items, self.requirements = knowledge, items, requirements
-        conditions = [each.condition for each in knowledge.requirements]
+        conditions = [each.condition for each in knowledge.item_conditions]
         if any(map(fitted_in, conditions)):
             conditions += knowledge.fitted.values()
-        #: Those that the requirements read.
+        #: Those that the requirements and the boosts read.
         self.attributes = sorted({name for each in conditions for name in attributes_in(each)})
         #: Each item's row. Without a catalogue, every item is a row of which nothing is known.
         self.rows = items.rows if items.catalogue else np.arange(len(items))
@@ -219,6 +219,13 @@ class Eligibility:
             elif row in columns[term].several:
                 causes.append(f"{term.value}: it has several values")
         return listing(dict.fromkeys(causes))
+
+    @lazy
+    def boosted(self) -> list[Mask]:
+        """For each boost, the items of which its condition is surely true."""
+        source = self._filter
+        outcomes = (source.outcomes(self.case, each.condition) for each in source.knowledge.offers.boosts)
+        return [np.append(each == Compliance.MET.value, False)[self._rows] for each in outcomes]
 
     def summary(self, among: Mask | None = None) -> Withheld:
         """How many items are withheld and why, and which requirements go unchecked. `among` narrows it."""

@@ -9,6 +9,7 @@ from ..errors import InputError
 from ..frames.scalars import read_word
 from ..frames.vocabulary import several
 from ..numeric.arrays import Ints, Mask
+from ..numeric.hashing import Keys, text_keys
 from ..ragged import concatenated_ranges
 from ..tables.titles import Titles
 from ..text import quote, suggest
@@ -61,6 +62,11 @@ class ItemIndex:
         """These items' facet values as rows: their starts, and their places in the catalogue's arrays."""
         firsts, lengths = self._extents
         return concatenated_ranges(firsts[codes], lengths[codes])
+
+    @cached_property
+    def keys(self) -> Keys:
+        """A hash of each id, so that an item's luck in a tie does not depend on the others."""
+        return text_keys(self.ids)
 
     @cached_property
     def _extents(self) -> tuple[Ints, Ints]:

@@ -31,10 +31,14 @@ from .users import KnownUsers, Users
 
 if TYPE_CHECKING:
     from .accounts import Accounts
+    from .online.model import ClickModel
 
 
 class AdviceModel:
     """Thread-safe. Each part is fitted when it is first needed, or by `fit`."""
+
+    #: What was learned while serving. A live advisor replaces it on its own copy of the model.
+    clicks: "ClickModel | None" = None
 
     def __init__(
         self,

@@ -25,7 +25,7 @@ Ids = Iterable[object] | None
 class Offers:
     def __init__(self, model: AdviceModel, profile: Profile, inferred: Model, stated: Preferences) -> None:
         self.model, self.items, requests = model, model.items, one_request(model, profile, inferred, stated)
-        self.queries, (self.eligibility,), (self.decision,), self.unknown_items = requests
+        self.queries, (self.eligibility,), (self.decision,), self.unknown_items = requests[:4]
         self.blend = Blend(model, requests)
         #: The profile's `user`, if no table has that id.
         self.unknown_user = profile.user and next(iter(model.unknown_users([profile.user])), None)
@@ -51,6 +51,7 @@ class Offers:
     def next_item(self, skipped: Collection[str] = ()) -> str | None:
         """Of the well-known items the most telling; where none is left, the head of the list."""
         open_, interview = self.blend.open[0].copy(), self.model.interview
+        open_[self.queries.histories.columns] = False
         open_[[self.items.codes[item] for item in skipped if item in self.items.codes]] = False
         item = (
             interview.next_item(*self.queries.histories.row(0), self.model.scale, open_)

@@ -1,6 +1,7 @@
 """From one profile, or a block of a batch, to what the filter, the policy and the sources need."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
 from itertools import repeat
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -11,13 +12,16 @@ from ..inference.model import Model
 from ..inference.people import People, stated_preferences
 from ..numeric.arrays import Floats, Ints, Mask
 from ..numeric.csr import CSR
+from ..numeric.hashing import Keys
 from .filtering import Eligibility
 from .model import AdviceModel
 from .policy import Decision, Situation
 from .queries import Queries
+from .ties import people_keys, profile_keys
 
 if TYPE_CHECKING:
     from ..inference.batch import Models
+    from .online.model import ClickModel
 
 
 class Requests(NamedTuple):
@@ -27,6 +31,9 @@ class Requests(NamedTuple):
     eligibilities: list[Eligibility]  # what each may be offered
     decisions: list[Decision]  # which sources speak for each, and by which weights
     unknown_items: list[str]  # what the histories name, though it is no item
+    keys: Callable[[], Keys]  # see `ties`
+    clicks: "ClickModel | None"  # what was learned while serving, as it stood when they asked
+    stereotypes: list[dict[str, float]]  # the active ones with their probabilities, if `clicks` needs them
 
 
 def one_request(model: AdviceModel, profile: Profile, inferred: Model, stated: Preferences) -> Requests:
@@ -43,9 +50,11 @@ def one_request(model: AdviceModel, profile: Profile, inferred: Model, stated: P
     queries = Queries(beliefs, said, features, history, model.scale, model.items.rated)
     peers = [encoder.sizes.get(name, 0) for name in inferred.stereotypes]
     decisions = _decisions(model, queries, [len(peers)], [min(peers, default=0)], [profile.shared])
-    return Requests(
-        queries, [model.filter.for_profile(profile, inferred.forbidden, stated)], decisions, unknown
+    eligible, keys = (
+        model.filter.for_profile(profile, inferred.forbidden, stated),
+        partial(profile_keys, profile),
     )
+    return Requests(queries, [eligible], decisions, unknown, keys, model.clicks, [inferred.stereotypes])
 
 
 def many_requests(model: AdviceModel, people: People, inferred: "Models") -> Requests:
@@ -66,7 +75,13 @@ def many_requests(model: AdviceModel, people: People, inferred: "Models") -> Req
     )
     decisions = _decisions(model, queries, counts.tolist(), peers.tolist(), shared)
     said = np.full((len(people), 0), np.nan) if said is None else said
-    return Requests(queries, model.filter.for_batch(people, inferred, said), decisions, unknown)
+    eligible, clicks = model.filter.for_batch(people, inferred, said), model.clicks
+    stereotypes = [
+        {name: chance for name, chance in zip(rows, own, strict=True) if chance > 0}
+        for own in (inferred.probabilities.T.tolist() if clicks else ())
+    ]
+    keys = partial(people_keys, people, list(model.knowledge.attributes))
+    return Requests(queries, eligible, decisions, unknown, keys, clicks, stereotypes)
 
 
 def _decisions(

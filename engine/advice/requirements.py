@@ -9,7 +9,6 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..errors import InputError
 from ..frames.conditions import (
     Atom,
     Case,
@@ -29,6 +28,7 @@ from ..frames.vocabulary import show_value
 from ..text import fold_name, listing
 from .catalogue import Catalogue
 from .columns import ItemColumn, comparable
+from .variety import Quotas
 
 EARTH_KM = 6371.0088
 Mask = NDArray[np.bool_]
@@ -77,26 +77,25 @@ def km(latitude: Numbers, longitude: Numbers, other_latitude: Numbers, other_lon
 
 
 class Requirements:
-    """The requirements of a knowledge base, with the catalogue's columns that they test."""
+    """The requirements and the rules for lists, with the catalogue's columns that they test."""
 
     def __init__(self, catalogue: Catalogue) -> None:
         self.catalogue, self.knowledge = catalogue, catalogue.knowledge
         self.conditions = [requirement.condition for requirement in self.knowledge.requirements]
         self.columns: dict[Term, ItemColumn] = {}
         relations = [
-            (part, each) for each in self.knowledge.requirements for part in _relations(each.condition)
+            (part, each) for each in self.knowledge.item_conditions for part in _relations(each.condition)
         ]
         needs = {part.terms[0] for part, _ in relations if part.op == "within"}  # where "-" means none
         # known(…) comes last, and speaks of the column as the other tests read it.
         for relation, (condition, path) in sorted(relations, key=lambda each: each[0].op == "known"):
             for term in (term for term in terms_in(relation) if term.origin == "item"):
                 same = (each for other, each in self.columns.items() if _same_column(other, term))
-                try:
+                need = "requires" if path[0] == "require" else "boosts where"
+                with catalogue.needed_at(path, f"{need} {condition.text}"):
                     found = self.columns.get(term) or (next(same, None) if relation.op == "known" else None)
                     self.columns[term] = found or catalogue.column(term.value, term.sort, term in needs)
-                except InputError as error:
-                    needed_by = f"{self.knowledge.source.place(path)} requires {condition.text}"
-                    raise InputError(f"{error}\n{needed_by}", error.field) from None
+        self.quotas = Quotas(catalogue) if self.knowledge.offers.variety else None
         self._distinct = {
             term: DistinctSets.of(column, term.sort == "text")
             for term, column in self.columns.items()

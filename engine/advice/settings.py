@@ -30,6 +30,8 @@ class AdviceSettings:
     segment_starts: tuple[int, ...] = (0, 1, 3, 8, 20)  # about a factor of three apart
     max_interview_likes: int = 10  # beside so many likes, other answers add next to nothing
 
+    variety_depth: int = 4  # times its length: the head of a ranking that mostly fills a varied list
+
     # Reasons
     max_causes: int = 3  # of one source, among the features or the items of a history
     trifle: float = 0.02  # of an item's score: beside ratings, a smaller term is not given as a reason

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, Self, cast
 
 from ..advice.data import Data
@@ -95,8 +95,11 @@ class LoadedKnowledge:
         narrow = without_unrated_values(self.knowledge)
         return self.compiled if narrow is self.knowledge else Compiled(self.reader, Compilation(narrow))
 
-    def profile(self, raw: object) -> Profile:
-        """The checked profile. With `user`, what the tables say about that id fills its gaps."""
+    def profile(self, raw: object, in_batch: bool = False) -> Profile:
+        """The checked profile. With `user`, what the tables say about that id fills its gaps.
+
+        An id that stands alone and that nobody has is an error, unless that would fail a whole batch.
+        """
         if isinstance(raw, CheckedPairs):
             return raw.checked
         profile = self.reader.read(raw)
@@ -104,7 +107,7 @@ class LoadedKnowledge:
             return profile
         raw = as_pairs(raw)
         if (known := self.users.find(profile.user)) is None:
-            if len(raw) == 1 and self.advice.user_code(profile.user) < 0:
+            if len(raw) == 1 and not in_batch and self.advice.user_code(profile.user) < 0:
                 raise InputError(f"user: nobody in the data has the id {quote(profile.user)}", "user")
             return profile
         from ..advice.users import merge_profiles
@@ -141,7 +144,7 @@ class LoadedKnowledge:
             table = self.data.replacing(users=cast("TableSource", profiles)).table("users")
             assert table is not None
             return self.people_in(table)
-        return gather_people(self.reader, cast(Iterable[Any], profiles), self.profile)
+        return gather_people(self.reader, cast(Iterable[Any], profiles), partial(self.profile, in_batch=True))
 
     def people_in(self, table: "Table") -> "People":
         """The profiles in a table, with their gaps filled from the users table."""

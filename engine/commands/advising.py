@@ -20,8 +20,13 @@ def advise(
 
     if liked or rated:
         session.rate({item(typed): rating for typed, rating in rated}, liked=list(map(item, liked)))
-    inputs.mention_unknown(session.offers.unknown_items, [session.offers.unknown_user])
-    offers = session.offers.top(n, list(map(item, among)) or None, list(map(item, exclude)) or None)
+
+    def named(typed: str) -> str:
+        """What names no item stays as it is, to be reported."""
+        return items.titles.find(typed := typed.strip()) or items.titles.having(typed) or typed
+
+    offers = session.offers.top(n, list(map(named, among)) or None, list(map(named, exclude)) or None)
+    inputs.mention_unknown(offers.unknown_items, [session.offers.unknown_user])
     if as_json:
         show_json(list(map(session.offers.entry, offers)))
         for line in offers.withheld.lines():

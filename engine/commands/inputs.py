@@ -133,10 +133,10 @@ def need_items(kb: "KnowledgeBase") -> None:
 
 
 def mention_unknown(items: Sequence[str], users: Sequence[str | None]) -> None:
-    """`items` are what a history names, though it is no item; `users` are ids that no table has."""
+    """`items` are the ids that are no item; `users` are ids that no table has."""
     if any(users):
         named = listing(map(quote, users), "or", most=6)
         say(f"warning: user: the users table has no {named}, so nothing stored about them is used")
     if items:
         named = listing(map(quote, items), "or", most=6)
-        say(f"warning: history: there is no item {named}, so that is left out")
+        say(f"warning: there is no item {named}, so that is left out")

@@ -11,6 +11,7 @@ from ..errors import InputError
 from ..text import fold, fold_name, listing, quote, suggest
 from .conditions import Case, Condition
 from .nodes import Path
+from .offers import ListRules
 from .operators import Value
 from .scalars import Names
 from .source import Source
@@ -108,6 +109,7 @@ class Knowledge:
     facets: Mapping[str, Facet]
     stereotypes: Mapping[str, Stereotype]
     requirements: tuple[Requirement, ...]
+    offers: ListRules
     sources: tuple[Weighing, ...]
     data: Mapping[str, DataFile]
     feedback: Mapping[str, float]  # the weight of each kind of event
@@ -133,6 +135,11 @@ class Knowledge:
         found = [tag for text in texts for tag in text.languages]
         main = self.document.get("language") or (found[0] if found and "en" not in found else "en")
         return tuple(dict.fromkeys([language_tag(main), *found]))
+
+    @cached_property
+    def item_conditions(self) -> tuple[Requirement, ...]:
+        """All the conditions that may speak of an item: the requirements, and then those of the boosts."""
+        return (*self.requirements, *(Requirement(each.condition, each.path) for each in self.offers.boosts))
 
     @cached_property
     def stereotype_names(self) -> Names:

@@ -25,6 +25,7 @@ from .expectations import read_tests
 from .hierarchy import settle_fits, settle_hierarchy
 from .knowledge import Ban, Knowledge, Rating, Requirement, Stereotype, TriggerFrame
 from .nodes import Path
+from .offers import Boost, ListRules, Variety
 from .scalars import Names
 from .scope import ConditionError, Scope
 from .source import Source, locate, read_source
@@ -81,6 +82,8 @@ class _Loader:
             Requirement(self.condition(text, path), path)
             for text, path in entries(self.document.get("require"), ("require",))
         )
+        offers = self.list_rules(given(self.document.get("offers")))
+        conditions = [each.condition for each in requirements] + [each.condition for each in offers.boosts]
         return Knowledge(
             name=self.document.get("name", default_name),
             label=LocalizedText.of(self.document.get("label")),
@@ -99,6 +102,7 @@ class _Loader:
             },
             stereotypes=settle_hierarchy(self.source, stereotypes, ranked),
             requirements=requirements,
+            offers=offers,
             sources=tuple(
                 self.weighing(*each) for each in entries(self.document.get("sources"), ("sources",))
             ),
@@ -107,7 +111,7 @@ class _Loader:
                 for role, spec in given(self.document.get("data")).items()
             },
             feedback=given(self.document.get("feedback")),
-            fitted=settle_fits(self.source, stereotypes, (each.condition for each in requirements)),
+            fitted=settle_fits(self.source, stereotypes, conditions),
             used_lists=frozenset(self.scope.used_lists),
             document=self.document,
             source=self.source,
@@ -168,6 +172,25 @@ class _Loader:
         spec = given(written)
         when = self.condition(spec["when"], (*path, "when")) if "when" in spec else Always()
         return TriggerFrame(when, spec.get("probability", 1.0), path)
+
+    def list_rules(self, spec: dict[str, Any]) -> ListRules:
+        variety, boosts = (
+            [(given(each), path) for each, path in entries(spec.get(key), ("offers", key))]
+            for key in ("variety", "boosts")
+        )
+        return ListRules(
+            spec.get("repeat", False),
+            tuple(
+                Variety(each["by"], int(each.get("at_most", 1)), (*path, "by"))
+                for each, path in variety
+                if "by" in each
+            ),
+            tuple(
+                Boost(self.condition(each["when"], (*path, "when")), each.get("by", 1.0), (*path, "when"))
+                for each, path in boosts
+                if "when" in each
+            ),
+        )
 
     def weighing(self, written: Any, path: Path) -> Weighing:
         weights, scope = given(written), Scope(FACTS, {}, Names((), "a stereotype that the policy can name"))

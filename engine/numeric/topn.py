@@ -1,26 +1,44 @@
 """The highest scores of each row of a dense array."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from .arrays import Floats, Ints
 
 MIN_GROUPS = 128  # of columns; with more, the threshold is tighter but dearer to find
+FEW_CANDIDATES = 8  # for each place; up to so many are simply sorted
 
 
-def top_n(scores: Floats, n: int) -> tuple[Ints, Floats]:
-    """The columns and values of each row's `n` highest scores, best first. Of equals the lower column wins.
+def top_n(scores: Floats, n: int, draws: Callable[[Ints, Ints], Floats] | None = None) -> tuple[Ints, Floats]:
+    """The columns and values of each row's `n` highest scores, best first.
 
+    Of equals the lower column wins; or the lower of the `draws`, uniform in [0, 1) by row and column.
     NaN and −∞ are never chosen: a list that runs out ends in columns of −1 with scores of −∞.
     """
     height, width = scores.shape
     rows, columns = np.divmod(np.flatnonzero(scores >= _thresholds(scores, n)), max(width, 1))
-    order = np.lexsort((-scores[rows, columns], rows))
+    if draws and len(rows) > height * FEW_CANDIDATES * (n + 4):
+        rows, columns = _thinned(scores, rows, columns, draws(rows, columns), n)
+    order = np.lexsort((found := -scores[rows, columns], rows))
+    if draws and (found[order[1:]] == found[order[:-1]]).any():
+        order = np.lexsort((draws(rows, columns), found, rows))
     ranks = np.arange(len(rows)) - rows.searchsorted(rows)
     kept = ranks < n
     rows, ranks, columns = rows[kept], ranks[kept], columns[order[kept]]
     best, values = np.full((height, n), -1), np.full((height, n), -np.inf, scores.dtype)
     best[rows, ranks], values[rows, ranks] = columns, scores[rows, columns]
     return best, values
+
+
+def _thinned(scores: Floats, rows: Ints, columns: Ints, draws: Floats, n: int) -> tuple[Ints, Ints]:
+    """Of the many that tie for a row's last place, only those with low draws need sorting."""
+    found, sizes = scores[rows, columns], np.bincount(rows)
+    lowest = np.minimum.reduceat(found, (sizes.cumsum() - sizes)[sizes > 0]).repeat(sizes[sizes > 0])
+    tied = np.bincount(rows, found == lowest)
+    kept = (found > lowest) | (draws * tied[rows] < 2 * n + 16)
+    kept |= (np.bincount(rows, kept) < n)[rows]
+    return rows[kept], columns[kept]
 
 
 def _thresholds(scores: Floats, n: int) -> Floats:

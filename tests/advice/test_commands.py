@@ -47,7 +47,7 @@ def test_batch_adds_each_persons_list(run, shop, advisor, write, tmp_path):
         ("recommend {}/ratings.csv folk1 --users {}/users.csv", 2, "--users needs a knowledge base"),
         ("recommend {}/bare.yaml", 1, "has no items to offer"),
         ("recommend {}/shop.yaml Polka", 1, 'no item is called "Polka"'),
-        ("recommend {}/shop.yaml --set history=polka", 0, 'warning: history: there is no item "polka"'),
+        ("recommend {}/shop.yaml --set history=polka", 0, 'warning: there is no item "polka"'),
         ("fit {}/bare.yaml -o {}/none", 1, "nothing to fit"),
         ("why {}/shop.yaml sources --set age=20", 0, "cf is silent"),
         ("evaluate {}/ratings.csv --protocol cold-start", 1, "needs --users"),

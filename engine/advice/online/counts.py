@@ -5,25 +5,14 @@ depend on the order of events, and a late click only adds to them.
 """
 
 import io
-import math
-from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 import polars as pl
 
 _KEYS = {"stereotype": pl.String(), "item": pl.String(), "stratum": pl.Int16()}
-_SUMS = ("shown", "score", "depth", "reward", "square")
+_OUTCOMES = ("chosen", "reward", "square")
+_SUMS = ("shown", "score", "depth", *_OUTCOMES, "unprompted")
 _SCHEMA = pl.Schema(_KEYS | dict.fromkeys(_SUMS, pl.Float64()))
-
-
-class Impression(NamedTuple):
-    """One item in one answer."""
-
-    item: str
-    position: int  # from 0
-    score: float  # the advisor's, in standard deviations above the mean of the person's candidates
-    stereotypes: Mapping[str, float]  # the person's, with their probabilities
 
 
 @dataclass(frozen=True)
@@ -31,22 +20,43 @@ class Counts:
     """A row for each item and stereotype; `stereotype` is null for everybody.
 
     `shown` counts impressions, weighed by the stereotype's probability. `score`, `depth` (the log of the
-    position), `reward` and `square` (of the reward) are sums over them. Everybody's impressions are also kept
-    apart by `stratum`, a range of positions and scores, which tells those two effects from the item's own.
+    position), `chosen` (1 if there is a reward), `reward` and `square` (of the reward) are sums over them.
+    Everybody's impressions are also kept apart by `stratum`, a range of positions and scores, which tells
+    those two effects from the item's own. `unprompted` is the likes less the dislikes that name no answer.
     """
 
     table: pl.DataFrame = field(default_factory=_SCHEMA.to_frame)
 
-    def plus(
-        self, shown: Iterable[Impression], rewarded: Iterable[tuple[Impression, float, float]]
-    ) -> "Counts":
-        """With new impressions, and with changes of reward: an impression, its old reward and its new one."""
-        rows = [row for each in shown for row in _rows(each, 1, 0, 0)]
-        rows += [row for each, old, new in rewarded for row in _rows(each, 0, new - old, new**2 - old**2)]
-        if not rows:
-            return self
-        both = pl.concat([self.table, pl.DataFrame(rows, _SCHEMA, orient="row")])
-        return Counts(both.group_by(*_KEYS, maintain_order=True).sum())
+    def plus(self, impressions: pl.DataFrame, members: pl.DataFrame) -> "Counts":
+        """With new impressions, or with changes to the rewards of old ones.
+
+        `impressions` has the columns answer, item, position (from 0), score, shown (1 if it is new, else 0),
+        and the reward `before` and `after`. `members` has answer, stereotype and probability.
+        """
+        shown, position, before, after = map(pl.col, ("shown", "position", "before", "after"))
+        rows = impressions.lazy().select(
+            "answer",
+            "item",
+            "shown",
+            stratum=8 * (2 * pl.col("score")).round() + (position + 1).log(2).ceil().clip(0, 7),
+            score=shown * pl.col("score"),
+            depth=shown * position.log1p(),
+            chosen=after.sign() - before.sign(),
+            reward=after - before,
+            square=after**2 - before**2,
+        )
+        within = rows.join(members.lazy(), "answer").select(
+            "stereotype", "item", pl.col(_SUMS[:-1]) * pl.col("probability"), stratum=0
+        )
+        return self._added(rows.drop("answer"), within)
+
+    def plus_unprompted(self, opinions: pl.DataFrame) -> "Counts":
+        """`opinions` has the columns item and unprompted, which is 1 for a like and −1 for a dislike."""
+        return self._added(opinions.lazy().with_columns(stratum=0))
+
+    def _added(self, *parts: pl.LazyFrame) -> "Counts":
+        both = pl.concat([self.table.lazy(), *parts], how="diagonal_relaxed")
+        return Counts(both.cast(_SCHEMA).group_by(*_KEYS).sum().collect())
 
     def to_bytes(self) -> bytes:
         self.table.write_parquet(file := io.BytesIO())
@@ -55,13 +65,3 @@ class Counts:
     @classmethod
     def from_bytes(cls, data: bytes) -> "Counts":
         return cls(pl.read_parquet(data, schema=_SCHEMA))
-
-
-def _rows(impression: Impression, shown: int, reward: float, square: float) -> list[tuple[object, ...]]:
-    item, position, score, stereotypes = impression
-    sums = shown, shown * score, shown * math.log1p(position), reward, square
-    stratum = 8 * round(2 * math.asinh(score)) + min(position.bit_length(), 7)
-    return [
-        (None, item, stratum, *sums),
-        *((name, item, 0, *(weight * each for each in sums)) for name, weight in stereotypes.items()),
-    ]

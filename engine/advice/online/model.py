@@ -1,158 +1,192 @@
-"""The click model: a Bayesian logistic regression whose prior mean is the advisor's score.
+"""The click model on a catalogue: what the evidence and exploration add to one person's scores.
 
-    log-odds of a reward = base + trust × score − slope × log(position)
-                           + the effects of the item and of its facet values, for everybody
-                           + the same within each of the person's stereotypes
-
-The first two lines are fitted first, and each stereotype then to what they leave unexplained. Doubt is by
-Laplace's approximation, and items are explored by an upper confidence bound of random width (RandUCB), so
-that the people who come between two fits do not all try the same item.
+The model sees a score as asinh(its standard deviations from the person's mean), since scores have a long
+tail and log-odds do not. Its corrections are mapped back, so that without evidence no score moves.
+Items are explored by an upper confidence bound whose width differs from person to person (RandUCB).
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
-import polars as pl
 from scipy import sparse
-from scipy.special import logit
 
-from ...numeric.arrays import Floats, Ints
-from .counts import Counts
-from .regression import Trials, posterior_mode
-from .settings import ClickSettings
+from ...numeric.arrays import Floats, Mask
+from ...numeric.hashing import mix, uniform
+from ...text import counted, listing
+from .posterior import BASE, PULL, TRUST, Effects, ItemFeatures, Posterior
+
+
+class ScoreScale(NamedTuple):
+    """Between one person's scores and the model's."""
+
+    mean: float
+    sd: float
+
+    @classmethod
+    def of(cls, scores: Floats) -> "ScoreScale":
+        """Where all scores are equal, a tenth of a full belief stands in for their spread."""
+        sd = float(scores.std(dtype=float)) if len(scores) else 0
+        return cls(float(scores.sum(dtype=float)) / max(len(scores), 1), sd if sd > 1e-7 else 0.1)
+
+    def inward(self, scores: Floats) -> Floats:
+        return np.arcsinh((scores - self.mean) / self.sd)
+
+    def outward(self, seen: Floats, within: Floats) -> Floats:
+        """The inverse. Beyond the range of `within` it goes on straight, to keep scores in proportion."""
+        inside = seen.clip(within.min(), within.max())
+        return self.mean + self.sd * (np.sinh(inside) + (seen - inside) * np.cosh(inside))
 
 
 class Correction(NamedTuple):
-    """What the evidence adds to each item's standardised score, in the same unit."""
+    """By item, in the unit of the advisor's scores. Each is named like the kind of its reason."""
 
-    trust: Floats  # for how well the scores have foretold rewards
-    everybody: Floats
-    stereotypes: Floats
-    exploration: Floats  # the benefit of the doubt
-
-
-class _Cells(NamedTuple):
-    """Rows of the counts as arrays."""
-
-    group: Ints
-    item: Ints
-    covariates: Floats  # 1, the mean score, and minus the mean depth
-    shown: Floats
-    successes: Floats
-
-
-class _Effects(NamedTuple):
-    """A row for each group of people."""
-
-    weights: sparse.csr_array  # by item feature
-    information: sparse.csr_array  # by item
-    sd: float
+    distrust: Floats  # where the scores have failed to foretell what is chosen
+    chosen: Floats  # by everybody
+    chosen_among: Floats  # within the person's stereotypes
+    unprompted: Floats
+    explored: Floats  # the benefit of the doubt
 
 
 class ClickModel:
-    """Immutable. `values` has a row for each of the `items`, with a 1 for each of its facet values."""
+    """Immutable. The posterior may have been fitted on an earlier catalogue."""
 
-    def __init__(
-        self, counts: Counts, items: Sequence[str], values: sparse.csr_array, settings: ClickSettings
-    ) -> None:
-        self.settings, self._features = settings, _item_features(values)
-        table = counts.table.join(
-            pl.DataFrame({"item": items}, {"item": pl.String}).with_row_index("row"), "item"
+    def __init__(self, posterior: Posterior, items: ItemFeatures, seed: int) -> None:
+        self.posterior, self.items, self.settings = posterior, items, (settings := posterior.settings)
+        size, codes = len(items.own), np.array([items.codes.get(each, -1) for each in posterior.ids], int)
+        places, codes = np.flatnonzero(codes >= 0), codes[codes >= 0]
+        #: [item, fitted item]
+        self._placed = sparse.csr_array((np.ones(len(codes)), (codes, places)), (size, len(posterior.ids)))
+        own = self._placed * items.own[:, None]
+        self._features = sparse.hstack([_in_columns(items, posterior), own], format="csr")
+        self._shown, self._chosen, self._unprompted, information = (
+            self._placed @ each
+            for each in (
+                posterior.shown,
+                posterior.chosen,
+                posterior.unprompted,
+                posterior.everybody.information.toarray()[0],
+            )
         )
-        table = table.filter(pl.col("shown") > 0)
-        everybody, within = (table.filter(pl.col("stereotype").is_null() == side) for side in (True, False))
-        names = within["stereotype"].unique().sort()
-        self._groups = {name: row for row, name in enumerate(names)}
-        # In this unit, rewards of any size vary as clicks would.
-        squares, total = everybody.select("square", "reward").sum().row(0)
-        unit = squares / total if total > 1e-9 else 1.0
-        cells = _cells(everybody, np.zeros(len(everybody), int), unit)
-        self._fit_everybody(cells)
-        self._fit_stereotypes(_cells(within, names.search_sorted(within["stereotype"]).to_numpy(), unit))
-        per_item = cells.shown.sum() / max(len(items), 1)
-        self._optimism = settings.optimism + settings.optimism_growth * np.log1p(per_item / 10)
+        self._effects = self._features @ posterior.everybody.weights.toarray()[0]
+        likes = np.arcsinh(self._unprompted)
+        self._pulls = likes * max(posterior.coefficients[PULL], 0)
+        # The doubt about an item's log-odds at the top of a list is a + b × score + c × score².
+        spread = items.own**2 + 0.5 * (np.diff(items.shared.indptr) > 0)
+        others = -(self._placed @ posterior.coupling)
+        others[:, [BASE, PULL]] += np.column_stack([np.ones(size), likes])
+        moved = others @ posterior.covariance
+        variance = 1 / (1 / (spread * posterior.everybody.sd**2) + information) + (moved * others).sum(1)
+        self._doubt = variance, 2 * moved[:, TRUST], posterior.covariance[TRUST, TRUST]
+        impressions = float(posterior.shown.sum())
+        self._optimism = settings.optimism + settings.optimism_growth * np.log1p(
+            impressions / max(10 * size, 1)
+        )
+        #: The new items that are still owed a trial.
+        self._untried: Mask = items.new & (self._shown < settings.trial_impressions)
+        self._salt = mix(np.array([seed % 2**64], np.uint64)) + np.uint64(
+            impressions // settings.redraw_after
+        )
+
+    @property
+    def is_idle(self) -> bool:
+        """Whether it would leave every score as it is."""
+        return not (self.posterior.informed or self._pulls.any() or self._untried.any())
 
     def correct(
-        self, scores: Floats, stereotypes: Mapping[str, float], rng: np.random.Generator
+        self, scores: Floats, personal: Floats, stereotypes: Mapping[str, float], open_: Mask, key: int
     ) -> Correction:
-        """For a person with these standardised scores of all the items, and these stereotypes."""
-        known = {self._groups[name]: weight for name, weight in stereotypes.items() if name in self._groups}
-        rows, weights = list(known), np.fromiter(known.values(), float)
-        # Stereotypes overlap, so their effects neither add up in full nor merely repeat each other.
-        weights /= np.sqrt(max(sum(stereotypes.values()), 1))
-        effects, information, sd = self._within
-        within = self._features @ (weights @ effects[rows])
-        variance = self._variance + 1 / (sd**-2 + weights @ information[rows])
-        shared = np.stack([1 - self._explained[:, 0], scores - self._explained[:, 1], -self._explained[:, 2]])
-        variance += ((self._covariance @ shared) * shared).sum(axis=0)
-        bonus = np.sqrt(variance) * rng.uniform(0, 2 * self._optimism) * self._informed
-        parts = (self._shared[1] - self.settings.trust) * scores, self._item_effects, within, bonus
-        return Correction(*(part / self.settings.trust for part in parts))
-
-    def _fit_everybody(self, cells: _Cells) -> None:
-        settings, covariates = self.settings, cells.covariates
-        prior = np.array([0, settings.trust, settings.position])
-        prior_sd = np.array([settings.base_sd, settings.trust_sd, settings.position_sd])
-        self._informed = bool(len(covariates))
-        if self._informed:
-            rate = (cells.successes.sum() + 0.5) / (cells.shown.sum() + 1)
-            prior[0] = logit(rate) - np.average(covariates @ prior, weights=cells.shown)
-        shift, effects, information = self._fit(cells, 1, covariates @ prior, settings.item_sd, prior_sd)
-        self._shared = prior + shift
-        self._item_effects = self._features @ effects.weights.toarray()[0]
-        self._variance = 1 / (effects.sd**-2 + effects.information.toarray()[0])
-        # The shared coefficients' covariance, with the items' effects integrated out (a Schur complement).
-        weighted = covariates * information[:, None]
-        cross = np.zeros((len(self._variance), 3))
-        np.add.at(cross, cells.item, weighted)
-        self._explained = cross * self._variance[:, None]
-        precision = np.diag(prior_sd**-2) + covariates.T @ weighted - cross.T @ self._explained
-        self._covariance = np.linalg.inv(precision)
-
-    def _fit_stereotypes(self, cells: _Cells) -> None:
-        offset = cells.covariates @ self._shared + self._item_effects[cells.item]
-        _, self._within, _ = self._fit(
-            cells, len(self._groups), offset, self.settings.stereotype_sd, np.empty(0)
-        )
-
-    def _fit(
-        self, cells: _Cells, groups: int, offset: Floats, sd: float, shared_sd: Floats
-    ) -> tuple[Floats, _Effects, Floats]:
-        """The shifts of the first covariates, each group's effects, and each cell's information.
-
-        The spread of the effects is estimated too, by MacKay's fixed point.
+        """For a person with these scores of all the items, of which their own words and history gave the
+        part `personal`. `open_` marks what they may be offered, and `key` decides what is explored.
         """
-        (items, width), shared = self._features.shape, len(shared_sd)
-        entries = self._features[cells.item].tocoo()
-        pairs, columns = np.unique(
-            cells.group[entries.row].astype(np.int64) * width + entries.col, return_inverse=True
+        posterior, settings, scale = self.posterior, self.settings, ScoreScale.of(scores)
+        seen, zeros = scale.inward(scores), np.zeros(len(scores))
+        width, turn = uniform(mix(self._salt + np.uint64(key)) + np.arange(2, dtype=np.uint64))
+        within, variance = self._within(stereotypes)
+        constant, linear, square = self._doubt
+        bonus = np.sqrt(np.maximum(variance + constant + seen * (linear + seen * square), 0))
+        bonus *= 2 * width * self._optimism * posterior.informed
+        # While the scores deserve some trust, they keep their size and the rest is measured against them.
+        trust = posterior.coefficients[TRUST]
+        unit, distrust = max(trust, settings.least_trust), zeros
+        if trust < unit:
+            distrust = (trust - unit) * np.arcsinh(
+                (scores - personal - np.mean(scores - personal)) / scale.sd
+            )
+        parts = np.array([distrust, self._effects, within, self._pulls, bonus - bonus.min()]) / unit
+        total = seen + parts.sum(0)
+        if turn < settings.trial_share and len(untried := np.flatnonzero(self._untried & open_)):
+            item = untried[total[untried].argmax()]
+            parts[-1, item] += (lift := total[open_].max() - total[item] + 0.01)
+            total[item] += lift
+        # Each part takes its share of the change on the advisor's scale.
+        change = total - seen
+        slopes = scale.sd * np.cosh(seen)
+        np.divide(scale.outward(total, seen) - scores, change, out=slopes, where=np.abs(change) > 1e-3)
+        return Correction(*(parts * slopes))
+
+    def _within(self, stereotypes: Mapping[str, float]) -> tuple[Floats, Floats]:
+        """Each item's effect within these stereotypes, and its variance."""
+        effects, information, sd = self.posterior.stereotypes
+        # Stereotypes overlap, so their effects neither add up in full nor merely repeat each other.
+        overlap = np.sqrt(max(sum(stereotypes.values()), 1))
+        sums = np.zeros(effects.shape[1]), np.zeros(information.shape[1])
+        for name, probability in stereotypes.items():
+            if (row := self.posterior.groups.get(name)) is not None:
+                for matrix, total in zip((effects, information), sums, strict=True):
+                    own = slice(*matrix.indptr[row : row + 2])
+                    total[matrix.indices[own]] += matrix.data[own] * (probability / overlap)
+        return self._features @ sums[0], bool(stereotypes) / (sd**-2 + self._placed @ sums[1])
+
+    def cause(self, kind: str, item: int, favours: bool, stereotypes: Mapping[str, float]) -> str:
+        """The evidence behind one part of a `Correction`, in words."""
+        posterior, sign, more = self.posterior, 1 if favours else -1, "more" if favours else "less"
+        shown, times = self._shown[item], counted(round(self._shown[item]), "time")
+        match kind:
+            case "distrust":
+                return "allowing for knowledge that has not foretold what people choose"
+            case "chosen" if sign * self._split(posterior.everybody, 0, item)[1] > 0:
+                return f"chosen {more} often than expected ({self._chosen[item]:,.0f} of {times})"
+            case "chosen":
+                return f"items like it are chosen {more} often than expected"
+            case "chosen_among":
+                known = filter(posterior.groups.__contains__, stereotypes)
+                parts = {
+                    name: sign
+                    * stereotypes[name]
+                    * self._split(posterior.stereotypes, posterior.groups[name], item)
+                    for name in known
+                }
+                names = sorted(
+                    (name for name in parts if parts[name].sum() > 0), key=lambda name: -parts[name].sum()
+                )
+                subject = "" if all(parts[name][1] > 0 for name in names[:2]) else "items like it are "
+                return f"{subject}chosen {more} often among {listing(names[:2])}"
+            case "unprompted":
+                return f"{'liked' if favours else 'disliked'} by people who found it themselves"
+        return (
+            "it is new" if self._untried[item] else f"it was shown {times}" if shown else "it was never shown"
         )
-        own = sparse.csr_array((entries.data, (entries.row, columns)), (len(offset), len(pairs)))
-        features = sparse.hstack([sparse.csr_array(cells.covariates[:, :shared]), own], format="csr")
-        trials, expected = Trials(cells.shown, cells.successes, offset), sd
-        weights = np.zeros(features.shape[1])
-        for last in (False, True):
-            if len(offset):
-                weights = posterior_mode(features, trials, np.append(shared_sd, np.full(len(pairs), sd)))
-            information = trials.information(features @ weights)
-            by_item = sparse.csr_array((information, (cells.group, cells.item)), (groups, items))
-            if not last:
-                determined = (by_item.data / (by_item.data + sd**-2)).sum()
-                squares = weights[shared:] @ weights[shared:] + self.settings.prior_items * expected**2
-                sd = float(np.sqrt(squares / (determined + self.settings.prior_items)))
-        effects = sparse.csr_array((weights[shared:], divmod(pairs, width)), (groups, width))
-        return weights[:shared], _Effects(effects, by_item, sd), information
+
+    def _split(self, effects: Effects, group: int, item: int) -> Floats:
+        """An item's effect in a group: what comes from its facet values, and what is its own."""
+        features, weights = self._features, effects.weights
+        own, row = slice(*features.indptr[item : item + 2]), slice(*weights.indptr[group : group + 2])
+        columns, fitted = features.indices[own], weights.indices[row]
+        if not len(fitted):
+            return np.zeros(2)
+        places = fitted.searchsorted(columns).clip(max=len(fitted) - 1)
+        parts = features.data[own] * weights.data[row][places] * (fitted[places] == columns)
+        return np.bincount(columns >= len(self.posterior.values), parts, 2)
 
 
-def _item_features(values: sparse.csr_array) -> sparse.csr_array:
-    """Rows of length 1: half of an item's effect is its own, and half is shared through its facet values."""
-    counts = np.diff(values.indptr)
-    shared = sparse.diags_array(np.sqrt(0.5 / np.maximum(counts, 1))) @ values
-    return sparse.hstack([shared, sparse.diags_array(np.sqrt(np.where(counts, 0.5, 1)))], format="csr")
-
-
-def _cells(table: pl.DataFrame, group: Ints, unit: float) -> _Cells:
-    shown, score, depth, reward = table.select("shown", "score", "depth", "reward").to_numpy().T
-    covariates = np.column_stack([np.ones(len(shown)), score / shown, -depth / shown])
-    return _Cells(group, table["row"].to_numpy(), covariates, shown, np.clip(reward / unit, 0, shown))
+def _in_columns(items: ItemFeatures, posterior: Posterior) -> sparse.csr_array:
+    """The items' shared features by the facet values that the posterior was fitted on."""
+    if items.values is posterior.values:
+        return items.shared
+    fitted = {value: column for column, value in enumerate(posterior.values)}
+    pairs = [(own, fitted[value]) for own, value in enumerate(items.values) if value in fitted]
+    rows, columns = np.array(pairs, int).reshape(-1, 2).T
+    return items.shared @ sparse.csr_array(
+        (np.ones(len(rows)), (rows, columns)), (len(items.values), len(fitted))
+    )

@@ -23,19 +23,19 @@ class Trials(NamedTuple):
         return np.asarray(self.size * chance * (1 - chance))
 
 
-def posterior_mode(features: sparse.csr_array, trials: Trials, prior_sd: Floats) -> Floats:
+def posterior_mode(features: sparse.csr_array, trials: Trials, prior_sd: Floats, start: Floats) -> Floats:
     """The most probable coefficients, by L-BFGS."""
+    if not len(start):
+        return start
+    transposed, precision = features.T, prior_sd**-2
     # In units of the expected posterior deviation, the problem is well conditioned.
-    unit = (features.power(2).T @ trials.information() + prior_sd**-2) ** -0.5
-    transposed = features.T
+    unit = (transposed.power(2) @ trials.information(features @ start) + precision) ** -0.5
 
     def loss(scaled: Floats) -> tuple[float, Floats]:
         weights = scaled * unit
-        odds, pull = trials.offset + features @ weights, weights / prior_sd**2
+        odds, pull = trials.offset + features @ weights, weights * precision
         value = trials.size @ np.logaddexp(0, odds) - trials.successes @ odds + weights @ pull / 2
         return value, unit * (transposed @ (trials.size * expit(odds) - trials.successes) + pull)
 
     options = {"maxiter": 100, "gtol": 0.01, "ftol": 0}  # a hundredth of a deviation is close enough
-    return np.asarray(
-        unit * minimize(loss, np.zeros(len(unit)), jac=True, method="L-BFGS-B", options=options).x
-    )
+    return np.asarray(unit * minimize(loss, start / unit, jac=True, method="L-BFGS-B", options=options).x)

@@ -3,15 +3,21 @@
 import logging
 import os
 import threading
+import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from typing import Any, Literal, NamedTuple, Self
 
 from ...advice.offers import Ids
+from ...advice.online.counts import Counts
+from ...advice.online.evidence import rating_evidence
+from ...advice.online.posterior import Posterior
+from ...advice.online.settings import CLICKS
 from ...errors import GrundyError, InputError
 from ...frames.profile import CheckedPairs, as_pairs
 from ...frames.scalars import read_word
+from ...numeric.blas import one_blas_thread
 from ...store import Change, Receipt, Store, StoreUnavailableError, read_events
 from ...store.event_format import refusal
 from ...store.keys import checked_key
@@ -21,6 +27,7 @@ from ..knowledge_base import KnowledgeBase
 from ..reloading import log_bug
 from .answers import Answer, answer_for
 from .items import ItemEditor, Row
+from .learning import LogReader
 from .people import (
     StoredPerson,
     checked_cells,
@@ -74,15 +81,23 @@ class LiveAdvisor:
         self._changes_read = 0
         self._swapping = threading.Lock()  # held while the versions are replaced; no request waits for it
         self._weights_kept: Mapping[str, float] = {}
+        self._log, self._learning = LogReader(self.store), threading.Lock()
+        self._fitted: tuple[Counts | None, list[KnowledgeBase]] = None, []  # what the posteriors are of
+        self._posteriors: list[Posterior] = []
         try:
+            self._first_items = self._log.first_items(self._versions[0].kb.advice.items.ids)
             self._follow_items()
-            self._keep_weights()
+            # A long log without a checkpoint is left to `following` or `refresh`.
+            deadline = time.monotonic() + LIVE.first_reading
+            self._learn(lambda: time.monotonic() < deadline)
         except BaseException:
             self.close()
             raise
 
     def close(self) -> None:
         """Write the answers that still wait, and close the store if this advisor opened it."""
+        with suppress(StoreUnavailableError):
+            self._timed(self._log.save)
         self._timed.close()
         if self._owns_store:
             self.store.close()
@@ -99,7 +114,13 @@ class LiveAdvisor:
         """Put other knowledge in service, with the changes and what was learned. It needs no database."""
         versions = [each.with_changes(self._changes) for each in _versions(kb, variant, revisions)]
         with self._swapping:
-            self._versions = [each.with_changes(self._changes) for each in versions]
+            self._serve([each.with_changes(self._changes) for each in versions])
+
+    def _serve(self, versions: list[Version]) -> None:
+        """With the latest posteriors. A second version takes the first one's until it has its own."""
+        for version, posterior in zip(versions, self._posteriors * 2, strict=False):
+            version.learn(posterior, self._first_items, self._seed)
+        self._versions = versions
 
     # Advice
 
@@ -264,10 +285,15 @@ class LiveAdvisor:
             found, last = found + page, page[-1].seq
         if found:
             self._note_changes(found)
-        if any(each.editor and each.changes is not self._changes for each in self._versions):
+        if self._is_behind():
             with self._swapping:
-                changes = self._changes
-                self._versions = [each.with_changes(changes) for each in self._versions]
+                if self._is_behind():
+                    changes = self._changes
+                    self._serve([each.with_changes(changes) for each in self._versions])
+
+    def _is_behind(self) -> bool:
+        changes = self._changes
+        return any(changes and each.editor and each.changes is not changes for each in self._versions)
 
     def _note_changes(self, found: list[Change]) -> None:
         with _noting:
@@ -321,13 +347,31 @@ class LiveAdvisor:
 
     def refresh(self) -> None:
         """Take up all that is stored, now. Inside `following` that happens by itself."""
+        self._timed(self.store.answers.flush)
         self._follow_items()
-        self._keep_weights()
+        self._learn()
 
-    def _keep_weights(self) -> None:
-        if (kinds := self.kinds) != self._weights_kept:
-            self._timed(partial(self.store.remember_weights, kinds))
-            self._weights_kept = kinds
+    def _learn(self, going_on: Callable[[], bool] = lambda: True) -> None:
+        """Count what is new in the logs, and fit the click models if that changes anything."""
+        with self._learning:
+            if (kinds := self.kinds) != self._weights_kept:
+                self.store.remember_weights(kinds)
+                self._weights_kept = kinds
+            self._log.read([each.kinds for each in self._versions], going_on)
+            versions, counts = self._versions, self._log.progress.counts
+            if counts is self._fitted[0] and [each.files for each in versions] == self._fitted[1]:
+                return
+            with one_blas_thread():
+                posteriors = [
+                    Posterior(counts, each.features(self._first_items, True), CLICKS) for each in versions
+                ]
+            with self._swapping:
+                self._posteriors, self._fitted = posteriors, (counts, [each.files for each in versions])
+                self._serve(self._versions)
+
+    def evidence(self) -> list[dict[str, object]]:
+        """Each rating of the first version, beside what that stereotype's people were shown and chose."""
+        return rating_evidence(self._log.progress.counts, self._versions[0].kb.advice)
 
     @contextmanager
     def following(self) -> Iterator[None]:
@@ -335,7 +379,8 @@ class LiveAdvisor:
         stop = threading.Event()
         jobs: list[tuple[Callable[[], object], float]] = [
             (self._follow_items, LIVE.items_every),
-            (self._keep_weights, LIVE.learn_every),
+            (partial(self._learn, lambda: not stop.is_set()), LIVE.learn_every),
+            (self._log.save, LIVE.checkpoint_every),
             (self.store.expire, LIVE.expire_every),
         ]
         for job in jobs:
@@ -372,8 +417,13 @@ def _repeat(job: Callable[[], object], seconds: float, stop: threading.Event) ->
     failure, pause = "", min(seconds, LIVE.learn_every)
     while not stop.wait(pause):
         try:
+            start = time.monotonic()
             job()
-            failure, pause = "", seconds
+            # Learning rests longer than it works, which leaves the time to requests.
+            failure, pause = (
+                "",
+                max(seconds, LIVE.rest * (time.monotonic() - start) * (seconds >= LIVE.learn_every)),
+            )
         except Exception as error:
             if str(error) != failure and not stop.is_set():
                 log.error("%s", error) if isinstance(error, GrundyError) else log_bug(

@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any
 
 from ...advice.offers import Ids, Offers
+from ...advice.online.model import ScoreScale
 from ...advice.withheld import Recommendations
 from ...frames.profile import Profile
 from ...store import LoggedAnswer, new_answer_id
@@ -36,7 +37,12 @@ def answer_for(
     top = offers.top(n, among, exclude)
     report = offers.report_of(top, n)
     entries, used = report["recommendations"], profile.to_dict()
+    scores, codes = offers.blend.scores[0], [offers.items.codes[each.item] for each in top]
     details = {
+        "priors": ScoreScale.of(scores)
+        .inward(scores[codes].astype(float))
+        .round(3)
+        .tolist(),  # must come first
         "reasons": [[round(each["score"], 6), each["source"], each["why"]] for each in entries],
         "names": [each["name"] for each in entries],
         "withheld": list(top.withheld.lines()),

@@ -39,12 +39,18 @@ class ItemEditor:
         #: By column, the facet that it holds values of.
         self._facets = {name: each for each in facets for name in facet_headers(self.table, each, knowledge)}
         self._flags = {name for each in facets for name in flag_columns(self.table, each, knowledge)}
-        #: By column, the sort and the operator of each test that a requirement makes of it.
+        #: By column, the sort and the operator of each test that a requirement or a boost makes of it.
         self._tests: dict[str, set[tuple[str, str]]] = defaultdict(set)
-        for part in (part for each in knowledge.requirements for part in each.condition.walk()):
+        for part in (part for each in knowledge.item_conditions for part in each.condition.walk()):
             if isinstance(part, Relation):
                 for term in (term for term in terms_in(part) if term.origin == "item"):
                     self._tests[self.table.find(term.value) or ""].add((term.sort, part.op))
+        self._binding = {
+            self.table.find(term.value)
+            for each in knowledge.requirements
+            for term in terms_in(each.condition)
+            if term.origin == "item"
+        }
 
     def checked(self, id: str, cells: object) -> Row:
         """The cells as the store keeps them, by the file's headers. A bad one is refused by its column."""
@@ -126,7 +132,7 @@ class ItemEditor:
         return [
             column
             for column, cell in self._cells(change).items()
-            if (column in self._facets or column in self._tests)
+            if (column in self._facets or column in self._binding)
             and _words(now.get(column)) not in (_words(then.get(column)), _words(cell))
         ]
 

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 class LiveSettings:
     items_every: float = 0.2  # leaves most of a second to bring a change into service
     learn_every: float = 1.0
+    rest: float = 4.0  # times as long as the last round of learning took, at the least
+    first_reading: float = 2.0  # of the logs since the checkpoint, before the first answer
     checkpoint_every: float = 60.0  # a restart reads again what came since
     expire_every: float = 3600.0
     user_wait: float = 2.0  # for a user's profile; after that the request is refused

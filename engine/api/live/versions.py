@@ -7,8 +7,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Self
 
+import numpy as np
+
 from ...advice.catalogue import Catalogue, found_values
 from ...advice.model import AdviceModel
+from ...advice.online.model import ClickModel
+from ...advice.online.posterior import ItemFeatures, Posterior
+from ...advice.online.settings import CLICKS
 from ...advice.requirements import Requirements
 from ...advice.restocking import with_catalogue, with_requirements
 from ...errors import InputError
@@ -22,7 +27,7 @@ from .items import ItemEditor
 
 @dataclass(frozen=True)
 class Version:
-    """Immutable, so that a request can take one and use no other."""
+    """A request takes one and uses no other. Only its click model is ever replaced."""
 
     variant: str | None  # "A" or "B" while people are split between two
     revision: str  # a hash of its files
@@ -32,6 +37,7 @@ class Version:
     files: KnowledgeBase
     kb: KnowledgeBase  # with the changes
     changes: Mapping[str, Change] = field(default_factory=dict)
+    _features: dict[bool, ItemFeatures] = field(default_factory=dict)
 
     @classmethod
     def of(cls, kb: KnowledgeBase, variant: str | None, revision: str | None) -> Self:
@@ -54,7 +60,7 @@ class Version:
         if editor is None or not new:
             return self
         table, kb = editor.applied(changes.values()), self.kb
-        if all(editor.only_filters(before.get(each.id), each) for each in new):
+        if same_items := all(editor.only_filters(before.get(each.id), each) for each in new):
             assert kb.catalogue
             requirements = Requirements(kb.catalogue.with_table(table))
             changed = _with_advice(kb, with_requirements(kb.advice, requirements))
@@ -65,7 +71,23 @@ class Version:
             requirements = Requirements(Catalogue(table, knowledge))
             changed = _with_advice(kb, with_catalogue(self.files.advice, requirements))
         changed.catalogue, changed.requirements = requirements.catalogue, requirements
-        return replace(self, kb=changed, changes=changes)
+        return replace(self, kb=changed, changes=changes, _features=self._features if same_items else {})
+
+    def learn(self, posterior: Posterior | None, first_items: frozenset[str], seed: int) -> None:
+        """Put a click model in service, on this catalogue."""
+        clicks = posterior and ClickModel(posterior, self.features(first_items, posterior.informed), seed)
+        self.kb.advice.clicks = None if clicks is None or clicks.is_idle else clicks
+
+    def features(self, first_items: frozenset[str], informed: bool) -> ItemFeatures:
+        """An item is new if it came after `first_items`; and once there are clicks, if only it is unrated."""
+        advice, values = self.kb.advice, self.kb.advice.training.values
+        if informed not in self._features:
+            new = np.array([each not in first_items for each in advice.items.ids], bool)
+            new[: advice.items.rated] = False
+            new[advice.items.rated :] |= informed and advice.items.rated > 0
+            having = values.matrix.to_scipy(len(values.values))
+            self._features[informed] = ItemFeatures.of(advice.items.codes, values.values, having, new, CLICKS)
+        return self._features[informed]
 
 
 def _with_advice(kb: KnowledgeBase, advice: AdviceModel) -> KnowledgeBase:

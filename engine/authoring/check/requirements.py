@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 def unmatched(requirements: "Requirements") -> Iterator[Problem]:
     knowledge = requirements.knowledge
-    for condition, path in knowledge.requirements:
+    for condition, path in knowledge.item_conditions:
         negated = {part.operand for part in condition.walk() if isinstance(part, Not)}
         for part in condition.walk():
             if not isinstance(part, Relation) or len(part.terms) != 2 or part.op == "contains":

@@ -123,6 +123,7 @@ def _items(kb: KnowledgeBase) -> Iterator[TableSummary]:
     catalogue, facets = kb.requirements.catalogue, kb.knowledge.facets
     table = catalogue.table
     named = [*facets, *(term.value for term in kb.requirements.columns)]
+    named += [each.column for each in kb.knowledge.offers.variety]
     flags = [header for facet in facets.values() for header in flag_columns(table, facet, kb.knowledge)]
     yield _summary("items", table, [catalogue.key], [catalogue.name_column, *map(table.find, named), *flags])
     yield from _sides("items", table)

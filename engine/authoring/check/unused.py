@@ -15,7 +15,7 @@ from .conflicts import rating_words
 def unused(analysis: Analysis) -> Iterator[Problem]:
     knowledge = analysis.knowledge
     stereotypes = knowledge.stereotypes.values()
-    required = [each.condition for each in knowledge.requirements]
+    required = [each.condition for each in knowledge.item_conditions]
     conditions = [*(trigger.when for each in stereotypes for trigger in each.triggers), *required]
     liking = {each.name: each.likes for each in knowledge.attributes.values() if each.likes}
     attributes = {*liking, *(name for condition in conditions for name in attributes_in(condition))}
@@ -24,7 +24,7 @@ def unused(analysis: Analysis) -> Iterator[Problem]:
         *liking.values(),
         *(rating.facet for each in stereotypes for rating in each.ratings),
         *(ban.facet for each in stereotypes for ban in each.forbids),
-        *map(knowledge.facet_names.find, columns),
+        *map(knowledge.facet_names.find, [*columns, *(each.column for each in knowledge.offers.variety)]),
     }
     if (ratings := knowledge.data.get("ratings")) and ratings.file:  # the advisor learns from these
         attributes.update(

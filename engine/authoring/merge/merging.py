@@ -37,6 +37,7 @@ _MERGED_APART = {
     "facets",
     "stereotypes",
     "require",
+    "offers",
     "data",
     "tests",
     "accept",
@@ -109,7 +110,7 @@ def _experts(sources: Sequence[KnowledgeSource], weights: Sequence[float] | None
 def _document(panel: Panel, folder: pathlib.Path) -> dict[str, object]:
     conditions, facets = Conditions(), merge_facets(panel)
     stereotypes = StereotypeMerger(panel, MergedValues(facets), conditions).merged()
-    require = _requirements(panel, conditions)
+    require, offers = _requirements(panel, conditions), _offers(panel, conditions)
     return {
         "version": 1,
         **_settings(panel),
@@ -118,6 +119,7 @@ def _document(panel: Panel, folder: pathlib.Path) -> dict[str, object]:
         "lists": conditions.lists,
         "facets": facets,
         "require": require,
+        "offers": offers,
         "stereotypes": stereotypes,
         "accept": {
             code: why
@@ -158,6 +160,17 @@ def _requirements(panel: Panel, conditions: Conditions) -> list[str]:
             texts[-1],
         )
     return texts
+
+
+def _offers(panel: Panel, conditions: Conditions) -> dict[str, object]:
+    """The rules for lists that have the most weight, whole."""
+    if not (views := panel.gathered(lambda knowledge: given(knowledge.document)).get("offers")):
+        return {}
+    chosen = panel.choose("setting", ("offers",), views)
+    expert = next(each for each in views if views[each] is chosen)
+    boosts = expert.knowledge.offers.boosts
+    carried = [{"when": conditions.carried(expert, each.condition), "by": each.factor} for each in boosts]
+    return given(chosen) | ({"boosts": carried} if carried else {})
 
 
 def _data(panel: Panel, folder: pathlib.Path) -> dict[str, object]:

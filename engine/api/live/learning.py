@@ -1,0 +1,140 @@
+"""Follows the store's logs, and keeps the counts that the click model is fitted on."""
+
+import hashlib
+import struct
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
+
+import polars as pl
+import sqlalchemy as sa
+from pydantic_core import from_json, to_json
+
+from ...advice.online.counts import Counts
+from ...store import Store, schema
+from ...store.frames import scan
+from .events import EventKinds
+
+_CHECKPOINT, _FIRST_ITEMS = "counts", "first items"
+_HEADER = struct.Struct("<16sqq")  # the meaning of events, and how far the answers and the events were read
+_ANSWER = ("id", "items", "stereotypes", "details")
+_EVENT = ("answer", "item", "event", "rating")
+
+
+class Progress(NamedTuple):
+    """The counts of the logs up to two numbers."""
+
+    meaning: bytes = b""  # a hash of the events' weights and the rating scale
+    answers: int = 0
+    events: int = 0
+    counts: Counts = Counts()
+
+
+class LogReader:
+    """Each call reads only what is new. Where the weights of events have changed, it starts again."""
+
+    def __init__(self, store: Store) -> None:
+        self.store, self.progress = store, Progress()
+        self._saved = self.progress
+
+    def first_items(self, ids: Iterable[str]) -> frozenset[str]:
+        """The catalogue with which the store was first used, which is `ids` if that is now."""
+        if (kept := self.store.checkpoint(_FIRST_ITEMS)) is None:
+            self.store.save_checkpoint(_FIRST_ITEMS, kept := to_json(list(ids)))
+        return frozenset(from_json(kept))
+
+    def resume(self, kinds: Sequence[EventKinds]) -> None:
+        """Go on from the checkpoint, unless the counts at hand already go by these weights."""
+        meaning = repr(
+            [(sorted(each.weights.items()), each.scale.like, each.scale.dislike) for each in kinds[:1]]
+        )
+        digest = hashlib.blake2b(meaning.encode(), digest_size=16).digest()
+        if digest != self.progress.meaning:
+            kept, progress = self.store.checkpoint(_CHECKPOINT) or b"", Progress(digest)
+            if kept.startswith(digest):
+                progress = Progress(*_HEADER.unpack_from(kept), Counts.from_bytes(kept[_HEADER.size :]))
+            self.progress = self._saved = progress
+
+    def save(self) -> None:
+        if (progress := self.progress) is not self._saved:
+            self.store.save_checkpoint(_CHECKPOINT, _HEADER.pack(*progress[:3]) + progress.counts.to_bytes())
+            self._saved = progress
+
+    def read(self, kinds: Sequence[EventKinds], going_on: Callable[[], bool] = lambda: True) -> None:
+        """Up to the end of the logs. `going_on` is asked between parts."""
+        self.resume(kinds)
+        parts = scan(self.store.database, schema.events, *_EVENT, after=self.progress.events)
+        # The answers are read after the end of the events is fixed, so no click precedes its impression.
+        events: pl.DataFrame | None = next(parts)
+        for answers in scan(self.store.database, schema.answers, *_ANSWER, after=self.progress.answers):
+            if not going_on():
+                return
+            if len(answers):
+                shown = _impressions(answers).with_columns(shown=1.0, before=0.0, after=0.0)
+                counts = self.progress.counts.plus(shown, _members(answers))
+                self.progress = self.progress._replace(answers=answers["seq"][-1], counts=counts)
+        while events is not None and going_on():
+            if len(events):
+                counts = self._with_events(events, kinds)
+                self.progress = self.progress._replace(events=events["seq"][-1], counts=counts)
+            events = next(parts, None)
+
+    def _with_events(self, events: pl.DataFrame, kinds: Sequence[EventKinds]) -> Counts:
+        counts, read, last = self.progress.counts, self.progress.events, events["seq"][-1]
+        if len(unprompted := events.filter(pl.col("answer").is_null())):
+            opinions = _weighed(unprompted, kinds).select("item", unprompted=pl.col("weight").sign())
+            counts = counts.plus_unprompted(opinions)
+        if not (ids := events["answer"].drop_nulls().unique().to_list()):
+            return counts
+        # The reward of an impression is the sum of the weights of its kinds of event, and at least 0.
+        known = self._rows(schema.events, "answer", ids, "seq", *_EVENT).filter(pl.col("seq") <= last)
+        known = _weighed(known.sort("seq"), kinds)
+
+        def reward(among: pl.Expr) -> pl.Expr:
+            latest = pl.col("event").filter(among).is_last_distinct()
+            return pl.col("weight").filter(among).filter(latest).sum().clip(0)
+
+        rewards = known.group_by("answer", "item").agg(
+            before=reward(pl.col("seq") <= read), after=reward(pl.col("seq") <= last)
+        )
+        answers = self._rows(schema.answers, "id", ids, *_ANSWER)
+        changed = _impressions(answers).join(rewards, ["answer", "item"]).with_columns(shown=0.0)
+        return counts.plus(changed, _members(answers))
+
+    def _rows(self, table: sa.Table, key: str, ids: list[str], *names: str) -> pl.DataFrame:
+        database, types = self.store.database, {name: table.c[name].type.python_type for name in names}
+        query = sa.select(*(table.c[name] for name in names))
+        query = query.where(table.c[key].in_(sa.bindparam("ids", expanding=True)))
+        rows = [tuple(row.values()) for page in database.pages(ids) for row in database.rows(query, ids=page)]
+        return pl.DataFrame(rows, types, orient="row")
+
+
+def _weighed(events: pl.DataFrame, kinds: Sequence[EventKinds]) -> pl.DataFrame:
+    """With a column `weight`, by the first version that knows the kind."""
+
+    def weight(kind: str, rating: float | None) -> float:
+        return next((each for each in kinds if each.names.find(kind)), kinds[0]).weight(kind, rating)
+
+    distinct = events.select("event", "rating").unique()
+    weights = distinct.with_columns(
+        weight=pl.Series([weight(*row) for row in distinct.rows()], dtype=pl.Float64)
+    )
+    return events.join(weights, ["event", "rating"], nulls_equal=True, maintain_order="left")
+
+
+def _impressions(answers: pl.DataFrame) -> pl.DataFrame:
+    """A row for each shown item. An answer that was logged without its priors teaches nothing."""
+    lists = answers.select(
+        answer="id",
+        item=pl.col("items").str.json_decode(pl.List(pl.String)),
+        score=pl.col("details").str.extract(r'^\{"priors":(\[[^\]]*\])').str.json_decode(pl.List(pl.Float64)),
+    ).filter(pl.col("score").list.len() > 0)
+    places = pl.int_ranges(pl.col("item").list.len())
+    return lists.with_columns(position=places).explode("item", "score", "position")
+
+
+def _members(answers: pl.DataFrame) -> pl.DataFrame:
+    """A row for each answer and active stereotype. Each distinct set of them is parsed once."""
+    rows = [(text, *pair) for text in answers["stereotypes"].unique() for pair in from_json(text).items()]
+    types = {"stereotypes": pl.String, "stereotype": pl.String, "probability": pl.Float64}
+    distinct = pl.DataFrame(rows, types, orient="row")
+    return answers.select("stereotypes", answer="id").join(distinct, "stereotypes").drop("stereotypes")
