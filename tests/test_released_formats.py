@@ -41,3 +41,22 @@ def test_a_tuning_record_keeps_the_experts_number_and_the_weight_of_earlier_feed
     likes.write_text("user,item,verdict\n" + "".join(f"u{at},spa,like\n" for at in range(100, 200)))
     (proposal,) = grundy.tune(tuned / "trips.yaml", likes, users=tuned / "users.csv").to_dict()["proposals"]
     assert (proposal["after"], proposal["evidence"]["earlier_answers"]) == (0.26, 90)  # as the release gave
+
+
+@pytest.mark.parametrize(("like", "dislike"), [(1.0, -1.0), (5.0, 1.0), (9.0, 3.0)])
+def test_a_saved_history_of_numbers_opens_without_a_scale(run, write, like, dislike):
+    kb = write(
+        "kb.yaml",
+        """
+        data: {items: items.csv}
+        facets: {genre: {values: [horror, comedy]}}
+        stereotypes: {all: {triggers: [{when: always}], ratings: {genre: {comedy: 0.1}}}}
+        """,
+    )
+    write("items.csv", "id,genre\nsaw,horror\nring,horror\nelf,comedy\nbig,comedy\n")
+    profile = write("me.yaml", f"history:\n  saw: {like}\n  elf: {dislike}\n")  # as 0.1.0 writes it
+    for _ in range(2):
+        result = run("consult", kb, "--profile", profile, "--save", profile, "--json")
+        assert [each["item"] for each in json.loads(result.stdout)["recommendations"]] == ["ring", "big"]
+    typed = write("typed.yaml", "history: {saw: 1}\n")
+    assert "no scale" in run("consult", kb, "--profile", typed).stderr

@@ -72,9 +72,12 @@ class PersonOptions:
     settings: tuple[str, ...]
 
     def profile(self, kb: "KnowledgeBase") -> dict[str, Any]:
-        from ..frames.profile_file import read_profile_file
+        from ..frames.profile_file import history_in_words, read_profile_file
 
         profile = read_profile_file(self.file, kb.reader) if self.file else {}
+        if (words := history_in_words(profile.get("history"))) and kb.has_items and not kb.advice.scale.known:
+            profile["history"] = words
+            say("warning: no scale is declared, so the history is read as version 0.1.0 meant it")
         if self.user is not None:
             profile["user"] = kb.profile({"user": self.user}).user
         for written, _, value in (setting.partition("=") for setting in self.settings):

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 _WORD = re.compile(r"\d+(?:[.,]\d+)*|[^\W\d_]+")
 _PLURAL = re.compile(r"(?<=...)(?:(?<=[sxzho])es|(?<!s)s)$")
 _UNSPACED = re.compile("[\u0e00-\u11ff\u2e80-\ud7ff]")  # Thai, Chinese and the like: no word boundaries
+_SOME = ("yes", "true")  # as in "allergens: yes", which does not say which
 _NEGATED = re.compile(r"(?:non|not|no|un|without)(.+)|(.+)(?:free|less)")
 
 
@@ -70,6 +71,8 @@ def resembles(text: str, value: str) -> bool:
     if not (seen and meant):
         return False
     if is_respelling(text, value) or TRUTHS.get(fold(text), "neither") == TRUTHS.get(fold(value)):
+        return True
+    if fold(text) in _SOME and fold(value) not in TRUTHS:
         return True
     if all(any(_has_word(word, wanted) for word in seen) for wanted in meant):
         return True
@@ -157,7 +160,7 @@ class LookalikeIndex:
         from rapidfuzz import process
         from rapidfuzz.distance import OSA
 
-        near = set(TRUTHS) if fold(value) in TRUTHS else set()
+        near = set(TRUTHS) if fold(value) in TRUTHS else set(_SOME)
         for words in map(_words, self._thesaurus.spellings(value)):
             for word in {*words, "".join(words)} - {""}:
                 stem = _singular(word)

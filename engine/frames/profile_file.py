@@ -12,6 +12,7 @@ from ..errors import InputError, KnowledgeError, Problem
 from ..files import read_text, write_text
 from .nodes import parse_yaml
 from .profile import ProfileReader
+from .scalars import is_unknown
 
 MOST_BYTES = 4 * 2**20
 _PAIR = re.compile(r"\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}", re.IGNORECASE)
@@ -49,12 +50,15 @@ def history_in_words(history: object) -> dict[str, str | None] | None:
     """
     if not isinstance(history, Mapping):
         return None
-    ratings = [each for each in history.values() if each is not None]
-    if not ratings or not all(isinstance(each, float) for each in ratings):
+    written = {item: str(each) for item, each in history.items() if not is_unknown(each)}
+    if not written or not all(re.fullmatch(r"-?\d+\.\d+", each) for each in written.values()):
         return None
-    like, dislike = (0.5, 0) if max(ratings) <= 1 else (4, 2) if max(ratings) <= 5 else (8, 3)
-    words = {each: "like" if each >= like else "dislike" if each <= dislike else None for each in ratings}
-    return {item: words.get(rating) for item, rating in history.items()}
+    ratings = {item: float(each) for item, each in written.items()}
+    highest = max(ratings.values())
+    like, dislike = (0.5, 0) if highest <= 1 else (4, 2) if highest <= 5 else (8, 3)
+    words = {item: "like" for item, each in ratings.items() if each >= like}
+    words |= {item: "dislike" for item, each in ratings.items() if each <= dislike}
+    return {item: words.get(item) for item in history}
 
 
 def _as_yaml(text: str) -> str:

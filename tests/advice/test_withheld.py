@@ -420,3 +420,8 @@ def test_a_long_row_of_a_side_table_costs_only_its_item(menu, write):
     write("more.csv", "allergens,id\nmilk,peanuts,bar\nmilk,tea\n")
     with pytest.raises(grundy.InputError, match=r"row 2.*too many cells"):
         offered(menu("id,price\nbar,1\ntea,2\n", data=joined))
+
+
+def test_a_bare_yes_may_mean_any_value(menu):
+    assert offered(menu(frame(["no", "Yes", "true"]), facet=FROM_DATA)) == ["i00"]
+    assert offered(menu(frame(["milk", "peanuts"])), {"allergies": "yes"}) == ["i00"]
