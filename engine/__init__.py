@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from .cf.base import Recommender
     from .cf.methods import fit, load_model
     from .cf.neighbours.similar import similar
+    from .consultation.dialogue import Dialogue
     from .evaluation.protocols import evaluate
     from .inference.explanations import Explanation
     from .inference.model import Model
@@ -36,6 +37,7 @@ _HOMES = {
     "KnowledgeSource": ".advice.sources.base",
     "LiveAdvisor": ".api.live.advisor",
     "Session": ".api.session",
+    "Dialogue": ".consultation.dialogue",
     "Explanation": ".inference.explanations",
     "Model": ".inference.model",
     "Question": ".inference.questions",
@@ -58,6 +60,7 @@ _HOMES = {
 
 __all__ = [
     "Advisor",
+    "Dialogue",
     "Explanation",
     "GrundyError",
     "InputError",

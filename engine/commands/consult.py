@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING
 
 import click
 
+from ..frames.texts import base_language, language_tag
+from ..text import listing, quote
 from . import inputs, options
 from .outputs import check_output
 from .terminal import console, interactive, say, show_json
@@ -14,7 +16,6 @@ if TYPE_CHECKING:
     from ..api.knowledge_base import LoadOptions
 
 INTERRUPTED = 130
-USUAL_INTERVIEW = 5
 
 
 @click.command()
@@ -33,6 +34,7 @@ USUAL_INTERVIEW = 5
     metavar="N",
     help="Ask about N items.  [default: 5 with ratings, else 0]",
 )
+@click.option("--language", metavar="CODE", help="Ask in this language, such as de.  [default: the locale's]")
 @click.option("--save", type=options.FILE, metavar="FILE", help="Write the profile here, also on Ctrl-C.")
 @click.option(
     "--feedback",
@@ -50,6 +52,7 @@ def command(
     top: int,
     ask: bool | None,
     interview: int | None,
+    language: str | None,
     save: Path | None,
     feedback: Path | None,
     test_name: str | None,
@@ -63,6 +66,7 @@ def command(
     from ..api.knowledge_base import load
     from ..authoring.saved_profiles import ProfileSaver
     from ..authoring.saved_tests import file_for_test, save_test
+    from ..consultation.wording import Wording
     from .display import show_report
 
     if ask and not interactive():
@@ -92,14 +96,14 @@ def command(
         from .verdict import verdict_taker
 
         take_verdicts = verdict_taker(feedback)
-    shown = False
+    shown, wording = False, Wording(base, _language(base.knowledge.languages, language))
     if ask or (ask is None and interactive() and not person.settings and not as_json):
-        from .dialogue import Dialogue
+        from ..consultation.dialogue import Dialogue
+        from .dialogue import TerminalDialogue
 
-        if interview is None:
-            interview = USUAL_INTERVIEW * (base.has_items and base.advice.ratings is not None)
         try:
-            shown = Dialogue(session, top, interview, on_change=keep).hold()
+            dialogue = Dialogue(session, wording.language.tag, interview)
+            shown = TerminalDialogue(dialogue, top, on_change=keep).hold()
         except KeyboardInterrupt:
             keep()
             say(f"Stopped. To go on: {_resuming(kb, save)}" if save else "Stopped.")
@@ -109,13 +113,25 @@ def command(
     if as_json:
         show_json(session.report(top))
     elif not (shown and console().is_terminal):
-        show_report(console(), session, top)
+        show_report(console(), session, top, wording)
     if save:
         say(f"Saved the profile to {save}.")
     if test_name is not None:
         say(f"Added the test to {save_test(session, kb, test_name, top)}.")
     if feedback:
         take_verdicts(session, top)
+
+
+def _language(offered: tuple[str, ...], named: str | None) -> str:
+    from babel import default_locale
+
+    from ..consultation.languages import choose_language
+
+    chosen = choose_language(offered, named, filter(None, [default_locale("LC_MESSAGES")]))
+    if named and base_language(chosen) != base_language(language_tag(named)):
+        message = f"the knowledge is given in {listing(offered)}, but not in {quote(named)}"
+        raise click.BadParameter(message, param_hint="--language")
+    return chosen
 
 
 def _resuming(kb: str, save: Path) -> str:

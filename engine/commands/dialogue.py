@@ -6,11 +6,10 @@ from typing import Any
 
 from rich.text import Text
 
-from ..api.session import Session
+from ..consultation.dialogue import Dialogue, WordedQuestion
 from ..errors import InputError
 from ..frames.attribute_types import NOTHING
 from ..frames.vocabulary import several
-from ..inference.questions import Question
 from ..text import fold, quote, suggest
 from .display import grid, indented, show_explanation, show_report
 from .prompting import Menu, Prompt
@@ -39,94 +38,99 @@ _AT_A_LOSS = ("dont know", "i dont know", "dunno", "no idea", "not sure", "rathe
 _RATINGS = {"like": 1, "dislike": -1, "neutral": 0}
 
 
-class Dialogue:
-    def __init__(self, session: Session, top: int, interview: int, on_change: Callable[[], None]) -> None:
-        """It asks about items until the history and the skipped ones number `interview`."""
-        self.session, self.top, self.interview, self.on_change = session, top, interview, on_change
+class TerminalDialogue:
+    """The questions are in the dialogue's language. The commands and the result are in English."""
+
+    def __init__(self, dialogue: Dialogue, top: int, on_change: Callable[[], None]) -> None:
+        self.dialogue, self.session, self.wording = dialogue, dialogue.session, dialogue.wording
+        self.top, self.on_change = top, on_change
         self.out, self.prompt = console(stderr=True), Prompt()
-        self.past: list[tuple[dict[str, Any], set[str]]] = []
 
     def hold(self) -> bool:
         """Talk until the person is done. Returns whether they last saw the result."""
-        knowledge = self.session.kb.knowledge
-        self.out.print(Text.assemble((knowledge.name, "bold"), "  ", str(knowledge.description)))
-        self.out.print("At any prompt: why, skip, back, done, help", style="dim")
+        knowledge, text, _ = self.session.kb.knowledge, self.wording.text, self.wording.language.gettext
+        title = text(knowledge.label) or knowledge.name
+        self.out.print(Text.assemble((title, "bold"), "  ", text(knowledge.description)))
+        self.out.print(_("At any prompt: why, skip, back, done, help"), style="dim")
         while True:
-            question = self.session.next_question() or self._about_an_item()
-            self._pose(question)
-            if not self._listen(question):
+            worded = self.dialogue.next_question()
+            self._pose(worded)
+            if not self._listen(worded):
                 self.out.print()
-                return question is None
+                return worded is None
 
-    def _about_an_item(self) -> Question | None:
-        """The list as it stands comes first, so that the person sees what each answer does."""
-        session = self.session
-        if not (self.interview and session.kb.has_items) or session.items_asked >= self.interview:
-            return None
-        if (question := session.item_question()) and self.top:
-            titles = session.offers.items.titles
-            self.out.print("\nSo far", style="dim")
-            for place, offer in enumerate(session.recommend(min(self.top, 3)), 1):
-                indented(self.out, Text(f"{place}. {titles[offer.item]}", "dim"))
-        return question
+    def _show_so_far(self) -> None:
+        """The list as it stands, so that the person sees what each answer about an item does."""
+        _ = self.wording.language.gettext
+        self.out.print("\n" + _("So far"), style="dim")
+        for place, offer in enumerate(self.session.recommend(min(self.top, 3)), 1):
+            indented(self.out, Text(f"{place}. {self.wording.item(offer.item).name}", "dim"))
 
     def _show(self) -> None:
         self.out.print()
-        show_report(self.out, self.session, self.top)
+        show_report(self.out, self.session, self.top, self.wording)
 
-    def _pose(self, question: Question | None) -> None:
-        if question is None:
+    def _pose(self, worded: WordedQuestion | None) -> None:
+        if worded is None:
             self._show()
             hint = "why NAME, not STEREOTYPE, like or dislike VALUE, back; Enter to finish"
             self.out.print(Text.assemble(("\nAnything to explain or correct?", "bold"), (f"  {hint}", "dim")))
             return
-        optional = (
-            "  (optional: Enter skips it)" if question.attribute and question.attribute.sensitive else ""
-        )
+        _, attribute = self.wording.language.gettext, worded.question.attribute
+        if worded.question.item and self.top:
+            self._show_so_far()
+        done, left = self.dialogue.progress
+        optional = "  " + _("(optional: Enter skips it)") if attribute and attribute.sensitive else ""
+        about = " ".join(filter(None, [worded.description, self._hint(worded)]))
+        counter, text = (f"{done + 1}/{done + left} ", "dim"), (worded.text, "bold")
         self.out.print(
-            Text.assemble("\n", (question.text, "bold"), (optional, "yellow"), (_hint(question), "dim"))
+            Text.assemble("\n", counter, text, (optional, "yellow"), (about and f"  {about}", "dim"))
         )
-        _menu(question).show(self.out)
+        _menu(worded).show(self.out)
 
-    def _listen(self, question: Question | None) -> bool:
+    def _hint(self, worded: WordedQuestion) -> str:
+        _, attribute = self.wording.language.gettext, worded.question.attribute
+        if attribute is None:
+            return _("Enter skips it.") if worded.question.item else _("Enter keeps both.")
+        if attribute.sort == "set":
+            return _('Several, with commas between; or "none".')
+        return _("A date, such as 2027-01-31.") if attribute.sort == "date" else worded.hint
+
+    def _listen(self, worded: WordedQuestion | None) -> bool:
         """Read lines until one changes something. Returns False when the person is done."""
-        offered = [*question.attribute.values] if question and question.attribute else []
-        words = [*dict.fromkeys([*(_menu(question).choices if question else ()), *offered]), *WORDS]
+        attribute = worded and worded.question.attribute
+        offered = [*(worded.labels.values() if worded else ()), *(attribute.values if attribute else ())]
+        words = [*{fold(word): word for word in offered}.values(), *WORDS]
         while True:
             line = self.prompt.line(words)
             if fold(line) in ("done", "quit", "exit") or (
-                question is None and fold(line) in ("", "skip", "no")
+                worded is None and fold(line) in ("", "skip", "no")
             ):
                 return False
             try:
-                if self._act(line, question):
+                if self._act(line, worded):
                     self.on_change()
                     return True
             except ValueError as error:
                 indented(self.out, Text(str(error), "red"))
 
-    def _act(self, line: str, question: Question | None) -> bool:
+    def _act(self, line: str, worded: WordedQuestion | None) -> bool:
         session, (verb, _, rest) = self.session, line.partition(" ")
         if fold(line) in ("help", "?"):
             grid(self.out, [list(row) for row in HELP.items()], loose=(1,))
         elif fold(line) == "show":
             self._show()
             return True
-        elif fold(line).rstrip("?") == "why" and question:
-            indented(self.out, Text(question.reason))
+        elif fold(line).rstrip("?") == "why" and worded:
+            indented(self.out, Text.assemble(worded.why, "\n", (worded.question.reason, "dim")))
         elif fold(verb).rstrip("?") == "why":
             show_explanation(self.out, session.why(self._subject(rest)))
         elif fold(line) == "back":
-            if not self.past:
+            if not self.dialogue.back():
                 raise ValueError("There is nothing to undo.")
-            profile, skipped = self.past.pop()
-            session.restart(profile)
-            session.skipped = skipped
             return True
         else:
-            before = session.profile, set(session.skipped)
-            self._change(line, question)
-            self.past.append(before)
+            self._change(line, worded)
             return True
         return False
 
@@ -136,13 +140,14 @@ class Dialogue:
         places = {str(place): offer.item for place, offer in enumerate(self.session.recommend(self.top), 1)}
         return places.get(words, words) or None
 
-    def _change(self, line: str, question: Question | None) -> None:
-        attribute = question.attribute if question else None
+    def _change(self, line: str, worded: WordedQuestion | None) -> None:
+        attribute = worded.question.attribute if worded else None
         words = fold(line).replace("'", "")
-        if question and words in _AT_A_LOSS and not (attribute.find(line) if attribute else words in _SHORT):
+        is_listed = worded and _menu(worded).labelled(line)
+        is_answer = is_listed or (attribute.find(line) if attribute else words in _SHORT)
+        if worded and words in _AT_A_LOSS and not is_answer:
             line = "skip"
         try:
-            is_answer = attribute.find(line) if attribute else fold(line) in _SHORT
             if not is_answer and (noted := self._correct(line)):
                 indented(self.out, Text(f"Noted: {noted}.", "dim"))
                 return
@@ -150,21 +155,26 @@ class Dialogue:
             # "not working" may be somebody's job: where any text will do, it is the answer.
             if not (attribute and attribute.open) or "=" in line:
                 raise
-        if question is None:
+        if worded is None:
             raise ValueError(f'{quote(line)} is not something I can do; "help" lists what is')
-        self.session.answer(question, None if fold(line) in ("", "skip") else _reply(line, question))
+        self.dialogue.answer(worded.question, None if fold(line) in ("", "skip") else _reply(line, worded))
 
     def _correct(self, line: str) -> str | None:
         """Returns what was understood; None if the line is no correction."""
         verb, _, rest = line.partition(" ")
         key, equals, value = map(str.strip, line.partition("="))
         if equals:
-            self.session.tell(key, value)
+            with self.dialogue.step():
+                self.session.tell(key, value)
             return f"{key} is {value or 'unknown'}"
         if (verb := fold(verb)) in ("is", "not") and rest:
-            self.session.add({"is" if verb == "is" else "is_not": [rest]})
+            with self.dialogue.step():
+                self.session.add({"is" if verb == "is" else "is_not": [rest]})
             return f"{verb} {rest}"
-        return f"{verb} {self._judge(rest, _RATINGS[verb])}" if verb in _RATINGS and rest else None
+        if verb in _RATINGS and rest:
+            with self.dialogue.step():
+                return f"{verb} {self._judge(rest, _RATINGS[verb])}"
+        return None
 
     def _judge(self, words: str, rating: int) -> str:
         """A facet value, or else an item. Returns which."""
@@ -187,24 +197,20 @@ class Dialogue:
         raise InputError(f"{quote(words)} is neither a value of a facet nor an item; {mend}", words)
 
 
-def _menu(question: Question) -> Menu:
-    return Menu(question.attribute.menu if question.attribute else list(question.options))
+def _menu(worded: WordedQuestion) -> Menu:
+    question = worded.question
+    choices = question.attribute.menu if question.attribute else list(question.options)
+    return Menu(choices, {choice: worded.labels[choice] for choice in choices if choice in worded.labels})
 
 
-def _hint(question: Question) -> str:
-    if (attribute := question.attribute) is None:
-        return "  Enter skips it" if question.item else "  they tie; Enter keeps both"
-    return attribute.hint and f"  {attribute.hint}"
-
-
-def _reply(line: str, question: Question) -> Any:
-    menu, attribute = _menu(question), question.attribute
+def _reply(line: str, worded: WordedQuestion) -> Any:
+    menu, attribute = _menu(worded), worded.question.attribute
     if attribute is None:
-        typed = _SHORT.get(fold(line).replace("'", ""), fold(line)) if question.item else fold(line)
-        return next((option for option in question.options if fold(option) == typed), None) or menu.pick(line)
+        short = _SHORT.get(fold(line).replace("'", "")) if worded.question.item else None
+        return short or menu.pick(line)
     if attribute.sort == "boolean" and line == "0":
         return False
-    if attribute.sort != "set" or attribute.find(line):
+    if attribute.sort != "set" or attribute.find(line) or menu.labelled(line):
         return menu.pick(line)
     words = line.replace(",", " ").split() if re.fullmatch(r"[\d\s,]+", line) else several(line)
     return [] if fold(line) in (*NOTHING, "no") else [menu.pick(str(word)) for word in words]

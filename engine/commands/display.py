@@ -8,6 +8,7 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from ..api.session import Session
+from ..consultation.wording import Wording
 from ..inference.explanations import NOBODY_FITS, Explanation
 from ..recommendation import in_short, unchecked_in_all
 from ..text import listing
@@ -20,7 +21,7 @@ MOST_BELIEFS = 8  # of one facet
 NARROW = 60
 
 
-def show_report(out: Console, session: Session, top: int) -> None:
+def show_report(out: Console, session: Session, top: int, wording: Wording) -> None:
     model, knowledge = session.model, session.kb.knowledge
     width = 5 if out.width < NARROW else 10
     out.print(Text("Stereotypes", "bold"))
@@ -33,7 +34,9 @@ def show_report(out: Console, session: Session, top: int) -> None:
                 name,
                 f"{chance:.2f}",
                 _bar(out, chance, width, "cyan"),
-                Text("" if out.width < NARROW else str(knowledge.stereotypes[name].description), "dim"),
+                Text(
+                    "" if out.width < NARROW else wording.text(knowledge.stereotypes[name].description), "dim"
+                ),
             ]
             for name, chance in model.stereotypes.items()
         ],

@@ -2,8 +2,8 @@
 
 import re
 import sys
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 from prompt_toolkit import PromptSession
 from prompt_toolkit.completion import WordCompleter
@@ -13,6 +13,7 @@ from rich.console import Console
 from rich.padding import Padding
 from rich.text import Text
 
+from ..text import fold
 from .terminal import harmless
 
 
@@ -21,24 +22,30 @@ class Menu:
     """Choices to pick by name or by number. Where a choice is itself a number, only names serve."""
 
     choices: Sequence[str] = ()
+    labels: Mapping[str, str] = field(default_factory=dict)  # what is shown in place of a choice
 
     @property
     def numbered(self) -> bool:
-        return not any(choice.isdecimal() for choice in self.choices)
+        return not any(choice.isdecimal() for choice in (*self.choices, *self.labels.values()))
 
     def show(self, out: Console) -> None:
         labels = [f"{at}" if self.numbered else "-" for at in range(1, len(self.choices) + 1)]
         entries = [
-            Text.assemble((label, "cyan"), " ", choice)
+            Text.assemble((label, "cyan"), " ", self.labels.get(choice, choice))
             for label, choice in zip(labels, self.choices, strict=True)
         ]
         if entries:
             out.print(Padding.indent(Columns(entries, padding=(0, 3), column_first=True), 2))
 
+    def labelled(self, word: str) -> str | None:
+        """The choice that goes by this name or label."""
+        names = [*((choice, choice) for choice in self.choices), *self.labels.items()]
+        return next((choice for choice, name in names if fold(name) == fold(word)), None)
+
     def pick(self, word: str) -> str:
-        """The choice that a number stands for; any other word as it is."""
+        """The choice that a number or a label stands for; any other word as it is."""
         if not (self.choices and self.numbered and re.fullmatch("[0-9]{1,9}", word)):
-            return word
+            return self.labelled(word) or word
         if not 1 <= int(word) <= len(self.choices):
             raise ValueError(f"choose a number from 1 to {len(self.choices)}")
         return self.choices[int(word) - 1]

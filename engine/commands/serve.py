@@ -2,14 +2,15 @@
 
 import os
 import re
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
 from ..files import read_text
-from ..service.settings import ServerSettings
-from ..text import counted, quote
+from ..service.settings import VISITORS, ServerSettings
+from ..text import counted, listing, quote
 from . import inputs, options, stores
 from .terminal import say
 
@@ -25,7 +26,12 @@ _MAKE_ONE = 'make one with: python -c "import secrets; print(secrets.token_urlsa
 @click.option(
     "--port", type=click.IntRange(0, 65535), default=8000, show_default=True, help="0 picks a free one."
 )
-@click.option("--host", default="127.0.0.1", show_default=True, help="Any other than loopback needs a token.")
+@click.option(
+    "--host",
+    default="127.0.0.1",
+    show_default=True,
+    help="Any other than loopback needs a token, or --public.",
+)
 @click.option(
     "--workers", type=click.IntRange(1, 256), default=1, show_default=True, help="How many processes."
 )
@@ -36,7 +42,16 @@ _MAKE_ONE = 'make one with: python -c "import secrets; print(secrets.token_urlsa
     help="Holds the token that callers must send. Or set GRUNDY_TOKEN.",
 )
 @click.option("--allow-host", multiple=True, metavar="NAME", help="A name by which this server is reached.")
-@click.option("--allow-origin", multiple=True, metavar="URL", help="Another site whose pages may call.")
+@click.option(
+    "--allow-origin", multiple=True, metavar="URL", help="Another site whose pages may call, or embed /ask."
+)
+@click.option("--public", is_flag=True, help="Open the visitors' page, /ask, to anybody; close all else.")
+@click.option(
+    "--rate-limit",
+    type=click.IntRange(1),
+    metavar="N",
+    help=f"With --public: requests a minute from one address.  [default: {VISITORS.per_minute}]",
+)
 @stores.option("Keep answers, events and changes in this SQLite file or PostgreSQL database.")
 @click.option(
     "--variant", metavar="KB", help="Give half of the people this knowledge base. It needs --store."
@@ -56,28 +71,34 @@ def command(
     token_file: Path | None,
     allow_host: tuple[str, ...],
     allow_origin: tuple[str, ...],
+    public: bool,
+    rate_limit: int | None,
     store: str | None,
     variant: str | None,
     keep_days: float | None,
     tables: "LoadOptions",
 ) -> None:
-    """Serve an HTTP API for programs, and a live page for experts.
+    """Serve an HTTP API for programs, a live page for experts, and a consultation for visitors.
 
     Saving the YAML or a table reloads it. A broken edit leaves the last good knowledge in service.
     """
     names, origins = tuple(map(_name, allow_host)), tuple(map(_origin, allow_origin))
     settings = ServerSettings(kb, tables, host, _token(token_file), names, origins, store, variant, keep_days)
+    settings = replace(settings, public=public, per_minute=rate_limit or VISITORS.per_minute)
+    if rate_limit and not public:
+        raise click.UsageError("--rate-limit needs --public")
     if store is None and (variant or keep_days):
         raise click.UsageError(
             f"{'--variant' if variant else '--keep-days'} needs --store, such as --store shop.db"
         )
-    if not settings.local and settings.token is None:
+    if not (settings.local or settings.token or public):
         raise click.UsageError(
             f"other machines can reach {quote(host)}, so it needs a token in GRUNDY_TOKEN or --token-file; "
             + _MAKE_ONE
         )
     options.need_extra("serve", "fastapi", "uvicorn", "orjson", "prometheus_client", "sqlalchemy", "alembic")
     from ..api.reloading import Reloader
+    from ..consultation.wording import lacks_words
     from ..service import server
 
     reloader = Reloader(kb, tables)
@@ -86,7 +107,11 @@ def command(
     url = server.address(listener := server.listen(host, port))
     say(f"Serving {base.name} ({counted(len(base.knowledge.stereotypes), 'stereotype')}) at {url}")
     home = reloader.watcher.home
-    say(f"Open that in a browser. Programs POST to /v1/infer. Saving {home} reloads; Ctrl-C stops.")
+    use = "Only /ask is open to all." if public else "Open that in a browser. Programs POST to /v1/infer."
+    say(f"{use} Saving {home} reloads; Ctrl-C stops.")
+    say(f"Visitors are consulted at {url}/ask")
+    if unworded := [each.name for each in base.knowledge.attributes.values() if lacks_words(each)]:
+        say(f'note: visitors are not asked about {listing(unworded, "or")}, for want of an "ask"')
     if backend:
         database = backend.live.store.database
         say(f"Answers are kept in {database.name} for {database.settings.keep_days:g} days.")

@@ -16,14 +16,14 @@ from ..store import StoreUnavailableError
 from . import errors, openapi
 from .access import AccessControl
 from .metrics import RequestTimer, ServerMetrics
-from .routers import activity, advice, expert, explanations, health, pages, questions, records
+from .routers import activity, advice, ask, expert, explanations, health, pages, questions, records
 from .schemas import ErrorReply
 from .settings import ServerSettings
 
 if TYPE_CHECKING:
     from .backend import StoreBackend
 
-ROUTERS = (advice, explanations, questions, health, openapi, expert, pages)
+ROUTERS = (advice, explanations, questions, health, openapi, expert, pages, ask)
 
 
 def create_app(

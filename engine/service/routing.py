@@ -126,7 +126,8 @@ async def _read_body(request: Request, most: int) -> bytes:
         async for chunk in request.stream():
             body += chunk
             if len(body) > most:
-                raise RequestError(413, f"body: it is larger than the limit of {most >> 20} MB", "body")
+                limit = f"{most >> 20} MB" if most >> 20 else f"{most >> 10} KB"
+                raise RequestError(413, f"body: it is larger than the limit of {limit}", "body")
     except ClientDisconnect:
         raise RequestError(400, "body: it was cut off", "body") from None
     return bytes(body)

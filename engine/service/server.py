@@ -18,6 +18,7 @@ from ..api.reloading import Reloader, log
 from ..errors import GrundyError, InputError
 from .app import create_app
 from .metrics import SHARED_FOLDER
+from .public import DeadlineProtocol
 from .settings import ServerSettings
 
 if TYPE_CHECKING:
@@ -54,15 +55,15 @@ def serve(
 ) -> None:
     """Until Ctrl-C. Each of several workers loads and watches the files, and the store, for itself."""
     if workers == 1:
-        return run(partial(_app, reloader, settings, backend), listener, 1)
+        return run(partial(_app, reloader, settings, backend), listener, 1, settings.public)
     if backend:
         backend.live.close()
     with TemporaryDirectory(prefix="grundy-metrics-") as folder:
         os.environ[SHARED_FOLDER] = folder
-        return run(partial(_worker_app, settings), listener, workers)
+        return run(partial(_worker_app, settings), listener, workers, settings.public)
 
 
-def configure(factory: Callable[[], ASGIApp], workers: int) -> uvicorn.Config:
+def configure(factory: Callable[[], ASGIApp], workers: int, public: bool = False) -> uvicorn.Config:
     return uvicorn.Config(
         factory,
         factory=True,
@@ -70,15 +71,16 @@ def configure(factory: Callable[[], ASGIApp], workers: int) -> uvicorn.Config:
         ws="none",
         log_level="warning",
         access_log=False,
-        proxy_headers=False,
+        http=DeadlineProtocol if public else "auto",
+        proxy_headers=public,  # the limit of rate needs the visitor's address; see FORWARDED_ALLOW_IPS
         server_header=False,
         timeout_graceful_shutdown=5,
         timeout_worker_healthcheck=60,  # a first start compiles the kernel
     )
 
 
-def run(factory: Callable[[], ASGIApp], listener: socket.socket, workers: int) -> None:
-    config = configure(factory, workers)
+def run(factory: Callable[[], ASGIApp], listener: socket.socket, workers: int, public: bool = False) -> None:
+    config = configure(factory, workers, public)
     with listener, suppress(KeyboardInterrupt):
         if workers > 1:
             Multiprocess(config, sockets=[listener]).run()

@@ -28,12 +28,31 @@ class ThreadSettings:
     batches: int = 1  # each may hold 16 MB of profiles and their results
     explanations: int = 8  # one may take seconds, and the short ones should pass it
     questions: int = 4
+    visitors: int = 4
     logged: int = 8  # answers that wait for their entry in the store, and share a commit
     store_reads: int = 8  # these two stay below the database's pool of 15 connections
     store_writes: int = 3  # they queue for one lock in the database anyway
 
 
 THREADS = ThreadSettings()
+
+
+@dataclass(frozen=True)
+class VisitorLimits:
+    """Of the visitors' page. Each is several times what a person brings."""
+
+    per_minute: int = 300  # requests from one address; a whole visit takes about 30
+    most_bytes: int = 64 * 2**10  # of a body, and of the headers
+    most_answers: int = 300
+    longest_text: int = 300  # characters of one answer
+    most_context: int = 50  # attributes
+    most_suggestions: int = 30
+    most_waiting: int = 200  # requests; more would wait for longer than a person does
+    request_seconds: float = 10  # to send a whole request, which a poor mobile line does in 2
+    reply_seconds: float = 60  # from then until the reply is written
+
+
+VISITORS = VisitorLimits()
 
 
 @dataclass(frozen=True)
@@ -47,6 +66,8 @@ class ServerSettings:
     store: str | None = field(default=None, repr=False)  # a path, or a URL that may hold a password
     variant: str | None = None  # the knowledge base that half of the people get
     keep_days: float | None = None
+    public: bool = False  # anybody may use the visitors' page, and all else needs the token
+    per_minute: int = VISITORS.per_minute
 
     @property
     def local(self) -> bool:

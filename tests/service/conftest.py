@@ -23,7 +23,9 @@ def serving(source, **options):
     backend = server.open_backend(reloader, settings)
     listener = server.listen("127.0.0.1", 0)
     url = server.address(listener)
-    running = uvicorn.Server(server.configure(lambda: create_app(reloader, settings, backend), 1))
+    running = uvicorn.Server(
+        server.configure(lambda: create_app(reloader, settings, backend), 1, settings.public)
+    )
     (thread := threading.Thread(target=running.run, args=([listener],))).start()
     try:
         with httpx.Client(base_url=url, trust_env=False, verify=False, timeout=120) as client:

@@ -18,7 +18,7 @@ from ...errors import GrundyError, InputError
 from ...frames.profile import CheckedPairs, as_pairs
 from ...frames.scalars import read_word
 from ...numeric.blas import one_blas_thread
-from ...store import Change, Receipt, Store, StoreUnavailableError, read_events
+from ...store import Change, LoggedAnswer, Receipt, Store, StoreUnavailableError, read_events
 from ...store.event_format import refusal
 from ...store.keys import checked_key
 from ...store.settings import StoreSettings
@@ -124,20 +124,27 @@ class LiveAdvisor:
 
     # Advice
 
-    def view(self, profile: Mapping[str, Any], visitor: object = None, variant: str | None = None) -> View:
+    def view(
+        self,
+        profile: Mapping[str, Any],
+        visitor: object = None,
+        variant: str | None = None,
+        recall: bool = True,
+    ) -> View:
         """For `why`, questions and the like. A `variant`, "A" or "B", holds over the person's own.
 
         Raises StoreUnavailableError only for a profile that names a `user`.
         """
         visitor = None if visitor is None else _id(visitor, "visitor")
-        return self._view(self._versions, profile, visitor, variant)
+        return self._view(self._versions, profile, visitor, variant, recall)
 
     def _view(
         self,
         versions: list[Version],
         profile: Mapping[str, Any],
         visitor: str | None,
-        variant: str | None = None,
+        variant: str | None,
+        recall: bool,
     ) -> View:
         raw, version = as_pairs(profile), versions[0]
         # The first version must not refuse an attribute that only the second declares.
@@ -152,9 +159,9 @@ class LiveAdvisor:
             raw = {key: raw[key] for key in raw if own.find(str(key)) or not other.find(str(key))}
             told = version.kb.reader.read(raw)
         stored = StoredPerson()
-        if told.user or visitor:
+        if told.user or (visitor and recall):
             try:
-                reading = partial(read_person, self.store, told.user, visitor)
+                reading = partial(read_person, self.store, told.user, visitor if recall else None)
                 stored = self._timed(reading, LIVE.user_wait if told.user else LIVE.visitor_wait)
             except StoreUnavailableError:
                 if told.user:
@@ -169,15 +176,25 @@ class LiveAdvisor:
         among: Ids = None,
         exclude: Ids = None,
         visitor: object = None,
+        recall: bool = True,
     ) -> Answer:
-        """The best `n` items, logged as shown. `visitor` tells a returning person who is no named user."""
+        """The best `n` items, logged as shown. `visitor` tells a returning person who is no named user.
+
+        Without `recall`, that visitor's past events are left out of their history.
+        """
         versions, visitor = self._versions, None if visitor is None else _id(visitor, "visitor")
-        view = self._view(versions, profile, visitor)
+        view = self._view(versions, profile, visitor, None, recall)
         own = view.person & 1 if len(versions) > 1 else 0
         answer, logged = answer_for(versions[own], view.profile.checked, n, among, exclude)
         rival = versions[1 - own].knowledge if len(versions) > 1 else None
         self.store.answers.add([logged(user=view.user, visitor=visitor, person=view.person, rival=rival)])
         return answer
+
+    def logged(self, answer: str) -> LoggedAnswer | None:
+        """An answer by its id; None if it is unknown or has expired."""
+        if self.store.answers.backlog:
+            self._timed(self.store.answers.flush)
+        return self._timed(partial(self.store.answers.get, [answer])).get(answer)
 
     # Events
 

@@ -8,11 +8,18 @@ from fastapi import APIRouter, HTTPException, Response
 router = APIRouter(include_in_schema=False)
 
 _MEDIA = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
-_FILES = {
-    file.name: (file.read_bytes(), media)
-    for file in resources.files("grundy.service").joinpath("page").iterdir()
-    if (media := _MEDIA.get(PurePath(file.name).suffix))
-}
+
+
+def static_files(folder: str) -> dict[str, tuple[bytes, str]]:
+    """By name, the content and media type of each file in a folder of this package."""
+    return {
+        file.name: (file.read_bytes(), media)
+        for file in resources.files("grundy.service").joinpath(folder).iterdir()
+        if (media := _MEDIA.get(PurePath(file.name).suffix))
+    }
+
+
+_FILES = static_files("page")
 
 
 @router.api_route("/", methods=["GET", "HEAD"])

@@ -6,6 +6,7 @@ from fastapi import Request
 from pydantic import Field, JsonValue
 
 from ...api.reloading import Snapshot
+from ...consultation.dialogue import Dialogue
 from ..routing import ConcurrencyLimit, json_router
 from ..schemas import PersonRequest, RawProfile, Reply, ReplyPart, omitted_if_none
 from ..settings import THREADS
@@ -19,6 +20,7 @@ class NextQuestionRequest(PersonRequest):
     skipped: list[str] = Field(
         default=[], description="The keys of questions that are not to be asked again."
     )
+    language: str | None = Field(default=None, max_length=35, description="Of the words, such as de.")
 
 
 class NextItemRequest(PersonRequest):
@@ -28,7 +30,10 @@ class NextItemRequest(PersonRequest):
 class QuestionSchema(ReplyPart):
     key: str = Field(description="The attribute's name, or a label for a tie.")
     text: str
-    reason: str
+    reason: str = Field(description="For experts: it names stereotypes and rules.")
+    why: str = Field(description="The same, for visitors.")
+    labels: dict[str, str] = Field(description="The answers to list, each with what visitors read for it.")
+    for_visitors: bool = Field(description="False if the YAML has no words for it but its own names.")
     options: dict[str, dict[str, JsonValue]] | None = omitted_if_none(
         "Of a tie: what each answer adds to the profile."
     )
@@ -36,6 +41,9 @@ class QuestionSchema(ReplyPart):
 
 class NextQuestionReply(Reply):
     question: QuestionSchema | None
+    progress: dict[str, int] = Field(
+        description="How many questions are `done`, and how many `left` for now."
+    )
 
 
 class NextItemReply(Reply):
@@ -52,8 +60,10 @@ async def next_question(body: NextQuestionRequest, request: Request) -> NextQues
 
 
 def question_for(body: NextQuestionRequest, snapshot: Snapshot, profile: RawProfile) -> NextQuestionReply:
-    question = snapshot.kb.next_question(profile, body.skipped)
-    return NextQuestionReply.of(snapshot, {"question": question and question.to_dict()})
+    dialogue = Dialogue(snapshot.kb.session(profile), body.language, interview=0)
+    dialogue.session.skipped.update(body.skipped)
+    question, progress = dialogue.next_question(), dialogue.progress._asdict()
+    return NextQuestionReply.of(snapshot, {"question": question and question.to_dict(), "progress": progress})
 
 
 @router.post("/next-item", summary="Which item to ask about")

@@ -1,0 +1,1 @@
+"""Consulting a person in their own language: the dialogue, and what a visitor is told."""

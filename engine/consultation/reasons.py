@@ -1,0 +1,81 @@
+"""Why an item is suggested, in everyday words."""
+
+from collections.abc import Collection, Iterable, Sequence
+from functools import cached_property
+
+from ..recommendation import Reason
+from .wording import Wording
+
+MOST_SENTENCES = 2  # besides those that disclose a boost or an experiment
+MOST_NAMED = 3  # in one sentence
+_DISCLOSED = ("boost", "explore")
+
+
+class ReasonWriter:
+    def __init__(self, wording: Wording, liked: Collection[str]) -> None:
+        """`liked` are the items that the person said they like."""
+        self.wording, self.liked = wording, liked
+
+    @cached_property
+    def _values(self) -> dict[str, tuple[str, str]]:
+        return {": ".join(pair): pair for pair in self.wording.knowledge.values}
+
+    def sentences(self, because: Sequence[Reason]) -> list[str]:
+        """What speaks for the item, most telling first. A kind of reason without words here is left out."""
+        names: dict[str, list[str]] = {}
+        for kind, name, weight in because:
+            if weight > 0 or (kind in _DISCLOSED and weight == 0):
+                names.setdefault(_KINDS.get(kind, kind), []).append(name)
+        said = {kind: sentence for kind in names if (sentence := self._sentence(kind, names[kind]))}
+        main = [said[kind] for kind in said if kind not in _DISCLOSED][:MOST_SENTENCES]
+        _ = self.wording.language.gettext
+        return [*main, *(said[kind] for kind in _DISCLOSED if kind in said)] or [
+            _("Another one to consider.")
+        ]
+
+    def _few(self, words: Iterable[str]) -> str:
+        return self.wording.language.listing([*filter(None, words)][:MOST_NAMED])
+
+    def _facet_values(self, names: list[str]) -> str:
+        return self._few(
+            self.wording.facet_value(*self._values[each]) for each in names if each in self._values
+        )
+
+    def _sentence(self, kind: str, names: list[str]) -> str:
+        wording, _ = self.wording, self.wording.language.gettext
+        match kind:
+            case "belief" if values := self._facet_values(names):
+                return _("Likely to suit you: {values}.").format(values=values)
+            case "stated" if values := self._facet_values(names):
+                return _("You told us that you like this: {values}.").format(values=values)
+            case "belief" | "stated":
+                return _("It fits your answers.")
+            case "trait" if self.liked:
+                return _("It resembles what you liked.")
+            case "item" if items := self._few(
+                wording.item(each).name for each in names if each in self.liked
+            ):
+                return _("Because you liked {items}.").format(items=items)
+            case "peers" if groups := self._few(map(wording.stereotype, names)):
+                return _("Goes down well with people like you ({groups}).").format(groups=groups)
+            case "peers":
+                return _("Goes down well with people like you.")
+            case "context":
+                return _("Goes down well on occasions like this.")
+            case "share":
+                return _("Others have liked it.")
+            case "kindred":
+                return _("Others have liked similar ones.")
+            case "boost":
+                return _("We are promoting this one.")
+            case "explore":
+                return _("We are still finding out who likes this one.")
+        return ""
+
+
+#: Kinds of reason that a visitor need not tell apart.
+_KINDS = {
+    "subset": "item",
+    **dict.fromkeys(("attribute", "user", "passed", "unfamiliar"), "peers"),
+    **dict.fromkeys(("popularity", "rate"), "share"),
+}

@@ -1,0 +1,145 @@
+"""The knowledge in a visitor's words. No name that the YAML uses for itself gets through here."""
+
+import math
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from ..api.loaded import LoadedKnowledge
+from ..frames.operators import Value
+from ..frames.texts import NO_TEXT, LocalizedText
+from ..frames.vocabulary import Attribute, Valued, several
+from ..text import TRUTHS, fold
+from .languages import Language
+
+if TYPE_CHECKING:
+    from .items import ItemDisplay
+
+
+def _is_answered_by_people(attribute: Attribute) -> bool:
+    return not attribute.context and attribute.default is None
+
+
+def lacks_words(attribute: Attribute) -> bool:
+    """Whether it could be asked only by its name. One plain word, such as age, gives nothing away."""
+    is_word = attribute.name.isalpha() and (attribute.name.islower() or attribute.name.istitle())
+    return _is_answered_by_people(attribute) and not (attribute.ask or attribute.label or is_word)
+
+
+def _as_words(value: str) -> str:
+    words = value.replace("_", " ")
+    return words[:1].upper() + words[1:]
+
+
+class Wording:
+    def __init__(self, kb: LoadedKnowledge, language: str) -> None:
+        self.kb, self.knowledge, self.language = kb, kb.knowledge, Language(language)
+
+    def text(self, text: LocalizedText) -> str:
+        return text.get(self.language.tag, self.knowledge.languages[0])
+
+    def ask(self, attribute: Attribute) -> str:
+        """The question; empty if there is none for visitors."""
+        if lacks_words(attribute) or not _is_answered_by_people(attribute):
+            return ""
+        return self.text(attribute.ask) or f"{self.text(attribute.label) or _as_words(attribute.name)}?"
+
+    def stereotype(self, name: str) -> str:
+        """Empty without a label."""
+        found = self.knowledge.stereotypes.get(name)
+        return self.text(found.label) if found else ""
+
+    def label(self, owner: Valued, value: str) -> str:
+        """Empty if the YAML gives none."""
+        return self.text(owner.labels.get(fold(value), NO_TEXT))
+
+    def choices(self, attribute: Attribute) -> dict[str, str]:
+        """The answers to list, with their labels. Those that only triggers mention are not given away."""
+        _ = self.language.gettext
+        if attribute.sort == "boolean":
+            return {
+                key: self.label(attribute, key) or word for key, word in (("yes", _("Yes")), ("no", _("No")))
+            }
+        listed = (each for each in attribute.values if not attribute.open or fold(each) in attribute.labels)
+        return {value: self.label(attribute, value) or _as_words(value) for value in listed}
+
+    def facet_value(self, name: str, value: str) -> str:
+        """Empty if it would say nothing by itself, as a band or a number without a label."""
+        facet = self.knowledge.facets[name]
+        owners = [facet, *(each for each in self.knowledge.attributes.values() if each.sort == "set")]
+        if label := next(filter(None, (self.label(each, value) for each in owners)), ""):
+            return label
+        if facet.label:
+            return f"{self.text(facet.label)}: {value.replace('_', ' ')}"
+        is_word = any(map(str.isalpha, value)) and fold(value) not in TRUTHS and not facet.bands
+        return _as_words(value) * is_word
+
+    def facet_values(self, pairs: Iterable[tuple[str, str]]) -> str:
+        """As a list in words, without those that have none."""
+        return self.language.listing(filter(None, (self.facet_value(*pair) for pair in pairs)))
+
+    def item(self, item: str) -> "ItemDisplay":
+        from .items import display_of
+
+        return display_of(self.kb.advice.items, item, self.language.tag)
+
+    def answer(self, attribute: Attribute, value: Value) -> str:
+        """An answer, as it is read back to the person."""
+        _, choices = self.language.gettext, self.choices(attribute)
+        if isinstance(value, bool):
+            return choices["yes" if value else "no"]
+        if isinstance(value, frozenset):
+            return self.language.listing(sorted(choices.get(each, each) for each in value)) or _("None")
+        if isinstance(value, str):
+            return self.language.date(value) if attribute.sort == "date" else choices.get(value, value)
+        return self.language.number(value)
+
+    def read(self, attribute: Attribute, typed: object) -> object:
+        """What a profile takes for an answer in this language: a value for a label, a number for 1.500,5."""
+        if attribute.sort == "set" and typed is not None and not isinstance(typed, str):
+            return [self._value(attribute, str(each)) for each in several(typed)]
+        if not isinstance(typed, str):
+            return typed
+        if attribute.numeric:
+            return typed if (number := self.language.read_number(typed)) is None else number
+        return self._value(attribute, typed)
+
+    def _value(self, attribute: Attribute, typed: str) -> str:
+        """A free answer may also be the label of a facet's value, which a requirement compares it with."""
+        if attribute.find(typed):
+            return typed
+        known = [*self.choices(attribute).items()]
+        for owner in (attribute, *(self.knowledge.facets.values() if attribute.open else ())):
+            known += [(key, text) for key, label in owner.labels.items() for _, text in label.versions]
+        return next((value for value, label in known if fold(label) == fold(typed)), typed)
+
+    def hint(self, attribute: Attribute) -> str:
+        """What form the answer takes."""
+        _, number = self.language.gettext, self.language.number
+        if attribute.sort == "set":
+            return (
+                _("Choose all that apply.") if self.choices(attribute) else _("Put commas between several.")
+            )
+        if not attribute.numeric:
+            return ""
+        low, high = (number(each) if math.isfinite(each) else "" for each in (attribute.min, attribute.max))
+        if low and high:
+            return _("A number from {low} to {high}.").format(low=low, high=high)
+        if low:
+            return _("A number, {low} or more.").format(low=low)
+        return _("A number, {high} or less.").format(high=high) if high else _("A number.")
+
+    def refusal(self, attribute: Attribute, typed: object) -> str:
+        """Why an answer was not taken."""
+        _ = self.language.gettext
+        if attribute.numeric:
+            return " ".join([_("Please check your answer."), self.hint(attribute)])
+        if attribute.sort == "date":
+            return _("Please give a date, such as 2027-01-31.")
+        with suppress(ValueError):
+            for word in map(str, several(typed) if attribute.guard and attribute.open else ()):
+                assert attribute.guard
+                if not attribute.find(word) and (near := attribute.guard.near(word)):
+                    meant = self.label(attribute, near[0]) or near[0]
+                    return _("Do you mean “{value}”? If so, please write just that.").format(value=meant)
+        return _("We could not use that answer. Please give another.")
