@@ -69,7 +69,7 @@ class Dialogue:
         if worded := next(self._open(), None):
             return worded
         question = self.session.item_question() if self._items_left() else None
-        return question and self.worded(question)
+        return self.worded(question) if question else None
 
     @property
     def progress(self) -> Progress:

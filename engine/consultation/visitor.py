@@ -151,7 +151,9 @@ class VisitorDialogue:
             worded: WordedQuestion | None = self.dialogue.worded(refused.question)
         else:
             worded = None if finish else self.dialogue.next_question()
-        return worded and {
+        if worded is None:
+            return None
+        return {
             "answers": self._answers(),
             "question": self._question(worded),
             "problem": refused and refused.problem,

@@ -14,7 +14,7 @@ from ..frames.expectations import read_tests
 from ..frames.knowledge import Knowledge
 from ..frames.scalars import MOST_LETTERS
 from ..frames.vocabulary import Attribute
-from .access import is_public
+from .access import needs_no_token
 from .routers import advice, explanations, questions
 from .routing import CurrentSnapshot, at_most, json_router
 from .schemas import RawProfile, Reply
@@ -43,7 +43,7 @@ def openapi(request: Request, snapshot: CurrentSnapshot) -> JSONResponse:
         document["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
         for path, operations in document["paths"].items():
             for operation in operations.values():
-                operation["security"] = [] if is_public(path) else [{"token": []}]
+                operation["security"] = [] if needs_no_token(path) else [{"token": []}]
     return JSONResponse(document)
 
 
