@@ -2,11 +2,13 @@
 
 import re
 from contextlib import suppress
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
+from ..advice.catalogue import Catalogue
 from ..advice.item_index import ItemIndex
 from ..errors import InputError
 from ..frames.texts import base_language
@@ -30,32 +32,39 @@ class ItemDisplay(NamedTuple):
     link: str = ""
 
 
+def display_columns(catalogue: Catalogue, language: str) -> dict[str, list[str]]:
+    """For each part of an ItemDisplay, its columns: first those of the language, such as name_de."""
+    found: dict[str, list[str]] = {}
+    for key, names in ({"name": (catalogue.name_column or "name", "name")} | _COLUMNS).items():
+        found[key] = []
+        for ending, name in product((language, base_language(language), ""), names):
+            with suppress(InputError):  # two columns of that name
+                if column := catalogue.table.find(f"{name} {ending}".strip()):
+                    found[key].append(column)
+    return found
+
+
 def display_of(items: ItemIndex, item: str, language: str) -> ItemDisplay:
-    """A column with the language at its end, such as name_de, holds over the plain one where it is filled."""
+    """Each part comes from the first of its columns that is filled."""
     title, catalogue = items.titles[item], items.catalogue
     if catalogue is None or item not in catalogue.index:
         return ItemDisplay(title)
     rows = catalogue.table.take(pl.Series(np.flatnonzero(catalogue.table_items == catalogue.index[item])))
-    endings = (f" {language}", f" {base_language(language)}")
-
-    def cell(names: tuple[str, ...], endings: tuple[str, ...]) -> str:
-        return next(filter(None, (_cell(rows, name + ending) for ending in endings for name in names)), "")
-
-    found = {key: cell(names, (*endings, "")) for key, names in _COLUMNS.items()}
+    found = {
+        key: next(filter(None, (_cell(rows, column) for column in columns)), "")
+        for key, columns in display_columns(catalogue, language).items()
+    }
     description = found["description"]
     if len(description) > LONGEST_DESCRIPTION:
         description = description[:LONGEST_DESCRIPTION].rsplit(" ", 1)[0] + " …"
-    name = cell((catalogue.name_column or "name", "name"), endings) or title
-    return ItemDisplay(name, description, _web_address(found["picture"]), _web_address(found["link"]))
+    picture, link = _web_address(found["picture"]), _web_address(found["link"])
+    return ItemDisplay(found["name"] or title, description, picture, link)
 
 
-def _cell(rows: Table, name: str) -> str:
-    with suppress(InputError):  # two columns of that name
-        if column := rows.find(name):
-            cells = rows.frame[column]
-            own = rows.with_cells(cells.list.first()) if isinstance(cells.dtype, pl.List) else rows
-            return str(own.texts(column, strict=False).drop_nulls().first() or "")
-    return ""
+def _cell(rows: Table, column: str) -> str:
+    cells = rows.frame[column]
+    own = rows.with_cells(cells.list.first()) if isinstance(cells.dtype, pl.List) else rows
+    return str(own.texts(column, strict=False).drop_nulls().first() or "")
 
 
 def _web_address(written: str) -> str:

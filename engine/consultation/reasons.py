@@ -8,7 +8,7 @@ from .wording import Wording
 
 MOST_SENTENCES = 2  # besides those that disclose a boost or an experiment
 MOST_NAMED = 3  # in one sentence
-_DISCLOSED = ("boost", "explore")
+_DISCLOSED = ("boost", "explored")
 
 
 class ReasonWriter:
@@ -24,7 +24,7 @@ class ReasonWriter:
         """What speaks for the item, most telling first. A kind of reason without words here is left out."""
         names: dict[str, list[str]] = {}
         for kind, name, weight in because:
-            if weight > 0 or (kind in _DISCLOSED and weight == 0):
+            if weight > 0:
                 names.setdefault(_KINDS.get(kind, kind), []).append(name)
         said = {kind: sentence for kind in names if (sentence := self._sentence(kind, names[kind]))}
         main = [said[kind] for kind in said if kind not in _DISCLOSED][:MOST_SENTENCES]
@@ -68,7 +68,7 @@ class ReasonWriter:
                 return _("Others have liked similar ones.")
             case "boost":
                 return _("We are promoting this one.")
-            case "explore":
+            case "explored":
                 return _("We are still finding out who likes this one.")
         return ""
 
@@ -76,6 +76,6 @@ class ReasonWriter:
 #: Kinds of reason that a visitor need not tell apart.
 _KINDS = {
     "subset": "item",
-    **dict.fromkeys(("attribute", "user", "passed", "unfamiliar"), "peers"),
-    **dict.fromkeys(("popularity", "rate"), "share"),
+    **dict.fromkeys(("attribute", "user", "passed", "unfamiliar", "chosen_among"), "peers"),
+    **dict.fromkeys(("popularity", "rate", "chosen"), "share"),
 }

@@ -26,10 +26,6 @@ class NumberAttribute(Attribute):
             raise ValueError(f"{show_number(number)} is out of range; it must be {self.bounds}")
         return number
 
-    @property
-    def hint(self) -> str:
-        return f"a number {self.bounds}".replace("number at", "number, at").rstrip()
-
     def json_schema(self) -> dict[str, Any]:
         limits = {"minimum": self.min, "maximum": self.max}
         return {"type": "number"} | {key: limit for key, limit in limits.items() if math.isfinite(limit)}
@@ -54,10 +50,6 @@ class DateAttribute(Attribute):
 
     def parse(self, raw: object) -> str:
         return read_date(raw)
-
-    @property
-    def hint(self) -> str:
-        return "a date, such as 2027-01-31"
 
     def json_schema(self) -> dict[str, Any]:
         return {"type": "string", "format": "date"}
@@ -123,10 +115,6 @@ class SetAttribute(ChoiceAttribute):
             raise ValueError("it is partly unknown, which could lift a ban; complete it, or leave it all out")
         meant = (value for member in found if not self.find(member) for value in self.guard.member(member))
         return found.union(self.find(value) or value for value in meant)
-
-    @property
-    def hint(self) -> str:
-        return 'several, with commas between; or "none"'
 
     def json_schema(self) -> dict[str, Any]:
         return {"type": "array", "items": super().json_schema()}

@@ -107,11 +107,6 @@ class Attribute(Valued, ABC):
         """Of an answer in its plain spelling."""
 
     @property
-    def hint(self) -> str:
-        """What a consultation says about the form of an answer."""
-        return ""
-
-    @property
     def menu(self) -> tuple[str, ...]:
         """The answers that a consultation lists."""
         return ()

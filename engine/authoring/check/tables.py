@@ -118,12 +118,15 @@ def _sides(role: Role, table: "Table") -> Iterator[TableSummary]:
 
 def _items(kb: KnowledgeBase) -> Iterator[TableSummary]:
     from ...advice.facet_columns import flag_columns
+    from ...consultation.items import display_columns
 
     assert kb.requirements
     catalogue, facets = kb.requirements.catalogue, kb.knowledge.facets
     table = catalogue.table
     named = [*facets, *(term.value for term in kb.requirements.columns)]
     named += [each.column for each in kb.knowledge.offers.variety]
+    for language in kb.knowledge.languages:
+        named += [column for columns in display_columns(catalogue, language).values() for column in columns]
     flags = [header for facet in facets.values() for header in flag_columns(table, facet, kb.knowledge)]
     yield _summary("items", table, [catalogue.key], [catalogue.name_column, *map(table.find, named), *flags])
     yield from _sides("items", table)
