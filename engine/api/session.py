@@ -29,14 +29,16 @@ if TYPE_CHECKING:
 
 OPINIONS = ("like", "dislike", "don't know it")
 ABOUT_ITEM = "item: "  # begins the key of a question
+MOST_IN_PLAY = 120  # stereotypes; Experta would take longer over more than it takes to load the kernel
 
 
 class Session:
     """What is known about one person, and what follows from it. No conclusion outlives its grounds.
 
     The model and the explanations come from Experta, which fires on the part of the knowledge that they
-    need. The questions come from the Boolean formulas. With rules of its own, or once `engine` has been
-    read, a session runs Experta on all the knowledge at each change instead, and reads everything from that.
+    need; only a very large model comes from the kernel. The questions come from the Boolean formulas.
+    With rules of its own, or once `engine` has been read, a session runs Experta on all the knowledge at
+    each change instead, and reads everything from that.
     """
 
     def __init__(
@@ -103,9 +105,15 @@ class Session:
         # The history plays no part, so a question about an item costs no new run.
         grounds = self.person.attributes, self.person.claims, self.person.rejects, self.stated, today()
         if self._model is None or self._model[0] != grounds:
-            with self._run_on(values=None) as run:
-                self._model = grounds, run.model()
+            self._model = grounds, self._conclude()
         return deepcopy(self._model[1])
+
+    def _conclude(self) -> Model:
+        part = slice_in_play(self.kb.knowledge, self.person)
+        if len(part.stereotypes) > MOST_IN_PLAY:
+            return self.kb.compiled.infer(self.person)
+        with pooled_run(part, self.kb.reader, self.person) as run:
+            return run.model()
 
     def restart(self, profile: Mapping[str, Any]) -> None:
         """Replace all that is known. A refused profile alters nothing."""

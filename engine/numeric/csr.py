@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 MAX_DENSE_CELLS = 2**19  # up to this size, a dense product costs less than importing SciPy
 MIN_THREADED_WORK = 2**22  # multiplications; for fewer, starting threads costs more than it saves
 BLOCK_CELLS = 2**21  # of a product, computed at a time
+SPARSE_COST = 16  # of a multiplication in a product of two sparse matrices, against one with a dense matrix
 
 
 class CSR(NamedTuple):
@@ -167,6 +168,9 @@ class CSR(NamedTuple):
             rows = other.take(self.columns)
             sums = np.bincount(rows.columns, rows.values * rows.per_entry(self.values), width)
             return sums.astype(np.float32)[None]
+        products, cells = other.lengths[self.columns].sum(), other.height * width
+        if cells <= BLOCK_CELLS and len(self.columns) * width + cells < SPARSE_COST * products:
+            return self.times_dense(other.dense(width))
         right, cost = other.to_scipy(width), len(other.columns) // max(1, other.height)
         return self._by_blocks(lambda rows: (rows.to_scipy(other.height) @ right).toarray(), width, cost)
 

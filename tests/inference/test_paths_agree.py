@@ -209,3 +209,11 @@ def test_a_wide_facet_has_columns_only_for_rated_values(tmp_path_factory, rng):
     for at, profile in enumerate(profiles):
         beliefs = flat(kb.infer(profile))[1]
         assert all(frame[at, ".".join(value)] == beliefs.get(value, 0) for value in rated), profile
+
+
+def test_a_model_too_large_for_experta_comes_from_the_kernel(monkeypatch):
+    kb, profile = grundy.load("travel"), {"age": 15, "hobbies": ["opera"]}
+    expected = kb.session(profile).model
+    assert expected.stereotypes and "compiled" not in vars(kb)
+    monkeypatch.setattr("grundy.api.session.MOST_IN_PLAY", 1)
+    assert kb.session(profile).model == expected and "compiled" in vars(kb)

@@ -1,5 +1,7 @@
 """`ib`: item-based top-N recommendation (Deshpande and Karypis, 2004)."""
 
+from itertools import pairwise, repeat
+
 import numpy as np
 
 from ...numeric.archive import SHARES, State, StateReader
@@ -70,16 +72,11 @@ class ItemBased(Recommender[ItemBasedConfig]):
         return codes, scores
 
     def reasons(self, history: Histories, codes: Ints, most: int) -> Reasons:
-        likes, names = history.liked(self.like), self.items.names
-        shape = len(codes), len(likes.columns)
-        causes, terms = np.empty(shape, np.uint32), np.empty(shape, np.float32)
-        _largest_terms(
-            likes, self.neighbours, np.asarray(codes, np.int64), min(most, shape[1]), causes, terms
-        )
-        return [
-            tuple([Reason("item", names[cause], term) for cause, term in zip(*row, strict=True) if term])
-            for row in zip(causes[:, :most].tolist(), terms[:, :most].tolist(), strict=True)
-        ]
+        likes, most = history.liked(self.like), min(most, len(history.items))
+        causes, terms, starts = _largest_terms(likes, self.neighbours, np.asarray(codes, np.int64), most)
+        names = map(self.items.names.__getitem__, causes.tolist())
+        reasons = tuple(map(Reason, repeat("item"), names, terms.tolist()))
+        return [reasons[start:stop] for start, stop in pairwise(starts.tolist())]
 
     def get_state(self) -> State:
         return {"neighbours": self.neighbours}
@@ -110,14 +107,19 @@ def _top(
 
 
 @kernel
-def _largest_terms(likes: CSR, neighbours: CSR, codes: Array, most: int, causes: Array, terms: Array) -> None:
-    """Start each item's row of `causes` and `terms` with the `most` likes that add most to it, then zeros."""
-    for at in range(len(likes.columns)):
+def _largest_terms(likes: CSR, neighbours: CSR, codes: Array, most: int) -> tuple[Array, Array, Array]:
+    """For item after item, the `most` likes that add most to it, their terms, and where each item starts."""
+    count, starts = len(likes.columns), np.zeros(len(codes) + 1, np.int64)
+    causes, terms = np.empty(len(codes) * count, np.uint32), np.empty(len(codes) * count, np.float32)
+    for at in range(count):
         for row in range(len(codes)):
-            causes[row, at] = likes.columns[at]
-            terms[row, at] = likes.values[at] * entry(neighbours, likes.columns[at], codes[row])
+            causes[row * count + at] = likes.columns[at]
+            terms[row * count + at] = likes.values[at] * entry(neighbours, likes.columns[at], codes[row])
     for row in range(len(codes)):
-        size = select_top(causes[row], terms[row], len(likes.columns), most)
-        sort_descending(causes[row], terms[row], size)
-        for at in range(size, most):
-            terms[row, at] = 0
+        own, weights = causes[row * count :], terms[row * count :]
+        size = select_top(own, weights, count, most)
+        sort_descending(own, weights, size)
+        for at in range(size):
+            causes[starts[row] + at], terms[starts[row] + at] = own[at], weights[at]
+        starts[row + 1] = starts[row] + size
+    return causes[: starts[-1]], terms[: starts[-1]], starts
