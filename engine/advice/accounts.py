@@ -25,7 +25,8 @@ class Accounts:
         """The advisor's own best items, reordered so that each of the account's tastes gets its part."""
         (items,), (best,) = top_n(np.where(open_, scores, -np.inf)[None], max(n, SHARING.candidates))
         items, best = items[items >= 0], best[items >= 0]
-        return items[share_out(items, best, likes, self.fans, min(n, SHARING.candidates))]
+        chosen: Ints = items[share_out(items, best, likes, self.fans, min(n, SHARING.candidates))]
+        return chosen
 
     @cached_property
     def _damib_cover(self) -> "AnyRecommender":

@@ -9,15 +9,15 @@ was thought, but that is no sign that they have come to like what they were thou
 import numpy as np
 
 from ..numeric.arrays import Floats
+from .facet_matrix import FacetMatrix
 from .item_index import ItemIndex
-from .item_values import ItemValues
 from .queries import Queries
 
 BELIEF_WORTH = 2  # in judged items
 PASSED_OVER = 0.25  # what a like of an item without the value counts for
 
 
-def corrected_beliefs(queries: Queries, items: ItemIndex, values: ItemValues) -> tuple[Floats, Floats]:
+def corrected_beliefs(queries: Queries, items: ItemIndex, values: FacetMatrix) -> tuple[Floats, Floats]:
     """[person, facet value]: what is left of the stereotypes' beliefs, and what the history adds.
 
     Both are 0 for the values that the person speaks of, which nothing corrects.

@@ -36,7 +36,7 @@ class Fold(NamedTuple):
     training: TrainingSet
 
 
-class Trial(NamedTuple):
+class HiddenRatings(NamedTuple):
     """Some occasions of held-out people."""
 
     rows: Ints  # among the raters' occasions
@@ -75,7 +75,7 @@ def deal_folds(training: TrainingSet, unrated: bool) -> list[Fold]:
     return [fold for fold in folds if len(fold.training.likes.columns)]
 
 
-def draw_trials(training: TrainingSet, folds: Sequence[Fold], segment: int) -> list[Trial]:
+def draw_trials(training: TrainingSet, folds: Sequence[Fold], segment: int) -> list[HiddenRatings]:
     """For each fold, histories such as the people of a segment bring."""
     rng, raters, users = (
         np.random.default_rng(segment),
@@ -98,7 +98,7 @@ def draw_trials(training: TrainingSet, folds: Sequence[Fold], segment: int) -> l
         histories, ratings = told.take(places[raters.owners[rows]]), raters.occasions.take(rows)
         hidden = histories.find(ratings.row_indices(), ratings.columns) < 0
         hidden &= True if fold.items is None else fold.items[ratings.columns]
-        trials.append(Trial(rows, histories, ratings.where(hidden)))
+        trials.append(HiddenRatings(rows, histories, ratings.where(hidden)))
     return trials
 
 
@@ -133,7 +133,7 @@ def _interviewed(known: CSR, pool: int, rng: np.random.Generator) -> CSR:
 
 
 def examples_of(
-    fold: Fold, trial: Trial, sources: Sequence[tuple[KnowledgeSource, Floats]]
+    fold: Fold, trial: HiddenRatings, sources: Sequence[tuple[KnowledgeSource, Floats]]
 ) -> Iterator[Examples]:
     """Given sources with their default weights: those terms whose default is not 0, on the items that matter.
 

@@ -16,10 +16,10 @@ from ..text import quote
 from .catalogue import Catalogue
 from .data import Data
 from .ensemble import BUILT_IN, Ensemble, SourceType
+from .facet_matrix import FacetMatrix
 from .filtering import CandidateFilter
 from .interview import Interview
 from .item_index import ItemIndex
-from .item_values import ItemValues
 from .linking import linked_ratings
 from .policy import ACCOUNT_SOURCES, Policy
 from .raters import Raters
@@ -55,7 +55,7 @@ class AdviceModel:
         self.items = ItemIndex(ratings.interactions.items.names if ratings else [], catalogue)
         self.filter = CandidateFilter(knowledge, self.items, requirements)
         sample = np.random.default_rng(0).permutation(self.raters.histories.height)[: SETTINGS.max_users]
-        values = ItemValues.of(self.items)
+        values = FacetMatrix.of(self.items)
         self.training = TrainingSet(
             knowledge.goal, self.scale, self.items, values, self.raters, np.sort(sample)
         )
@@ -126,10 +126,10 @@ def load_advice(
         if "ratings" in data.given or not isinstance(fitted, str | os.PathLike):
             raise InputError("fitted must be a file, and holds its own ratings: give it or ratings, not both")
         model = restore(fitted, model_of)
-    elif (linked := linked_ratings(data, requirements and requirements.catalogue, users)) and len(
-        linked.ratings.latest()
+    elif (linked := linked_ratings(data, requirements.catalogue if requirements else None, users)) and (
+        ratings := CodedRatings.read(linked.ratings, users.reader)
     ):
-        model = model_of(ratings := CodedRatings.read(linked.ratings, users.reader))
+        model = model_of(ratings)
         collapsed = "" if ratings.situations.width else linked.ratings.collapsed()
         model.notes += filter(None, [collapsed, _strangers(ratings, users)])
     else:

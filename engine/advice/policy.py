@@ -39,7 +39,7 @@ class Choice(NamedTuple):
     basis: str = ""  # see Chosen
 
 
-class Decision(NamedTuple):
+class Weighting(NamedTuple):
     segment: int
     choices: dict[str, Choice]  # for every source
     weights: Floats  # [rated or unrated items, term]
@@ -48,7 +48,7 @@ class Decision(NamedTuple):
     account_source: str  # the one that shares the list out, or ""
 
 
-class Tables(Fact):
+class AvailableData(Fact):
     """catalogue, ratings: whether there are any; top_share: of people, who like the best-liked item."""
 
 
@@ -95,31 +95,31 @@ class SourceRules(Engine):
 
     # Which sources have something to say
 
-    @Rule(Tables(catalogue=True), Asker(believed=True), salience=ABLE)
+    @Rule(AvailableData(catalogue=True), Asker(believed=True), salience=ABLE)
     def beliefs_apply_to_a_catalogue(self) -> None:
         self.declare(Able(source="stereotypes"))
 
-    @Rule(Tables(catalogue=True), Asker(stated=True), salience=ABLE)
+    @Rule(AvailableData(catalogue=True), Asker(stated=True), salience=ABLE)
     def so_do_stated_likes(self) -> None:
         self.declare(Able(source="person"))
 
-    @Rule(Tables(catalogue=True), Asker(judged=True), salience=ABLE)
+    @Rule(AvailableData(catalogue=True), Asker(judged=True), salience=ABLE)
     def content_likens_items_to_the_history(self) -> None:
         self.declare(Able(source="content"))
 
-    @Rule(Tables(ratings=True), Asker(grouped=True), salience=ABLE)
+    @Rule(AvailableData(ratings=True), Asker(grouped=True), salience=ABLE)
     def peers_speak_for_a_group(self) -> None:
         self.declare(Able(source="peers"))
 
-    @Rule(Tables(ratings=True), Asker(informed=True), salience=ABLE)
+    @Rule(AvailableData(ratings=True), Asker(informed=True), salience=ABLE)
     def cf_learns_from_any_answer(self) -> None:
         self.declare(Able(source="cf"))
 
-    @Rule(Tables(ratings=True), salience=ABLE)
+    @Rule(AvailableData(ratings=True), salience=ABLE)
     def popularity_needs_only_ratings(self) -> None:
         self.declare(Able(source="popular"))
 
-    @Rule(Tables(ratings=True), Asker(shared=True), salience=ABLE)
+    @Rule(AvailableData(ratings=True), Asker(shared=True), salience=ABLE)
     def a_shared_account_can_be_split(self) -> None:
         for each in ACCOUNT_SOURCES:
             self.declare(Able(source=each))
@@ -155,14 +155,16 @@ class SourceRules(Engine):
 
     # What the ratings cannot measure is taken on trust
 
-    @Rule(Tables(ratings=False), Able(source=source), NOT(Chosen(source=source)), salience=UNMEASURED + 1)
+    @Rule(
+        AvailableData(ratings=False), Able(source=source), NOT(Chosen(source=source)), salience=UNMEASURED + 1
+    )
     def without_ratings_all_count_in_full(self, source: str) -> None:
         self.choose(source, "set", 1.0, "there are no ratings to measure it on, so it counts in full")
 
     @Rule(
         Able(source="person"),
         NOT(Measured(source="person")),
-        Tables(top_share=MATCH.top_share),
+        AvailableData(top_share=MATCH.top_share),
         NOT(Chosen(source="person")),
         salience=UNMEASURED,
     )
@@ -173,7 +175,7 @@ class SourceRules(Engine):
     @Rule(
         Able(source="stereotypes"),
         Asker(backed=False),
-        Tables(top_share=MATCH.top_share),
+        AvailableData(top_share=MATCH.top_share),
         NOT(Chosen(source="stereotypes")),
         salience=UNMEASURED,
     )
@@ -209,7 +211,7 @@ class Policy:
     def __reduce__(self) -> tuple[type["Policy"], tuple[Sequence[Weighing], Ensemble]]:
         return Policy, (self.entries, self.ensemble)
 
-    def decide(self, now: Situation) -> Decision:
+    def decide(self, now: Situation) -> Weighting:
         return self._decision(
             self._holding(now) if self.entries else (),
             now.segment,
@@ -228,7 +230,7 @@ class Policy:
             at for at, (when, _) in enumerate(self.entries) if when is None or case.truth(when) == TRUE
         )
 
-    def _run(self, holding: tuple[int, ...], segment: int, **flags: bool) -> Decision:
+    def _run(self, holding: tuple[int, ...], segment: int, **flags: bool) -> Weighting:
         ensemble, training = self.ensemble, self.ensemble.training
         rated, added = bool(training.items.rated), list(ensemble.sources.unfitted.values())[len(BUILT_IN) :]
         # Older facts fire first, so of two entries for one source the lower weight holds.
@@ -239,7 +241,7 @@ class Policy:
         )
         top_share = float(training.shares.max()) if training.goal == "picked" and rated else 0.5
         facts = [
-            Tables(catalogue=training.items.catalogue is not None, ratings=rated, top_share=top_share),
+            AvailableData(catalogue=training.items.catalogue is not None, ratings=rated, top_share=top_share),
             Asker(**flags),
             *(Added(source=each.name, needs_history=each.needs_history) for each in added),
             *(Measured(source=name) for name in (ensemble.weights(segment).measured if rated else ())),
@@ -257,7 +259,7 @@ class Policy:
         }
         return self._weighed(segment, silent | chosen)
 
-    def _weighed(self, segment: int, choices: dict[str, Choice]) -> Decision:
+    def _weighed(self, segment: int, choices: dict[str, Choice]) -> Weighting:
         """The terms' weights that the choices come to."""
         ensemble, rated = self.ensemble, self.ensemble.training.items.rated
         fits = [ensemble.weights(segment, each) for each in (False, ensemble.has_unrated)] if rated else []
@@ -279,6 +281,6 @@ class Policy:
         )
         intercepts = (fits[0].intercept, fits[1].intercept) if fits else (0.0, 0.0)
         account = max(ACCOUNT_SOURCES, key=lambda each: choices[each].weight)
-        return Decision(
+        return Weighting(
             segment, choices, weights, intercepts, (first, second), account * (choices[account].weight > 0)
         )

@@ -41,9 +41,14 @@ class CodedRatings:
         return cls(coded, known, np.arange(known.height), pl.DataFrame())
 
     @classmethod
-    def read(cls, ratings: Ratings, reader: ProfileReader) -> Self:
-        """A column that is named like an attribute gives its value at the time of each rating."""
-        coded = cls.of(Interactions.read(ratings.latest(), ratings.scale))
+    def read(cls, ratings: Ratings, reader: ProfileReader) -> Self | None:
+        """A column that is named like an attribute gives its value at the time of each rating.
+
+        None if no row holds a rating.
+        """
+        if (latest := ratings.latest()).is_empty():
+            return None
+        coded = cls.of(Interactions.read(latest, ratings.scale))
         table, rows = ratings.table, ratings.rows
         named = [column for name in reader.knowledge.attributes if (column := table.find(name))]
         if named := [column for column in named if column in ratings.others]:
@@ -51,7 +56,7 @@ class CodedRatings:
             return coded._with_rows(rows, pl.DataFrame([_plain(column) for column in found.values()]))
         if "event" in ratings.columns:  # what was only shown is in no history, but was passed over
             pair = ["user", "item"]
-            latest = ratings.latest().select(*pair, "rating")
+            latest = latest.select(*pair, "rating")
             shown = rows.select(latest.columns).join(latest, pair, "anti").unique(pair, maintain_order=True)
             return coded._with_rows(pl.concat([latest, shown]), pl.DataFrame())
         return coded

@@ -52,7 +52,7 @@ def _calibrated(examples: Examples, weights: Floats, defaults: Floats) -> Floats
         return weights
     usual = np.linalg.norm(terms @ defaults) / np.sqrt(squares)
     trust = len(scores) / (len(scores) + CALIBRATION_PRIOR)
-    return weights * float(trust * max(scores @ hits / squares, 0) + (1 - trust) * usual)
+    return weights * float(trust * max(float(scores @ hits / squares), 0) + (1 - trust) * usual)
 
 
 def fit_chance(examples: Examples, defaults: Floats, spread: float, rate: float) -> tuple[Floats, float]:
@@ -83,7 +83,7 @@ def _discounts(length: int) -> Floats:
 
 
 def _ideals(likes: Ints) -> Floats:
-    return _discounts(TOP).cumsum()[np.minimum(likes, TOP) - 1]
+    return _discounts(TOP).cumsum().take(np.minimum(likes, TOP) - 1)
 
 
 def _ranked(examples: Examples, weights: Floats, depth: int) -> Ints:
@@ -107,7 +107,11 @@ def _term_spreads(terms: Floats) -> Floats:
 def _pairs(examples: Examples, order: Ints) -> tuple[Floats, Floats, Floats]:
     """[pair, term]: the liked item's terms less the other's; each pair's weight; and the lists' heads."""
     rows, places = np.arange(len(order))[:, None], np.arange(order.shape[1])
-    head, liked, usable = (each[rows, order] for each in examples[:3])
+    head, liked, usable = (
+        examples.terms[rows, order],
+        examples.liked[rows, order],
+        examples.usable[rows, order],
+    )
     people, better = liked.nonzero()
     which, worse = (usable & ~liked)[people].nonzero()
     drawn = np.random.default_rng(0).random(len(which)) * len(which) < SETTINGS.max_pairs
@@ -125,7 +129,8 @@ def _newton(
     steps: int, start: Floats | None = None,
 ) -> Floats:  # fmt: skip
     """The most probable weights, at or above `bounds`, under independent normal priors."""
-    design, weights = design * spreads.astype(np.float32), (prior if start is None else start) / spreads
+    design = design * spreads.astype(np.float32)
+    weights: Floats = (prior if start is None else start) / spreads
     for _ in range(steps):
         chances = logistic(design @ weights.astype(np.float32))
         # A floor under the curvature keeps a step from overshooting where the fit is badly wrong.

@@ -1,6 +1,6 @@
 """From one profile, or a block of a batch, to what the filter, the policy and the sources need."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from itertools import repeat
 from typing import TYPE_CHECKING, NamedTuple
@@ -10,12 +10,12 @@ import numpy as np
 from ..frames.profile import History, Preferences, Profile
 from ..inference.model import Model
 from ..inference.people import People, stated_preferences
-from ..numeric.arrays import Floats, Ints, Mask
+from ..numeric.arrays import Floats, Mask
 from ..numeric.csr import CSR
 from ..numeric.hashing import Keys
 from .filtering import Eligibility
 from .model import AdviceModel
-from .policy import Decision, Situation
+from .policy import Situation, Weighting
 from .queries import Queries
 from .ties import people_keys, profile_keys
 
@@ -29,7 +29,7 @@ class Requests(NamedTuple):
 
     queries: Queries
     eligibilities: list[Eligibility]  # what each may be offered
-    decisions: list[Decision]  # which sources speak for each, and by which weights
+    decisions: list[Weighting]  # which sources speak for each, and by which weights
     unknown_items: list[str]  # what the histories name, though it is no item
     keys: Callable[[], Keys]  # see `ties`
     clicks: "ClickModel | None"  # what was learned while serving, as it stood when they asked
@@ -86,28 +86,31 @@ def many_requests(model: AdviceModel, people: People, inferred: "Models") -> Req
 
 def _decisions(
     model: AdviceModel, queries: Queries, stereotypes: list[int], peers: list[int], shared: list[bool]
-) -> list[Decision]:
+) -> list[Weighting]:
     known, rated_likes = queries.histories, queries.likes.lengths
-    likes = known.where(queries.liked).lengths
-    segments = model.ensemble.segments(queries)
-    heard = queries.answers if model.knowledge.goal == "picked" else ~np.isnan(known.values)
-    columns: tuple[Ints | Mask, ...] = (
-        segments,
-        rated_likes,
-        (rated_likes > 0) | (known.row_sums(heard) > 0 if heard.any() else False),
-        queries.beliefs.any(1),
-        np.zeros(queries.count, bool) if queries.stated is None else (queries.stated > 0).any(1),
-        queries.features.any(1),
-    )
+    informed = rated_likes
+    if not queries.all_liked:
+        heard = queries.answers if model.knowledge.goal == "picked" else ~np.isnan(known.values)
+        informed = rated_likes + known.where(heard).lengths
+    said = [False] * queries.count if queries.stated is None else _any(queries.stated > 0)
     facts = (
-        likes.tolist(),
+        known.where(queries.liked).lengths.tolist(),
         known.lengths.tolist(),
         stereotypes,
         peers,
         shared,
-        *(each.tolist() for each in columns),
+        model.ensemble.segments(queries).tolist(),
+        rated_likes.tolist(),
+        (informed > 0).tolist(),
+        _any(queries.beliefs),
+        said,
+        _any(queries.features),
     )
     return list(map(model.policy.decide, map(Situation, *facts)))
+
+
+def _any(rows: Floats | Mask) -> list[bool]:
+    return [bool(np.count_nonzero(row)) for row in rows]
 
 
 def _histories(model: AdviceModel, people: People, unknown: list[str]) -> CSR:
@@ -130,7 +133,7 @@ def _history(model: AdviceModel, user: int, told: History, unknown: list[str]) -
     history: dict[int, float] = {}
     if user >= 0:
         history.update(zip(*(each.tolist() for each in stored.row(user)), strict=True))
-    ratings = repeat(scale.best)
+    ratings: Iterable[float] = repeat(scale.best)
     if isinstance(told, Mapping):
         ratings = (np.nan if each is None else scale.rating(each, item) for item, each in told.items())
     for written, code, rating in zip(told, map(items.codes.get, told), ratings, strict=False):

@@ -4,9 +4,9 @@ import copy
 
 from ..numeric.archive import StateReader, to_arrays
 from .ensemble import BUILT_IN, Ensemble
+from .facet_matrix import FacetMatrix
 from .filtering import CandidateFilter
 from .item_index import ItemIndex
-from .item_values import ItemValues
 from .model import AdviceModel
 from .policy import Policy
 from .requirements import Requirements
@@ -31,7 +31,7 @@ def with_catalogue(model: AdviceModel, requirements: Requirements) -> AdviceMode
     other.knowledge = requirements.knowledge
     other.items = items = ItemIndex(model.items.ids[: model.items.rated], requirements.catalogue)
     other.filter = CandidateFilter(other.knowledge, items, requirements)
-    other.training = TrainingSet(old.goal, old.scale, items, ItemValues.of(items), old.raters, old.users)
+    other.training = TrainingSet(old.goal, old.scale, items, FacetMatrix.of(items), old.raters, old.users)
     before = model.ensemble
     other.ensemble = Ensemble(other.training, before._types[len(BUILT_IN) :], before._silenced)
     other.ensemble.fits, sources = before.fits, other.ensemble.sources

@@ -109,15 +109,21 @@ def restore(path: str | os.PathLike[str], model_of: Callable[[CodedRatings], Adv
     return model
 
 
+def _codes(state: StateReader, name: str, length: int | None, low: int, high: int, dtype: type) -> Ints:
+    codes = state.array(name, length, dtype=dtype)
+    require(not codes.size or low <= codes.min() <= codes.max() <= high, name)
+    return codes
+
+
 def _ratings(header: dict[str, Any], state: StateReader) -> CodedRatings:
     found = Interactions.from_state(header, state)
     if not state.has("owners"):
         return CodedRatings(found, found.histories.rated(), np.arange(len(found.users)), pl.DataFrame())
-    owners = state.numbers("owners", None, within=(0, len(found.users) - 1), dtype=np.int64)
+    owners = _codes(state, "owners", None, 0, len(found.users) - 1, np.int64)
     starts = state.starts("occasions", len(owners))
     occasions = CSR(
         starts,
-        state.numbers("occasions.columns", starts[-1], within=(0, len(found.items) - 1), dtype=np.uint32),
+        _codes(state, "occasions.columns", starts[-1], 0, len(found.items) - 1, np.uint32),
         state.numbers("occasions.values", starts[-1], within=RATINGS),
     )
     try:
@@ -163,8 +169,8 @@ def _first_ratings(header: Mapping[str, Any], state: StateReader) -> Interaction
     like, dislike, high, low = marks
     users, items = IdIndex("user", state.names("users")), IdIndex("item", state.names("items"))
     starts = state.starts("known", len(users))
-    codes = state.numbers("known.items", starts[-1], within=(0, len(items) - 1), dtype=np.int32)
-    opinions: Ints = state.numbers("known.opinions", starts[-1], within=(-1, 1), dtype=np.int8)  # type: ignore[assignment]
+    codes = _codes(state, "known.items", starts[-1], 0, len(items) - 1, np.int32)
+    opinions = _codes(state, "known.opinions", starts[-1], -1, 1, np.int8)
     require(1 in opinions and low <= dislike < like <= high, "known")
     ratings = np.array([low, (like + dislike) / 2, high])[opinions + 1]
     # Likes alone, or counts, were saved with the made-up ends of a scale that has just two marks.
@@ -176,7 +182,7 @@ def _first_ratings(header: Mapping[str, Any], state: StateReader) -> Interaction
 def _adopt_first_peers(model: AdviceModel, state: StateReader) -> None:
     """Without the users table, only the file knows what each stereotype's members liked."""
     names, rated = list(model.knowledge.stereotypes), model.items.rated
-    codes = state.numbers("peers.groups", None, within=(0, len(names) - 1), dtype=np.int64)
+    codes = _codes(state, "peers.groups", None, 0, len(names) - 1, np.int64)
     sizes = dict(zip(names, state.array("peers.sizes", len(names), dtype=np.int64).tolist(), strict=True))
     groups = [PeerGroup("", names[code]) for code in codes]
     model.raters.encoder = FeatureEncoder(model.knowledge, groups, {}, sizes)

@@ -9,8 +9,8 @@ from ..numeric.arrays import Floats, Ints, Mask
 from ..numeric.csr import CSR
 from ..tables.scale import Scale
 from ..threads import lazy
+from .facet_matrix import FacetMatrix
 from .item_index import ItemIndex
-from .item_values import ItemValues
 from .raters import Raters
 from .settings import SETTINGS
 
@@ -26,7 +26,7 @@ class TrainingSet:
     """
 
     def __init__(
-        self, goal: Goal, scale: Scale, items: ItemIndex, values: ItemValues, raters: Raters, users: Ints
+        self, goal: Goal, scale: Scale, items: ItemIndex, values: FacetMatrix, raters: Raters, users: Ints
     ) -> None:
         self.goal, self.scale, self.items, self.values, self.raters = goal, scale, items, values, raters
         #: Their codes among all the raters, ascending.

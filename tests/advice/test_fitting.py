@@ -8,7 +8,7 @@ import pytest
 
 import grundy
 from grundy.advice.ensemble import BUILT_IN
-from grundy.advice.sources.base import Term
+from grundy.advice.sources.base import ScoreTerm
 from grundy.cf.methods import METHODS
 from grundy.frames.source import BUNDLED
 
@@ -211,7 +211,7 @@ class Hunch(grundy.KnowledgeSource):
     """Favours the items whose number leaves a given remainder."""
 
     name, remainder = "hunch", 0
-    terms = (Term("parity", picked=0.02, plain=1),)
+    terms = (ScoreTerm("parity", picked=0.02, plain=1),)
 
     def score(self, queries, weights, items):
         return weights * (np.array(self.training.items.ids[items], int) % 2 == self.remainder)

@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 
 import grundy
-from grundy.advice import item_values
+from grundy.advice import facet_matrix
 from grundy.advice.sources import answers, cf, content, links, peers
 from grundy.cf.latent.factors import LatentFactors
 from grundy.numeric.csr import CSR
@@ -70,7 +70,7 @@ def test_content_is_rocchio_on_tf_idf(dense):
     close(dense.terms("content")[0], vectors[:60] @ profile)
     close(dense.terms("content", items=slice(60, 63))[0], vectors[60:] @ profile)
     sums = dense.having[dense.told].mean(0) - content.DISLIKE_WEIGHT * dense.having[dense.ids.index("jazz2")]
-    ridge = np.linalg.solve(dense.having.T @ dense.having + item_values.RIDGE * np.eye(3), sums)
+    ridge = np.linalg.solve(dense.having.T @ dense.having + facet_matrix.RIDGE * np.eye(3), sums)
     close(dense.terms("content")[2], dense.having[:60] @ ridge)
 
 
@@ -82,7 +82,7 @@ def test_popularity(dense):
     for item in (0, 61):
         kept = np.arange(63) != item
         others, deviations = dense.having[kept], np.append(likes[:60] - mean, np.zeros(3))[kept]
-        lifts = np.linalg.solve(others.T @ others + item_values.RIDGE * np.eye(3), deviations @ others)
+        lifts = np.linalg.solve(others.T @ others + facet_matrix.RIDGE * np.eye(3), deviations @ others)
         close(facets[item], mean + lifts @ dense.having[item])
 
 

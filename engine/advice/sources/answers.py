@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...numeric.arrays import Floats
+from ...numeric.arrays import Floats, Ints
 from ...numeric.csr import CSR
 from ..queries import Queries
 from ..settings import SETTINGS
@@ -45,7 +45,7 @@ class AnswerModel(NamedTuple):
             pulls[people] = self._solved(known.take(people), places, queries.scale.like)
         return pulls
 
-    def _solved(self, known: CSR, places: Floats, like: float) -> Floats:
+    def _solved(self, known: CSR, places: Ints, like: float) -> Floats:
         """One linear system for each person, all padded to one size with variables that tell nothing."""
         size, rows, most = len(self.means) // 2, known.row_indices(), int(known.lengths.max())
         variables, surprises = np.full((known.height, 2 * most), -1), np.zeros((known.height, 2 * most))

@@ -16,7 +16,7 @@ from ..training import TrainingSet
 ItemReasons = list[list[Reason]]  # for each of some items
 
 
-class Term(NamedTuple):
+class ScoreTerm(NamedTuple):
     """One part of a source's score, which has a weight of its own.
 
     The first three numbers are its default weights, which hold as far as held-out people do not speak
@@ -39,7 +39,7 @@ class KnowledgeSource(ABC):
     """
 
     name: str
-    terms: Sequence[Term] = (Term("score", picked=1, liked=1, plain=1),)
+    terms: Sequence[ScoreTerm] = (ScoreTerm("score", picked=1, liked=1, plain=1),)
     needs_history: ClassVar[bool] = False  # if so, it is not even fitted until somebody has one
     needs_catalogue: ClassVar[bool] = False
 

@@ -1,7 +1,7 @@
 """What the sources share that match a profile of facet values with the catalogue."""
 
 from abc import abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import ClassVar
 
@@ -9,9 +9,9 @@ import numpy as np
 
 from ...numeric.arrays import Floats, Ints
 from ...recommendation import Reason
-from ..item_values import ItemValues
+from ..facet_matrix import FacetMatrix
 from ..queries import Queries
-from .base import ItemReasons, KnowledgeSource, Term
+from .base import ItemReasons, KnowledgeSource, ScoreTerm
 
 
 class CatalogueSource(KnowledgeSource):
@@ -24,14 +24,14 @@ class CatalogueSource(KnowledgeSource):
 
     kind: ClassVar[str]  # of its reasons
     needs_catalogue = True
-    terms = (
-        Term("match", picked=0.01, liked=0.1, unrated=0.05, plain=1),
-        Term("match × √popularity", picked=0.1),
+    terms: Sequence[ScoreTerm] = (
+        ScoreTerm("match", picked=0.01, liked=0.1, unrated=0.05, plain=1),
+        ScoreTerm("match × √popularity", picked=0.1),
     )
 
     def fit(self) -> None:
         shares = self.training.shares
-        self.matrices: list[ItemValues] = [self.training.values]
+        self.matrices: list[FacetMatrix] = [self.training.values]
         self.scales = np.array([np.ones_like(shares), np.sqrt(shares)])
 
     @abstractmethod
@@ -46,7 +46,7 @@ class CatalogueSource(KnowledgeSource):
             scores = part if scores is None else scores + part
         return np.zeros((queries.count, items.stop - items.start), np.float32) if scores is None else scores
 
-    def _pairs(self, queries: Queries, weights: Floats) -> Iterator[tuple[ItemValues, Floats, Floats]]:
+    def _pairs(self, queries: Queries, weights: Floats) -> Iterator[tuple[FacetMatrix, Floats, Floats]]:
         """The matrix, the profiles and the weights of each pair of terms that counts."""
         for at, profiles in enumerate(queries.once(self.profiles)):
             if np.count_nonzero(own := weights[..., 2 * at : 2 * at + 2]):

@@ -12,7 +12,7 @@ from ...threads import lazy
 from ..queries import Queries
 from ..settings import SETTINGS
 from .answers import MAX_ITEMS, AnswerModel
-from .base import ItemReasons, KnowledgeSource, Term, largest_causes
+from .base import ItemReasons, KnowledgeSource, ScoreTerm, largest_causes
 from .ease import EASE_ITEMS, ease_weights
 from .links import NEIGHBOURS, ItemLinks, cooccurrence
 
@@ -37,14 +37,14 @@ class CollaborativeSource(KnowledgeSource):
     name = "cf"
     needs_history = True
     terms = (
-        Term("factors 1 to 8", picked=0.7, liked=0.1, plain=1),
-        Term("factors 9 to 32", picked=0.4, liked=0.05, plain=1),
-        Term("further factors", picked=0.2, plain=1),
-        Term("cosine links", picked=1.5, liked=100, plain=1),
-        Term("conditional links", picked=0.5),
-        Term("answers", picked=0.3, plain=1),
-        Term("bias", liked=1.5),
-        Term("ease", picked=3, from_segment=3),
+        ScoreTerm("factors 1 to 8", picked=0.7, liked=0.1, plain=1),
+        ScoreTerm("factors 9 to 32", picked=0.4, liked=0.05, plain=1),
+        ScoreTerm("further factors", picked=0.2, plain=1),
+        ScoreTerm("cosine links", picked=1.5, liked=100, plain=1),
+        ScoreTerm("conditional links", picked=0.5),
+        ScoreTerm("answers", picked=0.3, plain=1),
+        ScoreTerm("bias", liked=1.5),
+        ScoreTerm("ease", picked=3, from_segment=3),
     )
 
     def fit(self) -> None:
@@ -92,7 +92,7 @@ class CollaborativeSource(KnowledgeSource):
         return residuals.where(residuals.columns < self.training.items.rated)
 
     def score(self, queries: Queries, weights: Floats, items: slice) -> Floats:
-        used = (weights[0] if queries.count == 1 else weights.any(0)).tolist()
+        used = (weights[0] if queries.count == 1 else weights.max(0)).tolist()
         if any(used[FACTORS]):
             positions = queries.once(self._positions) * weights.take(self._bands, 1)
             scores = positions @ self.factors.loadings[:, items]
@@ -108,7 +108,7 @@ class CollaborativeSource(KnowledgeSource):
             )
         if used[ANSWERS] and queries.has_answers:
             pulls = queries.once(self._pulls) * weights[:, ANSWERS, None]
-            variables = pulls.any(0).nonzero()[0]
+            variables = np.flatnonzero(pulls.any(0))
             scores[:, :MAX_ITEMS] += pulls[:, variables] @ self.answers.effects[variables, items]
         if used[BIAS]:
             scores += (weights[:, BIAS] * queries.once(self._residuals)[1])[:, None]

@@ -6,7 +6,7 @@ from ...numeric.arrays import Floats
 from ...numeric.csr import CSR
 from ..corrections import corrected_beliefs
 from ..queries import Queries
-from .base import Term
+from .base import ScoreTerm
 from .catalogue import CatalogueSource
 
 DISLIKE_WEIGHT = 0.25  # against a like's 1: even what somebody disliked was near enough for them to try
@@ -27,10 +27,10 @@ class ContentSource(CatalogueSource):
     kind = "trait"
     needs_history = True
     terms = (
-        Term("match", picked=0.02, liked=1, unrated=0.1, plain=1),
-        Term("match × √popularity", picked=0.03),
-        Term("ridge", unrated=5),
-        Term("ridge × √popularity"),
+        ScoreTerm("match", picked=0.02, liked=1, unrated=0.1, plain=1),
+        ScoreTerm("match × √popularity", picked=0.03),
+        ScoreTerm("ridge", unrated=5),
+        ScoreTerm("ridge × √popularity"),
     )
 
     def fit(self) -> None:

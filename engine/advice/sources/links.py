@@ -52,7 +52,7 @@ class ItemLinks:
         places = np.zeros(len(self.neighbours), np.int32)  # place 0 takes all other items
         places[items] = np.arange(1, len(items) + 1)
         cells = places.take(targets) * len(known) + np.arange(len(known))[:, None]
-        found = np.bincount(cells.ravel(), parts.ravel(), (len(items) + 1) * len(known))
+        found = np.bincount(cells.ravel(), parts.ravel(), (len(items) + 1) * len(known)).astype(np.float32)
         return found.reshape(len(items) + 1, len(known))[1:]
 
 

@@ -12,7 +12,7 @@ from ...tables.interactions import Histories, Interactions
 from ..queries import Queries
 from ..settings import SETTINGS
 from ..training import TrainingSet
-from .base import ItemReasons, KnowledgeSource, Term
+from .base import ItemReasons, KnowledgeSource, ScoreTerm
 
 
 class MethodSource(KnowledgeSource):
@@ -21,7 +21,7 @@ class MethodSource(KnowledgeSource):
     A predicted rating counts by how far it lies above the mean, as a share of the scale.
     """
 
-    terms = (Term("score", plain=1),)  # so it speaks only where the expert gives it a weight
+    terms = (ScoreTerm("score", plain=1),)  # so it speaks only where the expert gives it a weight
 
     def __init__(self, training: TrainingSet, name: str) -> None:
         super().__init__(training)

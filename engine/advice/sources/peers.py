@@ -5,9 +5,9 @@ import numpy as np
 from ...numeric.archive import State, StateReader, require
 from ...numeric.arrays import Floats, Ints
 from ...threads import lazy
-from ..item_values import label
+from ..facet_matrix import label
 from ..queries import Queries
-from .base import ItemReasons, KnowledgeSource, Term, largest_causes
+from .base import ItemReasons, KnowledgeSource, ScoreTerm, largest_causes
 
 #: In occasions that show no effect. The fit weighs the two, which stands in for tuning one.
 RIDGES = {"picked": (100.0, 2000.0), "liked": (20.0, 300.0)}
@@ -31,10 +31,10 @@ class PeerSource(KnowledgeSource):
 
     name = "peers"
     terms = (
-        Term("items", picked=0.25, liked=0.3, plain=1),
-        Term("items, more shrunk", picked=0.7, liked=0.5),
-        Term("facets", picked=0.3, liked=0.4),
-        Term("facets of unrated items", unrated=0.7),
+        ScoreTerm("items", picked=0.25, liked=0.3, plain=1),
+        ScoreTerm("items, more shrunk", picked=0.7, liked=0.5),
+        ScoreTerm("facets", picked=0.3, liked=0.4),
+        ScoreTerm("facets of unrated items", unrated=0.7),
     )
 
     def fit(self) -> None:
@@ -78,7 +78,7 @@ class PeerSource(KnowledgeSource):
     def score(self, queries: Queries, weights: Floats, items: slice) -> Floats:
         features, effects = queries.features, self.effects[:, :, items]
         if np.count_nonzero(weights[:, 2:]):
-            scores = (features @ self.value_effects) @ self._having[items].T
+            scores: Floats = (features @ self.value_effects) @ self._having[items].T
             scores *= weights[:, 2:] @ self._scales[:, items]
         else:
             scores = np.zeros((queries.count, items.stop - items.start), np.float32)

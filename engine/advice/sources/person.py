@@ -4,7 +4,7 @@ import numpy as np
 
 from ...numeric.arrays import Floats
 from ..queries import Queries
-from .base import Term
+from .base import ScoreTerm
 from .catalogue import CatalogueSource
 
 
@@ -14,8 +14,8 @@ class PersonSource(CatalogueSource):
     name = "person"
     kind = "stated"
     terms = (
-        Term("match", picked=0.02, liked=0.2, unrated=0.1, plain=1, least=0.001),
-        Term("match × √popularity", picked=0.2),
+        ScoreTerm("match", picked=0.02, liked=0.2, unrated=0.1, plain=1, least=0.001),
+        ScoreTerm("match × √popularity", picked=0.2),
     )
 
     def profiles(self, queries: Queries) -> list[Floats]:

@@ -7,7 +7,7 @@ from ...numeric.csr import CSR
 from ...recommendation import Reason
 from ...text import counted
 from ..queries import Queries
-from .base import ItemReasons, KnowledgeSource, Term
+from .base import ItemReasons, KnowledgeSource, ScoreTerm
 
 
 class PopularSource(KnowledgeSource):
@@ -27,11 +27,11 @@ class PopularSource(KnowledgeSource):
 
     name = "popular"
     terms = (
-        Term("likes", picked=0.3, liked=0.3, plain=1, least=0.02),
-        Term("ratings", picked=0.6, liked=0.05),
-        Term("dislikes", picked=0.5, least=0.5),
-        Term("grades", liked=1),
-        Term("facets", liked=0.5, unrated=0.7),
+        ScoreTerm("likes", picked=0.3, liked=0.3, plain=1, least=0.02),
+        ScoreTerm("ratings", picked=0.6, liked=0.05),
+        ScoreTerm("dislikes", picked=0.5, least=0.5),
+        ScoreTerm("grades", liked=1),
+        ScoreTerm("facets", liked=0.5, unrated=0.7),
     )
 
     def fit(self) -> None:

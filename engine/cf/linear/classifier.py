@@ -27,7 +27,7 @@ class ClassifierConfig(MethodConfig):
     regularization: Positive = 1.5  # 1 / C of the regression, or α of naive Bayes
 
 
-class TrainingSet(NamedTuple):
+class LabelledItems(NamedTuple):
     """One user's rated items."""
 
     items: Ints
@@ -89,7 +89,7 @@ class Classifier(Recommender[ClassifierConfig]):
         shape = len(distinct), MAX_CLASSES + 2 * self.observed.height
         return csr_array((np.ones(len(columns)), columns, np.arange(len(distinct) + 1) * 2), shape), kinds
 
-    def _examples(self, history: Histories) -> TrainingSet | None:
+    def _examples(self, history: Histories) -> LabelledItems | None:
         own = self._observed(history)
         _, items, ratings, weights = own.where(self.raters.lengths[own.items] > 0)
         if len(set(ratings)) == 1 and (not self.predicts_ratings or ratings[0] >= self.like):
@@ -101,7 +101,7 @@ class Classifier(Recommender[ClassifierConfig]):
             items, ratings = np.append(items, others), np.append(ratings, np.full(len(others), lowest))
             weights = np.append(weights, np.full(len(others), weights.sum() / max(1, len(others))))
         classes, class_ratings = _classes(ratings)
-        return TrainingSet(items, classes, weights, class_ratings) if len(class_ratings) > 1 else None
+        return LabelledItems(items, classes, weights, class_ratings) if len(class_ratings) > 1 else None
 
     @one_blas_thread()
     def _expectation(self, history: Histories) -> Expectation | None:
@@ -109,7 +109,7 @@ class Classifier(Recommender[ClassifierConfig]):
             return None
         return self._by_ratings(examples) if self.config.form == "sparse" else self._by_items(examples)
 
-    def _by_items(self, examples: TrainingSet) -> Expectation:
+    def _by_items(self, examples: LabelledItems) -> Expectation:
         items, classes, weights, class_ratings = examples
         inverse_penalty, features = 1 / self.config.regularization, self.features.astype(np.float64)
         trained = LogisticRegression(C=inverse_penalty, max_iter=500).fit(features[items], classes, weights)
@@ -128,7 +128,7 @@ class Classifier(Recommender[ClassifierConfig]):
 
         return Expectation(np.where(self.raters.lengths > 0, expected, np.nan), terms)
 
-    def _by_ratings(self, examples: TrainingSet) -> Expectation:
+    def _by_ratings(self, examples: LabelledItems) -> Expectation:
         items, classes, weights, class_ratings = examples
         places, counts = self.raters.positions(items)[1], self.raters.lengths[items]
         # An item weighs as its many ratings do on average, so that famous items do not set the classes' odds.

@@ -22,7 +22,7 @@ def label(name: str, value: str) -> str:
     return f"{name}: {quote(value) if ',' in value else value}"
 
 
-class ItemValues:
+class FacetMatrix:
     """An item outside the catalogue has an empty row. Facets that are for bans only have no entries."""
 
     def __init__(self, matrix: CSR, values: tuple[tuple[str, str], ...]) -> None:
@@ -36,7 +36,9 @@ class ItemValues:
             return cls(CSR.allocate(len(items), 0), ())
         starts, places = items.entries(np.arange(len(items)))
         # Without ratings the catalogue's score is the whole score, and equal items must tie exactly.
-        shares = catalogue.shares[places].astype(np.float32 if items.rated else np.float64)
+        shares: Floats = (
+            catalogue.shares[places].astype(np.float32) if items.rated else catalogue.shares[places]
+        )
         matrix = CSR(starts, catalogue.values[places].astype(np.uint32), shares)
         return cls(matrix, catalogue.knowledge.values)
 
@@ -46,17 +48,17 @@ class ItemValues:
         return np.bincount(self.matrix.columns, minlength=len(self.values))
 
     @lazy
-    def tfidf(self) -> "ItemValues":
+    def tfidf(self) -> "FacetMatrix":
         """With rare values weighing more, and each row of length 1. A value of one item likens it to none."""
         matrix = self.matrix
         rarity = (1 + np.log((1 + matrix.height) / (1 + self.counts))) * (self.counts > 1)
         weights = np.sqrt(matrix.values) * rarity[matrix.columns]
         norms = np.sqrt(matrix.per_entry(matrix.row_sums(weights**2)))
-        return ItemValues(matrix.with_values(weights / np.maximum(norms, 1e-12)), self.values)
+        return FacetMatrix(matrix.with_values(weights / np.maximum(norms, 1e-12)), self.values)
 
     @lazy
-    def binary(self) -> "ItemValues":
-        return ItemValues(self.matrix._replace(values=np.ones_like(self.matrix.values)), self.values)
+    def binary(self) -> "FacetMatrix":
+        return FacetMatrix(self.matrix._replace(values=np.ones_like(self.matrix.values)), self.values)
 
     @lazy
     def commonest(self) -> Ints:
@@ -106,7 +108,8 @@ class ItemValues:
         cells = rows.columns
         if histories.height > 1:
             cells = cells + (histories.row_indices().astype(np.int64) * width).repeat(lengths)
-        return np.bincount(cells, amounts, histories.height * width).reshape(histories.height, width)
+        totals = np.bincount(cells, amounts, histories.height * width).astype(float, copy=False)
+        return totals.reshape(histories.height, width)
 
 
 class FacetRidge:
@@ -115,7 +118,7 @@ class FacetRidge:
     F is the 0/1 matrix of items by values. Beyond the commonest values FᵀF is taken to be diagonal.
     """
 
-    def __init__(self, values: ItemValues) -> None:
+    def __init__(self, values: FacetMatrix) -> None:
         self.common, having = values.commonest, values.dense(values.commonest)
         self.inverse = np.linalg.inv(having.T @ having + RIDGE * np.eye(len(self.common))).astype(np.float32)
         self.diagonal = (1 / (values.counts + RIDGE)).astype(np.float32)
