@@ -1,9 +1,12 @@
 """The advisor's speed on ml-1m, beside LensKit and `ib`."""
 
+import resource
 import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +15,7 @@ import polars as pl
 import grundy
 from grundy.authoring.learn.learning import learn
 
+from .advisor_data import FILES, DataSet
 from .timing import duration, side_by_side, table
 
 ASKED = 200  # people
@@ -27,6 +31,55 @@ def measure(data: Path) -> Iterator[tuple[str, str]]:
         frame = grundy.read_ratings(ratings)
         yield "one", _one(grundy.load(knowledge), frame)
         yield "all", _all(knowledge, users, ratings, frame)
+    yield "fit", table(["", "advisor", "`ease`", "target"], [_fit(DataSet(data, name)) for name in FILES])
+    with ProcessPoolExecutor(1, get_context("spawn")) as fresh:
+        yield "large", fresh.submit(large).result()
+
+
+def _fit(found: DataSet) -> list[str]:
+    kb, best = found.knowledge(np.ones(len(found.rows), bool)), float("inf")
+    for _ in range(3):
+        advisor = type(kb)(kb.data).advisor  # which reads the tables
+        best = min(best, side_by_side({"own": advisor.fit}, rounds=1)["own"])
+    ease = side_by_side({"ease": lambda: grundy.fit("ease", found.interactions)}, rounds=3)["ease"]
+    most = 5 * ease + 1
+    return [
+        found.name,
+        duration(best),
+        duration(ease),
+        f"{duration(most)} ({'met' if best <= most else 'missed'})",
+    ]
+
+
+def large() -> str:
+    """Synthetic: a long tail of 110,000 items, of which about 100,000 have some of the million ratings."""
+    rng, size = np.random.default_rng(0), 110_000
+    facets = {"genre": rng.integers(30, size=size), "author": rng.integers(20_000, size=size)}
+    items = pl.DataFrame({"item": range(size), **facets}).cast(pl.String)
+    users = pl.DataFrame(
+        {"user": range(50_000), "age": rng.integers(18, 80, 50_000), "job": rng.integers(100, size=50_000)}
+    )
+    ratings = pl.DataFrame(
+        {
+            "user": rng.integers(50_000, size=10**6),
+            "item": (size * rng.random(10**6) ** 3).astype(int),
+            "rating": rng.integers(1, 6, 10**6),
+        }
+    ).unique(["user", "item"], maintain_order=True)
+    with tempfile.TemporaryDirectory() as folder:
+        (path := Path(folder) / "large.yaml").write_text(
+            "attributes: {age: {type: number}, job: {type: text}}\n"
+            "facets: {genre: {values: from_data}, author: {values: from_data}}\n"
+            "stereotypes: {young: {triggers: [{when: age < 30}], ratings: {genre: {'1': 0.5}}}}\n"
+        )
+        advisor = grundy.load(path, items=items, users=users, ratings=ratings).advisor
+        took = side_by_side({"fit": advisor.fit}, rounds=1)["fit"]
+        advisor.recommend_many([{"user": user} for user in range(200)])
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
+    return (
+        f"With {advisor.advice.items.rated:,} rated items, the fit takes {duration(took)}. The process peaks at "
+        f"{peak:.2f} GB (target 2: {'met' if peak <= 2 else 'missed'})."
+    )
 
 
 def _one(kb: grundy.KnowledgeBase, ratings: pl.DataFrame) -> str:
@@ -53,10 +106,10 @@ def _one(kb: grundy.KnowledgeBase, ratings: pl.DataFrame) -> str:
             [
                 label,
                 *(duration(each / ASKED) for each in times.values()),
-                _verdict(times["own"] / times["peer"], 0.5),
+                _verdict(times["own"] / times["peer"], 0.2),
             ]
         )
-    return table(["history", "`recommend`, with reasons", "LensKit", "ratio, target at most 0.5"], rows)
+    return table(["history", "`recommend`, with reasons", "LensKit", "ratio, target at most 0.2"], rows)
 
 
 def _all(knowledge: Path, users: Path, ratings: Path, frame: pl.DataFrame) -> str:

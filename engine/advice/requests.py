@@ -89,9 +89,10 @@ def _decisions(
 ) -> list[Weighting]:
     known, rated_likes = queries.histories, queries.likes.lengths
     informed = rated_likes
-    if not queries.all_liked:
-        heard = queries.answers if model.knowledge.goal == "picked" else ~np.isnan(known.values)
-        informed = rated_likes + known.where(heard).lengths
+    if model.knowledge.goal == "liked":
+        informed = known.where(~np.isnan(known.values)).lengths
+    elif queries.has_answers:
+        informed = rated_likes + known.where(queries.answers).lengths
     said = [False] * queries.count if queries.stated is None else _any(queries.stated > 0)
     facts = (
         known.where(queries.liked).lengths.tolist(),

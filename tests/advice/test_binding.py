@@ -31,7 +31,8 @@ def world(rng, path):
         ),
     }
     tables = {role: table for role, table in tables.items() if role == "items" or rng.random() < 0.85}
-    return grundy.Advisor(grundy.load(made.written(document, path), scale=(1, 5)), **tables), items
+    goal = rng.choice(["picked", "liked"]) if users > 1 else None
+    return grundy.Advisor(grundy.load(made.written(document, path), scale=(1, 5)), **tables, goal=goal), items
 
 
 def person(rng, advisor):
