@@ -77,8 +77,8 @@ def large() -> str:
         advisor.recommend_many([{"user": user} for user in range(200)])
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
     return (
-        f"With {advisor.advice.items.rated:,} rated items, the fit takes {duration(took)}. The process peaks at "
-        f"{peak:.2f} GB (target 2: {'met' if peak <= 2 else 'missed'})."
+        f"With {advisor.advice.items.rated:,} rated items, the fit takes {duration(took)}. "
+        f"The process peaks at {peak:.2f} GB (target 2: {'met' if peak <= 2 else 'missed'})."
     )
 
 

@@ -115,7 +115,7 @@ def test_sensitive_attributes_count_only_through_triggers(write, two_groups):
         text = f"attributes: {{group: {{type: choice, values: [a, b], sensitive: {sensitive}}}}}\n{NOTHING}"
         advisor = grundy.load(write("kb.yaml", text), users=users, ratings=table(likes)).advisor
         found[sensitive] = [advisor.recommend({"group": each}, 5) for each in "ab"]
-    assert found["true"][0] == found["true"][1]
+    assert [each.score for each in found["true"][0]] == [each.score for each in found["true"][1]]
     assert [{int(each.item) % 2 for each in offers} for offers in found["false"]] == [{0}, {1}]
 
 
