@@ -1,22 +1,24 @@
 """The rating that feedback supports, for each rating of a knowledge base. `audit` and `tune` both show it.
 
-The estimates minimise  Σ (verdict − belief)²  +  Σ weight × (rating − written rating)²  by L-BFGS-B.
+The estimates minimise  the feedback's loss  +  Σ weight × (rating − written rating)².
 They are fitted together, because overlapping stereotypes share the credit for one belief. Which ratings
 count for whom, and with what probability, is taken from inference with the knowledge as it is written.
 """
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
-from scipy import optimize, sparse
+from scipy import sparse
 
+from ..api.knowledge_base import KnowledgeBase
 from ..inference.compiled import Compiled
 from ..inference.credit import credit_of, rated_values, written_ratings
-from ..inference.people import People
-from ..numeric.arrays import Floats
-from .cohorts import find_cohorts, in_parts, sample_rows
-from .verdicts import VerdictMatrix
+from ..jit import kernel
+from ..numeric.arrays import Array, Floats
+from .feedback import Feedback
+from .observations import BeliefCells, Observations, Opinions, summed
+from .picks import Picks
 
 
 @dataclass(frozen=True)
@@ -29,142 +31,172 @@ class EstimateSettings:
     min_z: float = 2.5
     #: A smaller change of a belief is not worth an expert's attention, however sure it is.
     min_shift: float = 0.03
-    #: Stereotypes × people for which the fit takes a few seconds. Beyond that it uses a sample,
+    #: Evaluations of the loss in one fit. Most fits end far sooner.
+    max_steps: int = 80
+    #: Stereotypes × cohorts for which a fit takes a few seconds. Beyond that it uses a sample,
     max_pairs: int = 10_000_000
-    #: of at least so many people, which leaves a stereotype of 1% its 50 answers.
+    #: of at least so many cohorts, which leaves a stereotype of 1% its 50 answers.
     min_sample: int = 5_000
+
+    def sample_size(self, stereotypes: int) -> int:
+        return max(self.max_pairs // max(stereotypes, 1), self.min_sample)
 
 
 @dataclass(frozen=True)
-class RatingEstimate:
-    """The counts and means are over the people for whom the rating counts, and who gave a verdict."""
+class Heard:
+    """The answers that bear on a number. Of purchases and clicks, a like is a pick and a neutral is none."""
+
+    like: int
+    neutral: int
+    dislike: int
+    expected: float | None  # the picks that would be made without any taste; None for opinions
+
+    @classmethod
+    def of(cls, counts: Floats) -> "Heard":
+        """From a column of `Observations.counts`."""
+        _, like, neutral, dislike, expected = counts.tolist()
+        return Heard(round(like), round(neutral), round(dislike), round(expected, 1) if expected else None)
+
+    @property
+    def answers(self) -> int:
+        return self.like + self.neutral + self.dislike
+
+    @property
+    def balance(self) -> float:
+        """The share who like the value, less the share who dislike it: for opinions, the right belief."""
+        return (self.like - self.dislike) / max(self.answers, 1)
+
+
+@dataclass(frozen=True)
+class RatingEstimate(Heard):
+    """The counts and means are over the people for whom the rating counts, and who gave feedback."""
 
     stereotype: str
     facet: str
     value: str
     rating: float  # as written
     estimate: float
-    like: int
-    neutral: int
-    dislike: int
     belief: float  # their mean belief now, to which other stereotypes may add
     contested: bool  # whether the estimate differs from the rating clearly, and by enough to matter
 
-    @property
-    def balance(self) -> float:
-        """The share who like the value, less the share who dislike it: what `belief` should be."""
-        return (self.like - self.dislike) / (self.like + self.neutral + self.dislike)
+
+class RatingSums(NamedTuple):
+    """The loss near some ratings, by rating."""
+
+    answers: Floats
+    information: Floats  # ½ of the second derivative
+    pull: Floats  # −½ of the first
+    slope: Floats  # by how much a belief typically moves with the rating
+    variance: Floats  # of an answer
+
+    def change(self, step: Floats, prior: Floats) -> tuple[Floats, Floats]:
+        """A step in standard errors, given the weights of the priors; and by how much it moves a belief."""
+        return np.abs(step) * np.sqrt((self.information + prior) / self.variance), np.abs(step) * self.slope
 
 
-@dataclass(frozen=True)
 class BeliefModel:
-    """Beliefs as a function of the ratings. A cell is one cohort's verdicts on one value."""
+    """The beliefs in some cells as a function of the ratings, while the same ratings count for whom."""
 
-    credit: sparse.coo_array  # [cell, rating]: its stereotype's probability, where the rating counts
-    counts: Floats  # [dislike, neutral, like; cell]
-
-    def beliefs(self, ratings: Floats) -> tuple[Floats, sparse.coo_array]:
-        """Each cell's belief, the union of its likings less that of its dislikes; and their Jacobian."""
-        cells, own = self.credit.coords
-        size, disliking = self.credit.shape[0], (ratings < 0)[own]
-        # Without a floor, two certain ratings would each hide the slope of the other.
-        doubt = np.maximum(1 - self.credit.data * np.abs(ratings)[own], 1e-4)
-        side = cells + size * disliking
-        doubts = np.exp(np.bincount(side, np.log(doubt), 2 * size))
-        slopes = self.credit.data * doubts[side] / doubt
-        return doubts[size:] - doubts[:size], sparse.coo_array((slopes, (cells, own)), self.credit.shape)
-
-    def fit(self, written: Floats, weights: Floats) -> Floats:
-        """The ratings of least squared error, each drawn towards the written one by its weight."""
-        answers, totals = self.counts.sum(0), self.counts[2] - self.counts[0]
-        # In units of each rating's curvature, the optimiser needs far fewer steps.
-        unit = (answers @ self.credit.power(2) + weights) ** -0.5
-
-        def loss(scaled: Floats) -> tuple[float, Floats]:
-            beliefs, slopes = self.beliefs(scaled * unit)
-            moved = scaled * unit - written
-            gradient = (answers * beliefs - totals) @ slopes + weights * moved
-            return beliefs @ (answers * beliefs - 2 * totals) + weights @ moved**2, 2 * gradient * unit
-
-        bounds = optimize.Bounds(-1 / unit, 1 / unit)
-        options = {"maxfun": 80, "ftol": 1e-7}
-        best = optimize.minimize(
-            loss, written / unit, method="L-BFGS-B", jac=True, bounds=bounds, options=options
+    def __init__(self, compiled: Compiled, cells: BeliefCells) -> None:
+        self.compiled, self.written = compiled, written_ratings(compiled)
+        self.inferred, self.credit, self.sources = credit_of(
+            compiled, cells.people, cells.cohorts, cells.values
         )
-        return np.asarray(best.x * unit)
+        #: False where a stated preference decides the belief, so that no rating has credit or blame.
+        self.open = np.ones(len(cells), bool)
+        self.open = np.abs(self.beliefs(self.written)[0] - self.inferred) < 1e-3
+        if not self.open.all():
+            kept = self.open.repeat(np.diff(self.credit.indptr))
+            self.sources, self.credit.data = self.sources[kept], self.credit.data * kept
+            self.credit.eliminate_zeros()
 
+    def beliefs(
+        self, ratings: Floats, probabilities: Floats | None = None
+    ) -> tuple[Floats, sparse.csr_array]:
+        """Each cell's belief, and the Jacobian [cell, rating]. `probabilities` replace the credit's."""
+        credit = self.credit
+        chances = credit.data if probabilities is None else probabilities
+        beliefs, slopes = _unions(credit.indptr, credit.indices, chances, ratings)
+        jacobian = sparse.csr_array((slopes, credit.indices, credit.indptr), credit.shape)
+        return np.where(self.open, beliefs, self.inferred), jacobian
 
-def belief_model(
-    compiled: Compiled, people: People, verdicts: VerdictMatrix
-) -> tuple[BeliefModel, NDArray[np.int64]]:
-    """The model, and each cell's value. Cells that a stated preference decides are left out."""
-    cohorts, width = find_cohorts(compiled.knowledge, people), max(compiled.values, 1)
-    keys, cell = np.unique(cohorts.of_person[verdicts.users] * width + verdicts.values, return_inverse=True)
-    counts = (
-        np.bincount(3 * cell + verdicts.verdicts + 1, minlength=3 * len(keys)).reshape(-1, 3).T.astype(float)
-    )
-    values, written = rated_values(compiled), written_ratings(compiled)
-    blocks, beliefs = [], []
-    for rows, part in in_parts(cohorts.people, compiled.values + 2 * len(written)):
-        own = (
-            keys[slice(*np.searchsorted(keys, [rows.start * width, rows.stop * width]))] - rows.start * width
+    def expert_weights(self, answers: float) -> Floats:
+        """By the mean square of a rating's probability, so that they are worth as many answers at any."""
+        cells, squares = (summed(np.ones(len(self.open)), self.credit, power) for power in (0, 2))
+        return answers * np.where(cells, squares / np.maximum(cells, 1), 1)
+
+    def sums(self, observations: Observations, ratings: Floats) -> RatingSums:
+        beliefs, slopes = self.beliefs(ratings)
+        weights, variances = (
+            observations.weights(beliefs),
+            observations.variances(beliefs, self.compiled.values),
         )
-        inferred, credit = credit_of(compiled, part)
-        cell_of = np.full(len(part) * width, -1)
-        cell_of[own] = np.arange(len(own))
-        cells = cell_of[credit.row * width + values[credit.col]]
-        entries = credit.data[cells >= 0], (cells[cells >= 0], credit.col[cells >= 0])
-        blocks.append(sparse.csr_array(entries, (len(own), len(written))))
-        beliefs.append(inferred[own % width, own // width])
-    credit = sparse.vstack(blocks, "csr")
-    explained = BeliefModel(credit.tocoo(), counts).beliefs(written)[0]
-    kept = np.abs(explained - np.concatenate(beliefs)) < 1e-3
-    return BeliefModel(credit[kept].tocoo(), counts[:, kept]), keys[kept] % width
+        information = summed(weights, slopes, 2)
+        return RatingSums(
+            summed(observations.counts[0], slopes, 0),
+            information,
+            summed(observations.residuals(beliefs)[1], slopes),
+            np.sqrt(information / np.maximum(summed(weights, slopes, 0), 1e-9)),
+            variances[rated_values(self.compiled)],
+        )
+
+
+@kernel
+def _unions(starts: Array, credited: Array, probabilities: Array, ratings: Array) -> tuple[Array, Array]:
+    """By cell, the union of the likings less that of the dislikes; and by entry, its slope in the rating."""
+    beliefs, slopes = np.empty(len(starts) - 1), np.empty(len(credited), np.float32)
+    sizes, signs = np.abs(ratings), (ratings < 0).astype(np.uint8)
+    for cell in range(len(beliefs)):
+        first, stop = np.uint64(starts[cell]), np.uint64(starts[cell + 1])
+        unliked = unloathed = 1.0
+        for at in range(first, stop):
+            rating = np.uint32(credited[at])
+            # Without a floor, two certain ratings would each hide the slope of the other.
+            slopes[at] = doubt = max(1 - probabilities[at] * sizes[rating], 1e-4)
+            unliked *= 1.0 if signs[rating] else doubt
+            unloathed *= doubt if signs[rating] else 1.0
+        for at in range(first, stop):
+            slopes[at] = (
+                probabilities[at] * (unloathed if signs[np.uint32(credited[at])] else unliked) / slopes[at]
+            )
+        beliefs[cell] = unloathed - unliked
+    return beliefs, slopes
+
+
+def observe(kb: KnowledgeBase, feedback: Feedback) -> Observations:
+    return Picks.of(kb, feedback) if feedback.picks else Opinions.of(kb.knowledge, feedback)
 
 
 def estimate_ratings(
-    compiled: Compiled, people: People, verdicts: VerdictMatrix, settings: EstimateSettings | None = None
+    kb: KnowledgeBase, feedback: Feedback, settings: EstimateSettings | None = None
 ) -> list[RatingEstimate]:
-    """An estimate for each rating that counts for somebody with a verdict. `verdicts` are by these people."""
-    settings, written = settings or EstimateSettings(), written_ratings(compiled)
-    if not len(written) or not len(verdicts.users):
+    """An estimate for each rating that counts for somebody who gave feedback on its value."""
+    settings, compiled = settings or EstimateSettings(), kb.compiled
+    everybody, most = np.ones(len(feedback.people), bool), settings.sample_size(len(compiled.stereotypes))
+    observations = observe(kb, feedback).only(everybody, most)
+    if not len(observations.cells):
         return []
-    most = max(settings.max_pairs // len(compiled.stereotypes), settings.min_sample)
-    speakers = np.unique(verdicts.users)
-    speakers = speakers[sample_rows(len(speakers), most)]
-    model, values = belief_model(compiled, people.take(speakers), verdicts.of_users(speakers))
-    answers, totals = model.counts.sum(0), model.counts[2] - model.counts[0]
-    counting = model.credit.sign().tocsr().T
-    heard, believed = counting @ model.counts.T, counting @ (answers * model.beliefs(written)[0])
-    sizes = np.maximum(heard.sum(1), 1)
-    # By the mean square of the probability, so that the expert's weight is in answers at any probability.
-    weights = settings.expert_answers * np.maximum(answers @ model.credit.power(2) / sizes, 1e-6)
-    fitted = model.fit(written, weights)
-    beliefs, slopes = model.beliefs(fitted)
-    errors = answers - model.counts[1] + beliefs * (answers * beliefs - 2 * totals)
-    # A few answers may agree by chance, so their variance is drawn towards a usual one, 0.6.
-    variances = (np.bincount(values, errors, compiled.values) + 0.6 * settings.expert_answers) / (
-        np.bincount(values, answers, compiled.values) + settings.expert_answers
+    model = BeliefModel(compiled, observations.cells)
+    written, weights = model.written, model.expert_weights(settings.expert_answers)
+    bounds = -np.ones(len(written)), np.ones(len(written))
+    fitted = observations.fit(model.beliefs, written, (written, weights), bounds, settings.max_steps)
+    sums, counts = model.sums(observations, fitted), summed(observations.counts, model.credit, 0)
+    z, shift = sums.change(fitted - written, weights)
+    contested = (sums.answers >= settings.min_answers) & (z >= settings.min_z) & (shift >= settings.min_shift)
+    believed, values = (
+        summed(observations.counts[0] * model.inferred, model.credit, 0),
+        rated_values(compiled),
     )
-    information, change = answers @ slopes.power(2), np.abs(fitted - written)
-    contested = (
-        (sizes >= settings.min_answers)
-        & (change * np.sqrt((information + weights) / variances[rated_values(compiled)]) >= settings.min_z)
-        & (change * np.sqrt(information / sizes) >= settings.min_shift)
-    )
-    named = [compiled.knowledge.values[value] for value in rated_values(compiled)]
     return [
         RatingEstimate(
-            compiled.stereotypes[compiled.tables.ratings[at, 0]],
-            named[at][0],
-            named[at][1],
-            float(written[at]),
-            float(fitted[at]),
-            like=int(heard[at, 2]),
-            neutral=int(heard[at, 1]),
-            dislike=int(heard[at, 0]),
-            belief=float(believed[at] / sizes[at]),
+            **vars(Heard.of(counts[:, at])),
+            stereotype=compiled.stereotypes[compiled.tables.ratings[at, 0]],
+            facet=compiled.knowledge.values[values[at]][0],
+            value=compiled.knowledge.values[values[at]][1],
+            rating=float(written[at]),
+            estimate=float(fitted[at]),
+            belief=float(believed[at] / sums.answers[at]),
             contested=bool(contested[at]),
         )
-        for at in np.flatnonzero(heard.any(1))
+        for at in np.flatnonzero(sums.answers)
     ]

@@ -15,22 +15,28 @@ from ..errors import InputError
 from ..frames.knowledge import Knowledge
 from ..inference.people import People
 from ..tables import Table, TableSource, read_table
-from ..tables.ratings import HEADERS, ratings_in
+from ..tables.names import ROLE_NAMES
+from ..tables.ratings import HEADERS, Ratings, ratings_in
 from ..tables.scale import DeclaredScale, Scale
 from ..text import counted, fold, listing, quote, suggest
 from .collecting import VERDICTS
+from .occasions import find_occasions
 from .verdicts import ItemValues, VerdictMatrix, coded_verdicts, rows_of
 
 _SPELLINGS = VERDICTS | {"likes": 1, "liked": 1, "dislikes": -1, "disliked": -1, "yes": 1, "no": -1}
 _SPELLINGS |= {"1": 1, "+1": 1, "1.0": 1, "0": 0, "0.0": 0, "-1": -1, "−1": -1, "-1.0": -1}
 _IN_WORDS = Scale(-1, 1, like=1, dislike=-1)
+_USUAL_EVENTS = {"shown": 0, "click": 1, "buy": 1}  # for a log whose knowledge has no `feedback`
 
 Hashes = NDArray[np.uint64]
 
 
 @dataclass(frozen=True)
 class Feedback:
-    """Row k: person `users[k]` gave `ratings[k]` to `subjects[k]`, which is numbered as in `items`."""
+    """Row k: person `users[k]` gave `ratings[k]` to `subjects[k]`, which is numbered as in `items`.
+
+    A user whose rows carry different attributes is a row of `people` for each such occasion.
+    """
 
     people: People
     items: ItemValues
@@ -40,12 +46,17 @@ class Feedback:
     scale: Scale
     in_words: bool = False
     notes: list[str] = field(default_factory=list)
+    #: For a log with items that were only shown (rated 0): each row's `position`, `answer` and `time`.
+    displays: pl.DataFrame | None = None
+    #: Whether the rows say what was picked, such as purchases and clicks, and give no opinions.
+    picks: bool = False
 
     def __len__(self) -> int:
         return len(self.users)
 
     def where(self, kept: NDArray[Any]) -> "Feedback":
-        return replace(self, users=self.users[kept], subjects=self.subjects[kept], ratings=self.ratings[kept])
+        rows = replace(self, users=self.users[kept], subjects=self.subjects[kept], ratings=self.ratings[kept])
+        return rows if self.displays is None else replace(rows, displays=self.displays.filter(kept))
 
     @cached_property
     def person_hashes(self) -> Hashes:
@@ -56,6 +67,9 @@ class Feedback:
         """For each row, a number that depends on neither the file's layout nor its order."""
         rating_bits = (self.ratings + 0.0).view(np.uint64)  # adding 0 turns −0 into 0
         said = _stirred(_hashes(self.items.ids)[self.subjects] ^ rating_bits)
+        if self.displays is not None:  # each display counts, however often the item was shown before
+            stamps = self.displays.select(pl.coalesce("answer", "time", pl.lit(""))).to_series()
+            said += _hashes(distinct := stamps.unique())[rows_of(stamps, distinct)]
         return _stirred(self.person_hashes[self.users] + said)
 
     def verdicts(self) -> VerdictMatrix:
@@ -113,25 +127,46 @@ def read_feedback(kb: KnowledgeBase, source: TableSource, span: DeclaredScale = 
         name="the feedback",
     )
     in_words = bool(table.find("verdict", "facet"))
-    rows, scale = (
-        (_verdict_rows(table, kb.knowledge), _IN_WORDS) if in_words else _rating_rows(table, kb, span)
-    )
-    people = _people(kb, table, rows) if len(rows) else People(0, {}, pl.Series([], dtype=pl.String))
-    assert people.ids is not None
+    if in_words:
+        rows = _verdict_rows(table, kb.knowledge)
+        said = Ratings(rows, table.take(rows["row"]), _IN_WORDS, {}, tuple(table.frame.columns))
+    else:
+        said = _ratings(table, kb, span)
+    people, users, notes = find_occasions(kb, said.table, said.rows["user"], said.others)
+    notes += _strays(table, said.rows["user"].filter(users < 0), len(users), "user", "the users table")
+    said, displays = replace(said, rows=said.rows.with_columns(user=users)), _displays(said, kb.knowledge)
+    rows = said.rows if in_words or displays is not None else said.latest()
     items = _items(kb, rows["item"].drop_nulls(), table.name)
-    users, subjects = rows_of(rows["user"], people.ids), rows_of(rows["item"], items.ids)
+    users, subjects = rows["user"].to_numpy(), rows_of(rows["item"], items.ids)
     if in_words:
         values = rows["value"].fill_null(-1).to_numpy()
         subjects = np.where(values >= 0, len(items.ids) + values, subjects).astype(np.int32)
         items = _with_values(items, kb.knowledge)
     ratings = rows["rating"].cast(pl.Float64).to_numpy() if "rating" in rows.columns else np.ones(len(rows))
-    notes = [] if in_words or rows.is_empty() else [_reading(scale)]
-    notes += _strays(table, rows["user"].filter(users < 0), len(rows), "user", "the users table")
     lost = rows["item"].filter(subjects < 0)
     notes += _strays(table, lost, len(rows), "item", "the catalogue" if kb.catalogue else "the facets")
-    feedback = Feedback(people, items, users, subjects, ratings, scale, in_words, notes)
+    picks = said.scale.dislike is None or "event" in said.columns or displays is not None
+    feedback = Feedback(people, items, users, subjects, ratings, said.scale, in_words, notes, displays, picks)
+    notes[:0] = [] if in_words or rows.is_empty() else [_reading(feedback)]
     kept = (users >= 0) & (subjects >= 0)
     return feedback if kept.all() else feedback.where(kept)
+
+
+def _displays(said: Ratings, knowledge: Knowledge) -> pl.DataFrame | None:
+    """None unless the log says what was shown: by an event of weight 0, or by positions with 0 or 1."""
+    table, rows = said.table, said.rows
+    position, answer = table.find("position"), table.find("answer", "answer id")
+    if "event" in said.columns:
+        idle = {fold(kind) for kind, weight in (knowledge.feedback or _USUAL_EVENTS).items() if not weight}
+        if idle.isdisjoint(map(fold, table.texts(said.columns["event"]).drop_nulls().unique())):
+            return None
+    elif not (position and "rating" in said.columns and set(rows["rating"].unique()) == {0, 1}):
+        return None
+    return rows.with_columns(
+        position=table.numbers(position) if position else pl.lit(1.0),
+        answer=table.texts(answer) if answer else pl.lit(None, pl.String),
+        time=pl.col("time").cast(pl.String) if "time" in rows.columns else pl.lit(None, pl.String),
+    ).select("position", "answer", "time")
 
 
 def _verdict_rows(table: Table, knowledge: Knowledge) -> pl.DataFrame:
@@ -187,30 +222,6 @@ def _values(table: Table, knowledge: Knowledge) -> pl.Series:
     return pairs.join(distinct, on=["facet", "value"], how="left", maintain_order="left")["number"]
 
 
-def _people(kb: KnowledgeBase, table: Table, rows: pl.DataFrame) -> People:
-    """The users table; or, where the feedback has profiles, each user's latest, over that table."""
-    everyone = kb.users.everyone
-    if "row" not in rows.columns or (column := table.find("profile")) is None:
-        if everyone is None:
-            raise InputError(
-                f"{table.name}: it does not say who these people are; name their table with --users"
-            )
-        return everyone
-    told = rows.filter(table.texts(column).is_not_null().gather(rows["row"])).unique("user", keep="last")
-    others = rows["user"].filter(~rows["user"].is_in(told["user"].implode())).unique(maintain_order=True)
-    profiles = {user: kb.reader.read(known) for user in others if (known := kb.users.find(user))}
-    cells = table.mappings(column)
-    for user, row in told.sort("row").select("user", "row").iter_rows():
-        # An attribute that has since left the knowledge base is like an unused column.
-        raw = cells[row]
-        raw = {key: raw[key] for key in raw if kb.reader.keys.find(key)} if isinstance(raw, dict) else raw
-        try:
-            profiles[user] = kb.reader.read(raw)
-        except InputError as error:
-            raise table.error(column, row, str(error)) from None
-    return replace(kb.people(profiles.values()), ids=pl.Series("user", list(profiles), pl.String))
-
-
 def _items(kb: KnowledgeBase, rated: pl.Series, name: str) -> ItemValues:
     """Without a catalogue, an item stands for the facet value of its name."""
     if kb.catalogue is not None:
@@ -239,27 +250,29 @@ def _with_values(items: ItemValues, knowledge: Knowledge) -> ItemValues:
     return ItemValues([*items.ids, *names], rows, np.concatenate([items.values, own]), items.count)
 
 
-def _rating_rows(table: Table, kb: KnowledgeBase, span: DeclaredScale) -> tuple[pl.DataFrame, Scale]:
+def _ratings(table: Table, kb: KnowledgeBase, span: DeclaredScale) -> Ratings:
     """Feedback may well be all bad or all good, which a table of ratings never is."""
-    meaning = kb.data.replacing(scale=span).meaning()
-    ratings = ratings_in(table, known=[*kb.knowledge.attributes, *kb.knowledge.facets], **meaning)
-    scale, rows = ratings.scale, ratings.latest()
+    meaning, event = kb.data.replacing(scale=span).meaning(), table.find(*ROLE_NAMES["event"])
+    if event and not meaning["feedback"] and (table.texts(event).str.to_lowercase() == "shown").any():
+        meaning["feedback"] = _USUAL_EVENTS
+    ratings = ratings_in(table, known=[*kb.knowledge.attributes, *kb.knowledge.facets, "profile"], **meaning)
+    scale, rows = ratings.scale, ratings.rows
     if "rating" in rows.columns and len(rows) and not (meaning["scale"] or scale.graded or scale.counts):
         if scale.high < 4:
             raise InputError(
                 f"{table.name}: no rating is above {scale.high:g}, which may be a like or a dislike; "
                 "give the ends of the scale, as in --scale 1 5"
             )
-        scale = Scale.between(1, scale.high)
-    return rows, scale
+        return replace(ratings, scale=Scale.between(1, scale.high))
+    return ratings
 
 
-def _reading(scale: Scale) -> str:
-    if scale.dislike is None:
-        return (
-            "the feedback holds no dislikes, so a value counts as liked by those who pick it more than others"
-        )
-    return f"ratings from {scale.like:g} up are likes, and from {scale.dislike:g} down dislikes (see --scale)"
+def _reading(feedback: Feedback) -> str:
+    if feedback.picks:
+        among = "they could have been offered" if feedback.displays is None else "they were shown"
+        return f"the feedback holds no opinions, so what people picked is compared with what {among}"
+    like, dislike = feedback.scale.like, feedback.scale.dislike
+    return f"ratings from {like:g} up are likes, and from {dislike:g} down dislikes (see --scale)"
 
 
 def _strays(table: Table, ids: pl.Series, rows: int, kind: str, where: str) -> list[str]:

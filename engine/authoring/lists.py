@@ -12,6 +12,7 @@ from ..api.knowledge_base import KnowledgeBase
 from ..frames.hierarchy import reachable
 from ..inference.people import People
 from ..metrics.ranking import Hits
+from ..numeric.arrays import Floats
 from .cohorts import sample_rows
 from .feedback import Feedback
 
@@ -24,6 +25,8 @@ class ListSettings:
     folds: int = 5
     #: So many people tell a gain of a few percent from chance. Where a fold holds as many, one fit is enough.
     max_people: int = 2_000
+    #: Of the others, the advisor is fitted on so many: enough to know what is popular, in about a second.
+    max_raters: int = 10_000
 
 
 def top_items(kb: KnowledgeBase, people: People, top: int) -> list[list[str]]:
@@ -49,6 +52,33 @@ def without_tastes(kb: KnowledgeBase) -> KnowledgeBase:
     return KnowledgeBase(replace(kb.data, knowledge=replace(knowledge, stereotypes=bare)))
 
 
+class NewcomerLists:
+    """What versions of one knowledge base offer to people of whom they know only the attributes."""
+
+    def __init__(self, kb: KnowledgeBase) -> None:
+        read = None if "fitted" in kb.data.given else kb.data.ratings()
+        self.ratings: pl.DataFrame | None = None
+        if read:
+            self.ratings, self.scale = read.latest(), read.scale
+            raters = self.ratings["user"].unique(maintain_order=True)
+            raters = raters.gather(sample_rows(len(raters), ListSettings.max_raters))
+            self.ratings = self.ratings.filter(pl.col("user").is_in(raters.implode()))
+
+    def top_items(self, version: KnowledgeBase, people: People, top: int) -> list[list[str]]:
+        """By an advisor that is fitted without these people's ratings."""
+        if self.ratings is not None and people.ids is not None:
+            others = self.ratings.filter(~pl.col("user").is_in(people.ids.implode()))
+            version = KnowledgeBase(version.data.replacing(ratings=others, scale=self.scale))
+        return top_items(version, replace(people, ids=None, histories={}), top)
+
+
+def ndcgs(lists: list[list[str]], liked: list[set[str]], top: int) -> Floats:
+    found = np.zeros((len(lists), top), bool)
+    for hits, own, items in zip(found, liked, lists, strict=True):
+        hits[: len(items)] = [item in own for item in items]
+    return Hits(found, np.array(list(map(len, liked)))).ndcgs()
+
+
 def held_out_ndcg(
     versions: Sequence[KnowledgeBase], feedback: Feedback, settings: ListSettings | None = None
 ) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
@@ -59,23 +89,12 @@ def held_out_ndcg(
     settings, liked = settings or ListSettings(), feedback.liked_items()
     judged = np.array(sorted(liked), np.int64)
     judged = judged[sample_rows(len(judged), settings.max_people)]
-    read = None if "fitted" in versions[0].data.given else versions[0].data.ratings()
-    ratings, scale = (read.latest(), read.scale) if read else (None, None)
-    folds = 1 if ratings is None else -(-settings.folds * len(judged) // max(len(liked), 1))
+    newcomers = NewcomerLists(versions[0])
+    folds = 1 if newcomers.ratings is None else -(-settings.folds * len(judged) // max(len(liked), 1))
     scores = np.zeros((len(versions), len(judged)))
     for fold in range(min(folds, len(judged))):
         rows = judged[fold::folds]
-        people = feedback.people.take(rows)
-        assert people.ids is not None
-        others = None if ratings is None else ratings.filter(~pl.col("user").is_in(people.ids.implode()))
         for own, kb in zip(scores, versions, strict=True):
-            lists = top_items(
-                KnowledgeBase(kb.data.replacing(ratings=others, scale=scale)) if read else kb,
-                replace(people, ids=None, histories={}),
-                settings.top,
-            )
-            found = np.zeros((len(rows), settings.top), bool)
-            for hits, row, items in zip(found, rows.tolist(), lists, strict=True):
-                hits[: len(items)] = [item in liked[row] for item in items]
-            own[fold::folds] = Hits(found, np.array([len(liked[row]) for row in rows.tolist()])).ndcgs()
+            lists = newcomers.top_items(kb, feedback.people.take(rows), settings.top)
+            own[fold::folds] = ndcgs(lists, [liked[row] for row in rows.tolist()], settings.top)
     return judged, scores

@@ -12,10 +12,10 @@ from .terminal import harmless, interactive, say, show, show_json
 
 if TYPE_CHECKING:
     from ..api.knowledge_base import LoadOptions
-    from ..authoring.tune.proposals import Proposal, Shift
+    from ..authoring.tune.proposals import BeforeAfter, ProposedChange
     from ..authoring.tune.tuning import Tuning
 
-FEEDBACK = "Verdicts (user, facet, value, verdict) or ratings of items (user, item, rating)."
+FEEDBACK = "Verdicts (user, facet, value, verdict), ratings (user, item, rating), purchases or clicks."
 
 
 @click.command()
@@ -43,7 +43,7 @@ def command(
 
     Nothing is written unless you accept it, or pass --write.
     """
-    from ..authoring.tune.draft import refuse_bundled
+    from ..authoring.tune.files import refuse_bundled
     from ..authoring.tune.tuning import Tuning
     from ..frames.source import is_bundled, locate
 
@@ -67,34 +67,37 @@ def command(
         say("Nothing was written." + ("" if ask else " Pass --write to apply these proposals."))
 
 
-def _shift(shift: "Shift", digits: int) -> str:
+def _shift(shift: "BeforeAfter", digits: int) -> str:
     return "unknown" if shift.before is None else f"{shift.before:z.{digits}f} → {shift.after:z.{digits}f}"
 
 
-def _described(proposal: "Proposal") -> str:
-    like, neutral, dislike = proposal.heard
+def _described(proposal: "ProposedChange") -> str:
+    heard = proposal.heard
+    said = f"{heard.like:,} like, {heard.neutral:,} neutral, {heard.dislike:,} dislike"
+    if heard.expected is not None:
+        said = f"{heard.like:,} picked, against {heard.expected:,.0f} without any taste"
     earlier = f", {proposal.earlier:,} earlier" if proposal.earlier else ""
     return (
         f"{proposal.change.key.stereotype}: {proposal}\n"
-        f"  {like:,} like, {neutral:,} neutral, {dislike:,} dislike{earlier}; "
+        f"  {said}{earlier}; "
         f"belief {_shift(proposal.belief, 2)}; held-out error {_shift(proposal.error, 2)}"
     )
 
 
 def _show(tuning: "Tuning") -> None:
+    show(tuning.summary)
     if tuning.settled:
-        show("This feedback has been counted already." if tuning.rows else "There is no feedback yet.")
         return
-    show(
-        f"{counted(tuning.rows, 'row')} of feedback ({tuning.new_rows:,} new): "
-        f"{counted(tuning.answers, 'answer')} on facet values.\n"
+    answers = (
+        counted(tuning.answers, "pick")
+        if tuning.picks
+        else f"{counted(tuning.answers, 'answer')} on facet values"
     )
+    show(f"\n{counted(tuning.rows, 'row')} of feedback ({tuning.new_rows:,} new): {answers}.\n")
     if tuning.proposals:
         show("\n".join(map(_described, tuning.proposals)))
         proposals = counted(len(tuning.proposals), "proposal")
         show(f"\n{proposals}. Held-out error on all answers: {_shift(tuning.error, 4)}")
-    else:
-        show("Nothing to propose.")
     for each in tuning.withheld:
         show(_refusal(each))
     reasons = Counter(each.reason for each in tuning.unchanged).most_common()
@@ -102,11 +105,11 @@ def _show(tuning: "Tuning") -> None:
         show(f"Ratings that stay: {listing(f'{count:,} ({reason})' for reason, count in reasons)}.")
 
 
-def _refusal(proposal: "Proposal") -> str:
+def _refusal(proposal: "ProposedChange") -> str:
     return f"Withheld: {proposal.change.key.stereotype}: {proposal}, as {proposal.withheld}."
 
 
-def _choose(proposals: list["Proposal"]) -> list["Proposal"]:
+def _choose(proposals: list["ProposedChange"]) -> list["ProposedChange"]:
     accepted = []
     if proposals:
         say("\ny: yes, n: no, a: this and all the rest, d: done. Ctrl-C writes nothing.")
@@ -119,11 +122,11 @@ def _choose(proposals: list["Proposal"]) -> list["Proposal"]:
     return accepted
 
 
-def _write(tuning: "Tuning", accepted: list["Proposal"]) -> list["Proposal"]:
+def _write(tuning: "Tuning", accepted: list["ProposedChange"]) -> list["ProposedChange"]:
     known = len(tuning.withheld)
     written = tuning.write(accepted)
     for each in tuning.withheld[known:]:
         say(_refusal(each))
-    changes = f"Wrote {counted(len(written), 'change')} to {tuning.draft.home}. " if written else ""
+    changes = f"Wrote {counted(len(written), 'change')} to {tuning.files.home}. " if written else ""
     say(f"{changes}The feedback is noted in {tuning.record_path}.")
     return written

@@ -1,13 +1,29 @@
 """Which ratings counted for whom. Ratings are numbered as in the compiled tables, which omit those of 0."""
 
+from functools import partial
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from ..jit import kernel
+from ..numeric.arrays import Array, Floats, Ints
+from ..threads import in_parallel
 from .batch import wiring
 from .compiled import Compiled
-from .kernel import apply
+from .kernel import BLOCK, apply
 from .people import People
+
+CELLS_PER_PART = 2_500_000  # of the kernel's output that a thread has in memory at once
+
+
+class Credit(NamedTuple):
+    """For some beliefs, each of one person in one value: the ratings that count in them."""
+
+    beliefs: Floats
+    probabilities: sparse.csr_array  # [belief, rating]: that of the rating's stereotype
+    sources: Ints  # by entry: 1 + the stereotype whose triggers alone gave that probability, or 0
 
 
 def rated_values(compiled: Compiled) -> NDArray[np.int64]:
@@ -19,16 +35,63 @@ def written_ratings(compiled: Compiled) -> NDArray[np.float64]:
     return np.where(compiled.tables.ratings[:, 1] % 2, -1.0, 1.0) * compiled.tables.strengths
 
 
-def credit_of(compiled: Compiled, people: People) -> tuple[NDArray[np.float64], sparse.coo_array]:
-    """The beliefs [value, person], and [person, rating] the probability with which a rating counts."""
+def credit_of(compiled: Compiled, people: People, persons: Ints, values: Ints) -> Credit:
+    """For the belief of each of `persons`, which ascend, in the value at the same place."""
     ratings, first_probability = compiled.tables.ratings, compiled.values + len(compiled.bans)
-    first_credit = first_probability + len(compiled.stereotypes)
-    out = np.zeros((first_credit + 2 * len(ratings) + 1, len(people)))
-    apply(compiled.tables, *wiring(compiled, people)(0, len(people)), compiled.values, out, 0, len(people))
-    listed = out[first_credit::2]
-    longest = next(at for at, row in enumerate(listed) if not row.any())
-    places, persons = np.nonzero(listed[:longest])
-    counted = listed[places, persons].astype(np.int64) - 1
-    probabilities = out[first_probability + ratings[counted, 0], persons]
-    credit = sparse.coo_array((probabilities, (persons, counted)), (len(people), len(ratings)))
-    return out[: compiled.values], credit
+    first_credit, wired = first_probability + len(compiled.stereotypes), wiring(compiled, people)
+    height, small = first_credit + 2 * len(ratings) + 1, np.min_scalar_type(len(compiled.stereotypes))
+
+    def work(first: int, start: int, stop: int) -> tuple[Array, ...]:
+        start, stop = first + start, first + stop
+        out, own = np.zeros((height, stop - start)), slice(*np.searchsorted(persons, [start, stop]))
+        apply(compiled.tables, *wired(start, stop), compiled.values, out, 0, stop - start)
+        wanted, places = (values[own], persons[own] - start), np.full((compiled.values, stop - start), -1)
+        places[wanted] = np.arange(len(wanted[0]))
+        rows = out[first_credit:], out[first_probability:first_credit]
+        ends, probabilities, counted, sources = _by_belief(*rows, ratings, places, len(wanted[0]))
+        return out[wanted], np.diff(ends, prepend=0), probabilities, counted, sources.astype(small)
+
+    step, buffers = (
+        BLOCK * min(max(CELLS_PER_PART // (BLOCK * height), 1), 64),
+        [bytearray() for _ in range(5)],
+    )
+    for first in range(
+        0, max(len(people), 1), 32 * step
+    ):  # appended as they come, so as not to hold all twice
+        for part in in_parallel(partial(work, first), min(32 * step, len(people) - first), step):
+            for buffer, each in zip(buffers, part, strict=True):
+                buffer += each.data
+    beliefs, lengths, probabilities, counted, sources = (
+        np.frombuffer(buffer, each.dtype) for buffer, each in zip(buffers, part, strict=True)
+    )
+    starts = np.append(0, np.cumsum(lengths)).astype(sparse.get_index_dtype(maxval=len(counted)))
+    return Credit(
+        beliefs, sparse.csr_array((probabilities, counted, starts), (len(beliefs), len(ratings))), sources
+    )
+
+
+@kernel
+def _by_belief(listed: Array, chances: Array, ratings: Array, places: Array, size: int) -> tuple[Array, ...]:
+    """A counting sort of the kernel's rows of credit: where each belief's entries end, and the entries."""
+    longest, counts = 0, np.zeros(size + 1, np.int64)
+    for row in range(0, len(listed), 2):
+        if not np.any(listed[row]):
+            break
+        longest = row + 2
+        for person in range(listed.shape[1]):
+            rating = np.int64(listed[row, person]) - 1
+            place = places[ratings[rating, 1] >> 1, person] if rating >= 0 else -1
+            if place >= 0:
+                counts[place + 1] += 1
+    starts = np.cumsum(counts)
+    probabilities = np.empty(starts[-1], np.float32)
+    counted, sources = np.empty(starts[-1], np.int32), np.empty(starts[-1], np.int32)
+    for row in range(0, longest, 2):
+        for person in range(listed.shape[1]):
+            rating = np.int64(listed[row, person]) - 1
+            place = places[ratings[rating, 1] >> 1, person] if rating >= 0 else -1
+            if place >= 0:
+                at, starts[place] = starts[place], starts[place] + 1
+                probabilities[at] = chances[ratings[rating, 0], person]
+                counted[at], sources[at] = rating, listed[row + 1, person]
+    return starts[:-1], probabilities, counted, sources

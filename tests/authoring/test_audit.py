@@ -164,7 +164,7 @@ def test_overlapping_stereotypes_share_the_credit(tmp_path):
     rows = read_feedback(
         kb, USERS.select("user", facet=pl.lit("trip"), value=pl.lit("spa"), verdict=verdicts)
     )
-    for each in estimate_ratings(kb.compiled, rows.people, rows.verdicts_on(kb.knowledge)):
+    for each in estimate_ratings(kb, rows):
         assert (each.estimate, each.balance, each.belief) == pytest.approx((0.5, 0.75, 0.75), abs=0.005)
         assert (each.like, each.neutral, each.contested) == (153, 51, False)
 
@@ -172,7 +172,8 @@ def test_overlapping_stereotypes_share_the_credit(tmp_path):
 def test_estimates_agree_with_what_tune_proposes(public):
     folder = public("restaurants")
     refuted = {(each.stereotype, each.value): each.estimate for each in audit("dining", data=folder).refuted}
-    proposals = grundy.tune("dining", folder / "rating_final.csv", data=folder).to_dict()["proposals"]
+    report = grundy.tune("dining", folder / "rating_final.csv", data=folder).to_dict()
+    proposals = report["proposals"] + report["withheld"]
     shared = [each for each in proposals if (each["stereotype"], each.get("value")) in refuted]
     assert shared
     for each in shared:

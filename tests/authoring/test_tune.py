@@ -1,6 +1,7 @@
 import errno
 import json
 import random
+from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
@@ -8,7 +9,7 @@ import polars as pl
 import pytest
 
 import grundy
-from grundy.authoring.tune import answers, search
+from grundy.authoring.tune import search
 from grundy.authoring.tune.tuning import Tuning
 from grundy.commands import tune as command
 
@@ -229,8 +230,7 @@ def bystanders():
     ],
 )
 def test_of_too_many_triggers_the_wrong_one_is_examined(kb, monkeypatch, when, balance, change):
-    monkeypatch.setattr(search, "EXAMINED_PAIRS", 0)
-    monkeypatch.setattr(search, "LEAST_EXAMINED", 2)
+    monkeypatch.setattr(search, "SETTINGS", replace(search.SETTINGS, max_examined_pairs=0, min_examined=2))
     feedback = verdicts(balance), verdicts(0.05, "hike")
     tuning = kb(bystanders() + fan_when(when)).tune(*feedback)
     assert any(str(each).startswith(change) for each in tuning.proposals)
@@ -239,8 +239,7 @@ def test_of_too_many_triggers_the_wrong_one_is_examined(kb, monkeypatch, when, b
 
 
 def test_changes_sought_in_a_sample_are_fitted_on_everybody(kb, monkeypatch):
-    monkeypatch.setattr(answers, "SAMPLED_PAIRS", 0)
-    monkeypatch.setattr(answers, "LEAST_SAMPLE", 30)
+    monkeypatch.setattr(search, "SETTINGS", replace(search.SETTINGS, max_sample=30))
     kb(fan_when("age >= 30").replace("0.8}", "0.8, hike: 0.9}"))
     tuning = kb.tune(
         verdicts(lambda user: 0.8 * (user["age"] >= 50)),
@@ -485,7 +484,9 @@ def test_consultations_collect_the_feedback_that_tunes(kb, run, monkeypatch, tmp
     assert kb.belief() == near((25 * 0.8 - 20) / 45, 0.02)
 
 
-def test_real_ratings_lower_the_held_out_error(public):
+def test_on_real_ratings_nothing_is_proposed_that_clearly_or_much_harms_the_lists(public):
     folder = public("restaurants")
-    before, after = Tuning("dining", folder / "rating_final.csv", data=folder).error
-    assert after < before
+    tuning = Tuning("dining", folder / "rating_final.csv", data=folder)
+    assert tuning.comparisons["with_present_knowledge"].gain >= -0.01
+    assert all(each.error.after < each.error.before for each in tuning.proposals)
+    assert len(tuning.proposals + tuning.withheld) >= 5 and "having no knowledge" in tuning.summary

@@ -5,12 +5,13 @@ from dataclasses import asdict
 import numpy as np
 from numpy.typing import NDArray
 
-from ...inference.batch import infer_all
+from ...api.knowledge_base import KnowledgeBase
 from ...inference.compiled import Compiled
 from ...inference.people import People
 from ...metrics.comparison import PairedComparison, compare_paired
-from ..cohorts import find_cohorts, in_parts
 from ..estimates import estimate_ratings
+from ..feedback import Feedback
+from ..observations import BeliefCells
 from ..verdicts import VerdictMatrix
 from .report import Accuracy, RefutedRating
 from .settings import SETTINGS
@@ -21,7 +22,8 @@ class BeliefErrors:
 
     def __init__(self, compiled: Compiled, people: People, verdicts: VerdictMatrix) -> None:
         users, values, said = verdicts.users, verdicts.values, verdicts.verdicts.astype(float)
-        beliefs = _beliefs(compiled, people, verdicts)
+        cells, cell = BeliefCells.of(compiled.knowledge, people, users, values)
+        beliefs = cells.beliefs(compiled)[cell]
         # Each person is left out of the average that they are judged by, as they are left out of the beliefs.
         average = (np.bincount(values, said)[values] - said) / np.maximum(np.bincount(values)[values] - 1, 1)
 
@@ -52,21 +54,10 @@ class BeliefErrors:
         )
 
 
-def _beliefs(compiled: Compiled, people: People, verdicts: VerdictMatrix) -> NDArray[np.float64]:
-    """The belief that goes with each verdict."""
-    cohorts = find_cohorts(compiled.knowledge, people)
-    cohort = cohorts.of_person[verdicts.users]
-    order, beliefs = np.argsort(cohort), np.empty(len(cohort))
-    for rows, part in in_parts(cohorts.people, compiled.values):
-        own = order[slice(*np.searchsorted(cohort, [rows.start, rows.stop], sorter=order))]
-        beliefs[own] = infer_all(compiled, part).beliefs[verdicts.values[own], cohort[own] - rows.start]
-    return beliefs
-
-
-def refuted_ratings(compiled: Compiled, people: People, verdicts: VerdictMatrix) -> list[RefutedRating]:
+def refuted_ratings(kb: KnowledgeBase, feedback: Feedback) -> list[RefutedRating]:
     """The contested ratings, locked or not, of which the estimate keeps little; the furthest off first."""
-    knowledge, refuted = compiled.knowledge, []
-    for each in estimate_ratings(compiled, people, verdicts):
+    knowledge, refuted = kb.knowledge, []
+    for each in estimate_ratings(kb, feedback):
         if each.contested and each.estimate / each.rating < SETTINGS.refuted_share:
             ratings = knowledge.stereotypes[each.stereotype].ratings
             place = knowledge.source.place(

@@ -82,9 +82,9 @@ class _Audit:
         self.coverage = Coverage(kb.compiled, self.cohorts, thin)
         verdicts = feedback.verdicts_on(kb.knowledge) if feedback else None
         self.errors, self.refuted = None, []
-        if verdicts and len(verdicts.users):
+        if feedback and verdicts and len(verdicts.users):
             self.errors = BeliefErrors(kb.compiled, self.speakers, verdicts)
-            self.refuted = refuted_ratings(kb.compiled, self.speakers, verdicts)
+            self.refuted = refuted_ratings(kb, feedback)
         self.listed = sample_rows(len(people), settings.max_people * kb.has_items)
         self.lists = top_items(kb, people.take(self.listed), self.top) if kb.has_items else []
         self.judged, self.ndcg = np.zeros(0, np.int64), np.zeros((2, 0))

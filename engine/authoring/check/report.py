@@ -1,6 +1,6 @@
 """Runs every check, and sets aside the findings that the YAML accepts."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Unpack
 
@@ -63,9 +63,19 @@ def check(kb: KnowledgeSource, **tables: Unpack[LoadOptions]) -> CheckReport:
     return replace(report, tables=summaries)
 
 
-def _report(knowledge: Knowledge, about_items: Iterable[Problem]) -> CheckReport:
+def logic_warnings(knowledge: Knowledge) -> list[Problem]:
+    """The warnings that a change of ratings, or of triggers on which no ban rests, can bring about."""
+    report = _report(knowledge, [], (unreachable, ties, inherited_losses))
+    return [each for each in report.findings if each.severity == "warning"]
+
+
+def _report(
+    knowledge: Knowledge,
+    about_items: Iterable[Problem],
+    checks: Iterable[Callable[[Analysis], Iterable[Problem]]] = CHECKS,
+) -> CheckReport:
     analysis = Analysis(knowledge)
-    found = [*about_items, *(problem for each in CHECKS for problem in each(analysis)), *analysis.undecided]
+    found = [*about_items, *(problem for each in checks for problem in each(analysis)), *analysis.undecided]
     reasons = _acceptances(knowledge)
     report, used = CheckReport([]), set[Path]()
     for problem in found:

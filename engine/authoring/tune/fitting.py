@@ -1,180 +1,198 @@
-"""The numbers under which the beliefs best match the verdicts, each held back by what the expert wrote.
+"""One version of the knowledge, and the fit of its ratings and probabilities to observations."""
 
-Gauss-Newton steps minimise  Σ (verdict − belief)²  +  Σ weight × (number − prior)².
-"""
-
-from collections.abc import Callable, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from copy import copy
+from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import chain, pairwise
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
-from .answers import Flags, Floats, Indices, Tally
-from .credit import accumulate
-from .curvature import Curvature
-from .numbers import Key, RatingKey, TriggerKey
-from .trial import Trial
+from ...frames.knowledge import Knowledge
+from ...frames.profile import ProfileReader
+from ...inference.batch_conditions import BatchEvaluator
+from ...inference.compiled import Compiled
+from ...inference.compiler import Compilation
+from ...numeric.arrays import Floats, Ints, Mask
+from ..estimates import BeliefModel
+from ..observations import BeliefCells, Observations, summed
+from .numbers import Key, RatingKey, TriggerKey, numbers_of, with_numbers
+from .settings import SETTINGS
 
-EXPERT = 25  # the expert's number weighs as much as so many answers
-FAINT = 1e-3  # a rating of exactly 0 would leave the kernel's tables
-LEAST_PROBABILITY = 0.05
-MOST_DESCENTS, MOST_STEPS, POLISHING_STEPS = 4, 12, 4
-CLOSE_ENOUGH = 0.004
-STALLED = 0.005  # of the squared errors
-
-
-class Prior(NamedTuple):
-    """The expert's number, and the gist of earlier feedback whose rows are not at hand."""
-
-    stated: float
-    answers: int = 0
-    weight: float = 0
-    pull: float = 0  # the weight times the number that this feedback alone would give
+FAINT = 1e-3  # stands for a rating of 0, which the compiled tables would leave out
 
 
-Priors = Callable[[Key], Prior]
+@dataclass(frozen=True)
+class Priors:
+    """What holds each number back: the expert's number, and earlier feedback whose rows are not at hand."""
+
+    stated: dict[Key, float]
+    earlier: Mapping[Key, Floats] = field(default_factory=dict)  # answers, weight, and weight × their number
+
+    def earlier_of(self, keys: Sequence[Key]) -> Floats:
+        return np.array([self.earlier.get(key, (0.0, 0.0, 0.0)) for key in keys]).reshape(-1, 3).T
+
+    def of(self, keys: Sequence[Key], expert: Floats) -> tuple[Floats, Floats]:
+        """Centres and weights, given the weight of the expert's numbers."""
+        (_, weights, pulls), stated = self.earlier_of(keys), np.array([self.stated[key] for key in keys])
+        return (expert * stated + pulls) / (expert + weights), expert + weights
 
 
-class Slopes:
-    """The fit near the present numbers, on one tally. Rows are the `keys`: ratings, then triggers."""
+class TriggerSlopes(NamedTuple):
+    """How beliefs depend on some triggers' probabilities, through the entries of a model's credit."""
 
-    def __init__(
-        self, trial: Trial, tally: Tally, priors: Priors, triggers: Sequence[TriggerKey] = ()
-    ) -> None:
-        self.trial, self.tally = trial, tally
-        self.keys: list[Key] = [*trial.ratings, *triggers]
-        self.numbers = np.append(trial.signed(), [trial.numbers[key] for key in triggers])
-        credit, residuals, count = trial.outcome.credit, tally.residuals(trial.beliefs), len(trial.ratings)
-        sums, products = np.zeros((count, 4)), np.zeros(trial.blocks.size)
-        slopes = np.empty(len(credit.ratings) if triggers else 0)
-        accumulate(
-            credit, self.numbers, tally.answers, residuals, trial.blocks.layout, sums, products, slopes
-        )
-        answers, pull, cells, squares = sums.T
-        border = np.zeros((0, count))
-        if triggers:
-            self._triggers = own = _trigger_slopes(trial, triggers, slopes)
-            weighted = own @ sparse.diags_array(tally.answers)
-            ratings = sparse.csr_array((slopes, credit.ratings, credit.starts), (len(residuals), count))
-            border = np.hstack([(weighted @ ratings).toarray(), (weighted @ own.T).toarray()])
-            answers, pull = np.append(answers, (own != 0) @ tally.answers), np.append(pull, own @ residuals)
-        stated, self.earlier, weight, earlier_pull = (
-            np.fromiter(chain.from_iterable(map(priors, self.keys)), float).reshape(-1, 4).T
-        )
-        # By the mean square of its probability, so that the expert's weight is in answers at any.
-        expert = EXPERT * np.append(
-            np.where(cells, squares / np.maximum(cells, 1), 1), np.ones(len(triggers))
-        )
-        self.restraint = expert + weight
-        self.curvature = Curvature(trial.blocks.filled(products), border, self.restraint)
-        #: How many answers each number has a part in, how much they tell about it, and where they pull it.
-        self.answers, self.information, self.pull = answers, self.curvature.information(), pull
-        self.gradient = pull + expert * stated + earlier_pull - self.restraint * self.numbers
-        self.lowest = np.minimum(np.repeat([-1.0, LEAST_PROBABILITY], [count, len(triggers)]), self.numbers)
+    model: BeliefModel
+    entries: Ints  # those whose probability comes from these triggers
+    reach: sparse.csr_array  # [one of the entries, trigger]: 1 where the trigger fires
+    starts: Ints  # by cell: its first row in `reach`
 
-    def unrestrained(self) -> "Slopes":
-        """The same, as if the ratings could move at no cost."""
-        other, ratings = copy(self), np.arange(len(self.keys)) < len(self.trial.ratings)
-        other.restraint = np.where(ratings, 1e-3, self.restraint)
-        other.gradient = np.where(ratings, self.pull, self.gradient)
-        other.curvature = self.curvature._replace(restraint=other.restraint)
+    def parts(self, numbers: Floats) -> tuple[Floats, sparse.csr_array, sparse.csr_array]:
+        """From ratings and then probabilities: the beliefs, their slopes in the ratings, and in `reach`."""
+        credit, reach = self.model.credit, self.reach
+        ratings, chances = np.split(numbers, [len(self.model.written)])
+        doubts, probabilities = np.maximum(1 - chances, 1e-6), credit.data.copy()
+        probabilities[self.entries] = 1 - (left := np.exp(reach @ np.log(doubts)))
+        beliefs, slopes = self.model.beliefs(ratings, probabilities)
+        leverage = slopes.data[self.entries] * ratings[credit.indices[self.entries]] * left / (1 - left)
+        data = (leverage.repeat(np.diff(reach.indptr)) / doubts[reach.indices]).astype(np.float32)
+        return beliefs, slopes, sparse.csr_array((data, reach.indices, reach.indptr), reach.shape)
+
+    def by_cell(self, slopes: sparse.csr_array) -> sparse.csr_array:
+        shape = len(self.starts) - 1, slopes.shape[1]
+        return sparse.csr_array((slopes.data, slopes.indices, slopes.indptr[self.starts]), shape)
+
+    def beliefs(self, numbers: Floats) -> tuple[Floats, sparse.csr_array]:
+        beliefs, ratings, triggers = self.parts(numbers)
+        return beliefs, sparse.hstack([ratings, self.by_cell(triggers)], "csr")
+
+
+class KnowledgeFit:
+    """Knowledge, compiled and applied to some cells."""
+
+    def __init__(self, knowledge: Knowledge, cells: BeliefCells, like: "KnowledgeFit | None" = None) -> None:
+        """`like` has the same hierarchy."""
+        self.knowledge, self.cells, self.numbers = knowledge, cells, numbers_of(knowledge)
+        self.compilation: Compilation = Compilation(knowledge, like.compilation.derived if like else None)
+        self.compiled = Compiled(ProfileReader(knowledge), self.compilation)
+        self.lineage, order = self.compilation.derived.lineage, self.compilation.order
+        #: Both in the order of the compiled tables.
+        self.ratings = [
+            RatingKey(name, *rating[:2]) for own in self.compilation.rated for name, rating in own
+        ]
+        self.triggers = [TriggerKey(name, at) for name in order for at in self.compilation.triggers[name]]
+
+    def _without(self, *cached: str) -> "KnowledgeFit":
+        other = copy(self)
+        for name in cached:
+            vars(other).pop(name, None)
         return other
 
+    def on(self, cells: BeliefCells) -> "KnowledgeFit":
+        """The same knowledge on other cells, of which nothing is computed yet."""
+        other = self._without("model", "beliefs", "evaluator")
+        other.cells = cells
+        return other
+
+    def roughly(self, numbers: Mapping[Key, float]) -> "KnowledgeFit":
+        """With other numbers, as if the same ratings still counted for whom, and as probably."""
+        other = self._without("beliefs")
+        other.numbers = self.numbers | dict(numbers)
+        return other
+
+    def exactly(self) -> "KnowledgeFit":
+        """It is compiled again only if the numbers may have changed which ratings count, or how probably."""
+        written = numbers_of(self.knowledge)
+        changes = {key: number for key, number in self.numbers.items() if number != written.get(key)}
+        knowledge = with_numbers(self.knowledge, changes)
+        if any(isinstance(key, TriggerKey) or reorders(self.knowledge, knowledge, key) for key in changes):
+            return KnowledgeFit(knowledge, self.cells, self)
+        other = self._without()
+        other.knowledge, other.compiled = knowledge, copy(self.compiled)
+        other.compiled.tables = self.compiled.tables._replace(strengths=np.abs(self.vector(self.ratings)))
+        return other
+
+    def vector(self, keys: Sequence[Key]) -> Floats:
+        return np.array([self.numbers[key] for key in keys], float)
+
     @cached_property
-    def _credited(self) -> Any:
-        """Sparse [cell, rating]."""
-        starts, ratings, _, _ = self.trial.outcome.credit
-        shape = len(self.trial.answers), len(self.trial.ratings)
-        starts = starts.astype(sparse.get_index_dtype(maxval=len(ratings)))
-        return sparse.csr_array((np.ones(len(ratings), bool), ratings, starts), shape).tocsc()
+    def model(self) -> BeliefModel:
+        return BeliefModel(self.compiled, self.cells)
 
-    def cells(self, row: int) -> Indices:
-        count = len(self.trial.ratings)
-        matrix, at = (self._credited, row) if row < count else (self._triggers, row - count)
-        cells: Indices = matrix.indices[matrix.indptr[at] : matrix.indptr[at + 1]]
-        return cells
+    @cached_property
+    def beliefs(self) -> Floats:
+        if "model" in vars(self):
+            return self.model.beliefs(self.vector(self.ratings))[0]
+        return self.cells.beliefs(self.compiled)
 
-    def loose(self, wanted: set[Key]) -> Flags:
-        """Those of the wanted numbers that have answers, and are not pressed against a bound."""
-        pressed = np.where(self.gradient > 0, self.numbers >= 1, self.numbers <= self.lowest)
-        free = np.fromiter(map(wanted.__contains__, self.keys), bool)
-        return np.asarray(free & (self.answers > 0) & ~pressed)
+    @cached_property
+    def evaluator(self) -> BatchEvaluator:
+        return BatchEvaluator(self.knowledge, self.cells.people)
 
-    def step(self, loose: Flags) -> Floats:
-        """The best change of these numbers, within their bounds."""
-        step, goal = np.zeros(len(self.keys)), self.gradient
-        while True:
-            step = step + self.curvature.solve(loose, goal[:, None])[:, 0]
-            bounded = np.clip(step, self.lowest - self.numbers, 1 - self.numbers)
-            if (within := bounded == step).all():
-                return step
-            step, goal, loose = bounded, self.curvature.times(step - bounded), loose & within
+    def fires(self, key: TriggerKey, **supposed: int) -> Mask:
+        """By cohort. `supposed` makes some tests, by their text, TRUE or FALSE."""
+        return self.evaluator.fires(
+            self.knowledge.stereotypes[key.stereotype].triggers[key.trigger].when, **supposed
+        )
+
+    def inherited(self, key: RatingKey) -> float | None:
+        """The rating that holds for a stereotype's people if it has none of its own."""
+        above = [key._replace(stereotype=name) for name in self.lineage[key.stereotype][1:]]
+        found = [(len(self.lineage[each.stereotype]), each) for each in above if each in self.numbers]
+        return self.numbers[max(found)[1]] if found else None
+
+    def unlocked(self) -> Mask:
+        """By cell. Errors elsewhere come from a lock or a stated preference, and are to be left alone."""
+        locked = [self.knowledge.stereotypes[key.stereotype].locks(*key[1:]) for key in self.ratings]
+        return np.asarray(self.model.open & (self.model.credit @ np.array(locked, np.float32) == 0))
+
+    def trigger_slopes(self, keys: Sequence[TriggerKey]) -> TriggerSlopes:
+        """`keys` holds all the triggers of each of its stereotypes."""
+        rows = {name: at for at, name in enumerate(self.compilation.order, 1)}
+        places = [rows[key.stereotype] for key in keys], np.arange(len(keys))
+        owned = sparse.csr_array((np.ones(len(keys), bool), places), (len(rows) + 1, len(keys)))
+        entries = np.flatnonzero((np.diff(owned.indptr) > 0)[self.model.sources])
+        reach, starts = owned[self.model.sources[entries]], np.searchsorted(entries, self.model.credit.indptr)
+        cohorts = self.cells.cohorts.repeat(np.diff(reach.indptr[starts]))
+        reach.data = np.array([self.fires(key) for key in keys])[reach.indices, cohorts]
+        reach.eliminate_zeros()
+        return TriggerSlopes(self.model, entries, reach, starts)
+
+    def prior(self, priors: Priors, triggers: Sequence[TriggerKey] = ()) -> tuple[Floats, Floats]:
+        """Centres and weights, for the ratings and then these triggers."""
+        expert = np.append(
+            self.model.expert_weights(SETTINGS.expert_answers), [SETTINGS.expert_answers] * len(triggers)
+        )
+        return priors.of([*self.ratings, *triggers], expert)
+
+    def step(
+        self, observations: Observations, priors: Priors, free: Collection[Key], steps: int
+    ) -> "KnowledgeFit":
+        """With those `free` numbers that have answers `roughly` at their best."""
+        names = {key.stereotype for key in free if isinstance(key, TriggerKey)}
+        triggers = [key for key in self.triggers if key.stereotype in names]
+        keys: list[Key] = [*self.ratings, *triggers]
+        answers = np.append(summed(observations.counts[0], self.model.credit, 0), np.ones(len(triggers)))
+        start, loose = self.vector(keys), np.array([key in free for key in keys], bool) & (answers > 0)
+        lowest = np.minimum(
+            np.repeat([-1, SETTINGS.min_probability], [len(self.ratings), len(triggers)]), start
+        )
+        bounds = np.where(loose, lowest, start), np.where(loose, 1, start)
+        predict = (self.trigger_slopes(triggers) if triggers else self.model).beliefs
+        best = observations.fit(predict, start, self.prior(priors, triggers), bounds, steps).tolist()
+        return self.roughly({keys[at]: off_zero(best[at]) for at in np.flatnonzero(loose)})
 
 
-def _trigger_slopes(trial: Trial, triggers: Sequence[TriggerKey], slopes: Floats) -> Any:
-    """Sparse [trigger, cell]. `slopes` are the ratings', by entry of the credit."""
-    names = {name: at for at, name in enumerate(dict.fromkeys(key.stereotype for key in triggers))}
-    credit = trial.outcome.credit
-    entries, rows = trial.sourced(credit, list(names))
-    leverage = slopes[entries] * trial.signed()[credit.ratings[entries]] / credit.probabilities[entries]
-    matrix = sparse.csr_array((leverage, (rows, credit.cells(entries))), (len(names), len(trial.answers)))
-    matrix = matrix[[names[key.stereotype] for key in triggers]]
-    for key, (start, stop) in zip(triggers, pairwise(matrix.indptr), strict=True):
-        share = trial.fires(key) * trial.doubt(key.stereotype, but=key)
-        matrix.data[start:stop] *= share[trial.answers.cohorts[matrix.indices[start:stop]]]
-    matrix.data[np.abs(matrix.data) <= 1e-6] = 0
-    matrix.eliminate_zeros()
-    return matrix
+def reorders(old: Knowledge, new: Knowledge, key: RatingKey) -> bool:
+    """Whether a rating has come, gone or changed its sign, or its exclusive facet has other favourites."""
 
+    def standing(knowledge: Knowledge) -> tuple[list[float], frozenset[str] | None]:
+        stereotype = knowledge.stereotypes[key.stereotype]
+        signs = [np.sign(each.rating) for each in stereotype.ratings if each[:2] == key[1:]]
+        return signs, stereotype.favourites(key.facet) if knowledge.facets[key.facet].exclusive else None
 
-def fit(trial: Trial, tally: Tally, priors: Priors, free: set[Key]) -> Trial:
-    """The trial with the `free` numbers at their best.
-
-    Deriving the relations between ratings takes far longer than a step, so it is done between descents.
-    """
-    for _ in range(MOST_DESCENTS):
-        before, rough = tally.losses(trial.beliefs).sum(), _descend(trial, tally, priors, free)
-        trial = rough.exactly()
-        # Rivals on an exclusive facet can take turns for ever, gaining next to nothing.
-        stalled = abs(tally.losses(trial.beliefs).sum() - before) < STALLED * before
-        if stalled or np.allclose(trial.beliefs, rough.beliefs, atol=1e-5):
-            break
-    return trial
-
-
-def polish(trial: Trial, tally: Tally, priors: Priors, free: set[Key]) -> Trial:
-    """After a fit on a sample: a few steps of the ratings on all the answers. The trial is rough."""
-    ratings: set[Key] = {key for key in free if isinstance(key, RatingKey)}
-    return _descend(trial, tally, priors, ratings, POLISHING_STEPS)
-
-
-def _descend(trial: Trial, tally: Tally, priors: Priors, free: set[Key], steps: int = MOST_STEPS) -> Trial:
-    triggers = sorted(key for key in free if isinstance(key, TriggerKey))
-    last = np.zeros(len(trial.ratings) + len(triggers))
-    reach = np.full_like(last, 0.7)
-    for _ in range(steps):
-        slopes = Slopes(trial, tally, priors, triggers)
-        step = slopes.step(slopes.loose(free))
-        # The slopes change as a rating crosses 0, so it could jump back and forth for ever.
-        reach = np.where(step * last < 0, np.minimum(reach / 2, np.maximum(np.abs(last), 0.05)), reach)
-        last = np.clip(step, -reach, reach)
-        if np.abs(last).max(initial=0) < CLOSE_ENOUGH:
-            break
-        numbers = (slopes.numbers + last).tolist()
-        trial = trial.roughly({slopes.keys[row]: off_zero(numbers[row]) for row in np.flatnonzero(last)})
-    return trial
+    return standing(old) != standing(new)
 
 
 def off_zero(number: float) -> float:
-    return min(max(number, -1.0), 1.0) if abs(number) >= FAINT else FAINT
-
-
-def noise(trial: Trial, tally: Tally) -> Floats:
-    """For each cell, the variance of verdicts around the beliefs about its value."""
-    values = trial.answers.values
-    losses, answers = (np.bincount(values, each) for each in (tally.losses(trial.beliefs), tally.answers))
-    variances: Floats = (losses + 0.6 * EXPERT) / (answers + EXPERT)  # a few answers may agree by chance
-    return variances[values]
+    return min(max(float(number), -1.0), 1.0) if abs(number) >= FAINT else FAINT

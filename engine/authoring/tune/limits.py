@@ -1,18 +1,22 @@
 """What tuning must keep away from, and why."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
 
-from ...frames.conditions import fitted_in
+from ...frames.conditions import Condition, fitted_in
 from ...frames.hierarchy import reachable
 from ...frames.knowledge import Knowledge, Stereotype
 from ...frames.nodes import Path
+from ...frames.scalars import Names
+from ...frames.syntax import tokens
 from ..yaml_edits import Aliased
 from .numbers import Key, RatingKey, TriggerKey, path_of
 
 LOCKED, BANNED, ALIASED = "it is locked", "a ban rests on it", "a YAML anchor shares it with other places"
 
 
-class Limits:
+class TuningLimits:
     """Each method gives the reason, or "" where tuning is free."""
 
     def __init__(self, knowledge: Knowledge, lineage: Mapping[str, Sequence[str]]) -> None:
@@ -53,6 +57,27 @@ class Limits:
         if key.stereotype in self._guards or key.stereotype in self._held:
             return BANNED if key.stereotype in self._guards else LOCKED
         return self._shared((*self.knowledge.stereotypes[key.stereotype].triggers[key.trigger].path, "when"))
+
+    def own_list(self, test: Condition) -> str | None:
+        """The list under `lists:` with which a test ends, if it can be edited without changing another."""
+        name = self._list_of(test)
+        return name if name and self._list_uses[name] == 1 and not self._shared(("lists", name)) else None
+
+    def _list_of(self, test: Condition) -> str | None:
+        last = tokens(test.text)[-1:] if self.knowledge.lists and not test.parts else []
+        return (
+            Names(self.knowledge.lists, "a list").find(last[0].word)
+            if last and last[0].kind == "name"
+            else None
+        )
+
+    @cached_property
+    def _list_uses(self) -> Counter[str | None]:
+        conditions = [
+            trigger.when for each in self.knowledge.stereotypes.values() for trigger in each.triggers
+        ]
+        conditions += [each.condition for each in self.knowledge.requirements]
+        return Counter(self._list_of(part) for whole in conditions for part in whole.walk())
 
     def _shared(self, path: Path) -> str:
         return ALIASED if self.knowledge.source.root.at(path) in self.aliased else ""

@@ -1,11 +1,9 @@
 """A trigger's threshold moved, or a member put into or taken out of its list."""
 
-from collections import Counter
 from collections.abc import Iterator
-from typing import NamedTuple
+from dataclasses import dataclass, field
 
-from ...frames.conditions import Atom, Condition
-from ...frames.knowledge import Knowledge
+from ...frames.conditions import Atom
 from ...frames.scalars import Names, show_number
 from ...frames.syntax import Token, tokens
 from ...frames.vocabulary import Attribute
@@ -21,9 +19,10 @@ def occurrences(when: str, test: str) -> Iterator[list[Token]]:
             yield found[at : at + len(wanted)]
 
 
-class Threshold(NamedTuple):
+@dataclass(frozen=True)
+class Threshold:
     test: str  # as written
-    attribute: Attribute
+    attribute: Attribute = field(compare=False)
     number: float
 
     def edits(self, when: str) -> Iterator[TextEdit]:
@@ -36,9 +35,10 @@ class Threshold(NamedTuple):
         return f"{self.test} → {self.test[:start]}{number}{self.test[stop:]}"
 
 
-class Member(NamedTuple):
+@dataclass(frozen=True)
+class Member:
     test: str
-    attribute: Attribute
+    attribute: Attribute = field(compare=False)
     member: str
     joins: bool
     own_list: str | None  # a list under `lists:` that nothing else uses, and that is edited in its place
@@ -81,15 +81,3 @@ Move = Threshold | Member
 
 def is_listing(atom: Atom) -> bool:
     return atom.op == "in" and any(token[:2] == ("sign", "in") for token in tokens(atom.text))
-
-
-def list_of(knowledge: Knowledge, condition: Condition) -> str | None:
-    """The name of the list with which a test ends."""
-    last = tokens(condition.text)[-1:] if not condition.parts else []
-    return Names(knowledge.lists, "a list").find(last[0].word) if last and last[0].kind == "name" else None
-
-
-def list_uses(knowledge: Knowledge) -> Counter[str | None]:
-    conditions = [trigger.when for each in knowledge.stereotypes.values() for trigger in each.triggers]
-    conditions += [each.condition for each in knowledge.requirements]
-    return Counter(list_of(knowledge, part) for condition in conditions for part in condition.walk())

@@ -12,13 +12,16 @@ from pathlib import Path
 from typing import Literal
 
 import numpy as np
+import polars as pl
 from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
 from ...errors import InputError
 from ...files import read_text
+from ...numeric.arrays import Floats
 from ..feedback import Hashes
-from .fitting import Prior, Slopes
+from ..observations import Observations
+from .fitting import KnowledgeFit
 from .numbers import Key, RatingKey, TriggerKey
 
 MOST_BYTES = 2**30
@@ -37,13 +40,15 @@ class Origin(_Stored):
 
 
 class Gist(_Stored):
+    """A batch's loss as a parabola in one rating: weight × rating² − 2 × pull × rating."""
+
     rating: RatingKey
     answers: int = Field(ge=0, le=10**12)
     weight: float = Field(ge=0, le=1e12)
     pull: float = Field(ge=-1e15, le=1e15)
 
 
-class Batch(_Stored):
+class FeedbackBatch(_Stored):
     gist: list[Gist]
     rows: str  # sorted 64-bit fingerprints, little-endian, in Base64
 
@@ -55,46 +60,43 @@ class Batch(_Stored):
         return rows
 
     @classmethod
-    def of(cls, fingerprints: Hashes, slopes: Slopes) -> "Batch":
-        pulls = slopes.pull + slopes.information * slopes.numbers
+    def of(cls, fingerprints: Hashes, fit: KnowledgeFit, observations: Observations) -> "FeedbackBatch":
+        sums = fit.model.sums(observations, ratings := fit.vector(fit.ratings))
+        pulls = sums.pull + sums.information * ratings
         columns = zip(
-            slopes.trial.ratings, slopes.answers, slopes.information.round(4), pulls.round(4), strict=True
+            fit.ratings, sums.answers.round(), sums.information.round(4), pulls.round(4), strict=True
         )
         gist = [
             Gist(rating=key, answers=n, weight=weight, pull=pull) for key, n, weight, pull in columns if n
         ]
         return cls(gist=gist, rows=base64.b64encode(np.sort(fingerprints).astype("<u8").tobytes()).decode())
 
-    def fingerprints(self) -> Hashes:
-        return np.frombuffer(base64.b64decode(self.rows), "<u8")
 
-
-class Record(_Stored):
+class TuningRecord(_Stored):
     version: Literal[1] = 1
     knowledge: str = ""  # a digest of the YAML as tuning left it, with nothing more to propose
     origins: list[Origin] = []
-    batches: list[Batch] = []
+    batches: list[FeedbackBatch] = []
 
     @property
     def text(self) -> str:
         return self.model_dump_json(indent=1) + "\n"
 
-    def bridging(self, earlier: "Record") -> "Record":
+    def bridging(self, earlier: "TuningRecord") -> "TuningRecord":
         """A record that is right for the YAML both before and after it is written, should that be cut off."""
         return self.model_copy(update={"origins": [*earlier.origins, *self.origins]})
 
-    def sift(self, fingerprints: Hashes) -> tuple[list[Batch], NDArray[np.bool_], int]:
+    def sift(self, fingerprints: Hashes) -> tuple[list[FeedbackBatch], NDArray[np.bool_], int]:
         """The batches that weigh by their gist, the rows that are in none of those, and how many are new."""
         absent, usable, new = [], np.ones(len(fingerprints), bool), np.ones(len(fingerprints), bool)
-        order = np.argsort(fingerprints) if self.batches else np.zeros(0, int)
-        present = fingerprints[order]
+        present = pl.Series(fingerprints)
         for batch in self.batches:
-            earlier = batch.fingerprints()
-            seen = order[_among(present, earlier)]
-            new[seen] = False
-            if not _among(earlier, present).all():
+            earlier = pl.Series(np.frombuffer(base64.b64decode(batch.rows), "<u8"))
+            seen = present.is_in(earlier.implode()).to_numpy()
+            new &= ~seen
+            if present.filter(seen).n_unique() < earlier.n_unique():
                 absent.append(batch)
-                usable[seen] = False
+                usable &= ~seen
         return absent, usable, int(new.sum())
 
     def stated(self, written: Mapping[Key, float]) -> dict[Key, float]:
@@ -102,17 +104,11 @@ class Record(_Stored):
         return {each.number: each.stated for each in self.origins if each.written == written.get(each.number)}
 
 
-def _among(wanted: Hashes, ordered: Hashes) -> NDArray[np.bool_]:
-    if not len(ordered):
-        return np.zeros(len(wanted), bool)
-    return np.asarray(ordered[np.searchsorted(ordered[:-1], wanted)] == wanted)
-
-
-def gists(batches: list[Batch]) -> dict[Key, Prior]:
-    sums: dict[Key, Prior] = defaultdict(lambda: Prior(0))
+def gists(batches: list[FeedbackBatch]) -> dict[Key, Floats]:
+    """By rating, the summed answers, weights and pulls."""
+    sums: dict[Key, Floats] = defaultdict(lambda: np.zeros(3))
     for each in (each for batch in batches for each in batch.gist):
-        _, answers, weight, pull = sums[each.rating]
-        sums[each.rating] = Prior(0, answers + each.answers, weight + each.weight, pull + each.pull)
+        sums[each.rating] += each.answers, each.weight, each.pull
     return dict(sums)
 
 
@@ -121,11 +117,11 @@ def record_path(home: Path) -> Path:
     return home / "tuning.json" if home.is_dir() else home.with_suffix(".tuning.json")
 
 
-def read_record(path: Path) -> Record:
+def read_record(path: Path) -> TuningRecord:
     if not path.exists():
-        return Record()
+        return TuningRecord()
     try:
-        return Record.model_validate_json(read_text(path, MOST_BYTES))
+        return TuningRecord.model_validate_json(read_text(path, MOST_BYTES))
     except ValidationError as error:
         if any(fault["loc"] == ("version",) for fault in error.errors()):
             raise InputError(f"{path}: this release of Grundy reads version 1 only; upgrade it") from None

@@ -18,14 +18,19 @@ from .moves import Member, Move
 from .numbers import Key, path_of
 
 Texts = dict[pathlib.Path, str]
+Subject = tuple[Key, bool]  # of a change: a number; or with True, the condition of that trigger
 
 
-class Change(NamedTuple):
+class YamlChange(NamedTuple):
     """A number to write (None drops the rating), or else moves to make in a trigger."""
 
     key: Key
     number: float | None = None
     moves: tuple[Move, ...] = ()
+
+    @property
+    def subject(self) -> Subject:
+        return self.key, bool(self.moves)
 
 
 class _Document:
@@ -103,7 +108,7 @@ _KEYS = ("stereotypes", "lists", "ratings", "triggers", "when", "probability")
 _Step = Callable[[_Document], None]
 
 
-def rewritten(home: pathlib.Path, texts: Texts, knowledge: Knowledge, changes: Iterable[Change]) -> Texts:
+def rewritten(home: pathlib.Path, texts: Texts, knowledge: Knowledge, changes: Iterable[YamlChange]) -> Texts:
     """`knowledge` is what the texts hold. Edits that might overlap are made one after another."""
     at_once: list[_Step] = []
     in_turn: dict[str, list[_Step]] = defaultdict(list)

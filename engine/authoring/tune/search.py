@@ -1,246 +1,206 @@
-"""From answers to the changes worth proposing: evidence is gathered stage by stage, and the rules decide.
+"""From some people's feedback to changes: evidence is gathered stage by stage, and the rules decide."""
 
-Held-out people have no part in finding a change. They can only speak against it.
-"""
-
-import math
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import replace
-from typing import NamedTuple
-
-import numpy as np
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass, replace
 
 from ...errors import KnowledgeError
-from ...frames.knowledge import Knowledge
-from .answers import Answers, Floats, Indices, Tally, summed
-from .evidence import Finding, Gaps, inherited, outweighs_earlier, probability_findings, rating_findings
-from .fitting import Prior, Slopes, fit, noise, off_zero, polish
-from .limits import Limits
-from .numbers import Key, RatingKey, TriggerKey, with_numbers
-from .rewriting import Change
-from .rules import TuningRules
-from .sorting import Sorter
-from .suspects import Score, Suspects, likeliest
-from .trial import Trial
-
-ROUNDS = 4  # each stereotype has one move, or one change of probability, a round
-MOST_ADDITIONS = 12  # for one value
-BOUNDED_ROUNDS = 2  # where not every trigger is tried on everybody
-EXAMINED_PAIRS, LEAST_EXAMINED = 20_000_000, 20  # stereotypes × cohorts × triggers; and triggers
+from ...numeric.arrays import Mask
+from ..observations import Observations, summed
+from .evidence import GapFinder, probability_facts, rating_facts
+from .files import KnowledgeFiles
+from .fitting import FAINT, KnowledgeFit, Priors, off_zero
+from .limits import TuningLimits
+from .numbers import Key, RatingKey, with_numbers
+from .rewriting import Subject, YamlChange
+from .rules import Facts, TuningRules
+from .settings import SETTINGS
+from .splits import SplitFinder
 
 
-class Lead(NamedTuple):
-    """A change that the rules decided on; its number is still to be fitted."""
+@dataclass(frozen=True)
+class ChangeSet:
+    """Changes that were found together."""
 
-    action: str
-    change: Change
-    cells: Indices
+    changes: dict[Subject, YamlChange]
+    priors: Priors
+
+    def __iter__(self) -> Iterator[YamlChange]:
+        return iter(self.changes.values())
+
+    def without(self, withdrawn: Collection[Subject]) -> "ChangeSet":
+        return replace(
+            self, changes={key: each for key, each in self.changes.items() if key not in withdrawn}
+        )
+
+    def with_numbers_of(self, fit: KnowledgeFit) -> "ChangeSet":
+        """To two decimals."""
+        fitted = (each for each in self if each.number is not None)
+        changes = {
+            each.subject: YamlChange(each.key, round(fit.numbers[each.key], 2) + 0.0) for each in fitted
+        }
+        return replace(self, changes=self.changes | changes)
+
+    def close_to(self, estimates: "ChangeSet") -> "ChangeSet":
+        """With those of the `estimates` that hardly differ, since they are what `audit` shows."""
+        pairs = ((each, estimates.changes[each.subject]) for each in self if isinstance(each.key, RatingKey))
+        near = (
+            other
+            for own, other in pairs
+            if abs((own.number or 0) - (other.number or 0)) < SETTINGS.negligible_rating
+        )
+        return replace(self, changes=self.changes | {each.subject: each for each in near})
 
 
-def _fitted(leads: list[Lead]) -> set[Key]:
-    return {lead.change.key for lead in leads if lead.action not in ("move", "drop")}
+class ChangeSearch:
+    """Where the feedback is large, triggers and new values are sought in a sample of it."""
 
-
-class Search:
-    def __init__(
-        self,
-        start: Trial,
-        stated: Mapping[Key, float],
-        earlier: Mapping[Key, Prior],
-        edit: Callable[[list[Change]], Knowledge],
-    ) -> None:
-        """`stated` holds the expert's numbers that tuning has replaced; `edit` makes changes in the YAML."""
-        self.start, self.answers, self.edit = start, start.answers, edit
-        self.stated, self.earlier = {**start.numbers, **stated}, earlier
-        self.limits, self.rules = Limits(start.knowledge, start.compilation.derived.lineage), TuningRules()
-        self.free: set[Key] = {key for key in start.ratings if not self.limits.of_number(key)}
-        stereotypes = max(len(start.order), 1)
-        self.sample = self.answers.sample(stereotypes)
-        self.sampled = self.sample is not self.answers
-        #: How many triggers are examined for each kind of change, and whether that left any out.
-        self.examined = max(EXAMINED_PAIRS // (stereotypes * max(len(self.sample.people), 1)), LEAST_EXAMINED)
+    def __init__(self, files: KnowledgeFiles, observations: Observations, priors: Priors) -> None:
+        self.files, self.observations, self.priors, self.rules = files, observations, priors, TuningRules()
+        self.start = KnowledgeFit(files.kb.knowledge, observations.cells)
+        self.limits = TuningLimits(self.start.knowledge, self.start.lineage)
+        stereotypes, cohorts = max(len(self.start.lineage), 1), len(observations.cells.people)
+        self.sample_size = min(SETTINGS.sample_size(stereotypes), SETTINGS.max_sample, cohorts)
+        self.sampled = self.sample_size < cohorts
+        self.rounds = 1 if self.sampled else SETTINGS.rounds
+        self._steps = SETTINGS.sample_steps if self.sampled else SETTINGS.max_steps
+        #: How many triggers are examined for a move, and whether that left any out.
+        self.examined = max(
+            SETTINGS.max_examined_pairs // max(stereotypes * self.sample_size, 1), SETTINGS.min_examined
+        )
         self.passed_over = False
-        self.rounds = BOUNDED_ROUNDS if self.sampled or len(start.entries) > self.examined else ROUNDS
-        self.trial = start.on(self.sample)
-        self._last_moves: tuple[tuple[Change, ...], Knowledge] = (), start.knowledge
-        #: The decision on each rating that has answers.
-        self.decisions: list[tuple[Finding, str]] = []
 
-    def prior(self, key: Key) -> Prior:
-        if (stated := self.stated.get(key)) is None:
-            assert isinstance(key, RatingKey)
-            stated = inherited(self.start, self.trial.numbers, key) or 0.0
-            self.stated[key] = stated
-        return self.earlier[key]._replace(stated=stated) if key in self.earlier else Prior(stated)
-
-    def leads(self) -> list[Lead]:
-        self._refit()
-        of_triggers = [*self._move(), *self._reweigh()]
+    def run(self, people: Mask) -> tuple[ChangeSet, KnowledgeFit, dict[Key, str]]:
+        """The changes, the fit of all numbers from which they come, and the decision on each rating."""
+        written, self._priors = self.start.numbers, replace(self.priors, stated=dict(self.priors.stated))
+        self._sample = self.observations.only(people, self.sample_size)
+        self._free: set[Key] = {key for key in self.start.ratings if not self.limits.of_number(key)}
+        self._refit(self.start.on(self._sample.cells))
+        changes: dict[Subject, YamlChange] = {(key, True): change for key, change in self._move().items()}
+        changes |= {(key, False): YamlChange(key, written[key]) for key in self._reweigh()}
         self._add()
+        fit, observations = self._fit, self._sample
         if self.sampled:
-            self.trial = polish(
-                self.trial.on(self.answers), self.answers.training, self.prior, self.free
-            ).exactly()
-        return [*of_triggers, *self._judge_ratings()]
+            observations = self.observations.only(people)
+            fit = self._fitted(fit.exactly().on(observations.cells), observations, self._priors, self._free)
+        facts = rating_facts(fit, observations, self._priors, written)
+        for key, each in facts.items():
+            each["fixed"] = self.limits.of_number(key)
+        decisions = self.rules.actions("rating", facts)
+        for key, action in decisions.items():
+            if action == "amend" or (action == "drop" and key in written):
+                changes[key, False] = YamlChange(key, None if action == "drop" else fit.numbers[key])
+        return ChangeSet(changes, self._priors).with_numbers_of(fit), fit, decisions
 
-    def _refit(self) -> None:
-        self.trial = fit(self.trial, self.sample.training, self.prior, self.free)
+    def notes(self) -> Iterator[str]:
+        sizes = self.observations.cells.sizes
+        if self.sampled:
+            yield (
+                f"changes of triggers and new values were sought among {sizes[: self.sample_size].sum():,} "
+                f"of the {sizes.sum():,} people; ratings were judged and fitted on everybody"
+            )
+        if self.passed_over:
+            yield (
+                f"of {len(self.start.triggers):,} triggers, the {self.examined:,} likeliest to be wrong "
+                "were examined for a move; if any is changed, tune again to go on"
+            )
 
-    def _likeliest(self, keys: list[TriggerKey], score: Callable[[Suspects], Score]) -> list[TriggerKey]:
-        if len(keys) <= self.examined:
-            return keys
-        self.passed_over = True
-        return likeliest(keys, score(Suspects(self.trial, self.prior)), self.examined)
+    def applied(self, changes: Iterable[YamlChange]) -> KnowledgeFit:
+        """The knowledge with just these changes, on everybody's cells."""
+        return KnowledgeFit(self.files.with_changes(list(changes)), self.observations.cells, self.start)
 
-    def _decided(self, kind: str, findings: Iterable[Finding]) -> list[Finding]:
-        findings = list(findings)
-        actions = self.rules.actions(kind, (each.facts for each in findings))
-        return [each for each, action in zip(findings, actions, strict=True) if action]
+    def refitted(self, found: ChangeSet, *groups: Mask) -> Iterator[ChangeSet]:
+        """With the numbers that are best for each group of people while all else stays as it is written."""
+        free = {each.key for each in found if each.number is not None}
+        fit = self.applied(each._replace(number=FAINT) if each.number == 0 else each for each in found)
+        for people in groups:
+            fit = self._fitted(fit, self.observations.only(people), found.priors, free) if free else fit
+            yield found.with_numbers_of(fit)
 
-    def _move(self) -> list[Lead]:
-        made: dict[Key, Lead] = {}
-        keys = [key for key in self.start.entries if not self.limits.of_condition(key)]
-        keys = self._likeliest(keys, lambda suspects: suspects.misplaced)
-        outweighs = outweighs_earlier(Slopes(self.trial, self.sample.training, self.prior))
+    def _fitted(self, fit: KnowledgeFit, rows: Observations, priors: Priors, free: set[Key]) -> KnowledgeFit:
+        """A changed sign can start or end a conflict, so the fit is repeated until the same ratings count."""
+        if self.sampled and rows.cells is self.observations.cells:
+            ratings = {key for key in free if isinstance(key, RatingKey)}
+            return fit.step(rows, priors, ratings, SETTINGS.polishing_steps)
+        if self.sampled:
+            return fit.exactly().step(rows, priors, free, self._steps)
+        fit = fit.exactly()
         for _ in range(self.rounds):
-            sorter = Sorter(self.trial, self.limits)
-            findings = [each for key in keys for each in sorter.findings(key)]
-            for each in findings:
-                each.facts["outweighs"] = outweighs[each.key.stereotype]
-            if not (chosen := self._decided("move", findings)):
+            model, fit = fit.model, fit.step(rows, priors, free, self._steps).exactly()
+            if fit.model is model:
                 break
-            more = dict(made)
-            for key, cells, _, move in chosen:
-                _, change, before = made.get(key) or Lead("", Change(key), cells)
-                more[key] = Lead("move", Change(key, moves=(*change.moves, move)), np.union1d(before, cells))
+        return fit
+
+    def _refit(self, fit: KnowledgeFit) -> None:
+        self._fit = self._fitted(fit, self._sample, self._priors, self._free)
+
+    def _decide_triggers(self, kind: str, evidence: dict[Key, Facts]) -> dict[Key, str]:
+        """One for each stereotype. The record has no evidence on triggers, so it must be far outweighed."""
+        ratings, surplus = self._fit.ratings, Counter[str]()
+        present = summed(self._sample.counts[0], self._fit.model.credit, 0)
+        for rating, answers in zip(ratings, present - 4 * self._priors.earlier_of(ratings)[0], strict=True):
+            surplus[rating.stereotype] += answers
+        for key, facts in evidence.items():
+            facts |= {"rivals": key.stereotype, "outweighs": bool(surplus[key.stereotype] >= 0)}
+        return self.rules.actions(kind, evidence)
+
+    def _move(self) -> dict[Key, YamlChange]:
+        made: dict[Key, YamlChange] = {}
+        keys = [key for key in self.start.triggers if not self.limits.of_condition(key)]
+        for _ in range(self.rounds):
+            self._fit = self._fit.exactly()
+            finder = SplitFinder(self._fit, self._sample, self.limits)
+            if len(keys := list(filter(finder.movable_tests, keys))) > self.examined:
+                self.passed_over, keys = True, sorted(keys, key=finder.promise, reverse=True)[: self.examined]
+            evidence: dict[Key, Facts] = {key: facts for key in keys if (facts := finder.facts(key))}
+            if not (chosen := self._decide_triggers("move", evidence)):
+                break
+            more = made | {
+                key: YamlChange(key, moves=(*made.get(key, YamlChange(key)).moves, evidence[key]["detail"]))
+                for key in chosen
+            }
             try:
-                self.trial = self.moved(
-                    [lead.change for lead in more.values()], self.trial.numbers, self.sample
-                )
+                moved = self.files.with_changes(list(more.values()))
             except KnowledgeError:
                 break  # the YAML has no room for such a move
-            made, moved = more, {each.key.stereotype for each in chosen}
-            keys = [key for key in keys if key.stereotype in moved]
-            self._refit()
-        return list(made.values())
+            self._refit(KnowledgeFit(with_numbers(moved, self._fit.numbers), self._sample.cells, self.start))
+            made, names = more, {key.stereotype for key in chosen}
+            keys = [key for key in keys if key.stereotype in names]
+        return made
 
-    def moved(self, changes: list[Change], numbers: Mapping[Key, float | None], answers: Answers) -> Trial:
-        """The knowledge with the moves among these changes, and with these numbers."""
-        knowledge = self._with_moves(tuple(change for change in changes if change.moves))
-        return Trial(with_numbers(knowledge, numbers), answers, self.start)
-
-    def _with_moves(self, moves: tuple[Change, ...]) -> Knowledge:
-        """Reading the edited YAML is slow, and the same moves are often tried again."""
-        if moves != self._last_moves[0]:
-            self._last_moves = moves, replace(self.edit(list(moves)), facets=self.start.knowledge.facets)
-        return self._last_moves[1]
-
-    def _reweigh(self) -> list[Lead]:
-        leads: list[Lead] = []
-        keys = [key for key in self.start.entries if not self.limits.of_number(key)]
-        keys = self._likeliest(keys, lambda suspects: suspects.misweighed)
-        for _ in range(self.rounds):
-            findings = list(
-                probability_findings(self.trial, self.sample.training, self.prior, self.free, keys)
-            )
-            actions = self.rules.actions("probability", (each.facts for each in findings))
-            if not (
-                chosen := {each.key: action for each, action in zip(findings, actions, strict=True) if action}
-            ):
+    def _reweigh(self) -> list[Key]:
+        made: list[Key] = []
+        for _ in range(self.rounds if self.start.triggers else 0):
+            evidence = probability_facts(self._fit, self._sample, self._priors, self._free)
+            evidence = {
+                key: each
+                for key, each in evidence.items()
+                if key not in made and not self.limits.of_number(key)
+            }
+            if not (chosen := self._decide_triggers("probability", evidence)):
                 break
-            leads += [
-                Lead("reweigh", Change(each.key), each.cells) for each in findings if each.key in chosen
-            ]
-            self.free |= {key for key, action in chosen.items() if action == "reweigh"}
+            made, fit = [*made, *chosen], self._fit
+            self._free |= {key for key, action in chosen.items() if action == "reweigh"}
             if lowered := {key for key, action in chosen.items() if action == "lower"}:
-                self._lower(lowered)
-            self._refit()
-            names = {key.stereotype for key in chosen}
-            keys = [key for key in keys if key.stereotype in names and key not in chosen]
-        return leads
-
-    def _lower(self, keys: set[Key]) -> None:
-        """These probabilities take all the change that they can, with the ratings back at the expert's."""
-        names = {key.stereotype for key in keys}
-        ratings: dict[Key, float] = {
-            key: off_zero(self.stated[key]) for key in self.start.ratings if key.stereotype in names
-        }
-        trial = self.trial.with_numbers(ratings)
-        self.trial = fit(trial, self.sample.training, self.prior, (self.free - ratings.keys()) | keys)
+                # These probabilities take all the change they can, with the ratings back at the expert's.
+                names = {key.stereotype for key in lowered}
+                back: dict[Key, float] = {
+                    key: off_zero(self._priors.stated[key]) for key in fit.ratings if key.stereotype in names
+                }
+                free = (self._free - back.keys()) | lowered
+                fit = fit.roughly(back).step(self._sample, self._priors, free, self._steps)
+            self._refit(fit)
+        return made
 
     def _add(self) -> None:
-        gaps, added = Gaps(self.trial, self.sample.training, self.limits), dict[Key, float]()
-        for _ in range(MOST_ADDITIONS):
-            if not (chosen := self._decided("gap", gaps.findings())):
+        finder, added = GapFinder(self._fit, self._sample, self.limits), dict[Key, float]()
+        for _ in range(SETTINGS.addition_rounds):
+            if not (chosen := self.rules.actions("gap", evidence := finder.facts())):
                 break
-            gaps.fill(chosen)
-            added |= {each.key: off_zero(self.prior(each.key).stated + each.detail) for each in chosen}
+            for key in chosen:
+                finder.fill(key, evidence[key])
+                stated = self._priors.stated.setdefault(key, self._fit.inherited(key) or 0.0)
+                added[key] = off_zero(stated + evidence[key]["step"])
         if added:
-            self.free |= added.keys()
-            self.trial = self.trial.with_numbers(added)
-            self._refit()
-
-    def _judge_ratings(self) -> list[Lead]:
-        slopes, written = Slopes(self.trial, self.answers.training, self.prior), self.start.numbers
-        findings = list(rating_findings(slopes, written, self.free))
-        facts = (each.facts | {"fixed": self.limits.of_number(each.key)} for each in findings)
-        self.decisions = list(zip(findings, self.rules.actions("rating", facts), strict=True))
-        leads = []
-        for (key, cells, _, _), action in self.decisions:
-            if action == "amend" or (action == "drop" and key in written):
-                leads.append(Lead(action if key in written else "add", Change(key), cells))
-        return leads
-
-    def tried(self, leads: list[Lead], tally: Tally, near: Trial | None = None) -> Trial:
-        """The knowledge with just these changes, and their numbers fitted on `tally`, to two decimals."""
-        free, near = _fitted(leads), near or self.only(leads, self.trial)
-        trial = (polish if self.sampled else fit)(near, tally, self.prior, free)
-        return trial.with_numbers({key: round(trial.numbers[key], 2) + 0.0 for key in free})
-
-    def only(self, leads: list[Lead], fitted: Trial) -> Trial:
-        """The knowledge with just these changes, at the numbers that they have in a fit."""
-        numbers: dict[Key, float | None] = {key: fitted.numbers[key] for key in _fitted(leads)}
-        numbers |= {lead.change.key: None for lead in leads if lead.action == "drop"}
-        return self.moved([lead.change for lead in leads], numbers, self.answers)
-
-    def sifted(self, leads: list[Lead]) -> tuple[list[Lead], Trial]:
-        """Those that do no harm, and their trial without the held-out people.
-
-        The rest are fitted and judged again, unless the answers are so many that they had to be sampled.
-        """
-        while any(harmful := self._harmful(leads, trained := self.tried(leads, self.answers.training))):
-            leads = [lead for lead, bad in zip(leads, harmful, strict=True) if not bad]
-            if self.sampled:
-                return leads, self.only(leads, trained)
-        return leads, trained
-
-    def _harmful(self, leads: list[Lead], trained: Trial) -> list[bool]:
-        held_out, everybody = self.answers.held_out, self.answers.everybody
-        before, after = self.start.beliefs, trained.beliefs
-        spread = 4 * held_out.answers * (after - before) ** 2 * noise(trained, self.answers.training)
-        rise, fall = (
-            held_out.losses(after) - held_out.losses(before),
-            everybody.losses(before) - everybody.losses(after),
-        )
-        facts = (
-            {"harm": rose / math.sqrt(variance + 1e-12), "helps": fell > 0}
-            for rose, variance, fell in self.where_judged(leads, rise, spread, fall)
-        )
-        return [bool(action) for action in self.rules.actions("result", facts)]
-
-    def where_judged(self, leads: list[Lead], *figures: Floats) -> list[list[float]]:
-        """For each change, the sums of figures over the cells on which it is judged.
-
-        On an exclusive facet it can displace the other values, so those are the whole facet's.
-        """
-        knowledge, answers, table = self.start.knowledge, self.answers, np.column_stack(figures)
-        facets = {name: at for at, name in enumerate(knowledge.facets)}
-        facet = np.array([facets[name] for name, _ in knowledge.values], int)[answers.values]
-        firsts = np.diff(answers.cohorts * len(facets) + facet, prepend=-1) != 0
-        by_facet, run = np.add.reduceat(table, np.flatnonzero(firsts)), np.cumsum(firsts) - 1
-
-        def sums(key: Key, cells: Indices) -> Floats:
-            whole = isinstance(key, RatingKey) and knowledge.facets[key.facet].exclusive
-            return summed(by_facet, run[cells]) if whole else summed(table, cells)
-
-        return [sums(lead.change.key, lead.cells).tolist() for lead in leads]
+            self._free |= added.keys()
+            self._refit(self._fit.roughly(added))

@@ -1,26 +1,26 @@
-"""One run of tuning: its proposals, and the writing of those that the expert accepts."""
+"""One run of tuning: its verdict and proposals, and the writing of those that the expert accepts."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, Unpack
-
-import numpy as np
+from typing import Unpack
 
 from ...api.knowledge_base import LoadOptions
+from ...metrics.comparison import PairedComparison
 from ...tables import TableSource
+from ..estimates import Heard, observe
 from ..feedback import read_feedback
 from ..sources import KnowledgeSource, as_knowledge_base, home_of
-from .answers import summed, tally, verdicts_in
-from .draft import Draft, digest
-from .fitting import FAINT, Slopes
-from .numbers import Key, RatingKey, TriggerKey, path_of
-from .proposals import Heard, Proposal, Shift, Unchanged
-from .record import Batch, Origin, Record, gists, read_record, record_path
-from .search import Lead, Search
-from .trial import Trial
+from .files import KnowledgeFiles, digest
+from .fitting import FAINT, Priors
+from .numbers import RatingKey, TriggerKey, numbers_of, path_of
+from .proposals import BeforeAfter, ProposedChange, UnchangedRating
+from .record import FeedbackBatch, Origin, TuningRecord, gists, read_record, record_path
+from .rewriting import YamlChange
+from .search import ChangeSearch
+from .validation import CrossValidation
+from .vetoes import WORSE_LISTS, Vetoes
 
-CONFIRMED = "confirmed"
-_REASONS = {"keep": CONFIRMED, "wait": "too few answers"}
+_REASONS = {"keep": "confirmed", "wait": "too few answers"}
 _NO_BETTER = "changing it does not lower the error"
 
 
@@ -36,7 +36,7 @@ def tune(
 
 
 class Tuning:
-    """Compares a knowledge base with feedback. `tables` are the keywords of `grundy.load`."""
+    """The result of `tune`. `summary` says whether the knowledge and the `proposals` help."""
 
     def __init__(
         self,
@@ -46,134 +46,158 @@ class Tuning:
         **tables: Unpack[LoadOptions],
     ) -> None:
         self.kb = kb = as_knowledge_base(source, **tables)
-        self.draft = Draft(home_of(source), kb)
-        self.record_path = record_path(self.draft.home)
+        self.files = KnowledgeFiles(home_of(source), kb)
+        self.record_path = record_path(self.files.home)
         self.record = read_record(self.record_path)
         rows = read_feedback(kb, feedback, scale)
-        self.notes, self.rows = rows.notes, len(rows)
-        fingerprints = rows.fingerprints()
+        self.notes, self.rows, self.picks, fingerprints = (
+            rows.notes,
+            len(rows),
+            rows.picks,
+            rows.fingerprints(),
+        )
         self._absent, usable, self.new_rows = self.record.sift(fingerprints)
         self._fingerprints = fingerprints[usable]
-        self.proposals: list[Proposal] = []
-        self.withheld: list[Proposal] = []
-        self.unchanged: list[Unchanged] = []
-        self.error, self.answers, self.held_out = Shift(None, None), 0, 0
+        self.proposals: list[ProposedChange] = []
+        self.withheld: list[ProposedChange] = []
+        self.unchanged: list[UnchangedRating] = []
+        self.error, self.answers, self.held_out = BeforeAfter(None, None), 0, 0
+        #: With the proposals, on held-out people: against no knowledge, and against the knowledge as it is.
+        self.comparisons: dict[str, PairedComparison] = {}
+        self.summary = "This feedback has been counted already." if len(rows) else "There is no feedback yet."
         #: Nothing is new, neither in the feedback nor in the YAML.
         self.settled = not usable.any() or (
-            not self.new_rows and self.record.knowledge == digest(self.draft.texts)
+            not self.new_rows and self.record.knowledge == digest(self.files.texts)
         )
-        if not self.settled:
-            start = Trial(kb.knowledge, tally(kb.knowledge, rows if usable.all() else rows.where(usable)))
-            self._stated = self.record.stated(start.numbers)
-            self._search = Search(start, self._stated, gists(self._absent), self.draft.knowledge)
-            self._propose(self._search)
-
-    def _propose(self, search: Search) -> None:
-        answers, leads = search.answers, search.leads()
-        while True:
-            leads, trained = search.sifted(leads)
-            final = search.tried(leads, answers.everybody, near=trained)
-            proposals = list(self._proposals(leads, trained, final))
-            objections = self.draft.objections([each.change for each in proposals])
-            if not any(objections):
-                break
-            refused = zip(proposals, objections, strict=True)
-            self.withheld += [replace(each, withheld=objection) for each, objection in refused if objection]
-            leads = [lead for lead, objection in zip(leads, objections, strict=True) if not objection]
-        real = [each for each in proposals if each.change.moves or each.change.number != each.was]
-        self.proposals = sorted(real, key=lambda each: each.place)
-        self.error = Shift(*(answers.held_out.error(each.beliefs) for each in (search.start, trained)))
-        self.answers, self.held_out = (
-            int(each.answers.sum()) for each in (answers.everybody, answers.held_out)
+        if self.settled:
+            return
+        rows, written = rows if usable.all() else rows.where(usable), numbers_of(kb.knowledge)
+        self._stated = self.record.stated(written)
+        self._search = ChangeSearch(
+            self.files, observe(kb, rows), Priors(written | self._stated, gists(self._absent))
         )
-        self._note_unchanged(search)
-        self._note_bounds(search)
+        self._vetoes = Vetoes(validation := CrossValidation(self._search, rows))
+        self._vetoes.apply()
+        self._describe(validation)
+        self._conclude(validation)
+        self.notes += self._search.notes()
 
-    def _proposals(self, leads: list[Lead], trained: Trial, final: Trial) -> Iterator[Proposal]:
-        search, knowledge = self._search, self.kb.knowledge
-        start, everybody, held_out = search.start, search.answers.everybody, search.answers.held_out
-        losses = (held_out.losses(each.beliefs) for each in (start, trained))
-        judged = search.where_judged(leads, held_out.answers, *losses)
-        said = np.column_stack([*everybody, *(everybody.answers * each.beliefs for each in (start, final))])
-        for (action, change, cells), (held, *errors) in zip(leads, judged, strict=True):
-            path = path_of(knowledge, change.key)
-            answers, total, squares, *beliefs = summed(said, cells).tolist()
-            yield Proposal(
-                action,
-                change if change.moves else change._replace(number=final.numbers.get(change.key)),
+    def _describe(self, validation: CrossValidation) -> None:
+        knowledge, written, counts = (
+            self.kb.knowledge,
+            self._search.start.numbers,
+            validation.observations.counts,
+        )
+        beliefs = validation.before, validation.tried(validation.proposed).beliefs
+        heard, results = (
+            validation.sums([*counts, *(counts[0] * each for each in beliefs)]),
+            validation.results(),
+        )
+        kept = {subject: (change, "") for subject, change in validation.proposed.changes.items()}
+        for subject, (change, reason) in (kept | self._vetoes.withheld).items():
+            path, (held, error, rise, _, _) = path_of(knowledge, change.key), results[subject].tolist()
+            proposal = ProposedChange(
+                change,
                 knowledge.source.place((*path[:-1], "when") if change.moves else path),
-                start.numbers.get(change.key),
-                Heard(*verdicts_in(answers, total, squares)),
-                search.prior(change.key).answers,
-                Shift(*(each / max(answers, 1) for each in beliefs)),
-                Shift(*(max(each / held, 0.0) if held else None for each in errors)),
+                written.get(change.key),
+                Heard.of(heard[subject][:5]),
+                int(self._search.priors.earlier_of([change.key])[0, 0]),
+                BeforeAfter(*(heard[subject][5:] / max(heard[subject][0], 1)).tolist()),
+                BeforeAfter(*(max(each / held, 0.0) if held else None for each in (error, error + rise))),
+                reason,
             )
-
-    def _note_bounds(self, search: Search) -> None:
-        if search.sampled:
-            self.notes.append(
-                f"changes of triggers and new values were sought among {search.sample.sizes.sum():,} of the "
-                f"{search.answers.sizes.sum():,} people; ratings were judged and fitted on everybody"
-            )
-        if search.passed_over:
-            self.notes.append(
-                f"of {len(search.start.entries):,} triggers, the {search.examined:,} likeliest to be wrong "
-                "were examined for each kind of change; if any is changed, tune again to go on"
-            )
-
-    def _note_unchanged(self, search: Search) -> None:
+            if change.moves or change.number != proposal.was:
+                (self.withheld if reason else self.proposals).append(proposal)
+        self.proposals.sort(key=lambda each: each.place)
         changed = {each.change.key for each in (*self.proposals, *self.withheld)}
-        start, everybody = search.start, search.answers.everybody
-        for (key, cells, _, _), action in search.decisions:
-            if key in start.numbers and key not in changed:
-                reason = search.limits.of_number(key) or _REASONS.get(action, _NO_BETTER)
-                heard, belief = Heard(*everybody.verdicts(cells)), everybody.mean(start.beliefs, cells)
-                self.unchanged.append(Unchanged(key, start.numbers[key], heard, belief, reason))
+        for key, sums in validation.heard.items():
+            if sums[0] and key in written and key not in changed:
+                reason = self._search.limits.of_number(key) or _REASONS.get(
+                    validation.decisions.get(key, "wait"), _NO_BETTER
+                )
+                self.unchanged.append(
+                    UnchangedRating(key, written[key], Heard.of(sums[:5]), float(sums[5] / sums[0]), reason)
+                )
 
-    def write(self, accepted: Sequence[Proposal] | None = None) -> list[Proposal]:
+    def _conclude(self, validation: CrossValidation) -> None:
+        """The verdict is on the lists where there are any, and else on the beliefs."""
+        beliefs, lists = validation.compare_beliefs(), validation.compare_lists()
+        none = validation.compare_lists(with_none=True) or validation.compare_beliefs(with_none=True)
+        self.comparisons = {"with_no_knowledge": none, "with_present_knowledge": lists or beliefs}
+        self.answers, self.held_out = round(validation.observations.answers.sum()), validation.held_answers
+        if self.held_out:
+            self.error = BeforeAfter(beliefs.baseline, beliefs.score)
+        verb = "recommends" if lists else "predicts picks" if self.picks else "predicts opinions"
+        claim, rival = f"{self.kb.name} {verb}", "it does now"
+        if self.proposals:
+            sentences = [
+                none.sentence(f"With these proposals, {claim}"),
+                (lists or beliefs).sentence(f"It {verb}", rival),
+            ]
+        elif worse := self._vetoes.worse_lists:
+            sentences = [
+                none.sentence(claim),
+                worse.sentence(f"Nothing helps: with the changes found, it {verb}", rival),
+            ]
+        else:
+            sentences = [none.sentence(claim), "Nothing helps: no change is borne out by this feedback."]
+        self.summary = "\n".join(sentences)
+
+    def write(self, accepted: Sequence[ProposedChange] | None = None) -> list[ProposedChange]:
         """Write these proposals, or all, and note the feedback as counted. Returns what was written.
 
-        Of a selection, any that breaks a test without the others goes to `withheld`.
+        Of a selection, any that fails a test, `check` or the lists without the others goes to `withheld`.
         """
         if self.settled:
             return []
-        written = list(self.proposals if accepted is None else accepted)
-        objections = list(zip(written, self.draft.objections([each.change for each in written]), strict=True))
-        self.withheld += [replace(each, withheld=objection) for each, objection in objections if objection]
-        written = [each for each, objection in objections if not objection]
-        texts = self.draft.edited([each.change for each in written])
-        # What was passed over is offered again the next time.
-        unfinished = len(written) < len(self.proposals) or (
-            self._search.passed_over and any(isinstance(each.change.key, TriggerKey) for each in written)
+        chosen = {each.change.subject: each for each in (self.proposals if accepted is None else accepted)}
+        while 0 < len(chosen) < len(self.proposals):
+            reasons = self._vetoes.objections([each.change for each in chosen.values()])
+            if not reasons and not self._vetoes.lists_fall(
+                self._vetoes.validation.proposed.changes.keys() - chosen, "expert"
+            ):
+                break
+            for subject, reason in (reasons or dict.fromkeys(chosen, WORSE_LISTS)).items():
+                self.withheld.append(replace(chosen.pop(subject), withheld=reason))
+        for subject, reason in self.files.unwritable([each.change for each in chosen.values()]).items():
+            self.withheld.append(replace(chosen.pop(subject), withheld=reason))
+        changes = [each.change for each in chosen.values()]
+        texts, of_triggers = (
+            self.files.edited(changes),
+            any(isinstance(each.key, TriggerKey) for each in changes),
         )
-        record = self._record(written, "" if unfinished else digest(texts))
-        self.draft.write(texts, self.record_path, record.bridging(self.record).text, record.text)
+        # What was passed over is offered again the next time.
+        unfinished = len(chosen) < len(self.proposals) or (
+            of_triggers and (self._search.passed_over or self._search.sampled)
+        )
+        record = self._record(changes, "" if unfinished else digest(texts))
+        self.files.write(texts, self.record_path, record.bridging(self.record).text, record.text)
         self.settled = True
-        return written
+        return list(chosen.values())
 
-    def _record(self, written: list[Proposal], knowledge: str) -> Record:
-        search = self._search
-        numbers: dict[Key, float | None] = {
-            each.change.key: each.change.number for each in written if not each.change.moves
-        }
-        now = {**search.start.numbers, **numbers}
+    def _record(self, changes: list[YamlChange], knowledge: str) -> TuningRecord:
+        numbers = {each.key: each.number for each in changes if not each.moves}
+        now, stated = (
+            {**self._search.start.numbers, **numbers},
+            self._vetoes.validation.proposed.priors.stated,
+        )
         origins = [
-            Origin(number=key, stated=search.prior(key).stated, written=now.get(key))
+            Origin(number=key, stated=stated[key], written=now.get(key))
             for key in {**self._stated, **numbers}
             if key.stereotype in self.kb.knowledge.stereotypes
         ]
         # Ratings that are dropped or 0 stay faintly, so that the reason for it is remembered.
-        faint = {
-            key: now.get(key) or FAINT
-            for key in (each.number for each in origins)
-            if isinstance(key, RatingKey) and key[1:] in self.kb.knowledge.value_index
-        }
-        trial = search.moved([each.change for each in written], numbers | faint, search.answers)
-        batch = Batch.of(self._fingerprints, Slopes(trial, search.answers.everybody, search.prior))
-        return Record(knowledge=knowledge, origins=origins, batches=[*self._absent, batch])
+        gone = (each.number for each in origins if isinstance(each.number, RatingKey) and not each.written)
+        faint = [YamlChange(key, FAINT) for key in gone if key[1:] in self.kb.knowledge.value_index]
+        batch = FeedbackBatch.of(
+            self._fingerprints, self._search.applied([*changes, *faint]), self._search.observations
+        )
+        return TuningRecord(knowledge=knowledge, origins=origins, batches=[*self._absent, batch])
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self) -> dict[str, object]:
         return {
+            "summary": self.summary,
+            "comparisons": {name: each.to_dict() for name, each in self.comparisons.items()},
             "rows": self.rows,
             "new_rows": self.new_rows,
             "answers": self.answers,
