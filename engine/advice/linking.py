@@ -20,10 +20,17 @@ class LinkedRatings(NamedTuple):
 def linked_ratings(data: Data, catalogue: Catalogue | None, users: Users) -> LinkedRatings | None:
     if (ratings := data.ratings()) is None:
         return None
-    rows, name, matches = ratings.rows, ratings.table.name, {}
+    rows, matches = matched_ids(ratings.rows, catalogue, users, ratings.table.name)
+    return LinkedRatings(replace(ratings, rows=rows), matches)
+
+
+def matched_ids(
+    rows: pl.DataFrame, catalogue: Catalogue | None, users: Users, name: str
+) -> tuple[pl.DataFrame, dict[str, IdMatch]]:
+    """The rows of the table called `name`, with `user` and `item` spelt as in the other tables."""
+    matches = {}
     if catalogue is not None:
         matches["item"] = match_ids(rows["item"], pl.Series(catalogue.ids, dtype=pl.String), name)
     if (match := users.match(rows["user"], name)) is not None:
         matches["user"] = match
-    rows = rows.with_columns(**{kind: match.ids for kind, match in matches.items()})
-    return LinkedRatings(replace(ratings, rows=rows), matches)
+    return rows.with_columns(**{kind: match.ids for kind, match in matches.items()}), matches

@@ -33,13 +33,10 @@ class EstimateSettings:
     min_shift: float = 0.03
     #: Evaluations of the loss in one fit. Most fits end far sooner.
     max_steps: int = 80
-    #: Stereotypes × cohorts for which a fit takes a few seconds. Beyond that it uses a sample,
-    max_pairs: int = 10_000_000
+    #: Ratings that count, summed over all beliefs, for which a fit takes seconds. Past that it uses a sample,
+    max_entries: int = 10_000_000
     #: of at least so many cohorts, which leaves a stereotype of 1% its 50 answers.
     min_sample: int = 5_000
-
-    def sample_size(self, stereotypes: int) -> int:
-        return max(self.max_pairs // max(stereotypes, 1), self.min_sample)
 
 
 @dataclass(frozen=True)
@@ -172,10 +169,10 @@ def estimate_ratings(
 ) -> list[RatingEstimate]:
     """An estimate for each rating that counts for somebody who gave feedback on its value."""
     settings, compiled = settings or EstimateSettings(), kb.compiled
-    everybody, most = np.ones(len(feedback.people), bool), settings.sample_size(len(compiled.stereotypes))
-    observations = observe(kb, feedback).only(everybody, most)
-    if not len(observations.cells):
-        return []
+    everybody, observations = np.ones(len(feedback.people), bool), observe(kb, feedback)
+    pilot = BeliefModel(compiled, observations.cells.head(settings.min_sample))
+    most = settings.min_sample * max(settings.max_entries / max(pilot.credit.nnz, 1), 1)
+    observations = observations.only(everybody, int(most))
     model = BeliefModel(compiled, observations.cells)
     written, weights = model.written, model.expert_weights(settings.expert_answers)
     bounds = -np.ones(len(written)), np.ones(len(written))

@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from ..advice.linking import matched_ids
 from ..api.knowledge_base import KnowledgeBase
 from ..errors import InputError
 from ..frames.knowledge import Knowledge
@@ -21,7 +22,7 @@ from ..tables.scale import DeclaredScale, Scale
 from ..text import counted, fold, listing, quote, suggest
 from .collecting import VERDICTS
 from .occasions import find_occasions
-from .verdicts import ItemValues, VerdictMatrix, coded_verdicts, rows_of
+from .verdicts import ItemValuePairs, VerdictMatrix, coded_verdicts, rows_of
 
 _SPELLINGS = VERDICTS | {"likes": 1, "liked": 1, "dislikes": -1, "disliked": -1, "yes": 1, "no": -1}
 _SPELLINGS |= {"1": 1, "+1": 1, "1.0": 1, "0": 0, "0.0": 0, "-1": -1, "−1": -1, "-1.0": -1}
@@ -39,7 +40,7 @@ class Feedback:
     """
 
     people: People
-    items: ItemValues
+    items: ItemValuePairs
     users: NDArray[np.int32]
     subjects: NDArray[np.int32]
     ratings: NDArray[np.float64]
@@ -132,6 +133,7 @@ def read_feedback(kb: KnowledgeBase, source: TableSource, span: DeclaredScale = 
         said = Ratings(rows, table.take(rows["row"]), _IN_WORDS, {}, tuple(table.frame.columns))
     else:
         said = _ratings(table, kb, span)
+    said = replace(said, rows=matched_ids(said.rows, kb.catalogue, kb.users, table.name)[0])
     people, users, notes = find_occasions(kb, said.table, said.rows["user"], said.others)
     notes += _strays(table, said.rows["user"].filter(users < 0), len(users), "user", "the users table")
     said, displays = replace(said, rows=said.rows.with_columns(user=users)), _displays(said, kb.knowledge)
@@ -222,10 +224,10 @@ def _values(table: Table, knowledge: Knowledge) -> pl.Series:
     return pairs.join(distinct, on=["facet", "value"], how="left", maintain_order="left")["number"]
 
 
-def _items(kb: KnowledgeBase, rated: pl.Series, name: str) -> ItemValues:
+def _items(kb: KnowledgeBase, rated: pl.Series, name: str) -> ItemValuePairs:
     """Without a catalogue, an item stands for the facet value of its name."""
     if kb.catalogue is not None:
-        return ItemValues.of(kb.catalogue)
+        return ItemValuePairs.of(kb.catalogue)
     knowledge = kb.knowledge
     named = [
         (item, knowledge.value_index[facet.name, value])
@@ -239,15 +241,15 @@ def _items(kb: KnowledgeBase, rated: pl.Series, name: str) -> ItemValues:
         )
     ids = {item: row for row, item in enumerate(dict(named))}
     rows, values = np.array([(ids[item], value) for item, value in named], np.int64).reshape(-1, 2).T
-    return ItemValues(list(ids), rows, values, len(knowledge.values))
+    return ItemValuePairs(list(ids), rows, values, len(knowledge.values))
 
 
-def _with_values(items: ItemValues, knowledge: Knowledge) -> ItemValues:
+def _with_values(items: ItemValuePairs, knowledge: Knowledge) -> ItemValuePairs:
     """Each value follows the items as a subject that has only itself."""
     own = np.arange(items.count)
     names = [f"\0{fold(facet)}\0{fold(value)}" for facet, value in knowledge.values]
     rows = np.concatenate([items.rows, len(items.ids) + own])
-    return ItemValues([*items.ids, *names], rows, np.concatenate([items.values, own]), items.count)
+    return ItemValuePairs([*items.ids, *names], rows, np.concatenate([items.values, own]), items.count)
 
 
 def _ratings(table: Table, kb: KnowledgeBase, span: DeclaredScale) -> Ratings:

@@ -25,7 +25,7 @@ Codes = NDArray[np.integer[Any]]
 _ONE_ITEM = 2**32
 
 
-class ItemValues(NamedTuple):
+class ItemValuePairs(NamedTuple):
     """Item `ids[rows[k]]` has value `values[k]`, one of `count`. No pair occurs twice."""
 
     ids: Sequence[str] | pl.Series
@@ -34,7 +34,7 @@ class ItemValues(NamedTuple):
     count: int  # type: ignore[assignment]
 
     @classmethod
-    def of(cls, catalogue: Catalogue) -> "ItemValues":
+    def of(cls, catalogue: Catalogue) -> "ItemValuePairs":
         """Values are numbered as in `knowledge.values`."""
         return cls(catalogue.ids, catalogue.rows, catalogue.values, len(catalogue.knowledge.values))
 
@@ -86,7 +86,7 @@ def rows_of(ids: pl.Series, known: Sequence[str] | pl.Series) -> NDArray[np.int3
 
 
 def coded_verdicts(
-    users: Codes, rows: Codes, ratings: NDArray[Any], scale: Scale, user_count: int, items: ItemValues
+    users: Codes, rows: Codes, ratings: NDArray[Any], scale: Scale, user_count: int, items: ItemValuePairs
 ) -> VerdictMatrix:
     """User `users[k]` gave `ratings[k]` to the item in row `rows[k]`. Codes of −1 are left out."""
     one_sided = scale.dislike is None
@@ -108,7 +108,9 @@ def coded_verdicts(
     return VerdictMatrix(owners, values, verdicts.astype(np.int8), (user_count, items.count), one_sided)
 
 
-def _sums(users: Codes, rows: Codes, opinions: NDArray[np.int8], user_count: int, items: ItemValues) -> Any:
+def _sums(
+    users: Codes, rows: Codes, opinions: NDArray[np.int8], user_count: int, items: ItemValuePairs
+) -> Any:
     # Built by hand, as SciPy's own conversion sorts each user's items, which the product does not need.
     order = slice(None) if (users[1:] >= users[:-1]).all() else pl.Series(users).arg_sort().to_numpy()
     starts = np.searchsorted(users[order], np.arange(user_count + 1, dtype=users.dtype)).astype(np.int32)

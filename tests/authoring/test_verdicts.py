@@ -1,11 +1,11 @@
 import numpy as np
 import polars as pl
 
-from grundy.authoring.verdicts import ItemValues, coded_verdicts, rows_of
+from grundy.authoring.verdicts import ItemValuePairs, coded_verdicts, rows_of
 from grundy.tables.scale import rating_scale
 
 # Items a, b and c have value 0; c and d have value 1.
-ITEMS = ItemValues(["a", "b", "c", "d"], np.array([0, 1, 2, 2, 3]), np.array([0, 0, 0, 1, 1]), 2)
+ITEMS = ItemValuePairs(["a", "b", "c", "d"], np.array([0, 1, 2, 2, 3]), np.array([0, 0, 0, 1, 1]), 2)
 NAN = np.nan
 
 
@@ -30,7 +30,7 @@ def test_the_verdict_is_the_one_nearest_to_the_mean_opinion():
 
 def test_without_a_catalogue_each_rating_is_a_verdict():
     table = ratings(("al", "a", 5), ("al", "b", 3), ("bo", "b", 1))
-    verdicts = rated_verdicts(table, ["al", "bo"], ItemValues(["a", "b"], np.arange(2), np.arange(2), 2))
+    verdicts = rated_verdicts(table, ["al", "bo"], ItemValuePairs(["a", "b"], np.arange(2), np.arange(2), 2))
     np.testing.assert_equal(verdicts.dense(), [[1, 0], [NAN, -1]])
 
 

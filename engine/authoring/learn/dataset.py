@@ -21,7 +21,7 @@ from ...numeric.arrays import Floats, Ints, Mask
 from ...tables import Table
 from ...tables.ids import match_ids
 from ...text import counted, fold_name, listing, quote
-from ..verdicts import ItemValues, coded_verdicts, rows_of
+from ..verdicts import ItemValuePairs, coded_verdicts, rows_of
 from ..writing import yaml_text
 from .attributes import AttributeColumns, read_attributes
 from .behaviour import Behaviour, observe
@@ -237,13 +237,13 @@ def _facets(
 
 def _values(
     facets: FacetColumns, catalogue: Catalogue | None, items: pl.Series
-) -> tuple[Sequence[tuple[str, str]], ItemValues]:
+) -> tuple[Sequence[tuple[str, str]], ItemValuePairs]:
     if catalogue:
-        return catalogue.knowledge.values, ItemValues.of(catalogue)
+        return catalogue.knowledge.values, ItemValuePairs.of(catalogue)
     values = facets.rated["item"]["values"]
     assert isinstance(values, list)
     rows = rows_of(pl.Series(values, dtype=pl.String), items)
-    return [("item", value) for value in values], ItemValues(items, rows, np.arange(len(rows)), len(rows))
+    return [("item", value) for value in values], ItemValuePairs(items, rows, np.arange(len(rows)), len(rows))
 
 
 def _unmatched(rows: Ints, which: str) -> list[str]:

@@ -1,5 +1,6 @@
 """From some people's feedback to changes: evidence is gathered stage by stage, and the rules decide."""
 
+import math
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -34,12 +35,17 @@ class ChangeSet:
         )
 
     def with_numbers_of(self, fit: KnowledgeFit) -> "ChangeSet":
-        """To two decimals."""
-        fitted = (each for each in self if each.number is not None)
-        changes = {
-            each.subject: YamlChange(each.key, round(fit.numbers[each.key], 2) + 0.0) for each in fitted
-        }
-        return replace(self, changes=self.changes | changes)
+        fitted = (YamlChange(each.key, self._rounded(fit, each.key)) for each in self if each.number is not None)
+        return replace(self, changes=self.changes | {each.subject: each for each in fitted})
+
+    def _rounded(self, fit: KnowledgeFit, key: Key) -> float:
+        """To two decimals. A chance tie for the top of an exclusive facet would change who conflicts."""
+        number, stated = round(fit.numbers[key], 2), self.priors.stated
+        if isinstance(key, RatingKey) and fit.knowledge.facets[key.facet].exclusive and number != stated[key]:
+            fellows = (key._replace(value=each) for each in fit.knowledge.facets[key.facet].values)
+            if number > 0 and number in map(stated.get, fellows):
+                number = round(number + math.copysign(0.01, stated[key] - number), 2)
+        return number + 0.0
 
     def close_to(self, estimates: "ChangeSet") -> "ChangeSet":
         """With those of the `estimates` that hardly differ, since they are what `audit` shows."""
@@ -60,7 +66,9 @@ class ChangeSearch:
         self.start = KnowledgeFit(files.kb.knowledge, observations.cells)
         self.limits = TuningLimits(self.start.knowledge, self.start.lineage)
         stereotypes, cohorts = max(len(self.start.lineage), 1), len(observations.cells.people)
-        self.sample_size = min(SETTINGS.sample_size(stereotypes), SETTINGS.max_sample, cohorts)
+        self.sample_size = min(
+            max(SETTINGS.max_pairs // stereotypes, SETTINGS.min_sample), SETTINGS.max_sample, cohorts
+        )
         self.sampled = self.sample_size < cohorts
         self.rounds = 1 if self.sampled else SETTINGS.rounds
         self._steps = SETTINGS.sample_steps if self.sampled else SETTINGS.max_steps
@@ -82,7 +90,7 @@ class ChangeSearch:
         fit, observations = self._fit, self._sample
         if self.sampled:
             observations = self.observations.only(people)
-            fit = self._fitted(fit.exactly().on(observations.cells), observations, self._priors, self._free)
+            fit = self._polished(fit.exactly().on(observations.cells), observations, self._priors, self._free)
         facts = rating_facts(fit, observations, self._priors, written)
         for key, each in facts.items():
             each["fixed"] = self.limits.of_number(key)
@@ -114,25 +122,30 @@ class ChangeSearch:
         free = {each.key for each in found if each.number is not None}
         fit = self.applied(each._replace(number=FAINT) if each.number == 0 else each for each in found)
         for people in groups:
-            fit = self._fitted(fit, self.observations.only(people), found.priors, free) if free else fit
+            fit = self._polished(fit, self.observations.only(people), found.priors, free) if free else fit
             yield found.with_numbers_of(fit)
 
-    def _fitted(self, fit: KnowledgeFit, rows: Observations, priors: Priors, free: set[Key]) -> KnowledgeFit:
-        """A changed sign can start or end a conflict, so the fit is repeated until the same ratings count."""
-        if self.sampled and rows.cells is self.observations.cells:
+    def _polished(
+        self, fit: KnowledgeFit, rows: Observations, priors: Priors, free: set[Key]
+    ) -> KnowledgeFit:
+        if self.sampled:
             ratings = {key for key in free if isinstance(key, RatingKey)}
             return fit.step(rows, priors, ratings, SETTINGS.polishing_steps)
-        if self.sampled:
-            return fit.exactly().step(rows, priors, free, self._steps)
-        fit = fit.exactly()
-        for _ in range(self.rounds):
-            model, fit = fit.model, fit.step(rows, priors, free, self._steps).exactly()
-            if fit.model is model:
-                break
-        return fit
+        return fit.step(rows, priors, free, self._steps)
 
     def _refit(self, fit: KnowledgeFit) -> None:
-        self._fit = self._fitted(fit, self._sample, self._priors, self._free)
+        """A changed sign can start or end a conflict, so the fit is repeated while that lowers the loss."""
+        fit, least = fit.exactly(), math.inf
+        if self.sampled:
+            self._fit = fit.step(self._sample, self._priors, self._free, self._steps)
+            return
+        for _ in range(self.rounds):
+            model, fit = fit.model, fit.step(self._sample, self._priors, self._free, self._steps).exactly()
+            if (loss := self._sample.residuals(fit.beliefs)[0]) >= least:
+                break
+            self._fit, least = fit, loss
+            if fit.model is model:
+                break
 
     def _decide_triggers(self, kind: str, evidence: dict[Key, Facts]) -> dict[Key, str]:
         """One for each stereotype. The record has no evidence on triggers, so it must be far outweighed."""

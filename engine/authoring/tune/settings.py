@@ -27,7 +27,9 @@ class TuningSettings(EstimateSettings):
     addition_rounds: int = 12
     #: Thresholds or members tried for one test: finer than an expert would write them.
     max_candidates: int = 128
-    #: Cohorts on which those are tried, to keep the table of both to 50 MB.
+    #: Stereotypes × cohorts in which triggers and new values are sought in seconds. Past that, a sample,
+    max_pairs: int = 10_000_000
+    #: and always past so many cohorts, to keep the table of cohorts by candidates to 50 MB.
     max_sample: int = 50_000
     #: Stereotypes × cohorts × triggers examined for a move, each by inferring everybody again: seconds,
     max_examined_pairs: int = 20_000_000
