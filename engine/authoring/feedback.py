@@ -136,7 +136,7 @@ def read_feedback(kb: KnowledgeBase, source: TableSource, span: DeclaredScale = 
     said = replace(said, rows=matched_ids(said.rows, kb.catalogue, kb.users, table.name)[0])
     people, users, notes = find_occasions(kb, said.table, said.rows["user"], said.others)
     notes += _strays(table, said.rows["user"].filter(users < 0), len(users), "user", "the users table")
-    said, displays = replace(said, rows=said.rows.with_columns(user=users)), _displays(said, kb.knowledge)
+    said, displays = replace(said, rows=said.rows.with_columns(user=users)), _displays(said, kb)
     rows = said.rows if in_words or displays is not None else said.latest()
     items = _items(kb, rows["item"].drop_nulls(), table.name)
     users, subjects = rows["user"].to_numpy(), rows_of(rows["item"], items.ids)
@@ -154,12 +154,13 @@ def read_feedback(kb: KnowledgeBase, source: TableSource, span: DeclaredScale = 
     return feedback if kept.all() else feedback.where(kept)
 
 
-def _displays(said: Ratings, knowledge: Knowledge) -> pl.DataFrame | None:
+def _displays(said: Ratings, kb: KnowledgeBase) -> pl.DataFrame | None:
     """None unless the log says what was shown: by an event of weight 0, or by positions with 0 or 1."""
     table, rows = said.table, said.rows
     position, answer = table.find("position"), table.find("answer", "answer id")
     if "event" in said.columns:
-        idle = {fold(kind) for kind, weight in (knowledge.feedback or _USUAL_EVENTS).items() if not weight}
+        weights = kb.data.meaning()["feedback"] or _USUAL_EVENTS
+        idle = {fold(kind) for kind, weight in weights.items() if not weight}
         if idle.isdisjoint(map(fold, table.texts(said.columns["event"]).drop_nulls().unique())):
             return None
     elif not (position and "rating" in said.columns and set(rows["rating"].unique()) == {0, 1}):

@@ -76,7 +76,7 @@ class TuningLimits:
         conditions = [
             trigger.when for each in self.knowledge.stereotypes.values() for trigger in each.triggers
         ]
-        conditions += self.knowledge.item_conditions
+        conditions += [each.condition for each in self.knowledge.item_conditions]
         return Counter(self._list_of(part) for whole in conditions for part in whole.walk())
 
     def _shared(self, path: Path) -> str:

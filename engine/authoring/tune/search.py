@@ -35,7 +35,9 @@ class ChangeSet:
         )
 
     def with_numbers_of(self, fit: KnowledgeFit) -> "ChangeSet":
-        fitted = (YamlChange(each.key, self._rounded(fit, each.key)) for each in self if each.number is not None)
+        fitted = (
+            YamlChange(each.key, self._rounded(fit, each.key)) for each in self if each.number is not None
+        )
         return replace(self, changes=self.changes | {each.subject: each for each in fitted})
 
     def _rounded(self, fit: KnowledgeFit, key: Key) -> float:
