@@ -75,9 +75,10 @@ def test_content_is_rocchio_on_tf_idf(dense):
 
 
 def test_popularity(dense):
-    likes, ratings, *_, facets = dense.terms("popular", items=slice(0, 63))
+    likes, ratings, *_, facets, damped = dense.terms("popular", items=slice(0, 63))
     close(likes, dense.likes.mean(0))
     close(ratings, dense.known.mean(0) * dense.rate)
+    close(damped, dense.known.mean(0) * (dense.likes.sum(0) + 50 * dense.rate) / (dense.known.sum(0) + 50))
     mean = likes[:60].mean()
     for item in (0, 61):
         kept = np.arange(63) != item

@@ -9,16 +9,19 @@ from ...text import counted
 from ..queries import Queries
 from .base import ItemReasons, KnowledgeSource, ScoreTerm
 
+DAMPING = 50  # ratings at the overall rate of likes: it takes about so many to tell an item's own rate
+
 
 class PopularSource(KnowledgeSource):
     """Under goal: picked, the terms are
 
     likes      the share of people who like the item
-    ratings    the share who rated it, times the overall rate of likes: steadier where ratings are few
+    ratings    the share who rated it, times the overall rate of likes
+    damped     the same times its own rate, damped: near `ratings` where those are few, and else `likes`
     dislikes   minus the share who dislike it
     facets     what the other items' facet values foretell of `likes`, by ridge regression
 
-    As an item's rate of likes falls from half of the overall rate to 0, `ratings` fades and `dislikes`
+    As an item's rate of likes falls from half of the overall rate to 0, those two fade and `dislikes`
     sets in, so what nearly everybody disliked sinks below what nobody rated.
 
     Under goal: liked, `likes` is how far the item's damped rate of likes lies above the overall rate,
@@ -27,11 +30,12 @@ class PopularSource(KnowledgeSource):
 
     name = "popular"
     terms = (
-        ScoreTerm("likes", picked=0.3, liked=0.3, plain=1, least=0.02),
-        ScoreTerm("ratings", picked=0.6, liked=0.05),
+        ScoreTerm("likes", picked=0.15, liked=0.3, plain=1, least=0.02),
+        ScoreTerm("ratings", picked=0.05, liked=0.05),
         ScoreTerm("dislikes", picked=0.5, least=0.5),
         ScoreTerm("grades", liked=1),
         ScoreTerm("facets", liked=0.5, unrated=0.7),
+        ScoreTerm("damped likes", picked=0.7),
     )
 
     def fit(self) -> None:
@@ -40,13 +44,15 @@ class PopularSource(KnowledgeSource):
         rated = training.rating_counts / occasions
         self.dislikes = training.tally(training.scale.opinions(training.occasions.values) < 0)
         sound = np.minimum(2 * training.like_rates / max(rate, 1e-9), 1)
+        damped = (training.like_counts + DAMPING * rate) / (training.rating_counts + DAMPING)
         if training.goal == "liked":
             likes, ratings = training.like_rates - rate, np.sqrt(rated) * sound
         else:
             likes, ratings = training.like_counts / occasions, rated * rate * sound
         dislikes = (sound - 1) * self.dislikes / occasions
         self.vectors = np.array(
-            [likes, ratings, dislikes, training.item_biases, self._by_facets(likes)], np.float32
+            [likes, ratings, dislikes, training.item_biases, self._by_facets(likes), rated * damped * sound],
+            np.float32,
         )
 
     def _by_facets(self, amounts: Floats) -> Floats:
