@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import Any
 
+from ..inference.experta_run import Run
 from ..inference.explanations import Explanation, figure, why_banned
 from ..inference.facts import Counts
-from ..inference.live import Run
 from ..recommendation import Reason, in_words
 from ..text import counted, listing
 from .holdout import INTERVIEW

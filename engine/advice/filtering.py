@@ -12,7 +12,17 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..frames.conditions import FALSE, TRUE, Case, Condition, Not, Term, attributes_in, fitted_in, terms_in
+from ..frames.conditions import (
+    FALSE,
+    TRUE,
+    Case,
+    Condition,
+    Not,
+    RelationTerm,
+    attributes_in,
+    fitted_in,
+    terms_in,
+)
 from ..frames.dates import today
 from ..frames.knowledge import Knowledge
 from ..frames.lookalikes import LookalikeIndex
@@ -117,7 +127,7 @@ class CandidateFilter:
             outcomes = {TRUE: Compliance.MET, FALSE: Compliance.FAILED}
             return np.full(self.size, outcomes.get(case.truth(condition), Compliance.UNANSWERED), np.int8)
         found = self.requirements.outcomes(case, condition)
-        columns: dict[Term, ItemColumn] = {}
+        columns: dict[RelationTerm, ItemColumn] = {}
         for term, value, alike in self.lookalikes(case, condition):
             column = columns.get(term, self.requirements.columns[term])
             sets = [each if alike.isdisjoint(each) else each | {value} for each in column.members]
@@ -127,7 +137,9 @@ class CandidateFilter:
             found[doubtful & (found != Compliance.FAILED)] = Compliance.UNREADABLE
         return found
 
-    def lookalikes(self, case: Case, condition: Condition) -> Iterator[tuple[Term, str, frozenset[str]]]:
+    def lookalikes(
+        self, case: Case, condition: Condition
+    ) -> Iterator[tuple[RelationTerm, str, frozenset[str]]]:
         """A column, a value with which the condition compares it, and the column's look-alikes of that."""
         if self.requirements is None or id(condition) not in self._negative:
             return
@@ -137,11 +149,11 @@ class CandidateFilter:
             found = ((value, self._lookalikes(term, value, value in answers)) for value in sorted(values))
             yield from ((term, value, alike) for value, alike in found if alike)
 
-    def _find_lookalikes(self, term: Term, value: str, is_answer: bool) -> frozenset[str]:
+    def _find_lookalikes(self, term: RelationTerm, value: str, is_answer: bool) -> frozenset[str]:
         index = self._index(term)
         return frozenset(index.find_for_answer(value) if is_answer else index.find(value))
 
-    def _lookalike_index(self, term: Term) -> LookalikeIndex:
+    def _lookalike_index(self, term: RelationTerm) -> LookalikeIndex:
         assert self.requirements
         catalogue = self.requirements.catalogue
         cells = () if catalogue.is_identifier(term.value) else self.requirements.columns[term].members

@@ -17,7 +17,7 @@ from ..frames.conditions import (
     IsKnown,
     Logic,
     Relation,
-    Term,
+    RelationTerm,
     attributes_in,
     resolved,
     terms_in,
@@ -33,7 +33,7 @@ from .variety import Quotas
 EARTH_KM = 6371.0088
 Mask = NDArray[np.bool_]
 Numbers = NDArray[np.float64] | float  # by item, or one for all; NaN is unknown
-Columns = Mapping[Term, ItemColumn]
+Columns = Mapping[RelationTerm, ItemColumn]
 
 
 class Compliance(IntEnum):
@@ -82,7 +82,7 @@ class Requirements:
     def __init__(self, catalogue: Catalogue) -> None:
         self.catalogue, self.knowledge = catalogue, catalogue.knowledge
         self.conditions = [requirement.condition for requirement in self.knowledge.requirements]
-        self.columns: dict[Term, ItemColumn] = {}
+        self.columns: dict[RelationTerm, ItemColumn] = {}
         relations = [
             (part, each) for each in self.knowledge.item_conditions for part in _relations(each.condition)
         ]
@@ -167,7 +167,7 @@ class Requirements:
             true[at], false[at] = _decide(operator, (left, ones[at]), (right, others[at]))
         return true.take(which), false.take(which)
 
-    def _sets(self, case: Case, relation: Relation, term: Term, columns: Columns) -> DistinctSets:
+    def _sets(self, case: Case, relation: Relation, term: RelationTerm, columns: Columns) -> DistinctSets:
         if term.origin != "item":
             found = self._members(case, relation, term)
             return DistinctSets([found or frozenset()], np.array([found is None]))
@@ -175,7 +175,7 @@ class Requirements:
             return self._distinct[term]
         return DistinctSets.of(columns[term], term.sort == "text")
 
-    def _members(self, case: Case, relation: Relation, term: Term) -> Members | None:
+    def _members(self, case: Case, relation: Relation, term: RelationTerm) -> Members | None:
         """A constant or an answer, spelt as the facet with which it is compared spells it."""
         value = term.value if term.origin == "constant" else case.attributes.get(term.value)
         if value is None:
@@ -186,7 +186,7 @@ class Requirements:
                 words = [self.knowledge.facets[name].find(word) or word for word in words]
         return frozenset(map(comparable, words))
 
-    def comparisons(self, case: Case, condition: Condition) -> Iterator[tuple[Term, Members]]:
+    def comparisons(self, case: Case, condition: Condition) -> Iterator[tuple[RelationTerm, Members]]:
         """Each column of text or sets, with the known constants or answers that its values must match."""
         for relation in _relations(condition):
             if relation.op != "known" and OPERATORS[relation.op].holds is not contains:
@@ -222,7 +222,7 @@ class Requirements:
                 told.pop(f"its {part.value}" if part.origin == "item" else part.value, None)
         return listing(f"{label} is {value}" for label, value in told.items())
 
-    def _shown(self, case: Case, term: Term, row: int) -> str:
+    def _shown(self, case: Case, term: RelationTerm, row: int) -> str:
         if term.origin == "km":
             distance = np.broadcast_to(_numbers(case, term, self.columns), len(self.catalogue))[row]
             return "unknown" if np.isnan(distance) else show_value(round(float(distance), 1))
@@ -283,7 +283,7 @@ def _number(value: Value | Today | None, case: Case) -> float:
     return np.nan if plain is None else day_number(plain) if isinstance(plain, str) else float(plain)
 
 
-def _numbers(case: Case, term: Term, columns: Columns) -> Numbers:
+def _numbers(case: Case, term: RelationTerm, columns: Columns) -> Numbers:
     if term.origin == "item":
         return columns[term].numbers
     if term.origin == "km":
@@ -295,7 +295,7 @@ def _relations(condition: Condition) -> Iterator[Relation]:
     return (part for part in condition.walk() if isinstance(part, Relation))
 
 
-def _same_column(one: Term, other: Term) -> bool:
+def _same_column(one: RelationTerm, other: RelationTerm) -> bool:
     return fold_name(one.value) == fold_name(other.value)
 
 

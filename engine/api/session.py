@@ -12,8 +12,8 @@ from ..frames.dates import today
 from ..frames.profile import History, Profile, as_pairs
 from ..frames.scalars import is_unknown
 from ..inference import explanations
+from ..inference.experta_run import Run, pooled_run
 from ..inference.explanations import Explanation
-from ..inference.live import Run, pooled_run
 from ..inference.model import Model
 from ..inference.questions import Question, attribute_questions, tie_questions
 from ..inference.run import BaseRun

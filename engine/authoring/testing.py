@@ -12,9 +12,9 @@ from ..frames.expectations import ExpectedResult, Test, read_tests
 from ..frames.knowledge import Knowledge
 from ..frames.nodes import Path
 from ..frames.profile import Profile
+from ..inference.experta_run import Run
 from ..inference.explanations import Explanation, why_stereotype, why_value
 from ..inference.facts import Counts, Rated, Verdict
-from ..inference.live import Run
 from ..inference.model import Model
 from ..inference.steps import Rules
 from ..text import quote, suggest

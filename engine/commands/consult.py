@@ -64,8 +64,6 @@ def command(
     At any question, type why, skip, back, done or help.
     """
     from ..api.knowledge_base import load
-    from ..authoring.saved_profiles import ProfileSaver
-    from ..authoring.saved_tests import file_for_test, save_test
     from ..consultation.wording import Wording
     from .display import show_report
 
@@ -77,14 +75,20 @@ def command(
     check_output(save, force, resumed)
     base = load(kb, **tables)
     if test_name is not None:
+        from ..authoring.saved_tests import file_for_test, save_test
+
         file_for_test(base.knowledge, test_name)  # so that a refusal comes before the first question
     inputs.mention_catalogue(base)
     if top and not base.has_items and "items" in base.knowledge.data:
         wanted = base.knowledge.data["items"].file
         say(f"note: nothing is offered without {wanted}; name its folder with --data")
     session = base.session(given := person.profile(base))
-    saver = ProfileSaver(save, base.reader, given, resumed is not None) if save else None
-    if base.has_items:
+    saver = None
+    if save:
+        from ..authoring.saved_profiles import ProfileSaver
+
+        saver = ProfileSaver(save, base.reader, given, resumed is not None)
+    if base.has_items and (session.person.history or session.person.user):
         inputs.mention_unknown(session.offers.unknown_items, [session.offers.unknown_user])
 
     def keep() -> None:

@@ -13,7 +13,7 @@ from .wording import Wording
 USUAL_INTERVIEW = 5  # items, where there are ratings to learn from the answers
 
 
-class Progress(NamedTuple):
+class DialogueProgress(NamedTuple):
     done: int  # answered or skipped
     left: int  # open now, with the present one. An answer can settle several, or bring up a tie
 
@@ -72,14 +72,14 @@ class Dialogue:
         return self.worded(question) if question else None
 
     @property
-    def progress(self) -> Progress:
+    def progress(self) -> DialogueProgress:
         session, items_left = self.session, self._items_left()
         attributes = session.kb.knowledge.attributes
         told = {name for name in session.profile if name in attributes and attributes[name].default is None}
         passed = {key for key in told | session.skipped if not key.startswith(ABOUT_ITEM)}
         done = sum(not (key in attributes and attributes[key].context) for key in passed)
         judged = self.interview - items_left if session.kb.has_items else 0
-        return Progress(done + judged, sum(1 for _ in self._open()) + items_left)
+        return DialogueProgress(done + judged, sum(1 for _ in self._open()) + items_left)
 
     def answer(self, question: Question, reply: Any) -> None:
         """A value or its label, or None to skip. Raises InputError, and then nothing has changed."""

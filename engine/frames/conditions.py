@@ -71,14 +71,14 @@ class Atom(Condition):
 
 
 @dataclass(frozen=True)
-class Term:
+class RelationTerm:
     """One side of a relation: an item's column, an attribute, a constant, or km(…) of four terms."""
 
     origin: Literal["item", "person", "constant", "km"]
     value: Any
     sort: Sort
 
-    def walk(self) -> Iterator["Term"]:
+    def walk(self) -> Iterator["RelationTerm"]:
         yield self
         if self.origin == "km":
             yield from self.value
@@ -89,7 +89,7 @@ class Relation(Condition):
     """A test that only `require` may make: an operator between two terms, or "known" of one."""
 
     op: str
-    terms: tuple[Term, ...]
+    terms: tuple[RelationTerm, ...]
 
 
 @dataclass(frozen=True)
@@ -234,7 +234,7 @@ def fitted_in(condition: Condition) -> set[str]:
     return {part.stereotype for part in condition.walk() if isinstance(part, Fits)}
 
 
-def terms_in(condition: Condition) -> Iterator[Term]:
+def terms_in(condition: Condition) -> Iterator[RelationTerm]:
     for part in condition.walk():
         if isinstance(part, Relation):
             for term in part.terms:

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from ..text import fold, near_miss, quote, suggest
-from .conditions import Always, Atom, Condition, Fits, IsKnown, Not, Reference, Relation, Term
+from .attribute_types import TextAttribute
+from .conditions import Always, Atom, Condition, Fits, IsKnown, Not, Reference, Relation, RelationTerm
 from .dates import ISO_DATE, Today, read_date
 from .operators import OPERATORS, Sort, Value
 from .scalars import Names, read_boolean, read_number, read_word
@@ -218,6 +219,8 @@ class Scope:
             return self._literal(operand, attribute.sort)
         if attribute.open:
             value = attribute.find(operand.word) or str(self._literal(operand, "text", str.strip))
+            if not isinstance(attribute, TextAttribute):  # a type with a spelling of its own
+                value = str(self._literal(operand, "text", lambda word: str(attribute.parse(word))))
             self.mentioned[attribute.name].add(value)
             return fold(value)
         if (found := attribute.find(operand.word)) is None:
@@ -281,11 +284,11 @@ class Scope:
             return "date"
         return "number" if operand.kind in ("number", "call") else None
 
-    def _term(self, operand: Operand, sort: Sort, members: Sort = "text") -> Term:
+    def _term(self, operand: Operand, sort: Sort, members: Sort = "text") -> RelationTerm:
         if operand.kind == "field":
             if not self.items:
                 raise operand.fault("a trigger cannot look at items", "conditions on items go under require:")
-            return Term("item", operand.word, sort)
+            return RelationTerm("item", operand.word, sort)
         if operand.kind == "call":
             if (
                 operand.word != "km"
@@ -295,17 +298,17 @@ class Scope:
             ):
                 mend = "write km(latitude, longitude, latitude, longitude) < 50"
                 raise operand.fault("only the distance between two places can be compared", mend)
-            return Term("km", tuple(self._term(part, "number") for part in operand.parts), sort)
+            return RelationTerm("km", tuple(self._term(part, "number") for part in operand.parts), sort)
         if attribute := self._attribute(operand):
             if attribute.sort != sort:
                 raise operand.fault(
                     f"{attribute.name} is declared as {attribute.type}, but {sort} is needed here"
                 )
-            return Term("person", attribute.name, sort)
+            return RelationTerm("person", attribute.name, sort)
         if sort == "set" and (operand.kind != "name" or self.list_names.find(operand.word)):
-            return Term(
+            return RelationTerm(
                 "constant", frozenset(self._literal(part, members) for part in self._members(operand)), sort
             )
         if operand.kind == "name" and sort != "boolean" and not (sort == "date" and self._is_today(operand)):
             self._needed_attribute(operand)  # a misspelt attribute must not pass for text
-        return Term("constant", self._scalar(operand, sort), sort)
+        return RelationTerm("constant", self._scalar(operand, sort), sort)

@@ -15,7 +15,7 @@ from .compiled import NOTHING_STATED, Compiled, CompiledModel
 from .kernel import BLOCK, apply, switch_on, switch_on_intervals
 from .people import UNRATED, People, categories_of, coded_entries, stated_preferences
 
-STRETCH = 512 * BLOCK  # people per task
+PEOPLE_PER_TASK = 512 * BLOCK  # enough for handing one to a thread to cost next to nothing
 WIDE_FACET = 1000  # values; beyond this, nearly all of a facet's columns would hold nothing but zeros
 
 
@@ -97,14 +97,14 @@ def infer_all(compiled: Compiled, people: People, details: bool = False) -> Mode
     def work(start: int, stop: int) -> None:
         apply(compiled.tables, *wired(start, stop), compiled.values, out, start, stop - start)
 
-    in_parallel(work, len(people), STRETCH)
+    in_parallel(work, len(people), PEOPLE_PER_TASK)
     return Models(compiled, out)
 
 
 def wiring(
     compiled: Compiled, people: People
 ) -> Callable[[int, int], tuple[NDArray[np.uint64], NDArray[np.float64]]]:
-    """Gives the kernel's `inputs` and `stated` for a stretch of the people."""
+    """Gives the kernel's `inputs` and `stated` for a range of the people."""
     lookups = {
         name: _lookup(compiled, name, column) for name, column in people.columns.items() if name != "shared"
     }

@@ -83,11 +83,11 @@ class _WireCache(dict[Value, bytes]):
     """From an attribute's checked values to their wires' numbers, as the bytes that the kernel takes."""
 
     def __init__(self, inputs: Inputs) -> None:
-        self.inputs, self.room = inputs, 0 if inputs.varies else CACHED_ANSWERS
+        self.inputs, self.capacity = inputs, 0 if inputs.varies else CACHED_ANSWERS
 
     def __missing__(self, value: Value) -> bytes:
         wires = array("I", self.inputs.wires_of(value)).tobytes()
-        if len(self) < self.room:
+        if len(self) < self.capacity:
             self[value] = wires
         return wires
 

@@ -7,6 +7,7 @@ from typing import Any
 from ..frames.conditions import TRUTH_WORDS, Condition, attributes_in
 from ..frames.vocabulary import show_value
 from ..text import listing
+from .experta_run import Run
 from .facts import (
     CLAIMED,
     Active,
@@ -23,7 +24,6 @@ from .facts import (
     Upheld,
     Verdict,
 )  # fmt: skip
-from .live import Run
 from .model import tidy, union_of
 from .shell import Fact
 

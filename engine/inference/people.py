@@ -12,6 +12,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from ..errors import InputError
+from ..frames.attribute_types import NumberAttribute
 from ..frames.operators import Sort
 from ..frames.profile import History, Preferences, Profile, ProfileReader, read_history, years_since
 from ..frames.scalars import is_unknown
@@ -208,7 +209,7 @@ def _attribute(table: Table, column: str, attribute: Attribute) -> pl.Series:
     cells = table.frame[column]
     if attribute.sort == "set":
         return _members(table, column, _answered_sets(table, column, attribute), attribute.member)
-    if attribute.numeric:
+    if isinstance(attribute, NumberAttribute):
         numbers = table.numbers(column)
         wrong = ~numbers.is_between(attribute.min, attribute.max)
         wrong = wrong | (numbers != numbers.floor()) if attribute.type == "event" else wrong
@@ -221,7 +222,8 @@ def _attribute(table: Table, column: str, attribute: Attribute) -> pl.Series:
         cells = table.dates(column).cast(pl.String)
     elif cells.dtype not in (pl.String, pl.Boolean):
         cells = table.texts(column, attribute.spellings)
-    return _recoded(table, column, cells, attribute.read, pl.Boolean if attribute.sort == "boolean" else None)
+    dtype = _PLAIN[attribute.sort][1] if attribute.sort in ("number", "boolean") else None
+    return _recoded(table, column, cells, attribute.read, dtype)
 
 
 def _answered_sets(table: Table, column: str, attribute: Attribute) -> pl.Series:

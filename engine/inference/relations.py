@@ -1,6 +1,6 @@
 """The rules for the static relations: who descends from, contradicts, overrides and conflicts with whom.
 
-A live session fires them for the stereotypes in play. Fired once for all, they fill the compiled tables.
+A session fires them for the stereotypes in play. Fired once for all, they fill the compiled tables.
 None has a join, so that they take linear time.
 """
 

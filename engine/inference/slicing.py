@@ -17,16 +17,13 @@ def slice_in_play(knowledge: Knowledge, profile: Profile) -> Knowledge:
     """What decides this person's model: the stereotypes that apply or may ban, and their ancestors."""
     known, case = knowledge.stereotypes, knowledge.case(profile.attributes)
 
-    def lineage(names: Iterable[str]) -> set[str]:
-        return _closure(names, lambda name: known[name].parents, set())
-
     def in_play(name: str) -> bool:
         conditions = [trigger.when for trigger in known[name].triggers]
-        if any(known[each].forbids for each in lineage([name])):
+        if any(known[each].forbids for each in _lineage(knowledge, [name])):
             return not all(case.surely(when, False) for when in conditions)
         return any(map(case.surely, conditions))
 
-    playing = lineage([*profile.claims, *filter(in_play, known)])
+    playing = _lineage(knowledge, [*profile.claims, *filter(in_play, known)])
     return replace(knowledge, stereotypes={name: each for name, each in known.items() if name in playing})
 
 
@@ -48,9 +45,6 @@ def slice_for(
     def truths(name: str) -> set[int]:
         return {case.truth(trigger.when) for trigger in known[name].triggers}
 
-    def lineage(names: Iterable[str]) -> set[str]:
-        return _closure(names, lambda name: known[name].parents, set())
-
     def matters(rating: Rating) -> bool:
         return rating.facet in exclusive or (rating.facet, rating.value) in wanted
 
@@ -65,7 +59,9 @@ def slice_for(
         found = _closure(pending, children.__getitem__, seen)
         applying = {name for name in found if name in profile.claims or TRUE in truths(name)}
         judged |= applying
-        pending = {other for name in lineage(applying) for other in knowledge.opponents.get(name, ())} - seen
+        pending = {
+            other for name in _lineage(knowledge, applying) for other in knowledge.opponents.get(name, ())
+        } - seen
 
     return replace(
         knowledge,
@@ -76,9 +72,13 @@ def slice_for(
                 ratings=tuple(filter(matters, known[name].ratings)),
                 forbids=tuple(ban for ban in known[name].forbids if ban[:2] in wanted),
             )
-            for name in lineage(judged)
+            for name in _lineage(knowledge, judged)
         },
     )
+
+
+def _lineage(knowledge: Knowledge, names: Iterable[str]) -> set[str]:
+    return _closure(names, lambda name: knowledge.stereotypes[name].parents, set())
 
 
 def _closure(start: Iterable[str], neighbours: Callable[[str], Iterable[str]], seen: set[str]) -> set[str]:

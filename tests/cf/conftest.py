@@ -27,7 +27,7 @@ def matrix(ratings):
 
 @pytest.fixture(scope="session")
 def catalogue():
-    """ItemFeatures of the rated items, and of two that nobody rated."""
+    """Features of the rated items, and of two that nobody rated."""
     items = range(32)
     genres = [["drama", "comedy", "crime"][item % 3] + ("|short" if item % 4 == 0 else "") for item in items]
     return pl.DataFrame(

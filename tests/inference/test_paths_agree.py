@@ -178,7 +178,7 @@ def test_threads_stretches_and_other_processes_change_nothing(tmp_path, monkeypa
         assert list(pool.map(lambda each: kb.session(each).run.model(), profiles[:12])) == list(
             map(kb.infer, profiles[:12])
         )
-    monkeypatch.setattr(batch, "STRETCH", 128)
+    monkeypatch.setattr(batch, "PEOPLE_PER_TASK", 128)
     assert kb.infer_many(profiles).equals(whole)
     sent = pickle.loads(pickle.dumps(kb.compiled))
     assert [sent.infer(sent.reader.read(each)).to_dict() for each in profiles] == alone

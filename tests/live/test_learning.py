@@ -7,7 +7,7 @@ from scipy.optimize import minimize
 from scipy.special import expit, logit
 
 import grundy
-from grundy.advice.online.counts import Counts
+from grundy.advice.online.counts import ClickCounts
 from grundy.advice.online.posterior import ItemFeatures, Posterior
 from grundy.advice.online.settings import ClickSettings
 
@@ -148,7 +148,7 @@ def simulated_counts(rng, odds, position, item):
     rows = {"answer": np.arange(size), "item": item.astype(str), "position": position, "score": score}
     frame = pl.DataFrame(rows | {"shown": np.ones(size), "before": np.zeros(size), "after": reward})
     nobody = pl.DataFrame(schema={"answer": pl.Int64, "stereotype": pl.String, "probability": pl.Float64})
-    return Counts().plus(frame, nobody), score, reward
+    return ClickCounts().plus(frame, nobody), score, reward
 
 
 def features_of(having, settings):

@@ -16,7 +16,7 @@ _SCHEMA = pl.Schema(_KEYS | dict.fromkeys(_SUMS, pl.Float64()))
 
 
 @dataclass(frozen=True)
-class Counts:
+class ClickCounts:
     """A row for each item and stereotype; `stereotype` is null for everybody.
 
     `shown` counts impressions, weighed by the stereotype's probability. `score`, `depth` (the log of the
@@ -27,7 +27,7 @@ class Counts:
 
     table: pl.DataFrame = field(default_factory=_SCHEMA.to_frame)
 
-    def plus(self, impressions: pl.DataFrame, members: pl.DataFrame) -> "Counts":
+    def plus(self, impressions: pl.DataFrame, members: pl.DataFrame) -> "ClickCounts":
         """With new impressions, or with changes to the rewards of old ones.
 
         `impressions` has the columns answer, item, position (from 0), score, shown (1 if it is new, else 0),
@@ -50,18 +50,18 @@ class Counts:
         )
         return self._added(rows.drop("answer"), within)
 
-    def plus_unprompted(self, opinions: pl.DataFrame) -> "Counts":
+    def plus_unprompted(self, opinions: pl.DataFrame) -> "ClickCounts":
         """`opinions` has the columns item and unprompted, which is 1 for a like and −1 for a dislike."""
         return self._added(opinions.lazy().with_columns(stratum=0))
 
-    def _added(self, *parts: pl.LazyFrame) -> "Counts":
+    def _added(self, *parts: pl.LazyFrame) -> "ClickCounts":
         both = pl.concat([self.table.lazy(), *parts], how="diagonal_relaxed")
-        return Counts(both.cast(_SCHEMA).group_by(*_KEYS).sum().collect())
+        return ClickCounts(both.cast(_SCHEMA).group_by(*_KEYS).sum().collect())
 
     def to_bytes(self) -> bytes:
         self.table.write_parquet(file := io.BytesIO())
         return file.getvalue()
 
     @classmethod
-    def from_bytes(cls, data: bytes) -> "Counts":
+    def from_bytes(cls, data: bytes) -> "ClickCounts":
         return cls(pl.read_parquet(data, schema=_SCHEMA))

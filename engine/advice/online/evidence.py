@@ -5,13 +5,13 @@ from math import sqrt
 import polars as pl
 
 from ..model import AdviceModel
-from .counts import Counts
+from .counts import ClickCounts
 
 CLEAR = 3.0  # standard errors; many ratings are looked at together
 LEAST_EXPECTED = 5  # choices and passes; with fewer, the normal approximation fails
 
 
-def rating_evidence(counts: Counts, model: AdviceModel) -> list[dict[str, object]]:
+def rating_evidence(counts: ClickCounts, model: AdviceModel) -> list[dict[str, object]]:
     """For each rating: how often items with its value were `shown` to those people and `chosen`, their
     `usual` rate over all items, and whether the difference is a `finding` for or against the rating.
 

@@ -18,8 +18,8 @@ from scipy import sparse
 from scipy.special import logit
 
 from ...numeric.arrays import Floats, Ints, Mask
-from .counts import Counts
-from .regression import Trials, posterior_mode
+from .counts import ClickCounts
+from .regression import TrialGroups, posterior_mode
 from .settings import ClickSettings
 
 BASE, TRUST, SLOPE, PULL = range(4)  # places among the shared coefficients
@@ -72,7 +72,7 @@ class _Cells(NamedTuple):
 class Posterior:
     """Immutable. Its arrays are by the places of `ids`: the items that the counts and the catalogue share."""
 
-    def __init__(self, counts: Counts, items: ItemFeatures, settings: ClickSettings) -> None:
+    def __init__(self, counts: ClickCounts, items: ItemFeatures, settings: ClickSettings) -> None:
         self.settings, self.values = settings, items.values
         self.ids: list[str] = [each for each in counts.table["item"].unique().sort() if each in items.codes]
         codes = np.array([items.codes[each] for each in self.ids], int)
@@ -147,7 +147,7 @@ class Posterior:
         features = sparse.csr_array((entries.data, columns, entries.indptr), (rows, len(pairs)))
         if shared:
             features = sparse.hstack([sparse.csr_array(cells.covariates), features], format="csr")
-        trials, weights = Trials(cells.shown, cells.successes, offset), np.zeros(features.shape[1])
+        trials, weights = TrialGroups(cells.shown, cells.successes, offset), np.zeros(features.shape[1])
         for last in (False, True):
             weights = posterior_mode(features, trials, np.append(shared_sd, np.full(len(pairs), sd)), weights)
             information = trials.information(features @ weights)

@@ -10,7 +10,7 @@ from scipy.special import expit
 from ...numeric.arrays import Floats
 
 
-class Trials(NamedTuple):
+class TrialGroups(NamedTuple):
     """A row for each group of like trials."""
 
     size: Floats
@@ -23,7 +23,9 @@ class Trials(NamedTuple):
         return np.asarray(self.size * chance * (1 - chance))
 
 
-def posterior_mode(features: sparse.csr_array, trials: Trials, prior_sd: Floats, start: Floats) -> Floats:
+def posterior_mode(
+    features: sparse.csr_array, trials: TrialGroups, prior_sd: Floats, start: Floats
+) -> Floats:
     """The most probable coefficients, by L-BFGS."""
     if not len(start):
         return start

@@ -10,7 +10,7 @@ from functools import partial
 from typing import Any, Literal, NamedTuple, Self
 
 from ...advice.offers import Ids
-from ...advice.online.counts import Counts
+from ...advice.online.counts import ClickCounts
 from ...advice.online.evidence import rating_evidence
 from ...advice.online.posterior import Posterior
 from ...advice.online.settings import CLICKS
@@ -82,7 +82,7 @@ class LiveAdvisor:
         self._swapping = threading.Lock()  # held while the versions are replaced; no request waits for it
         self._weights_kept: Mapping[str, float] = {}
         self._log, self._learning = LogReader(self.store), threading.Lock()
-        self._fitted: tuple[Counts | None, list[KnowledgeBase]] = None, []  # what the posteriors are of
+        self._fitted: tuple[ClickCounts | None, list[KnowledgeBase]] = None, []  # what the posteriors are of
         self._posteriors: list[Posterior] = []
         try:
             self._first_items = self._log.first_items(self._versions[0].kb.advice.items.ids)

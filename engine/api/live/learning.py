@@ -9,7 +9,7 @@ import polars as pl
 import sqlalchemy as sa
 from pydantic_core import from_json, to_json
 
-from ...advice.online.counts import Counts
+from ...advice.online.counts import ClickCounts
 from ...store import Store, schema
 from ...store.frames import scan
 from .events import EventKinds
@@ -26,7 +26,7 @@ class Progress(NamedTuple):
     meaning: bytes = b""  # a hash of the events' weights and the rating scale
     answers: int = 0
     events: int = 0
-    counts: Counts = Counts()
+    counts: ClickCounts = ClickCounts()
 
 
 class LogReader:
@@ -51,7 +51,7 @@ class LogReader:
         if digest != self.progress.meaning:
             kept, progress = self.store.checkpoint(_CHECKPOINT) or b"", Progress(digest)
             if kept.startswith(digest):
-                progress = Progress(*_HEADER.unpack_from(kept), Counts.from_bytes(kept[_HEADER.size :]))
+                progress = Progress(*_HEADER.unpack_from(kept), ClickCounts.from_bytes(kept[_HEADER.size :]))
             self.progress = self._saved = progress
 
     def save(self) -> None:
@@ -78,7 +78,7 @@ class LogReader:
                 self.progress = self.progress._replace(events=events["seq"][-1], counts=counts)
             events = next(parts, None)
 
-    def _with_events(self, events: pl.DataFrame, kinds: Sequence[EventKinds]) -> Counts:
+    def _with_events(self, events: pl.DataFrame, kinds: Sequence[EventKinds]) -> ClickCounts:
         counts, read, last = self.progress.counts, self.progress.events, events["seq"][-1]
         if len(unprompted := events.filter(pl.col("answer").is_null())):
             opinions = _weighed(unprompted, kinds).select("item", unprompted=pl.col("weight").sign())

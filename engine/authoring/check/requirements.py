@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from ...errors import Problem
-from ...frames.conditions import Not, Relation, Term
+from ...frames.conditions import Not, Relation, RelationTerm
 from ...text import listing, near_miss, quote
 from .codes import finding
 
@@ -48,7 +48,7 @@ def _may_mean_all(requirements: "Requirements", relation: Relation) -> bool:
 
 
 def _unmatched_values(
-    requirements: "Requirements", op: str, column: Term, other: Term
+    requirements: "Requirements", op: str, column: RelationTerm, other: RelationTerm
 ) -> Iterator[tuple[str, str]]:
     from ...advice.columns import comparable
 

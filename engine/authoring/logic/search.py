@@ -12,7 +12,7 @@ from .simulation import Example, Simulation, examples_of, simulations
 from .solver import NoWitness, Solver
 from .space import Assignment
 
-FULLY_KNOWN = 128
+FULLY_KNOWN = 128  # sampled people who answer everything, since few answers refute few triggers
 STRIDES = (1, 2, 4, 8)  # how many answers in a row are tried away from an example
 PEOPLE_PER_CONJUNCT = 6  # people kept for each conjunct of a question that no sample answers
 

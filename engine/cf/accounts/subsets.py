@@ -45,9 +45,9 @@ class ExplainedLists(NamedTuple):
     @classmethod
     def allocate(cls, similarities: Similarities, likes: CSR, n: int) -> "ExplainedLists":
         """For a kernel to fill. A like explains no more items than it has neighbours."""
-        room = int(np.minimum(neighbour_counts(similarities.neighbours, likes), n).sum())
+        capacity = int(np.minimum(neighbour_counts(similarities.neighbours, likes), n).sum())
         codes, scores = np.full((likes.height, n), -1), np.full((likes.height, n), -np.inf, np.float32)
-        return cls(codes, scores, CSR.allocate(likes.height * n, room))
+        return cls(codes, scores, CSR.allocate(likes.height * n, capacity))
 
 
 class SubsetBuffers(NamedTuple):
@@ -60,10 +60,13 @@ class SubsetBuffers(NamedTuple):
 
     @classmethod
     def of(cls, likes: CSR, width: int, p: float) -> "SubsetBuffers":
-        room = int(likes.lengths.max(initial=0)) + 1
-        discounts = np.arange(1.0, room + 1) ** -p
+        capacity = int(likes.lengths.max(initial=0)) + 1
+        discounts = np.arange(1.0, capacity + 1) ** -p
         return cls(
-            np.zeros(width, np.float32), discounts, np.empty(room, np.int64), np.empty(room, np.float32)
+            np.zeros(width, np.float32),
+            discounts,
+            np.empty(capacity, np.int64),
+            np.empty(capacity, np.float32),
         )
 
 

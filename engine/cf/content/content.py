@@ -9,7 +9,7 @@ from ...numeric.csr import CSR
 from ...tables.interactions import Histories
 from ..base import Reasons, Recommender, largest_reasons
 from ..config import MethodConfig, TableOption
-from .features import ItemFeatures
+from .features import ContentFeatures
 
 
 class ContentConfig(MethodConfig):
@@ -32,7 +32,7 @@ class Content(Recommender[ContentConfig]):
             raise InputError("content needs a table of the items' attributes: give it as items", "items")
         columns = self.config.attributes
         columns = tuple(columns.split(",")) if isinstance(columns, str) else columns
-        self.item_features = ItemFeatures.read(self.config.items, self.items, columns)
+        self.item_features = ContentFeatures.read(self.config.items, self.items, columns)
         self.items = self.item_features.items
 
     @property
@@ -63,6 +63,6 @@ class Content(Recommender[ContentConfig]):
         return self.item_features.get_state()
 
     def set_state(self, state: StateReader) -> None:
-        self.item_features = ItemFeatures.from_state(state)
+        self.item_features = ContentFeatures.from_state(state)
         require(self.item_features.items.names[: len(self.items)] == self.items.names, "catalogue")
         self.items = self.item_features.items

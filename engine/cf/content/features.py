@@ -32,7 +32,7 @@ def item_table(source: TableSource, encoding: str | None = None) -> tuple[Table,
 
 
 @dataclass(frozen=True)
-class ItemFeatures:
+class ContentFeatures:
     """Each item's features, weighted by log(1 + items / items that have it) and scaled to length 1."""
 
     items: IdIndex
@@ -42,7 +42,7 @@ class ItemFeatures:
     @classmethod
     def read(
         cls, source: TableSource, rated: IdIndex, columns: Sequence[str] | None = None
-    ) -> "ItemFeatures":
+    ) -> "ContentFeatures":
         """The rated items keep their codes, and the table's other items follow them."""
         table, key = item_table(source)
         ids = match_ids(table.ids(key), rated.series, table.name).ids
@@ -70,10 +70,10 @@ class ItemFeatures:
             items, features, rows.with_values(weights / rows.per_entry(np.sqrt(rows.row_sums(weights**2))))
         )
 
-    def head(self, count: int) -> "ItemFeatures":
+    def head(self, count: int) -> "ContentFeatures":
         """The first items only."""
         require(count <= len(self.items), "vectors")
-        return ItemFeatures(
+        return ContentFeatures(
             IdIndex("item", self.items.series[:count]), self.features, self.vectors.between(0, count)
         )
 
@@ -117,7 +117,7 @@ class ItemFeatures:
         return {"catalogue": self.items.names, "features": self.features.names, "vectors": self.vectors}
 
     @classmethod
-    def from_state(cls, state: StateReader) -> "ItemFeatures":
+    def from_state(cls, state: StateReader) -> "ContentFeatures":
         items = IdIndex("item", state.names("catalogue"))
         features = IdIndex("feature", state.names("features"))
         return cls(items, features, state.csr("vectors", len(items), len(features), SHARES))

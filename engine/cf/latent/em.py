@@ -31,7 +31,7 @@ class LatentClasses(NamedTuple):
             self._update(rows, weights, mixtures, TRAINING_ROUNDS, start, stop, totals)
             return totals
 
-        # The stretches do not depend on the number of cores, so neither do the sums.
+        # The blocks do not depend on the number of cores, so neither do the sums.
         return np.asarray(sum(in_parallel(work, rows.height, max(512, -(-rows.height // 8)))))
 
     def fold_in(self, rows: CSR, weights: Floats) -> Floats:

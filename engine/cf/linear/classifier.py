@@ -17,7 +17,7 @@ from ..baselines.biases import Biases
 from ..config import Factors, MethodConfig, Positive
 from ..latent.factorisation import item_vectors
 
-MAX_CLASSES = 11  # enough for marks from 0 to 10
+MAX_CLASSES = 11  # enough for ratings from 0 to 10
 DAMPING = 10  # instances that say nothing, so that one enthusiast cannot put an item first
 
 

@@ -66,7 +66,7 @@ def _without_duplicate_items(likes: CSR, fans: Ints, k: int) -> tuple[CSR, Ints]
 @kernel
 def _nearest(
     likes: CSR, fans: CSR, slots: Array, dense: Array, scales: Array, first: int, k: int,
-    found: CSR, counts: Array, byte_counts: Array, marks: Array, codes: Array, cosines: Array,
+    found: CSR, counts: Array, byte_counts: Array, bitmap: Array, codes: Array, cosines: Array,
 ) -> None:  # fmt: skip
     """For each item from `first` on, count the fans it shares with every other, and keep the k top cosines.
 
@@ -89,7 +89,7 @@ def _nearest(
                     counts[other] += byte_counts[other]
                     byte_counts[other] = 0
         counts[item] = 0
-        size = touched_columns(likes, own, marks, codes)
+        size = touched_columns(likes, own, bitmap, codes)
         for at in range(size):
             cosines[at], counts[codes[at]] = f32(counts[codes[at]]) * scales[codes[at]], 0
         kept, start = select_top(codes, cosines, size, k), found.starts[row]

@@ -17,7 +17,7 @@ from ...tables.interactions import Histories, Interactions
 from ..base import Recommender
 from ..baselines.biases import Biases
 from ..config import Amount, Count, TableOption
-from ..content.features import ItemFeatures
+from ..content.features import ContentFeatures
 from ..forms import FormConfig
 from .similarity import SimilarityConfig
 
@@ -35,7 +35,7 @@ class KnnConfig(FormConfig, SimilarityConfig):
 
 class Knn(Recommender[KnnConfig]):
     kind: ClassVar[str]  # who the neighbours are
-    item_features: ItemFeatures | None = None
+    item_features: ContentFeatures | None = None
 
     def __init__(self, interactions: Interactions, config: KnnConfig) -> None:
         super().__init__(interactions, config)
@@ -46,7 +46,7 @@ class Knn(Recommender[KnnConfig]):
     def fit(self) -> None:
         self.biases = Biases.fit(self.observed(self.training).rated(), len(self.items), self.dampings)
         if self.config.items is not None:
-            self.item_features = ItemFeatures.read(self.config.items, self.items).head(len(self.items))
+            self.item_features = ContentFeatures.read(self.config.items, self.items).head(len(self.items))
 
     def observed(self, histories: Histories) -> Histories:
         """What this form uses of some histories: the opinions, or the likes."""

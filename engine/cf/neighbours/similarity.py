@@ -120,7 +120,7 @@ class SimilarityIndex:
 def _compare(
     asked: CSR, moments: Array, index: CSR, their_moments: Array, iuf: Array, formula: _Formula,
     keep: int, first: int, found: CSR, products: Array, sums: Array,
-    marks: Array, codes: Array, weights: Array,
+    bitmap: Array, codes: Array, weights: Array,
 ) -> None:  # fmt: skip
     """For each asked row, sum over its shared columns with every other row, and keep the most similar."""
     for row in range(len(moments)):
@@ -137,7 +137,7 @@ def _compare(
                 shared[2] += f * y * y
                 shared[3] += f
                 shared[4] += 1
-        size = touched_columns(index, asked.columns[asked.starts[row] : asked.starts[row + 1]], marks, codes)
+        size = touched_columns(index, asked.columns[asked.starts[row] : asked.starts[row + 1]], bitmap, codes)
         for at in range(size):
             other = codes[at]
             if formula.plain:

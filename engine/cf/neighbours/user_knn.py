@@ -9,7 +9,7 @@ from ...tables.interactions import Histories
 from ...threads import in_parallel
 from ..base import Reasons, largest_reasons
 from ..config import Count
-from ..content.features import ItemFeatures
+from ..content.features import ContentFeatures
 from ..forms import TwoForms
 from .aggregation import aggregate
 from .knn import Knn, KnnConfig
@@ -77,7 +77,7 @@ class UserKnnForm(Knn):
     def set_state(self, state: StateReader) -> None:
         super().set_state(state)
         if state.has("features"):
-            self.item_features = ItemFeatures.from_state(state).head(len(self.items))
+            self.item_features = ContentFeatures.from_state(state).head(len(self.items))
         self._index()
 
 
