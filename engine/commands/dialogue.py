@@ -9,6 +9,7 @@ from rich.text import Text
 from ..consultation.dialogue import Dialogue, WordedQuestion
 from ..errors import InputError
 from ..frames.attribute_types import NOTHING
+from ..frames.texts import base_language
 from ..frames.vocabulary import several
 from ..text import fold, quote, suggest
 from .display import grid, indented, show_explanation, show_report
@@ -157,7 +158,13 @@ class TerminalDialogue:
                 raise
         if worded is None:
             raise ValueError(f'{quote(line)} is not something I can do; "help" lists what is')
-        self.dialogue.answer(worded.question, None if fold(line) in ("", "skip") else _reply(line, worded))
+        reply = None if fold(line) in ("", "skip") else _reply(line, worded)
+        try:
+            self.dialogue.answer(worded.question, reply)
+        except InputError:
+            if attribute is None or base_language(self.wording.language.tag) == "en":
+                raise
+            raise ValueError(self.wording.refusal(attribute, reply)) from None
 
     def _correct(self, line: str) -> str | None:
         """Returns what was understood; None if the line is no correction."""

@@ -110,7 +110,8 @@ def command(
     use = "Only /ask is open to all." if public else "Open that in a browser. Programs POST to /v1/infer."
     say(f"{use} Saving {home} reloads; Ctrl-C stops.")
     say(f"Visitors are consulted at {url}/ask")
-    if unworded := [each.name for each in base.knowledge.attributes.values() if lacks_words(each)]:
+    asked = (each.attribute for each in base.session().questions())
+    if unworded := [each.name for each in asked if each and lacks_words(each)]:
         say(f'note: visitors are not asked about {listing(unworded, "or")}, for want of an "ask"')
     if backend:
         database = backend.live.store.database

@@ -35,6 +35,7 @@ def page_words(language: Language) -> dict[str, str]:
         "updated": _("The suggestions are up to date."),
         "newTab": _("opens in a new tab"),
         "more": _("Show more"),
+        "further": _("Anything else we should know?"),
         "leftOut": _("What we left out"),
         "answers": _("Your answers"),
         "skipped": _("Skipped"),

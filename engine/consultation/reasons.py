@@ -8,6 +8,7 @@ from .wording import Wording
 
 MOST_SENTENCES = 2  # besides those that disclose a boost or an experiment
 MOST_NAMED = 3  # in one sentence
+MOST_ITEMS = 2  # whose names are longer
 _DISCLOSED = ("boost", "explored")
 
 
@@ -52,10 +53,9 @@ class ReasonWriter:
                 return _("It fits your answers.")
             case "trait" if self.liked:
                 return _("It resembles what you liked.")
-            case "item" if items := self._few(
-                wording.item(each).name for each in names if each in self.liked
-            ):
-                return _("Because you liked {items}.").format(items=items)
+            case "item" if items := [each for each in names if each in self.liked][:MOST_ITEMS]:
+                quoted = (_("“{item}”").format(item=wording.item(each).name) for each in items)
+                return _("Because you liked {items}.").format(items=self._few(quoted))
             case "peers" if groups := self._few(map(wording.stereotype, names)):
                 return _("Goes down well with people like you ({groups}).").format(groups=groups)
             case "peers":

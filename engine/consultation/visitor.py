@@ -162,9 +162,10 @@ class VisitorDialogue:
 
     def suggestions_screen(self, top: Recommendations, count: int) -> Json:
         """`top` is the list for `session.profile`, without the items that were `judged`."""
-        liked, notices = self.judged(LIKE), Notices(self.dialogue, top.withheld)
-        reasons, withheld = ReasonWriter(self.wording, liked), top.withheld
-        on_offer = withheld.items - withheld.count
+        # Of all items, so that it is said when one that they liked is withheld after all.
+        withheld = self.session.offers.eligibility.summary() if self.kb.has_items else top.withheld
+        liked, notices = self.judged(LIKE), Notices(self.dialogue, withheld)
+        reasons, on_offer = ReasonWriter(self.wording, liked), top.withheld.items - top.withheld.count
         return {
             "answers": self._answers(),
             "suggestions": [self._card(each.item) | {"why": reasons.sentences(each.because)} for each in top],
@@ -175,6 +176,7 @@ class VisitorDialogue:
             "liked": [self._card(item) for item in liked if self._may_show(item)],
             "unchecked": list(map(self._notice, notices.unchecked())),
             "left_out": list(map(self._notice, notices.left_out())),
+            "further": self._further(),
             "review": [
                 {"question": self._question(worded := self.dialogue.worded(each.question))}
                 | {"said": self._said(each, worded)}
@@ -182,6 +184,15 @@ class VisitorDialogue:
                 if not each.question.item or self._may_show(each.question.item)
             ],
         }
+
+    def _further(self) -> list[Json]:
+        """What the dialogue never asks, though an answer counts: a ban behind known(…), or a liking."""
+        settled = {*self.session.profile, *(each.key for each in self.session.questions())}
+        return [
+            self._question(self.dialogue.worded(question_about(each)))
+            for each in self.kb.knowledge.attributes.values()
+            if each.name not in settled and (each.guard or each.likes) and each.ask and self.wording.ask(each)
+        ]
 
     def _tastes(self) -> list[str]:
         """Where there are no items, the facet values that the visitor is most likely to like."""

@@ -5,8 +5,8 @@ version: 1
 name: travel
 label: {en: Find your next holiday, de: Finden Sie Ihre nächste Reise}
 description:
-  en: Suggests a holiday to somebody who has just walked in. Its trips and ratings are synthetic.
-  de: Schlägt allen, die gerade hereinkommen, eine Reise vor. Die Reisen und Bewertungen sind erfunden.
+  en: A few questions lead to holidays that suit you. The trips and ratings are synthetic.
+  de: Ein paar Fragen führen zu Reisen, die zu Ihnen passen. Reisen und Bewertungen sind erfunden.
 
 data:
   items: trips.csv

@@ -63,6 +63,7 @@ def test_it_says_when_nothing_fits(run):
         (["consult", "travel", "--ask"], 2, "needs a terminal"),
         (["consult", "travle"], 1, 'did you mean "travel"'),
         (["cnosult"], 2, 'did you mean "consult"'),
+        (["consult", "travel", "--language", "fr"], 2, "given in en and de"),
     ],
 )
 def test_faults_and_wrong_calls(run, args, code, words):
@@ -245,3 +246,37 @@ def test_corrections_say_what_was_understood(talk, tmp_path):
     ):
         assert words in said
     assert json.loads((tmp_path / "me.json").read_text()) == {"age": None, "history": {"mexico-food": 5}}
+
+
+@pytest.mark.parametrize(("args", "locale"), [(["--language", "de"], "en_US"), ([], "de_AT.UTF-8")])
+def test_the_questions_are_in_the_language_of_the_person(talk, tmp_path, monkeypatch, args, locale):
+    monkeypatch.setenv("LC_MESSAGES", locale)
+    lines = [
+        "alt",
+        "34",
+        "1.500",
+        "Anwältin",
+        "Wandern, oper",
+        "nein",
+        "",
+        "Nur ich",
+        "",
+        "Nichts für mich",
+        "done",
+    ]
+    said = talk(lines, "travel", "--save", tmp_path / "me.json", *args).output
+    for words in (
+        "1/13 Wie alt sind Sie?",
+        "Bitte prüfen",
+        "Klettern",
+        "(freiwillig",
+        "Was halten Sie von",
+        "Ist volljährig",
+    ):
+        assert words in said
+    profile = json.loads((tmp_path / "me.json").read_text())
+    assert list(profile.pop("history").values()) == [1]
+    assert profile == {
+        "age": 34, "max_price": 1500, "job": "lawyer", "hobbies": ["hiking", "opera"], "has_children": False,
+        "company": "alone", "fitness": None, "gender": None,
+    }  # fmt: skip

@@ -28,7 +28,7 @@ function report(event, tries = 3) {
 }
 
 /** `answered` is the question that the changes answer; `then` runs once they are kept. */
-async function propose(changes, { answered, change, focus = focusHeading, then } = {}) {
+async function propose(changes, { answered, change, focus = focusStart, then } = {}) {
   if (waiting) return;
   const next = { ...state, ...changes };
   const { answers, finish, count } = next;
@@ -50,7 +50,7 @@ async function propose(changes, { answered, change, focus = focusHeading, then }
   then?.();
   if (reply.question) showQuestion(reply);
   else showSuggestions(reply, change && { ...change, before });
-  (reply.question && focus ? focusHeading : focus)?.();
+  (reply.question && focus ? focusStart : focus)?.();
 }
 
 function showFailure(code, again) {
@@ -63,8 +63,9 @@ function showFailure(code, again) {
   retry.focus();
 }
 
-function focusHeading() {
-  document.getElementById("heading").focus({ preventScroll: true });
+function focusStart() {
+  // A lone field is named by the heading, so a screen reader says the question either way.
+  (document.querySelector("form > input") ?? document.getElementById("heading")).focus({ preventScroll: true });
   scrollTo(0, 0);
   tellSite({ turned: true });
 }
@@ -105,9 +106,9 @@ function showSuggestions(reply, change) {
     undo: () => propose({ answers: change.before }, { focus: focusCard(change.place) }),
     more: reply.more && count > state.count && (() => propose({ count }, { focus: focusCard(reply.suggestions.length) })),
     edit(question) {
-      const back = () => (showSuggestions(reply), focusHeading());
+      const back = () => (showSuggestions(reply), focusStart());
       show(questionScreen(question, draftOf(question.id), null, { answer, back }));
-      focusHeading();
+      focusStart();
     },
     resume: state.finish && reply.questions_left && (() => propose({ finish: false })),
     restart: () => propose(blank()),

@@ -31,6 +31,7 @@ export function suggestionsScreen(reply, answers, change, actions) {
     cards.length > 0 && el("ul.cards", { id: "suggestions" }, cards),
     actions.more && button("plain.more", word("more"), actions.more),
     reply.liked.length > 0 && section("liked", el("ul.cards", {}, reply.liked.map((item) => card(item, () => actions.open(item))))),
+    reply.further.length > 0 && section("further", el("ul.rows", {}, reply.further.map((question) => notice({ text: question.text, question })))),
     reply.left_out.length > 0 && section("leftOut", el("ul.rows", {}, reply.left_out.map(notice))),
     reply.review.length > 0 && section("answers", el("ul.rows.review", {}, reply.review.map(row))),
     el("div.steps", {}, actions.resume && button("plain", word("resume"), actions.resume), button("plain", word("restart"), actions.restart)),
