@@ -48,7 +48,9 @@ def make_history(folder: Path) -> None:
         passion = rng.choice(PASSIONS)
         appeal = {
             trip: 3 * score + (passion in activities[trip]) + quality[trip] + rng.gauss(0, 0.25)
-            for trip, score, _, _ in by_beliefs.recommend(profile, len(activities))
+            for trip, score, _, _ in sorted(
+                by_beliefs.recommend(profile, len(activities)), key=lambda each: (-each.score, each.item)
+            )
         }
         # People mostly go where they expect to like it, and sometimes where they are taken.
         taken = sorted(appeal, key=lambda trip: -appeal[trip] - rng.gauss(0, 0.4))[: rng.randint(*TRIPS_EACH)]

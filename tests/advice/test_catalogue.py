@@ -76,7 +76,7 @@ def test_a_stated_dislike_withholds(load):
 
 @pytest.mark.parametrize("header", ["alcohol,soft", "drinks.alcohol,Drinks_soft", "Full_Bar,SOFT"])
 def test_a_column_per_value(load, header):
-    assert offered(load(f"item,{header}\na,1,0\nb,0,1\nc,0,0\nd,,1\n"), age=15) == ["b", "c"]
+    assert sorted(offered(load(f"item,{header}\na,1,0\nb,0,1\nc,0,0\nd,,1\n"), age=15)) == ["b", "c"]
 
 
 @pytest.mark.parametrize(

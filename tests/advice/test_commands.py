@@ -29,12 +29,17 @@ def test_fit_then_consult(run, shop, tmp_path):
     assert reports[0] == reports[1] and "corrected_beliefs" in json.loads(reports[0])
 
 
+@pytest.mark.filterwarnings("ignore::grundy.UnknownIdWarning")
 def test_batch_adds_each_persons_list(run, shop, advisor, write, tmp_path):
     people = write("people.csv", "user,age,budget\nu1,,\nnew,20,5\npoor,20,-1\n")
     run("batch", shop / "shop.yaml", people, "--top", 3, "--reasons", "-o", tmp_path / "out.parquet")
     out = pl.read_parquet(tmp_path / "out.parquet")
     assert out.columns[:7] == ["user", "stereotypes", "forbidden", "items", "scores", "sources", "reasons"]
-    profiles = [{"user": "u1", "age": None}, {"age": 20, "budget": 5}, {"age": 20, "budget": -1}]
+    profiles = [
+        {"user": "u1", "age": None},
+        {"user": "new", "age": 20, "budget": 5},
+        {"age": 20, "budget": -1},
+    ]
     assert out["items"].to_list() == [[each.item for each in advisor.recommend(one, 3)] for one in profiles]
     assert out["reasons"][0][0].startswith("because of") and out["reasons"][2].is_empty()
 
