@@ -126,7 +126,7 @@ class EventLog:
         return {
             id: _Shown(user, from_json(items))
             for page in self._database.pages(list(ids))
-            for id, user, items in connection.execute(_ANSWERS, {"ids": page})
+            for id, user, items in connection.execute(_ANSWERS, {"ids": page}).all()
         }
 
 
