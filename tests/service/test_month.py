@@ -13,7 +13,7 @@ import grundy
 from tests.service.grocer import KNOWLEDGE, offered, server_process, write_grocer
 
 PEOPLE, VISITS_A_DAY = 400, 50
-NARROWED = KNOWLEDGE.replace("require:\n", "require:\n  - item.kind == sweet or item.kind == cheese\n")
+NARROWED = KNOWLEDGE.replace("require:\n", "require:\n  - item.kind overlaps [sweet, cheese]\n")
 
 
 class Shop:

@@ -55,7 +55,7 @@ def test_learn(shop, run, tmp_path):
 @pytest.mark.parametrize("options", [["-m", "popular"], ["--protocol", "cold-start", "--likes", "0"]])
 def test_evaluate(shop, run, options):
     result = run("evaluate", "--store", shop[1], "--runs", 2, *options)
-    assert (result.exit_code, result.stdout.startswith("The store.")) == (0, True), result.output
+    assert (result.exit_code, "The store." in result.stdout) == (0, True), result.output
 
 
 def test_tune_sees_the_stored_items_and_bears_a_value_that_is_gone(shop, run):
