@@ -83,7 +83,7 @@ def recommend_rates(folder: Path, database: PostgresServer) -> str:
         loads = [each[store, people] for each in rounds]
         share = median(each[store, people].rate / each["none", people].rate for each in rounds)
         rate, slow = median(load.rate for load in loads), median(load.slow for load in loads)
-        judged = f"{share:.0%} (target 50%: {'met' if share >= 0.5 else 'missed'})" * (store != "none")
+        judged = f"{share:.0%}{_against_target(share)}" * (store != "none")
         return [people, store, f"{rate:,.0f}", duration(slow), sum(load.errors for load in loads), judged]
 
     headers = ["people", "store", "requests a second", "99% within", "errors", "of the rate without"]
@@ -161,10 +161,21 @@ def event_rates(folder: Path, database: PostgresServer) -> str:
                 spent[job].append(time.perf_counter() - start)
         rates = {job: BATCH * BATCHES / median(seconds) for job, seconds in spent.items()}
         for job, rate in rates.items():
-            share = rate / rates["plain inserts"]
-            judged = f" (target 50%: {'met' if share >= 0.5 else 'missed'})" * ("plain" not in job)
-            rows.append([name, job, f"{rate:,.0f}", f"{share:.0%}{judged}"])
-    return table(["database", f"batches of {BATCH:,}", "events a second", "of plain inserts"], rows)
+            shares = [rate / rates[plain] for plain in list(jobs)[:2]]
+            judged = (f"{share:.0%}" + _against_target(share) * ("plain" not in job) for share in shares)
+            rows.append([name, job, f"{rate:,.0f}", *judged])
+    headers = [
+        "database",
+        f"batches of {BATCH:,}",
+        "events a second",
+        "of plain inserts",
+        "of those with indexes",
+    ]
+    return table(headers, rows)
+
+
+def _against_target(share: float) -> str:
+    return f" (target 50%: {'met' if share >= 0.5 else 'missed'})"
 
 
 def _post_events(client, batch: list[dict]) -> None:

@@ -1,3 +1,4 @@
 from .commands.main import main
 
-main(prog_name="grundy")
+if __name__ == "__main__":  # a worker process imports this module again
+    main(prog_name="grundy")

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from ..metrics.sequential import SequentialSettings, difference_of_rates
-from ..text import listing
 from .outcomes import VERSION, Outcomes
 
 Row = Mapping[str, Any]
@@ -160,10 +159,11 @@ def _verdict(differences: Sequence[RateDifference]) -> tuple[Outcome, str]:
         )
     clear = [each for each in differences if each.better]
     winners = {each.better for each in clear if each.better}
+    shown = "; ".join(map(str, clear))
     sure = f"({1 - settings.error_rate:.0%} sure, however often you look)"
     if not winners:
         return "unclear", "No clear difference between A and B yet."
     if len(winners) > 1:
-        return "mixed", f"Each version is better at something: {listing(clear)} {sure}."
+        return "mixed", f"Each version is better at something: {shown} {sure}."
     (winner,) = winners
-    return winner, f"{winner} is better: {listing(clear)} {sure}."
+    return winner, f"{winner} is better: {shown} {sure}."

@@ -1,7 +1,7 @@
 """Answers and events over time, by version and by stereotype."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
 import polars as pl
@@ -29,8 +29,9 @@ class Timeline:
     stereotypes: list[AnswerSeries]  # the commonest first; None for people whom none fits
 
 
-def timeline(outcomes: Outcomes) -> Timeline:
-    """In the finest unit that fits the span of the answers."""
+def timeline(outcomes: Outcomes, since: float) -> Timeline:
+    """Of the answers from the time `since` on, in the finest unit that fits their span."""
+    outcomes = replace(outcomes, answers=outcomes.answers.filter(pl.col("time") >= since))
     if outcomes.answers.is_empty():
         return Timeline("day", [], [], [])
     start, end = outcomes.answers.select(start=pl.min("time"), end=pl.max("time")).row(0)

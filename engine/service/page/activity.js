@@ -39,7 +39,7 @@ const drawBody = whenChanged((data, chosen, expanded) => {
     byId("activity-body"),
     el("p.verdict", { "data-outcome": data.outcome }, data.verdict),
     el("div.charts", {}, visits(data, time), kind ? rates(data, kind, time) : empty("No event has been reported yet.")),
-    time.marks.length > 0 && el("p.hint", {}, "A dashed line marks a change of the knowledge."),
+    time.marks.length > 0 && el("p.hint", {}, "A dashed line marks a change of the knowledge or of the variant. Each starts a new comparison."),
     el("div.tables", {}, stereotypes(data, kind, time, expanded), ratings(data.ratings, expanded)),
   );
 });
@@ -47,7 +47,7 @@ const drawBody = whenChanged((data, chosen, expanded) => {
 function timeAxis({ periods, unit, edits }) {
   const style = SECONDS[unit] < SECONDS.day ? { weekday: "short", hour: "2-digit", minute: "2-digit" } : { day: "numeric", month: "short", timeZone: "UTC" };
   const place = (moment) => (Date.parse(moment) - Date.parse(periods[0])) / 1000 / SECONDS[unit];
-  return { labels: periods.map((each) => new Date(each).toLocaleString("en-GB", style)), marks: edits.map(place) };
+  return { labels: periods.map((each) => new Date(each).toLocaleString("en-GB", style)), marks: edits.map(place).filter((at) => at > 0) };
 }
 
 function chart(title, keys, top, drawing, { labels }) {
@@ -69,7 +69,7 @@ function visits({ versions, unit }, time) {
 
 function rates({ versions }, kind, time) {
   const title = `Visits with “${kind}”`;
-  const series = versions.map((each) => ({ tone: toneOf(each), name: each.name, values: ratesOf(each, kind), text: `${each.name}: ${percent(rateOf(each, kind))}` }));
+  const series = versions.map((each) => ({ tone: toneOf(each), name: each.name, values: ratesOf(each, kind), text: each.name }));
   const tips = time.labels.map((label, at) => `${label}: ${series.map(({ name, values }) => `${name} ${percent(values[at])}`).join(", ")}`);
   const top = ceiling(series.map(({ values }) => values));
   return chart(title, series, `${Math.round(100 * top)}%`, lines(title, series, top, tips, time.marks), time);
