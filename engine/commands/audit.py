@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from ..text import counted, listing, quote
-from . import inputs, options
+from . import inputs, options, stores
 from .outputs import check_output
 from .terminal import say, show, show_json, show_table
 from .tune import FEEDBACK
@@ -40,6 +40,7 @@ _MEANINGS = {
 @click.argument("kb")
 @inputs.tables("users", "items", "ratings", "events", besides=["scale"])
 @click.option("--feedback", type=options.FILE, metavar="FILE", help=f"{FEEDBACK} By default the ratings.")
+@stores.option("Take what a server has kept, in place of --feedback.")
 @options.scale
 @click.option("--by", multiple=True, metavar="ATTRIBUTE", help="Audit this like the sensitive attributes.")
 @click.option(
@@ -53,6 +54,7 @@ def command(
     kb: str,
     tables: "LoadOptions",
     feedback: Path | None,
+    store: str | None,
     scale: tuple[float, float] | None,
     by: tuple[str, ...],
     thin: int,
@@ -72,7 +74,9 @@ def command(
         check_name(plot)
         check_output(plot, force)
     base = load(kb, **tables)
-    result = audit(base, feedback, by=by, thin=thin, top=top, scale=scale)
+    log = stores.read_log(store, "--feedback", feedback, needed=False)
+    base, rows = stores.as_feedback(log, base) if log else (base, feedback)
+    result = audit(base, rows, by=by, thin=thin, top=top, scale=scale)
     if result.accuracy:
         inputs.mention_catalogue(base)
     for note in result.notes:

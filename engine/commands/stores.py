@@ -8,8 +8,12 @@ import click
 
 from . import options
 from .outputs import FURTHER_INPUTS
+from .terminal import say
 
 if TYPE_CHECKING:
+    import polars as pl
+
+    from ..api.knowledge_base import KnowledgeBase
     from ..authoring.stored import StoredLog
     from ..store import Store
 
@@ -41,3 +45,11 @@ def read_log(location: str | None, rival: str, given: object, needed: bool = Tru
     from ..authoring.stored import StoredLog
 
     return StoredLog.read(store)
+
+
+def as_feedback(log: "StoredLog", kb: "KnowledgeBase") -> tuple["KnowledgeBase", "pl.DataFrame"]:
+    """The knowledge with the store's items, and the log as feedback on it."""
+    rows, notes = log.feedback(kb := log.knowledge(kb))
+    for note in notes:
+        say(f"note: {note}")
+    return kb, rows

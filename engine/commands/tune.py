@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from ..text import counted, listing
-from . import inputs, options
+from . import inputs, options, stores
 from .terminal import harmless, interactive, say, show, show_json
 
 if TYPE_CHECKING:
@@ -20,7 +20,8 @@ FEEDBACK = "Verdicts (user, facet, value, verdict), ratings (user, item, rating)
 
 @click.command()
 @click.argument("kb")
-@click.option("--feedback", type=options.FILE, metavar="FILE", required=True, help=FEEDBACK)
+@click.option("--feedback", type=options.FILE, metavar="FILE", help=FEEDBACK)
+@stores.option("Take what a server has kept, in place of --feedback.")
 @inputs.tables("users", "items", "events")
 @options.scale
 @click.option("--write", is_flag=True, help="Write every proposal into the YAML.")
@@ -32,7 +33,8 @@ FEEDBACK = "Verdicts (user, facet, value, verdict), ratings (user, item, rating)
 @options.as_json
 def command(
     kb: str,
-    feedback: Path,
+    feedback: Path | None,
+    store: str | None,
     tables: "LoadOptions",
     scale: tuple[float, float] | None,
     write: bool,
@@ -43,6 +45,7 @@ def command(
 
     Nothing is written unless you accept it, or pass --write.
     """
+    from ..api.knowledge_base import load
     from ..authoring.tune.files import refuse_bundled
     from ..authoring.tune.tuning import Tuning
     from ..frames.source import is_bundled, locate
@@ -51,7 +54,11 @@ def command(
         raise click.UsageError("--ask needs a terminal; --write accepts every proposal")
     if write or ask:
         refuse_bundled(locate(kb))
-    tuning = Tuning(kb, feedback, scale, **tables)
+    if log := stores.read_log(store, "--feedback", feedback):
+        tuning = Tuning(*stores.as_feedback(log, load(kb, **tables)), scale)
+    else:
+        assert feedback
+        tuning = Tuning(kb, feedback, scale, **tables)
     inputs.mention_catalogue(tuning.kb)
     for note in tuning.notes:
         say(f"note: {note}")

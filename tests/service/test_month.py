@@ -105,7 +105,7 @@ def test_a_month(postgres, tmp_path, run, eventually):
         tuned = run("tune", first, "--store", database, "--write", "--json")
         assert json.loads(tuned.stdout)["written"], tuned.output
         await_reload("A")
-        beliefs = grundy.load(first).infer({"age": 50}).beliefs["kind"]
+        beliefs = grundy.load(first).infer({"age": 50}).beliefs.get("kind", {})
         assert beliefs.get("cheese", 0) < 0.8
         shop.days(3)
         assert "snack0" not in offered(shop.servers[0], {"age": 20, "allergies": []})

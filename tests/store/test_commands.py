@@ -21,7 +21,7 @@ def shop(tmp_path_factory):
         for n in range(900):
             young = n % 2
             profile = {
-                "age": rng.choice([20, 25]) if young else rng.choice([50, 60]),
+                "age": (20 if young else 50) + n % 10,
                 "allergies": ["milk"] * (n % 300 == 1),
             }
             answer = live.recommend(profile | {"user": f"u{n % 300}"}, 4, among=rng.sample(items, 4))
@@ -68,12 +68,13 @@ def test_tune_sees_the_stored_items_and_bears_a_value_that_is_gone(shop, run):
     result = run("tune", edited, "--store", store, "--write")
     assert "allergies can no longer be" in result.stderr
     assert "wine-new" not in result.stderr
-    assert grundy.load(edited).infer({"age": 60}).beliefs["kind"].get("cheese", 0) < 0.5
+    assert grundy.load(edited).infer({"age": 60}).beliefs.get("kind", {}).get("cheese", 0) < 0.5
 
 
 def test_audit(shop, run):
     result = run("audit", shop[0], "--store", shop[1], "--json")
-    assert json.loads(result.stdout)["people"] == 300, result.output
+    audit = json.loads(result.stdout)
+    assert (audit["people"], [each["value"] for each in audit["refuted"]]) == (300, ["cheese"])
 
 
 def test_a_store_without_events_and_a_call_with_two_sources(shop, run, tmp_path):

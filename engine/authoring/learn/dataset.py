@@ -88,7 +88,9 @@ def training_data(tables: InputTables, choices: ColumnChoices) -> TrainingData:
     if (count := len(np.unique(raters[firsts]))) < FEWEST_USERS:
         raise InputError(f"{people.name}: {counted(count, 'user')} with ratings is too few to learn from")
     numbers = ratings["rating"].to_numpy() if "rating" in ratings.columns else np.ones(len(ratings))
-    verdicts = coded_verdicts(cases, items, numbers, rated.scale, len(firsts), having).dense()
+    # A log of events holds picks, even if a few are returned: that nearly all are likes tells nothing.
+    scale = replace(rated.scale, dislike=None) if "event" in rated.columns else rated.scale
+    verdicts = coded_verdicts(cases, items, numbers, scale, len(firsts), having).dense()
     liked = (cases >= 0) & (rated.scale.opinions(numbers) > 0)
     likes = sparse.csr_array(
         (np.ones(liked.sum(), np.float32), (cases[liked], items[liked])), (len(firsts), len(item_ids))
