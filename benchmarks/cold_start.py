@@ -18,7 +18,6 @@ from .timing import table
 FILES = {
     "ml-100k": ("u.data", "u.user", "u.item"),
     "ml-1m": ("ratings.dat", "users.dat", "movies.dat"),
-    "restaurants": ("rating_final.csv", "userprofile.csv", "geoplaces2.csv"),
 }
 TARGETS = {"ml-100k": (1.04, 1.12, 1.33, 1.30), "ml-1m": (1.05, 1.12, 1.32, 1.27)}
 LIKES = (0, 1, 3, 5, 10, 50)
@@ -35,11 +34,10 @@ def measure(data: Path) -> Iterator[tuple[str, str]]:
     for name, files in FILES.items():
         ratings, users, items = (data / name / file for file in files)
         report = grundy.evaluate(ratings, RIVALS, "cold-start", users=users, items=items)
-        yield name, _against_rivals(report, _lightfm(ratings, users, items) if name in TARGETS else {})
-        if name in TARGETS:
-            cases = [("gain", 0), ("gain", 1), ("gain", 5), ("interview_gain", 0)]
-            gains = [report.figure("advisor", *case) for case in cases]
-            goals.append([_verdict(*pair) for pair in zip(gains, TARGETS[name], strict=True)])
+        yield name, _against_rivals(report, _lightfm(ratings, users, items))
+        cases = [("gain", 0), ("gain", 1), ("gain", 5), ("interview_gain", 0)]
+        gains = [report.figure("advisor", *case) for case in cases]
+        goals.append([_verdict(*pair) for pair in zip(gains, TARGETS[name], strict=True)])
         if name == "ml-1m":
             report.title = f"{name}. {report.title}"
             best = [
@@ -49,9 +47,6 @@ def measure(data: Path) -> Iterator[tuple[str, str]]:
             save_plot(report.of(SHOWN + best), PAGES / "cold_start.png")
     known = ["demographics only", "1 like", "5 likes", "5 interview questions"]
     yield "targets", table(["known", *TARGETS], zip(known, *goals, strict=True))
-    ratings, users, items = (data / "restaurants" / file for file in FILES["restaurants"])
-    report = grundy.evaluate(ratings, RIVALS, "cold-start", users=users, items=items, knowledge="dining")
-    yield "dining", _against_rivals(report, {})
 
 
 def _verdict(gain, target: float) -> str:
@@ -80,10 +75,8 @@ def _against_rivals(report, lightfm: dict[int, float]) -> str:
             f"{_ndcg(report, rival, likes):.3f} `{rival}`",
             f"{lead:+.1%} ({'met' if lead >= -0.01 else 'missed'})",
         ]
-        rows.append([likes, *sources, *rivals, *([f"{lightfm[likes]:.3f}"] if lightfm else [])])
-    return table(
-        ["likes", *SHOWN, "best single method", "lead, target −1%", *["LightFM"] * bool(lightfm)], rows
-    )
+        rows.append([likes, *sources, *rivals, f"{lightfm[likes]:.3f}"])
+    return table(["likes", *SHOWN, "best single method", "lead, target −1%", "LightFM"], rows)
 
 
 def _lightfm(ratings: Path, users: Path, items: Path) -> dict[int, float]:

@@ -12,7 +12,7 @@ FOOD = "amalfi-food douro-port tuscany-farm"
 AFTERWARDS = {
     "A newcomer's list rests on stereotypes.": f"recommend travel {SKIER} -n 3",
     "With a few likes, collaborative filtering takes over.": (f"recommend travel {FOOD} {SKIER} -n 3"),
-    "In a shared account the tastes take turns. The first run compiles for a while.": (
+    "In a shared account each taste gets its part of the list.": (
         f"recommend travel {FOOD} alps-ski tatra-ski lapland-winter {SKIER} --set shared=yes -n 4"
     ),
 }
