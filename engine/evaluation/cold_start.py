@@ -19,6 +19,7 @@ from ..cf.config import TableOption
 from ..cf.methods import METHODS
 from ..errors import InputError
 from ..metrics.ranking import Hits
+from ..numeric.arrays import Ints
 from ..numeric.csr import CSR
 from ..tables.interactions import Histories, Interactions
 from ..text import counted
@@ -128,7 +129,7 @@ def _trials(fold: Newcomers, settings: ColdStartSettings) -> Iterator[tuple[str,
         yield "interview", 0, told
 
 
-def _lists(model: AnyRecommender, interactions: Interactions, told: Told, n: int) -> Any:
+def _lists(model: AnyRecommender, interactions: Interactions, told: Told, n: int) -> Ints:
     """A method is given the ratings among what was told. What was asked about in vain leaves its list."""
     answers, longest = told.answers, int(np.diff(told.answers.starts).max(initial=0))
     codes = model.items.find(interactions.items.series)[answers.columns]

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..jit import kernel, trailing_zeros
+from ..numeric.arrays import Array
 from .compiler import Tables
 from .model import GRAIN, NEGLIGIBLE
 
@@ -22,28 +23,30 @@ step = partial(kernel, inline="always")  # a call would count a reference to eac
 class Candidates(NamedTuple):
     """For each person of a block, the stereotypes that are claimed or triggered, the highest rank first."""
 
-    counts: Any  # by person
-    entries: Any  # [person, 1 + candidate]: its first row in Tables.entries
-    probabilities: Any  # [person, 1 + candidate]
+    counts: Array  # by person
+    entries: Array  # [person, 1 + candidate]: its first row in Tables.entries
+    probabilities: Array  # [person, 1 + candidate]
 
 
 class Scratch(NamedTuple):
     """One person's intermediate results. They are cleared as they are used, or stamped with the person."""
 
-    active: Any  # the active stereotypes, as a list
-    ordered: Any  # the same as bits, in order of rank: first those that rank as claimed, then the others
-    top: Any  # by stereotype: the highest rank of a kept candidate at or below it
-    claimed: Any  # by stereotype
-    probability: Any  # by stereotype
-    source: Any  # by stereotype: see the credit in `apply`
-    overridden: Any  # by rating: a stamp
-    held: Any  # by side: a stamp
-    barrier: Any  # by side: the highest rank of a kept rating that conflicts with it
-    weight: Any  # by value, two each: the union of the likes, and of the dislikes
+    active: Array  # the active stereotypes, as a list
+    ordered: Array  # the same as bits, in order of rank: first those that rank as claimed, then the others
+    top: Array  # by stereotype: the highest rank of a kept candidate at or below it
+    claimed: Array  # by stereotype
+    probability: Array  # by stereotype
+    source: Array  # by stereotype: see the credit in `apply`
+    overridden: Array  # by rating: a stamp
+    held: Array  # by side: a stamp
+    barrier: Array  # by side: the highest rank of a kept rating that conflicts with it
+    weight: Array  # by value, two each: the union of the likes, and of the dislikes
 
 
 @kernel
-def apply(tables: Tables, inputs: Any, stated: Any, values: int, out: Any, start: int, count: int) -> None:
+def apply(
+    tables: Tables, inputs: Array, stated: Array, values: int, out: Array, start: int, count: int
+) -> None:
     """Fill columns `start` to `start + count` of `out`, which must hold zeros, from `inputs[block, wire]`.
 
     Its rows are the beliefs and then, if it has more, the bans and the stereotypes' probabilities.
@@ -97,12 +100,12 @@ def union(p: float, q: float) -> float:
 
 
 @kernel
-def _read(wires: Any, literal: int) -> Any:
+def _read(wires: Array, literal: int) -> Any:
     return wires[literal >> 1] ^ (np.uint64(0) - np.uint64(literal & 1))
 
 
 @step
-def _evaluate_circuit(gates: Any, inputs: Any, block: int, wires: Any) -> None:
+def _evaluate_circuit(gates: Array, inputs: Array, block: int, wires: Array) -> None:
     width = inputs.shape[1]
     for wire in range(width):
         wires[wire] = inputs[block, wire]
@@ -111,7 +114,7 @@ def _evaluate_circuit(gates: Any, inputs: Any, block: int, wires: Any) -> None:
 
 
 @step
-def _trigger_and_rank(tables: Tables, wires: Any, present: int, candidates: Candidates) -> None:
+def _trigger_and_rank(tables: Tables, wires: Array, present: int, candidates: Candidates) -> None:
     """Steps 1 and 2, for a block. The entries are in order of rank, and a stereotype's are adjacent."""
     entries, chances = tables.entries, tables.chances
     counts, found, probabilities = candidates
@@ -171,7 +174,7 @@ def _override(tables: Tables, actives: int, stamp: int, scratch: Scratch) -> Non
 
 
 @step
-def _resolve(tables: Tables, stamp: int, scratch: Scratch, out: Any, first_row: int, column: int) -> None:
+def _resolve(tables: Tables, stamp: int, scratch: Scratch, out: Array, first_row: int, column: int) -> None:
     """Step 6, going down the ranks. If `out` has rows for them, it also gets probabilities and credit."""
     ratings, against = tables.ratings, tables.against
     ordered, barrier, weight, total = scratch.ordered, scratch.barrier, scratch.weight, len(scratch.top)
@@ -204,7 +207,7 @@ def _resolve(tables: Tables, stamp: int, scratch: Scratch, out: Any, first_row: 
 
 
 @step
-def _combine(weight: Any, out: Any, column: int) -> None:
+def _combine(weight: Array, out: Array, column: int) -> None:
     """Step 7: the likes less the dislikes."""
     for value in range(len(weight) // 2):
         belief = np.rint((weight[2 * value] - weight[2 * value + 1]) * GRAIN) / GRAIN
@@ -213,7 +216,7 @@ def _combine(weight: Any, out: Any, column: int) -> None:
 
 
 @kernel
-def _prefer(stated: Any, exclusive: Any, beliefs: Any) -> None:
+def _prefer(stated: Array, exclusive: Array, beliefs: Array) -> None:
     """The rest of step 7: what the person says replaces what was inferred."""
     for facet in range(len(exclusive)):
         chosen = False
@@ -228,7 +231,7 @@ def _prefer(stated: Any, exclusive: Any, beliefs: Any) -> None:
 
 
 @partial(kernel, nogil=False)  # too short to be worth giving up the GIL
-def apply_to_one(packed: Any, reals: Any, wires: Any, width: int, stated: Any, values: int) -> Any:
+def apply_to_one(packed: Array, reals: Array, wires: bytes, width: int, stated: Array, values: int) -> Array:
     """One person's column of `apply`, from the numbers of the input wires that are on, as bytes.
 
     It takes the tables as `Tables.packed` gives them: handing over an array costs more than a person does.
@@ -248,12 +251,12 @@ def apply_to_one(packed: Any, reals: Any, wires: Any, width: int, stated: Any, v
 
 
 @step
-def _row(ragged: Any, row: int) -> Any:
+def _row(ragged: Array, row: int) -> Array:
     return ragged[ragged[row] : ragged[row + 1]]
 
 
 @kernel
-def switch_on(inputs: Any, people: Any, wires: Any) -> None:
+def switch_on(inputs: Array, people: Array, wires: Array) -> None:
     """Set input wires, in `inputs[block, wire]`, for people numbered from the first block on."""
     for at in range(len(wires)):
         if wires[at]:
@@ -261,7 +264,7 @@ def switch_on(inputs: Any, people: Any, wires: Any) -> None:
 
 
 @kernel
-def switch_on_intervals(inputs: Any, numbers: Any, cuts: Any, first: int) -> None:
+def switch_on_intervals(inputs: Array, numbers: Array, cuts: Array, first: int) -> None:
     """Set the wire of the interval in which each number lies, by a binary search without branches."""
     for person in range(len(numbers)):
         number, below, span = numbers[person], 0, len(cuts) + 1

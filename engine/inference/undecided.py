@@ -92,7 +92,8 @@ class FormulaRun(BaseRun):
         self._formulas = Formulas(knowledge, *given)
 
     def open_stereotypes(self) -> Iterator[OpenStereotype]:
-        formulas, certain, pending = self._formulas, set(), defaultdict(list)
+        formulas, certain = self._formulas, set[tuple[str, str]]()
+        pending: dict[str, list[tuple[str, str]]] = defaultdict(list)
         possible = dict.fromkeys([*self._true, *self._unknown], 1)
         for name, ancestor, applies, undecided in formulas.forbidding(possible):
             bans = [(ban.facet, ban.value) for ban in self.knowledge.stereotypes[ancestor].forbids]

@@ -19,7 +19,7 @@ def mix(keys: Keys) -> Keys:
     """The finaliser of SplitMix64: keys that differ by one bit come out unrelated."""
     keys = (keys ^ (keys >> 30)) * 0xBF58476D1CE4E5B9
     keys = (keys ^ (keys >> 27)) * 0x94D049BB133111EB
-    return keys ^ (keys >> 31)
+    return np.asarray(keys ^ (keys >> 31), np.uint64)
 
 
 def uniform(keys: Keys) -> Floats:
