@@ -490,3 +490,74 @@ def test_on_real_ratings_nothing_is_proposed_that_clearly_or_much_harms_the_list
     assert tuning.comparisons["with_present_knowledge"].gain >= -0.01
     assert tuning.error.after < tuning.error.before or not tuning.proposals
     assert len(tuning.proposals + tuning.withheld) >= 5 and "having no knowledge" in tuning.summary
+
+
+def test_a_trigger_on_an_attribute_that_the_data_lack_stays(kb):
+    kb(fan_when("visits >= 5")).path.write_text(
+        kb.path.read_text().replace("lists:", "  visits: {type: event}\nlists:")
+    )
+    assert kb.changes(verdicts(0.8)) == [] and "visits >= 5" in kb.text
+
+
+def test_no_test_is_moved_until_it_holds_for_everybody(kb):
+    kb(fan_when("job == cook and age >= 40")).tune(verdicts(lambda user: 0.8 * (user["job"] == "cook")))
+    assert kb.belief(job="cook", age=25) > 0 and kb.belief(job="cook", age=18) == 0
+
+
+def test_what_would_give_check_a_new_warning_is_withheld(kb):
+    """As a dislike, the boss's rating would outrank the fan's liking for everybody."""
+    boss = "  boss:\n    priority: 2\n    triggers: [{when: always}]\n    ratings: {trip: {spa: 0.3, hike: 0.7}}\n"
+    fan = "  fan:\n    triggers: [{when: age >= 77}]\n    ratings: {trip: {spa: 0.7}}\n"
+    tuning = kb(boss + fan).tune(verdicts(-0.5), verdicts(0.2, "hike"))
+    assert [(each.change.key[::2], each.withheld[:50]) for each in tuning.withheld] == [
+        (("boss", "spa"), "check would warn that fan's rating of trip.spa nev")
+    ]
+    assert not grundy.check(kb.path).fails(strict=True) and kb.belief("hike") == near(0.2)
+
+
+@pytest.mark.parametrize(
+    ("declared", "ban"), [("taste: false", ""), ("exclusive: true", "  poor: {forbids: {budget: [high]}}\n")]
+)
+def test_a_facet_for_bans_only_gets_no_rating(kb, declared, ban):
+    kb(FAN + ban).path.write_text(kb.path.read_text().replace("exclusive: true", declared))
+    assert kb.changes(verdicts(0.8, "low", facet="budget"), verdicts(0.2)) == ["fan: trip.spa 0.7 → 0.25"]
+
+
+def test_it_opens_with_a_verdict(kb, call):
+    first, second = call(verdicts(lambda user: -0.5, stop=1000)).stdout.splitlines()[:2]
+    assert first.startswith(
+        "With these proposals, kb predicts opinions neither clearly better nor worse than having no"
+    )
+    assert second.startswith("It predicts opinions better than it does now: squared error")
+    assert call(verdicts(0.56)).stdout.splitlines()[1].startswith("Nothing helps")
+
+
+def test_what_lowers_the_error_but_makes_the_lists_worse_is_not_written(kb):
+    """People dislike most spas, but all like the one that leads their list."""
+    items = pl.DataFrame({"item": [f"i{at}" for at in range(15)], "trip": ["spa"] * 4 + ["hike"] * 11})
+    said = pl.DataFrame({"item": ["i0", "i1", "i2", "i3", "i4", "i5", "i6"], "rating": [5, 1, 1, 1, 5, 5, 3]})
+    items = items.with_columns(
+        trip=pl.when(pl.col("item").is_in(["i4", "i5"])).then(pl.lit("city")).otherwise("trip")
+    )
+    kb(FAN.replace("0.7}", "0.7, city: 1}"))
+    tuning = kb.tune(USERS[:300].select("user").join(said, how="cross"), items=items)
+    assert tuning.withheld and all("lists" in each.withheld for each in tuning.withheld)
+    assert "spa: 0.7" in kb.text and tuning.summary.splitlines()[1].startswith(
+        "Nothing helps: with the changes found"
+    )
+
+
+def test_ids_match_regardless_of_case(kb):
+    said = verdicts(-0.5).select(pl.col("user").str.to_uppercase(), "verdict", item=pl.lit("X 1"))
+    tuning = kb(FAN).tune(said, items=pl.DataFrame({"item": ["x1", "y"], "trip": ["spa", "hike"]}))
+    assert tuning.rows == 4000 and kb.belief() == near(-0.5)
+
+
+@pytest.mark.parametrize("column", ["age", "profile"])
+def test_each_row_counts_with_the_attributes_that_it_carries(kb, column):
+    def rows(age, balance):
+        cell = age if column == "age" else json.dumps({"age": age})
+        return verdicts(balance, stop=1000).with_columns(pl.lit(cell).alias(column))
+
+    kb(fan_when("age >= 90")).tune(rows(95, -0.6), rows(20, 0))
+    assert (kb.belief(age=95), kb.belief(age=20)) == (near(-0.6), 0)
