@@ -22,7 +22,7 @@ SEEDS = 4
 
 
 def misremembered(document: dict, rng: random.Random) -> dict:
-    """A third of the ratings and probabilities are off, and a tenth of the thresholds. Some ratings are lost."""
+    """A third of the numbers and a tenth of the thresholds are off, and some ratings are lost."""
     for stereotype in (document := deepcopy(document))["stereotypes"].values():
         for own in stereotype["ratings"].values():
             for value in [value for value in own if rng.random() < 1 / 3]:

@@ -64,6 +64,11 @@ class Feedback:
         assert self.people.ids is not None
         return _hashes(self.people.ids)
 
+    @cached_property
+    def owners(self) -> NDArray[np.int64]:
+        """For each row of `people`, a number that the occasions of one user share."""
+        return np.unique(self.person_hashes, return_inverse=True)[1]
+
     def fingerprints(self) -> Hashes:
         """For each row, a number that depends on neither the file's layout nor its order."""
         rating_bits = (self.ratings + 0.0).view(np.uint64)  # adding 0 turns −0 into 0
@@ -166,7 +171,7 @@ def _displays(said: Ratings, kb: KnowledgeBase) -> pl.DataFrame | None:
     elif not (position and "rating" in said.columns and set(rows["rating"].unique()) == {0, 1}):
         return None
     return rows.with_columns(
-        position=table.numbers(position) if position else pl.lit(1.0),
+        position=table.numbers(position) if position and table.texts(position).count() else pl.lit(1.0),
         answer=table.texts(answer) if answer else pl.lit(None, pl.String),
         time=pl.col("time").cast(pl.String) if "time" in rows.columns else pl.lit(None, pl.String),
     ).select("position", "answer", "time")

@@ -76,7 +76,7 @@ class Picks(Observations):
             knowledge, feedback.people, users.repeat(np.diff(own.indptr)), own.indices
         )
         design = sparse.csr_array((own.data, cell, own.indptr), (len(users), len(cells)))
-        owners = np.unique(feedback.person_hashes, return_inverse=True)[1][users]
+        owners = feedback.owners[users]
         trust = 1 / (1 + SETTINGS.correlation * np.maximum(np.bincount(owners, picked)[owners] - 1, 0))
         shape = 0.0 if feedback.displays is None else SETTINGS.level_shape
         plain = cls(cells, users, design, picked, exposures, none := np.ones(len(users)), none, trust, shape)

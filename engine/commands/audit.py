@@ -14,7 +14,7 @@ from .tune import FEEDBACK
 
 if TYPE_CHECKING:
     from ..api.knowledge_base import LoadOptions
-    from ..authoring.audit.report import Accuracy, AuditReport, Sensitivity
+    from ..authoring.audit.report import Accuracy, AuditReport, RefutedRating, Sensitivity
 
 _MEANINGS = {
     "probability": "the stereotype's mean probability among the people whom it fits",
@@ -23,6 +23,8 @@ _MEANINGS = {
     "like/neutral/dislike": "the verdicts of the people for whom the rating counts",
     "said": "the share of them who like the value, less the share who dislike it",
     "believed": "their mean belief now, from all their stereotypes; it should be near what they said",
+    "picked": "how often the people for whom the rating counts bought or clicked an item with the value",
+    "expected": "how often they would without any taste, given what they were shown or could be offered",
     "covered": "the share who fit any stereotype",
     "specific": "the share who fit one that is not for everybody",
     "answers": "their verdicts on the facets that the stereotypes rate",
@@ -126,6 +128,16 @@ def _show(audit: "AuditReport") -> None:
         show("\nNo attribute is marked sensitive: true; --by divides people by any.")
 
 
+def _said(each: "RefutedRating") -> dict[str, str]:
+    if each.expected is not None:
+        return {"picked": f"{each.like:,}", "expected": f"{each.expected:,.0f}"}
+    return {
+        "like/neutral/dislike": f"{each.like:,}/{each.neutral:,}/{each.dislike:,}",
+        "said": f"{each.balance:z.2f}",
+        "believed": f"{each.belief:z.2f}",
+    }
+
+
 def _show_refuted(audit: "AuditReport") -> None:
     rows = [
         (
@@ -133,15 +145,13 @@ def _show_refuted(audit: "AuditReport") -> None:
             f"{each.facet}.{each.value}",
             f"{each.rating:g}",
             f"{each.estimate:z.2f}",
-            f"{each.like:,}/{each.neutral:,}/{each.dislike:,}",
-            f"{each.balance:z.2f}",
-            f"{each.belief:z.2f}",
+            *_said(each).values(),
             each.how,
         )
         for each in audit.refuted
     ]
     if rows:
-        columns = ["written", "estimate", "like/neutral/dislike", "said", "believed"]
+        columns = ["written", "estimate", *_said(audit.refuted[0])]
         show_table(["stereotype", "value", *columns, ""], rows, "\nRefuted ratings")
         _explain(*columns)
     elif audit.accuracy:

@@ -506,7 +506,7 @@ def test_no_test_is_moved_until_it_holds_for_everybody(kb):
 
 def test_what_would_give_check_a_new_warning_is_withheld(kb):
     """As a dislike, the boss's rating would outrank the fan's liking for everybody."""
-    boss = "  boss:\n    priority: 2\n    triggers: [{when: always}]\n    ratings: {trip: {spa: 0.3, hike: 0.7}}\n"
+    boss = "  boss: {priority: 2, triggers: [{when: always}], ratings: {trip: {spa: 0.3, hike: 0.7}}}\n"
     fan = "  fan:\n    triggers: [{when: age >= 77}]\n    ratings: {trip: {spa: 0.7}}\n"
     tuning = kb(boss + fan).tune(verdicts(-0.5), verdicts(0.2, "hike"))
     assert [(each.change.key[::2], each.withheld[:50]) for each in tuning.withheld] == [

@@ -46,12 +46,11 @@ class BeliefErrors:
             answers, means[0], means[1], means[2], agreed / (agreed + opposed) if agreed + opposed else None
         )
 
-    def comparison(self) -> PairedComparison:
-        spoke = self.answers > 0
-        errors, baseline = self.errors[spoke], self.baseline[spoke]
-        return compare_paired(
-            "squared error", errors, baseline, counts=self.answers[spoke], lower_is_better=True
-        )
+    def comparison(self, owners: NDArray[np.int64]) -> PairedComparison:
+        """`owners` tells which people are occasions of one user, who then counts once."""
+        sums = np.array([np.bincount(owners, each) for each in (self.errors, self.baseline, self.answers)])
+        errors, baseline, answers = sums[:, sums[2] > 0]
+        return compare_paired("squared error", errors, baseline, counts=answers, lower_is_better=True)
 
 
 def refuted_ratings(kb: KnowledgeBase, feedback: Feedback) -> list[RefutedRating]:

@@ -12,7 +12,7 @@ from ...errors import InputError
 from ...frames.scalars import Names
 from ...frames.vocabulary import Attribute
 from ...inference.people import People
-from ...metrics.comparison import compare_paired
+from ...metrics.comparison import PairedComparison, compare_paired
 from ...tables import TableSource
 from ..cohorts import find_cohorts, sample_rows
 from ..feedback import Feedback, read_feedback
@@ -46,7 +46,9 @@ def audit(
     attributes = _audited(kb, [by] if isinstance(by, str) else by)
     source = kb.data.source("ratings") if feedback is None else feedback
     rows = None if source is None else read_feedback(kb, source, scale)
-    people = rows.people if kb.users.everyone is None and rows is not None else kb.users.everyone
+    people = kb.users.everyone
+    if people is None and rows is not None:  # each user as on their first occasion
+        people = rows.people.take(np.sort(np.unique(rows.owners, return_index=True)[1]))
     if not people:
         raise InputError("there is nobody to audit; name a table of people with --users")
     return _Audit(kb, people, rows, attributes, thin, ListSettings(top)).report()
@@ -77,6 +79,8 @@ class _Audit:
         self.notes, self.speakers = (
             ([], people) if feedback is None else (list(feedback.notes), feedback.people)
         )
+        self.owners = np.arange(len(people)) if feedback is None else feedback.owners
+        self.picks = feedback is not None and feedback.picks
         self.groupings = [Grouping(each, people) for each in attributes]
         self.cohorts = find_cohorts(kb.knowledge, people, [each.name for each in attributes])
         self.coverage = Coverage(kb.compiled, self.cohorts, thin)
@@ -98,6 +102,7 @@ class _Audit:
         unknown = (
             each.attribute for each in self.groupings if not column_of(self.people, each.attribute).count()
         )
+        opinions = not (self.picks and len(self.judged))  # picks are better judged by the lists alone
         return AuditReport(
             name=self.kb.name,
             people=len(self.people),
@@ -107,13 +112,18 @@ class _Audit:
             accuracy=self.errors.accuracy(speakers) if self.errors else None,
             lists=self.list_quality(everybody, speakers),
             listed=len(self.listed),
-            belief_comparison=self.errors.comparison() if self.errors else None,
-            list_comparison=compare_paired(f"nDCG@{self.top}", *self.ndcg) if len(self.judged) else None,
+            belief_comparison=self.errors.comparison(self.owners) if self.errors and opinions else None,
+            list_comparison=self.list_comparison() if len(self.judged) else None,
             refuted=self.refuted,
             groups=[group for each in self.groupings for group in self.groups(each)],
             sensitivity=list(map(self.sensitivity, self.groupings)),
             notes=[*self.notes, *(f"nobody's {each.name} is known" for each in unknown)],
         )
+
+    def list_comparison(self) -> PairedComparison:
+        users = np.unique(self.owners[self.judged], return_inverse=True)[1]
+        means = (np.bincount(users, each) / np.bincount(users) for each in self.ndcg)
+        return compare_paired(f"nDCG@{self.top}", *means)
 
     def list_quality(self, members: Flags, speakers: Flags) -> ListQuality | None:
         if not (lengths := np.array(list(map(len, self.lists)))[members[self.listed]]).size:

@@ -50,12 +50,8 @@ class Tuning:
         self.record_path = record_path(self.files.home)
         self.record = read_record(self.record_path)
         rows = read_feedback(kb, feedback, scale)
-        self.notes, self.rows, self.picks, fingerprints = (
-            rows.notes,
-            len(rows),
-            rows.picks,
-            rows.fingerprints(),
-        )
+        self.notes, self.rows, self.picks = rows.notes, len(rows), rows.picks
+        fingerprints = rows.fingerprints()
         self._absent, usable, self.new_rows = self.record.sift(fingerprints)
         self._fingerprints = fingerprints[usable]
         self.proposals: list[ProposedChange] = []
@@ -65,16 +61,22 @@ class Tuning:
         #: With the proposals, on held-out people: against no knowledge, and against the knowledge as it is.
         self.comparisons: dict[str, PairedComparison] = {}
         self.summary = "This feedback has been counted already." if len(rows) else "There is no feedback yet."
-        #: Nothing is new, neither in the feedback nor in the YAML.
+        #: There is nothing to judge, as when neither the feedback nor the YAML has anything new.
         self.settled = not usable.any() or (
             not self.new_rows and self.record.knowledge == digest(self.files.texts)
         )
         if self.settled:
             return
-        rows, written = rows if usable.all() else rows.where(usable), numbers_of(kb.knowledge)
-        self._stated = self.record.stated(written)
+        observations = observe(kb, rows := rows if usable.all() else rows.where(usable))
+        if not len(observations.cells):
+            self.settled, self.summary = (
+                True,
+                "Nothing helps: this feedback is on no value that could be rated.",
+            )
+            return
+        self._stated = self.record.stated(written := numbers_of(kb.knowledge))
         self._search = ChangeSearch(
-            self.files, observe(kb, rows), Priors(written | self._stated, gists(self._absent))
+            self.files, observations, Priors(written | self._stated, gists(self._absent))
         )
         self._vetoes = Vetoes(validation := CrossValidation(self._search, rows))
         self._vetoes.apply()
@@ -83,16 +85,10 @@ class Tuning:
         self.notes += self._search.notes()
 
     def _describe(self, validation: CrossValidation) -> None:
-        knowledge, written, counts = (
-            self.kb.knowledge,
-            self._search.start.numbers,
-            validation.observations.counts,
-        )
-        beliefs = validation.before, validation.tried(validation.proposed).beliefs
-        heard, results = (
-            validation.sums([*counts, *(counts[0] * each for each in beliefs)]),
-            validation.results(),
-        )
+        knowledge, written = self.kb.knowledge, self._search.start.numbers
+        counts, after = validation.observations.counts, validation.tried(validation.proposed).beliefs
+        heard = validation.sums([*counts, counts[0] * validation.before, counts[0] * after])
+        results = validation.results()
         kept = {subject: (change, "") for subject, change in validation.proposed.changes.items()}
         for subject, (change, reason) in (kept | self._vetoes.withheld).items():
             path, (held, error, rise, _, _) = path_of(knowledge, change.key), results[subject].tolist()

@@ -31,7 +31,7 @@ class CrossValidation:
             feedback.person_hashes % folds == at for at in range(1 if search.sampled else max(count, 1))
         ]
         self.everybody = np.ones(len(feedback.people), bool)
-        self._owners = np.unique(feedback.person_hashes, return_inverse=True)[1]
+        self._owners = feedback.owners
         self._held_out = [self.observations.only(held) for held in self.held]
         self.held_answers = round(sum(each.answers.sum() for each in self._held_out))
         self.before = search.start.beliefs
