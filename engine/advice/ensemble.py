@@ -115,7 +115,8 @@ class Ensemble:
         for segment in SEGMENTS[: INTERVIEW + (self.training.goal == "picked")]:
             for kind in {False, unrated}:
                 self.weights(segment, kind)
-        list(map(self.sources.__getitem__, self.spans.keys() - self._silenced))
+        for name in self.spans.keys() - self._silenced:
+            self.sources[name].get_state()  # which fits even the parts that a source leaves until needed
         self._folds = {}
 
     def _defaults(self, segment: int, unrated: bool) -> Floats:

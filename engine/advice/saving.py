@@ -47,10 +47,11 @@ def _digests(model: AdviceModel) -> dict[str, str]:
         )
         for each in stereotypes
     ]
+    terms = [term.name for term in model.ensemble.terms]
     parts = {
         "triggers": [triggers, dict(knowledge.lists), knowledge.document.get("attributes")],
         "beliefs": [beliefs, knowledge.policy, knowledge.document.get("facets")],
-        "goal or the sources": [knowledge.goal, knowledge.document.get("sources"), model.source_names],
+        "goal or the sources": [knowledge.goal, knowledge.document.get("sources"), model.source_names, terms],
     }
     return {
         name: hashlib.sha256(json.dumps(part, sort_keys=True).encode()).hexdigest()
@@ -70,9 +71,7 @@ def save(model: AdviceModel, path: str | os.PathLike[str]) -> None:
         **ratings.interactions.header(),
     }
     state: State = ratings.interactions.get_state()
-    if ratings.occasions is not model.raters.histories and (
-        model.raters.has_occasions or ratings.situations.width
-    ):
+    if model.raters.has_occasions or ratings.situations.width:
         situations = packed(ratings.situations.to_dict(as_series=False))
         state |= {"occasions": ratings.occasions, "owners": ratings.owners, "situations": situations}
     state["features"] = packed({"groups": encoder.groups, "cuts": encoder.cuts, "sizes": encoder.sizes})
@@ -174,7 +173,7 @@ def _first_ratings(header: Mapping[str, Any], state: StateReader) -> Interaction
     require(1 in opinions and low <= dislike < like <= high, "known")
     ratings = np.array([low, (like + dislike) / 2, high])[opinions + 1]
     # Likes alone, or counts, were saved with the made-up ends of a scale that has just two marks.
-    one_sided = (opinions > 0).all() and (like, dislike) == (high, low)
+    one_sided = (opinions > 0).all() and (max(like, 1), dislike) == (high, low)
     scale = Scale(like, like, like, counts=True) if one_sided else Scale(low, high, like, dislike)
     return Interactions(users, items, Histories.of(starts, codes, ratings), scale, rated=not one_sided)
 

@@ -1,4 +1,6 @@
 import json
+import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -61,3 +63,19 @@ def test_the_two_kinds_of_file_are_told_apart(shop, saved, tmp_path):
         grundy.load(shop / "shop.yaml", fitted=tmp_path / "popular").advisor.recommend({})
     with pytest.raises(grundy.InputError, match="not both"):
         grundy.Advisor(grundy.load(shop / "shop.yaml"), fitted=saved, ratings=shop / "ratings.csv")
+
+
+def test_version_1_keeps_its_peers_without_the_users_table(tmp_path):
+    v1 = Path(__file__).parent.parent / "fixtures" / "v1"
+    folder = shutil.copytree(v1 / "shop", tmp_path / "shop")
+    lines = (folder / "shop.yaml").read_text().splitlines(keepends=True)
+    (folder / "shop.yaml").write_text(
+        "".join(line for line in lines if not line.startswith(("  users:", "  events:")))
+    )
+    librarian = {"age": 40, "job": "librarian"}
+    first = grundy.load(folder, fitted=v1 / "shop.fitted").advisor
+    first.save(tmp_path / "again")
+    for advisor in (first, grundy.load(folder, fitted=tmp_path / "again").advisor):
+        best = advisor.recommend(librarian)[0]
+        assert best.item.startswith("jazz") and ("peers", "reader") in [each[:2] for each in best.because]
+    assert grundy.load(folder).advisor.why(librarian).data["sources"]["peers"]["weight"] == 0
