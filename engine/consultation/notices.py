@@ -70,7 +70,9 @@ class Notices:
             and self.wording.ask(attribute)
         ):
             return []
-        owners = [attribute, *self.knowledge.facets.values()]
+        # Only a requirement compares an answer with the items' values. A trigger knows just its own.
+        required = (each for condition, _ in self.knowledge.requirements for each in attributes_in(condition))
+        owners = [attribute, *(self.knowledge.facets.values() if attribute.name in required else ())]
         words = answer if isinstance(answer, frozenset) else [answer]
         return sorted(word for word in words if not any(each.find(word) for each in owners))
 
@@ -96,7 +98,7 @@ class Notices:
                 count=self.wording.language.number(count), question=question and self._ask(question)
             )
             named = self.wording.facet_values(values[kind, key])
-            yield Notice(f"{text} ({named})" if named else text, question)
+            yield Notice(f"{text} – {named}" if named else text, question)
 
     def _sentence(self, kind: str, count: int, has_question: bool) -> str:
         ngettext = self.wording.language.ngettext

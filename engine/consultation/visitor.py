@@ -205,7 +205,8 @@ class VisitorDialogue:
             for value, belief in held.items()
             if belief > 0 and value not in model.forbidden.get(facet, ())
         ]
-        return [words for _, words in sorted(liked, key=lambda each: -each[0]) if words][:MOST_TASTES]
+        ranked = (words for _, words in sorted(liked, key=lambda each: -each[0]) if words)
+        return list(dict.fromkeys(ranked))[:MOST_TASTES]
 
     def _may_show(self, item: str) -> bool:
         """An item that is withheld is not shown, whatever the visitor said of it."""

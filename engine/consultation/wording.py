@@ -20,10 +20,15 @@ def _is_answered_by_people(attribute: Attribute) -> bool:
     return not attribute.context and attribute.default is None
 
 
+def _is_plain_word(name: str) -> bool:
+    """A name such as age is everyday language, as max_price, tier2 and riskScore are not."""
+    return name.isalpha() and (name.islower() or name.istitle())
+
+
 def lacks_words(attribute: Attribute) -> bool:
-    """Whether it could be asked only by its name. One plain word, such as age, gives nothing away."""
-    is_word = attribute.name.isalpha() and (attribute.name.islower() or attribute.name.istitle())
-    return _is_answered_by_people(attribute) and not (attribute.ask or attribute.label or is_word)
+    """Whether it could be asked only by an internal name."""
+    has_words = attribute.ask or attribute.label or _is_plain_word(attribute.name)
+    return _is_answered_by_people(attribute) and not has_words
 
 
 def _as_words(value: str) -> str:
@@ -64,15 +69,19 @@ class Wording:
         return {value: self.label(attribute, value) or _as_words(value) for value in listed}
 
     def facet_value(self, name: str, value: str) -> str:
-        """Empty if it would say nothing by itself, as a band or a number without a label."""
+        """Its label; or else, as in "Low (price)", as much as can be said in plain words. It may be empty."""
         facet = self.knowledge.facets[name]
         owners = [facet, *(each for each in self.knowledge.attributes.values() if each.sort == "set")]
         if label := next(filter(None, (self.label(each, value) for each in owners)), ""):
             return label
-        if facet.label:
-            return f"{self.text(facet.label)}: {value.replace('_', ' ')}"
-        is_word = any(map(str.isalpha, value)) and fold(value) not in TRUTHS and not facet.bands
-        return _as_words(value) * is_word
+        is_word = any(map(str.isalpha, value)) and fold(value) not in TRUTHS
+        if facet.open and is_word and not facet.label:
+            return _as_words(value)
+        if facet.bands and not all(map(_is_plain_word, value.split())):
+            return ""
+        if of := self.text(facet.label) or name * _is_plain_word(name):
+            return f"{_as_words(value)} ({of})"
+        return _as_words(value) * (is_word and not facet.taste)  # what is banned is worth naming even so
 
     def facet_values(self, pairs: Iterable[tuple[str, str]]) -> str:
         """As a list in words, without those that have none."""

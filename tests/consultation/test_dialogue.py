@@ -67,10 +67,10 @@ def test_answers_progress_and_back(write):
 
 def test_ties_of_ratings_are_put_in_words(write):
     kb = """
-        facets: {zz: {values: [a, b], exclusive: true, labels: {a: Tea, b: Coffee}}, yy: {values: [1]}}
+        facets: {zz: {values: [a, b], exclusive: true, labels: {a: Tea, b: Coffee}}, y_y: {values: [1]}}
         stereotypes:
-          one: {triggers: [{when: always}], ratings: {zz: {a: 1}, yy: {1: 1}}}
-          two: {triggers: [{when: always}], ratings: {zz: {b: 1}, yy: {1: -1}}}
+          one: {triggers: [{when: always}], ratings: {zz: {a: 1}, y_y: {1: 1}}}
+          two: {triggers: [{when: always}], ratings: {zz: {b: 1}, y_y: {1: -1}}}
         """
     dialogue = grundy.Dialogue(session := grundy.load(write("kb.yaml", kb)).session())
     worded = {each.key: dialogue.worded(each) for each in session.questions()}
@@ -78,7 +78,7 @@ def test_ties_of_ratings_are_put_in_words(write):
         "Which do you prefer?",
         {"a": "Tea", "b": "Coffee"},
     )
-    assert worded["zz.*"].for_visitors and not worded["yy.1"].for_visitors
+    assert worded["zz.*"].for_visitors and not worded["y_y.1"].for_visitors
 
 
 def test_reasons_name_only_what_has_words_and_disclose_a_boost(write):

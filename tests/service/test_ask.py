@@ -75,13 +75,13 @@ def test_a_whole_visit(served):
 
     visitor.say("Yes", question=visitor.screen["further"][0])  # vegan, which bans what they liked
     assert "Rum baba" not in str(visitor.screen)
-    assert "1 option may not be suitable for you (Egg)" in visitor.texts("left_out")
+    assert "1 option may not be suitable for you – Egg" in visitor.texts("left_out")
 
 
 def test_what_is_skipped_is_said_to_be_unchecked_and_bans_hold(served):
     visitor = Visitor(served, context={}, finish=True)
     assert "Rum baba" not in visitor.names
-    assert visitor.texts("left_out")[0] == "1 option is held back until you answer “How old are you?” (Rum)"
+    assert visitor.texts("left_out")[0] == "1 option is held back until you answer “How old are you?” – Rum"
     *questions, rest = visitor.texts("unchecked")
     assert [re.findall("“(.*)”", each) for each in questions] == [["Any allergies?"], ["What may it cost?"]]
     assert rest.startswith("We could not check everything")  # the season, which the site did not give
@@ -103,6 +103,16 @@ def test_answers_in_german(served):
     assert "Stollen" in visitor.names
     visitor.say(text="30", question=visitor.screen["review"][0]["question"])
     assert len(visitor.screen["review"]) == 3  # the tie is gone
+
+
+def test_an_answer_that_no_trigger_heeds_is_not_passed_off_as_checked(serve, write, edit):
+    edit(source := bakery(write), "  - not (item.zz_allergens overlaps zz_allergies)\n", "")
+    edit(source, "known(zz_vegan) and zz_vegan", "zz_allergies contains nuts")
+    visitor = Visitor(serve(source))
+    asked = [visitor.screen["question"], visitor.say()["question"]]
+    visitor.say(text="egg", question=next(each for each in asked if each["optional"]))
+    visitor.step(finish=True)
+    assert "We do not know “egg”" in visitor.texts("unchecked")[-1]
 
 
 def test_only_web_addresses_become_pictures_and_links(served):
@@ -155,10 +165,9 @@ def test_the_page_speaks_the_language_and_escapes_the_text(serve, write):
 
 def test_without_items_the_tastes_are_suggested(serve, shop, edit):
     edit(shop, "data: {items: goods.csv}", "")
-    edit(shop, "values: [low, high]}", "values: [low, high], label: Price}")
     visitor = Visitor(serve(shop), context={})
     assert visitor.screen["question"]["text"] == "Age?"
-    assert visitor.say(text="20")["tastes"] == ["Price: low"]
+    assert visitor.say(text="20")["tastes"] == ["Low (price)"]
 
 
 def test_the_interview_follows_the_questions(api):

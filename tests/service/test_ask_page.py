@@ -70,7 +70,7 @@ def test_a_visit_on_a_phone_behind_a_proxy(visit, serve, proxy, write, eventuall
     keyboard.press("Enter")
     expect(names).to_have_count(1)
     page.get_by_role("link", name="Deutsch").click()
-    expect(page.locator(".results")).to_contain_text("1 Angebot ist für Sie womöglich ungeeignet (Rum)")
+    expect(page.locator(".results")).to_contain_text("1 Angebot ist für Sie womöglich ungeeignet – Rum")
     assert "zz" not in page.content()
 
 
@@ -108,10 +108,11 @@ def test_one_line_embeds_it_with_context(visit, serve, proxy, write, site, tmp_p
     frame.get_by_label("Wie alt sind Sie?").fill("30")
     press(frame, "Weiter")
     expect(frame.locator("#heading")).to_contain_text("Allergien")
+    frame.get_by_label("Nüsse").check()
     press(frame, "Vorschläge jetzt zeigen")
-    expect(frame.locator("#suggestions h3")).to_have_count(4)  # no Stollen in summer
+    expect(frame.locator("#suggestions h3")).to_have_count(2)  # no nuts, and no Stollen in summer
     expect(frame.get_by_role("link", name="Rumkuchen")).to_have_attribute("href", f"{site}/ask?baba")
     expect(page.locator("iframe")).to_have_attribute("title", "Die Bäckerei")
     page.wait_for_function("document.querySelector('iframe').offsetHeight > 700")
     page.reload()
-    expect(frame.locator("#suggestions h3")).to_have_count(4)
+    expect(frame.locator("#suggestions h3")).to_have_count(2)

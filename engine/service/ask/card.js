@@ -5,8 +5,12 @@ import { el, unseen, word } from "./dom.js";
 const site = (parent !== window && (location.ancestorOrigins?.[0] || document.referrer)) || location.href;
 
 function address(written) {
-  const url = written && URL.parse(written, site);
-  return url && /^https?:$/.test(url.protocol) ? url.href : null;
+  try {
+    const url = new URL(written, site);
+    return written && /^https?:$/.test(url.protocol) ? url.href : null;
+  } catch {
+    return null;
+  }
 }
 
 export function picture(item) {

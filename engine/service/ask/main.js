@@ -78,12 +78,15 @@ function show(content, isFirst = false) {
 
 const draftOf = (id) => state.answers.find((each) => each.question === id) ?? state.drafts[id] ?? {};
 
-const answer = (given) => propose({ answers: withAnswer(state.answers, { ...given, language }) }, { answered: given.question });
+const answer = (given, more) =>
+  propose({ answers: withAnswer(state.answers, { ...given, language }), ...more }, { answered: given.question });
+
+const finish = (given) => (given ? answer(given, { finish: true }) : propose({ finish: true }));
 
 function showQuestion({ question, progress, problem }) {
   const last = state.answers.at(-1);
   const back = () => propose({ answers: state.answers.slice(0, -1), drafts: { ...state.drafts, [last.question]: last } });
-  const actions = { answer, back: last && back, finish: !problem && (() => propose({ finish: true })) };
+  const actions = { answer, back: last && back, finish: !problem && finish };
   show(questionScreen(question, draftOf(question.id), progress, actions), !last);
   if (problem) showProblem(problem);
 }

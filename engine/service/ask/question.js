@@ -76,6 +76,8 @@ export function questionScreen(question, draft, progress, actions) {
     if (answer) send(answer);
     else showProblem(word("missing"));
   };
+  // What is filled in counts, although "Next" was not pressed.
+  const finish = (answer = read?.()) => actions.finish(answer && { question: question.id, ...answer });
   const about = [question.description, question.hint].filter(Boolean).join(" ");
   const optional = question.optional && el("span.badge", {}, word("optional"));
   return el(
@@ -98,7 +100,7 @@ export function questionScreen(question, draft, progress, actions) {
       "div.aside",
       {},
       el("details", {}, el("summary", {}, word("why")), el("p", {}, question.why)),
-      actions.finish && button("link", word("finish"), actions.finish),
+      actions.finish && button("link", word("finish"), finish),
     ),
   );
 }
