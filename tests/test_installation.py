@@ -52,3 +52,6 @@ def test_quick_commands_import_neither_numba_nor_scipy(args):
 def test_the_demo_runs_without_a_terminal():
     shown = python("-m", "grundy.commands.demo", stdin=subprocess.DEVNULL).stdout
     assert re.search(r"= 0\.736.* stereotypes: .* cf: .* household: ", shown, re.DOTALL)
+    first, last = re.search(r"Of the first 20, (\d+) clicked .* last 20, (\d+) did", shown).groups()
+    assert int(last) > int(first)
+    assert "chosen more often" in shown.partition("The next retiree")[2]
