@@ -28,9 +28,10 @@ from . import generated
 from .serving import SCRIPT, hammer, with_catalogue
 from .timing import duration, table
 
-ROUNDS, USERS, LIST = 5, 2_000, 5
-BATCH, BATCHES = 1_000, 20
-SIZES = (1_000_000, 10_000_000)
+ROUNDS, USERS, LIST = 3, 2_000, 5
+BATCH, BATCHES = 1_000, 10
+SIZES, EVENTS = (80_000, 1_000_000, 10_000_000), 4  # events in the store, and on each answer
+LEARNED_UP_TO = 1_000_000
 COLUMNS = "seq, id, time, answer, user_id, item, event, rating"
 CATCH_UP = """
 import sys, grundy
@@ -182,13 +183,28 @@ def _post_events(client, batch: list[dict]) -> None:
     assert client.post("/v1/events", json={"events": batch}).json()["recorded"] == len(batch)
 
 
-def seed_store(source: Path, path: Path) -> None:
-    """Real answers under a split, with two events on each."""
-    with grundy.LiveAdvisor(grundy.load(source), path, variant=grundy.load(source)) as live:
-        for n, profile in enumerate(generated.profiles(USERS)):
+def travellers(count: int) -> list[dict]:
+    rng, attributes = random.Random(0), grundy.load("travel").knowledge.attributes
+    return [
+        {
+            "age": rng.randint(16, 80),
+            "company": rng.choice(attributes["company"].values),
+            "hobbies": rng.sample(attributes["hobbies"].values, 2),
+        }
+        for _ in range(count)
+    ]
+
+
+def seed_store(path: Path) -> None:
+    """Real answers under a split, with EVENTS on each: clicks, and a purchase."""
+    with grundy.LiveAdvisor(grundy.load("travel"), path, variant=grundy.load("travel")) as live:
+        events = []
+        for n, profile in enumerate(travellers(USERS)):
             answer = live.recommend(profile | {"user": f"u{n}"}, LIST)
-            clicked = random.Random(n).choice(answer.recommendations).item
-            live.record([{"answer": answer.id, "item": clicked, "event": kind} for kind in ("click", "buy")])
+            chosen = random.Random(n).sample(answer.recommendations, EVENTS - 1)
+            done = [*((each.item, "click") for each in chosen), (chosen[0].item, "buy")]
+            events += [{"answer": answer.id, "item": item, "event": kind} for item, kind in done]
+        live.record(events)
 
 
 def grow(path: Path, events: int) -> None:
@@ -198,7 +214,7 @@ def grow(path: Path, events: int) -> None:
             "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA cache_size = -500000"
         )
         (held,) = connection.execute("SELECT max(seq) FROM grundy_events").fetchone()
-        for copy in range(held // (2 * USERS), events // (2 * USERS)):
+        for copy in range(held // (EVENTS * USERS), events // (EVENTS * USERS)):
             tag, user = f"'z{copy:06}' ||", f"'{copy // 10:05}' || user_id"
             connection.execute(
                 f"""INSERT INTO grundy_answers (seq, id, time, user_id, person, revision, variant, knowledge,
@@ -212,7 +228,7 @@ def grow(path: Path, events: int) -> None:
                 f"""INSERT INTO grundy_events ({COLUMNS})
                 SELECT (SELECT max(seq) FROM grundy_events) + seq, {tag} id, time, {tag} answer, {user},
                     item, event, rating
-                FROM grundy_events WHERE seq <= {2 * USERS}"""
+                FROM grundy_events WHERE seq <= {EVENTS * USERS}"""
             )
         for name in ("grundy_answers", "grundy_events"):
             connection.execute(
@@ -232,14 +248,14 @@ def _command(*arguments: object) -> str:
 
 
 def at_scale(folder: Path) -> str:
-    source, path, profiles = stocked(folder), folder / "large.db", generated.profiles(300)
-    seed_store(source, path)
+    source, path, profiles = "travel", folder / "large.db", travellers(300)
+    seed_store(path)
     columns = {}
-    for size in (2 * USERS, *SIZES):
+    for size in SIZES:
         grow(path, size)
         figures = columns[f"{size:,} events"] = {"the file": f"{path.stat().st_size / 1e6:,.0f} MB"}
-        figures["learning from the events added since the last column"] = _command(
-            "-c", CATCH_UP, source, path
+        figures["learning from what is new"] = (
+            _command("-c", CATCH_UP, source, path) if size <= LEARNED_UP_TO else "left to the server"
         )
         figures["`grundy report`"] = _command("-m", "grundy", "report", source, "--store", path)
         start = time.perf_counter()
@@ -250,7 +266,7 @@ def at_scale(folder: Path) -> str:
             for n, profile in enumerate(profiles):
                 times = [time.perf_counter()]
                 answer = client.post(
-                    "/v1/recommend", json={"profile": profile | {"user": f"u{n}"}, "n": LIST}
+                    "/v1/recommend", json={"profile": profile | {"user": f"00000u{n}"}, "n": LIST}
                 ).json()
                 times.append(time.perf_counter())
                 _post_events(

@@ -42,6 +42,9 @@ def scan(database: Database, table: sa.Table, *names: str, after: int = 0) -> It
         range(min(max(first, after + 1), last), last + 1, step),
         min(CORES, database.settings.scan_threads),
     )
+    if len(starts) == 1:  # as for a follower, whose process could not end if a pool's thread hung
+        yield read(starts[0])
+        return
     with ThreadPoolExecutor(threads) as pool:
         for at in range(0, len(starts), 4 * threads):  # so that a slow consumer bounds the memory
             yield from pool.map(read, starts[at : at + 4 * threads])

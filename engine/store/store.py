@@ -11,7 +11,7 @@ from pydantic_core import from_json, to_json
 from . import schema
 from .answers import AnswerLog
 from .changes import Changes
-from .database import Database, reserve
+from .database import Database, StoreUnavailableError, reserve
 from .events import EventLog
 from .keys import checked_key
 from .settings import StoreSettings
@@ -54,7 +54,8 @@ class Store:
         """
         answers, events, users = schema.answers, schema.events, schema.users
         checked_key(user, "user")
-        self.answers.flush()
+        if not self.answers.flush():  # or else some of theirs might be logged afterwards
+            raise StoreUnavailableError(f"{self.database.name}: answers still wait to be logged")
         with self.database.transaction() as connection:
             for table in (events, answers, users):
                 reserve(connection, table, 0)
