@@ -48,7 +48,7 @@ class Problem:
     code: str
     place: Place
     message: str
-    mend: str = ""
+    hint: str = ""
     severity: Literal["error", "warning", "note"] = "error"
     stereotypes: tuple[str, ...] = ()
     example: Mapping[str, Any] | None = None
@@ -65,8 +65,13 @@ class Problem:
     def column(self) -> int:
         return self.place.column
 
+    @property
+    def mend(self) -> str:
+        """The name under which 0.1.0 documented `hint`."""
+        return self.hint
+
     def __str__(self) -> str:
-        return f"{self.place}: {self.severity}: {self.message}\n{self.place.excerpt(self.mend)}".rstrip()
+        return f"{self.place}: {self.severity}: {self.message}\n{self.place.excerpt(self.hint)}".rstrip()
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -75,7 +80,7 @@ class Problem:
             "file": self.file,
             "line": self.line,
             "column": self.column,
-            "message": f"{self.message}; {self.mend}" if self.mend else self.message,
+            "message": f"{self.message}; {self.hint}" if self.hint else self.message,
             "stereotypes": list(self.stereotypes),
             "example": self.example,
         }

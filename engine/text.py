@@ -86,9 +86,9 @@ def near_miss(word: str, known: Iterable[str], cutoff: float = 0.6) -> str:
 
 
 def suggest(word: str, known: Iterable[str]) -> str:
-    """The likely mend for a name that is not among the known ones."""
+    """The hint for a name that is not among the known ones."""
     known = list(known)
-    if mend := near_miss(word, known):
-        return mend
+    if hint := near_miss(word, known):
+        return hint
     distinct = dict(zip(fold_all(known), known, strict=True)).values()
     return f"choose from {listing(distinct, 'or')}" if known else "none is defined"

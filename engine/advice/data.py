@@ -65,8 +65,8 @@ class Data:
             return None
         named = self.knowledge.source.place(("data", role))
         near = near_miss(paths[-1].name, (each.name for each in paths[-1].parent.glob("*.*")))
-        mend = f"; {near}" if near else ""
-        raise InputError(f"{paths[-1]}: there is no such file; it is named at {named}{mend}")
+        hint = f"; {near}" if near else ""
+        raise InputError(f"{paths[-1]}: there is no such file; it is named at {named}{hint}")
 
     def table(self, role: Role) -> "Table | None":
         if role in self.read or (source := self.source(role)) is None:

@@ -38,8 +38,8 @@ class ItemIndex:
 
     def need(self, written: str) -> int:
         if (code := self.find(written)) is None:
-            mend = suggest(written, self.names()) if self.ids else "there is no catalogue"
-            raise InputError(f"{quote(written)} is not an item; {mend}", "item")
+            hint = suggest(written, self.names()) if self.ids else "there is no catalogue"
+            raise InputError(f"{quote(written)} is not an item; {hint}", "item")
         return code
 
     def names(self) -> Iterable[str]:

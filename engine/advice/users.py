@@ -249,9 +249,9 @@ class Users:
         """A likely misspelling is an error if a ban or a requirement depends on that event."""
         guarded = [name for name in self.reader.events if self.reader.knowledge.attributes[name].guard]
         for kind in kinds if guarded else ():
-            if mend := near_miss(kind, guarded, cutoff=MISSPELT):
+            if hint := near_miss(kind, guarded, cutoff=MISSPELT):
                 raise InputError(
-                    f"{where}: the event {quote(kind)} is not declared; {mend} If not, declare it"
+                    f"{where}: the event {quote(kind)} is not declared; {hint} If not, declare it"
                 )
         if kinds:
             named = listing(map(quote, kinds), most=5)

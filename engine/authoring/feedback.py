@@ -222,9 +222,9 @@ def _values(table: Table, knowledge: Knowledge) -> pl.Series:
         try:
             numbers.append(knowledge.value_index[facet, knowledge.facets[facet].value(value)])
         except ValueError as error:
-            mend = ", or give the catalogue that has it" if knowledge.facets[facet].open else ""
+            hint = ", or give the catalogue that has it" if knowledge.facets[facet].open else ""
             raise table.error(
-                columns[1], row, str(error).rstrip("?") + mend if mend else str(error)
+                columns[1], row, str(error).rstrip("?") + hint if hint else str(error)
             ) from None
     distinct = distinct.with_columns(number=pl.Series(numbers, dtype=pl.Int64))
     return pairs.join(distinct, on=["facet", "value"], how="left", maintain_order="left")["number"]

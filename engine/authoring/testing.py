@@ -235,8 +235,8 @@ class _TestRun:
         offers = Offers(self.kb.advice, self.profile, self.model, self.kb.reader.stated(self.profile))
         self.withheld = offers.top(0).withheld
         if (item := offers.items.find(written)) is None:
-            mend = suggest(written, [*offers.items.ids, *offers.items.names()])
-            return False, f"it is not in the catalogue; {mend}", None
+            hint = suggest(written, [*offers.items.ids, *offers.items.names()])
+            return False, f"it is not in the catalogue; {hint}", None
         place = offers.place(item)
         offered = place is not None and place <= (self.test.top or place)
         return (

@@ -198,10 +198,10 @@ class TerminalDialogue:
         items, values = self.session.offers.items, self.session.kb.knowledge.values
         if item := items.titles.find(self._subject(words) or "") or items.titles.having(words):
             return item
-        mend = suggest(words, [*(value for _, value in values), *items.names()])
+        hint = suggest(words, [*(value for _, value in values), *items.names()])
         if words.strip().isdigit():
-            mend = '"show" lists the suggestions with their numbers'
-        raise InputError(f"{quote(words)} is neither a value of a facet nor an item; {mend}", words)
+            hint = '"show" lists the suggestions with their numbers'
+        raise InputError(f"{quote(words)} is neither a value of a facet nor an item; {hint}", words)
 
 
 def _menu(worded: WordedQuestion) -> Menu:

@@ -41,7 +41,7 @@ class AnswerGuard:
         return meant
 
     def text(self, answer: str) -> str:
-        """A single answer cannot hold both, so only a plural or the like is mended, and the rest queried."""
+        """A single answer cannot hold both, so a plural or the like is corrected, and the rest queried."""
         meant = self.member(answer)
         if len(meant) == 1 and any(
             is_respelling(answer, each) for each in self.thesaurus.spellings(meant[0])

@@ -13,7 +13,7 @@ from .nodes import Path, written_twice
 from .scalars import Names
 from .source import Source
 from .texts import LocalizedText
-from .validation import stray_mend
+from .validation import stray_hint
 from .vocabulary import Attribute, Facet
 
 RESERVED = ("is", "is_not", "prefers", "history", "user", "shared")
@@ -40,8 +40,8 @@ def words(value: Any, path: Path) -> Iterator[tuple[str, Path]]:
 
 def resolve(source: Source, names: Names, written: str, path: Path, key: bool = False) -> str | None:
     if (name := names.find(written)) is None:
-        mend = stray_mend(source.root.at(path)) or suggest(written, names.names)
-        source.report("unknown-name", path, f"{quote(written)} is not {names.noun}", mend, key)
+        hint = stray_hint(source.root.at(path)) or suggest(written, names.names)
+        source.report("unknown-name", path, f"{quote(written)} is not {names.noun}", hint, key)
     return name
 
 
@@ -70,9 +70,9 @@ def _valued(source: Source, spec: dict[str, Any], path: Path, is_open: bool) -> 
         if is_open or (spec.get("type") == "boolean" and fold(written) in TRUTHS):
             values.setdefault(fold(written), written)
         if (value := values.get(fold(written))) is None:
-            mend = suggest(written, values.values() or ("true", "false"))
+            hint = suggest(written, values.values() or ("true", "false"))
             source.report(
-                "unknown-name", here, f"{quote(written)} is not a value of {path[-1]}", mend, key=True
+                "unknown-name", here, f"{quote(written)} is not a value of {path[-1]}", hint, key=True
             )
             continue
         own = {
@@ -115,16 +115,16 @@ def _labels(
             labels[fold(value)] = LocalizedText.of(text)
         else:
             message = f"{quote(value)} is not a value of {path[-1]}"
-            mend = stray_mend(source.root.at(here := (*path, "labels", value)))
-            source.report("unknown-name", here, message, mend or suggest(value, values.values()), key=True)
+            hint = stray_hint(source.root.at(here := (*path, "labels", value)))
+            source.report("unknown-name", here, message, hint or suggest(value, values.values()), key=True)
     return labels
 
 
 def read_facet(source: Source, name: str, written: dict[str, Any] | None) -> Facet:
     path, spec = ("facets", name), given(written)
     if written is not None and not written.keys() & {"values", "bands"}:
-        mend = "add values: [short, long], values: from_data, or bands:"
-        source.report("missing", path, f"the facet {quote(name)} has no values", mend, key=True)
+        hint = "add values: [short, long], values: from_data, or bands:"
+        source.report("missing", path, f"the facet {quote(name)} has no values", hint, key=True)
     if "values" in spec and "bands" in spec:
         source.report(
             "duplicate", (*path, "values"), "the bands are the values already", "remove this line", key=True
@@ -227,8 +227,8 @@ def _scale(source: Source, spec: dict[str, Any], path: Path) -> Any:
     scale: Any = fold(written) if isinstance(written, str) else written and tuple(written)
     rising = isinstance(scale, tuple) and len(scale) == 2 and (None in scale or scale[0] < scale[1])
     if not rising and scale not in (None, "counts", "likes"):
-        mend = "write the lowest and the highest rating, as in [1, 5], or counts, or likes"
-        source.report("type", (*path, "scale"), "this is not a scale", mend)
+        hint = "write the lowest and the highest rating, as in [1, 5], or counts, or likes"
+        source.report("type", (*path, "scale"), "this is not a scale", hint)
     elif rising and None not in scale and not scale[0] <= spec.get("like", scale[0]) <= scale[1]:
         source.report("range", (*path, "like"), "this is off the scale")
     return scale

@@ -11,7 +11,7 @@ from .declarations import entries, given, resolve, words
 from .knowledge import Knowledge
 from .nodes import Path
 from .profile import ProfileReader
-from .validation import stray_mend
+from .validation import stray_hint
 
 Kind = Literal["stereotypes", "absent", "beliefs", "forbidden", "allowed", "offered", "not_offered"]
 _OPPOSITES = {"stereotypes": "absent", "forbidden": "allowed", "offered": "not_offered"}
@@ -70,8 +70,8 @@ class _TestReader:
         try:
             return None if written is None else read_date(written)
         except ValueError as error:
-            cause, _, mend = str(error).partition("; ")
-            self.source.report("type", path, cause, mend)
+            cause, _, hint = str(error).partition("; ")
+            self.source.report("type", path, cause, hint)
             return None
 
     def check_profile(self, profile: Mapping[str, Any], path: Path) -> None:
@@ -86,9 +86,9 @@ class _TestReader:
                     key for key in reversed(told) if error.field in (key, self.profiles.keys.find(key))
                 )
                 unknown = self.profiles.keys.find(key) is None
-                cause, _, mend = str(error).partition("; ")
-                mend = stray_mend(self.source.root.at((*path, key))) or mend
-                self.source.report("profile", (*path, key), cause, mend, key=unknown)
+                cause, _, hint = str(error).partition("; ")
+                hint = stray_hint(self.source.root.at((*path, key))) or hint
+                self.source.report("profile", (*path, key), cause, hint, key=unknown)
                 del told[key]
 
     def closed_part(self, key: str, value: Any) -> Any:
@@ -111,8 +111,8 @@ class _TestReader:
             for word, wanted in given(spec).items():
                 bounds = given(wanted) if isinstance(wanted, dict) else {"equal": wanted}
                 if wanted == {} or bounds.get("above", -2) >= bounds.get("below", 2):
-                    mend = "write a number, or bounds such as {above: 0.2, below: 0.6}"
-                    self.source.report("range", (*here, word), "no belief lies within these bounds", mend)
+                    hint = "write a number, or bounds such as {above: 0.2, below: 0.6}"
+                    self.source.report("range", (*here, word), "no belief lies within these bounds", hint)
                 if value := self.value(facet, word, (*here, word), key=True):
                     yield ExpectedResult("beliefs", (facet, value), (*here, word), bounds)
 
@@ -136,8 +136,8 @@ class _TestReader:
     def value(self, name: str, written: str, path: Path, key: bool) -> str | None:
         facet = self.knowledge.facets[name]
         if (value := facet.find(written) or (written if facet.open else None)) is None:
-            mend = stray_mend(self.source.root.at(path)) or suggest(written, facet.values)
-            self.source.report("unknown-name", path, f"{quote(written)} is not a value of {name}", mend, key)
+            hint = stray_hint(self.source.root.at(path)) or suggest(written, facet.values)
+            self.source.report("unknown-name", path, f"{quote(written)} is not a value of {name}", hint, key)
         return value
 
     def refuse_opposites(self, expectations: tuple[ExpectedResult, ...]) -> None:

@@ -172,8 +172,8 @@ class Knowledge:
             raise InputError(
                 f"{quote(written)} could be {listing(map('.'.join, meant), 'or')}; say which", written
             )
-        mend = suggest(written, [value for _, value in self.values])
-        raise InputError(f"{quote(written)} is not a value of any facet; {mend}", written)
+        hint = suggest(written, [value for _, value in self.values])
+        raise InputError(f"{quote(written)} is not a value of any facet; {hint}", written)
 
     @cached_property
     def opponents(self) -> dict[str, frozenset[str]]:

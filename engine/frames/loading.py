@@ -206,7 +206,7 @@ class _Loader:
             scope.errors.append(error)
         for fault in scope.errors:
             self.source.report_at(
-                fault.code, path, self.place_within(path, text, fault), fault.message, fault.mend
+                fault.code, path, self.place_within(path, text, fault), fault.message, fault.hint
             )
         scope.errors.clear()
         return condition
@@ -237,8 +237,8 @@ class _Loader:
         if facet.open:
             return facet.find(written) or self.mentioned[name].setdefault(fold(written), written)
         if (value := facet.find(written)) is None:
-            mend = suggest(written, facet.values)
-            self.source.report("unknown-name", path, f"{quote(written)} is not a value of {name}", mend, key)
+            hint = suggest(written, facet.values)
+            self.source.report("unknown-name", path, f"{quote(written)} is not a value of {name}", hint, key)
         return value
 
     def ratings(self, written: Any, path: Path) -> list[Rating]:
@@ -254,8 +254,8 @@ class _Loader:
     def bans(self, written: Any, path: Path) -> Iterator[Ban]:
         for facet, spec, here in self.by_facet(written, path):
             if self.source.root.at(here).value == "":
-                mend = "list the values that are never to be offered, or remove this line"
-                self.source.report("missing", here, f"no value of {facet} is named here", mend, key=True)
+                hint = "list the values that are never to be offered, or remove this line"
+                self.source.report("missing", here, f"no value of {facet} is named here", hint, key=True)
             for word, place in words(spec, here):
                 if value := self.value(facet, word, place, key=False):
                     yield Ban(facet, value, place)

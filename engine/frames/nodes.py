@@ -145,12 +145,12 @@ class _Composer:
         for key, value in zip(parts[::2], parts[1::2], strict=True):
             value.key = key
             if not isinstance(key.value, str):
-                mend = "put the name in quotes, or remove the extra brackets"
-                self.problems.append(Problem("syntax", key.place, "a name is expected here", mend))
+                hint = "put the name in quotes, or remove the extra brackets"
+                self.problems.append(Problem("syntax", key.place, "a name is expected here", hint))
             elif key.value == "<<":
                 if merging:
-                    mend = "write them as one, <<: [*first, *second], where the first wins"
-                    self.problems.append(Problem("duplicate", key.place, '"<<" is written twice here', mend))
+                    hint = "write them as one, <<: [*first, *second], where the first wins"
+                    self.problems.append(Problem("duplicate", key.place, '"<<" is written twice here', hint))
                 merging = True
                 for base in value.value if isinstance(value.value, list) else [value]:
                     if not isinstance(base.value, dict):
@@ -175,9 +175,9 @@ class _Composer:
         if depth > MOST_DEPTH:
             raise self.refusal(event, "limit", TOO_DEEP)
 
-    def refusal(self, event: Any, code: str, message: str, mend: str = "") -> KnowledgeError:
+    def refusal(self, event: Any, code: str, message: str, hint: str = "") -> KnowledgeError:
         place = self.file.place(event.start_mark.line, event.start_mark.column)
-        return KnowledgeError([Problem(code, place, message, mend)])
+        return KnowledgeError([Problem(code, place, message, hint)])
 
 
 def _unquoted(text: str) -> str:

@@ -28,7 +28,7 @@ def read_profile_file(path: pathlib.Path, reader: ProfileReader) -> dict[str, An
         problems += error.problems
     if problems:
         raise InputError(
-            "\n".join(f"{each.place}: {each.message}\n{each.place.excerpt(each.mend)}" for each in problems)
+            "\n".join(f"{each.place}: {each.message}\n{each.place.excerpt(each.hint)}" for each in problems)
         )
     if root is None:
         raise InputError(f"{path}: the file is empty; a profile with nothing known is written {{}}")

@@ -26,7 +26,7 @@ class ConditionError(Exception):
     start: int
     stop: int
     message: str
-    mend: str = ""
+    hint: str = ""
 
 
 class Operand(NamedTuple):
@@ -36,8 +36,8 @@ class Operand(NamedTuple):
     stop: int
     parts: tuple["Operand", ...] = ()
 
-    def fault(self, message: str, mend: str = "", code: str = "trigger") -> ConditionError:
-        return ConditionError(code, self.start, self.stop, message, mend)
+    def fault(self, message: str, hint: str = "", code: str = "trigger") -> ConditionError:
+        return ConditionError(code, self.start, self.stop, message, hint)
 
 
 class _AlreadyReported(Exception):
@@ -90,20 +90,20 @@ class Scope:
         if attribute := self._attribute(operand):
             return attribute
         if operand.kind != "name":
-            mend = 'for one of several values write job in ["a", "b"]'
+            hint = 'for one of several values write job in ["a", "b"]'
             if self.attribute_names.find(operand.word):
-                mend = "its name goes without quotes"
-            raise operand.fault("an attribute is expected here", mend)
-        mend = suggest(operand.word, self.attributes)
+                hint = "its name goes without quotes"
+            raise operand.fault("an attribute is expected here", hint)
+        hint = suggest(operand.word, self.attributes)
         if self.items and not near_miss(operand.word, self.attributes):
-            mend = f"for a column of the catalogue write item.{operand.word}; or else {mend}"
+            hint = f"for a column of the catalogue write item.{operand.word}; or else {hint}"
         if fold(operand.word) in ("yes", "true", "all", "everybody", "everyone"):
-            mend = "for everybody, write always"
+            hint = "for everybody, write always"
         if fold(operand.word) == "today":
-            mend = "compare today with an attribute of type: date"
+            hint = "compare today with an attribute of type: date"
         if stereotype := self.stereotypes.find(operand.word):
-            mend = f"for the stereotype, write fits({stereotype})"
-        raise operand.fault(f"{quote(operand.word)} is not an attribute", mend, "unknown-name")
+            hint = f"for the stereotype, write fits({stereotype})"
+        raise operand.fault(f"{quote(operand.word)} is not an attribute", hint, "unknown-name")
 
     def _alone(self, operand: Operand, text: str) -> Condition:
         if operand.kind == "call" and operand.word != "km":
@@ -112,8 +112,8 @@ class Scope:
             return self._relation(operand, "==", operand._replace(kind="name", word="true"), text)
         attribute = self._needed_attribute(operand)
         if attribute.sort != "boolean":
-            mend = f"compare it with a value, or write known({attribute.name})"
-            raise operand.fault(f"{attribute.name} is not a yes or no", mend)
+            hint = f"compare it with a value, or write known({attribute.name})"
+            raise operand.fault(f"{attribute.name} is not a yes or no", hint)
         return Atom(attribute.name, "in", frozenset([True]), text=text)
 
     def _call(self, call: Operand, text: str) -> Condition:
@@ -127,8 +127,8 @@ class Scope:
         if call.word == "known":
             return IsKnown(self._needed_attribute(named).name, text=text)
         if (stereotype := self.stereotypes.find(named.word)) is None:
-            mend = suggest(named.word, self.stereotypes.names)
-            raise named.fault(f"{quote(named.word)} is not a stereotype", mend, "unknown-name")
+            hint = suggest(named.word, self.stereotypes.names)
+            raise named.fault(f"{quote(named.word)} is not a stereotype", hint, "unknown-name")
         self.references.append(Reference("fits", stereotype, call.start, call.stop))
         return Fits(stereotype, text=text)
 
@@ -167,8 +167,8 @@ class Scope:
             )
             if is_null and (subject.kind == "field" or (attribute and not attribute.find(part.word))):
                 known = f"known({'item.' * (subject.kind == 'field')}{subject.word})"
-                mend = f"write {known} or not {known}; for the word itself, write {quote(part.word)}"
-                raise part.fault(f"{part.word} is not a value, so nothing can be compared with it", mend)
+                hint = f"write {known} or not {known}; for the word itself, write {quote(part.word)}"
+                raise part.fault(f"{part.word} is not a value, so nothing can be compared with it", hint)
 
     def _atom(self, attribute: Attribute, op: str, left: Operand, right: Operand, text: str) -> Condition:
         """`left` names the attribute, and `right` is a constant."""
@@ -177,8 +177,8 @@ class Scope:
         if sort == "set" and op == "contains":
             return Atom(name, "overlaps", frozenset([self._constant(right, attribute)]), text=text)
         if sort == "set" and takes != "set":
-            mend = f"{name} overlaps […]" if against == "set" else f"{quote(right.word)} in {name}"
-            raise left.fault(f"{name} holds several values", f"write {mend}")
+            hint = f"{name} overlaps […]" if against == "set" else f"{quote(right.word)} in {name}"
+            raise left.fault(f"{name} holds several values", f"write {hint}")
         if takes == "set" and sort != "set":
             raise left.fault(f"{name} holds one value, not several", f"write {name} in …")
         if takes not in (None, sort) and op != "in":
@@ -189,8 +189,8 @@ class Scope:
         if right.kind == "list" or (
             right.kind == "name" and self.list_names.find(right.word) and not attribute.find(right.word)
         ):
-            mend = 'join the tests with "or"' if against else f'write "{name} in …"'
-            raise right.fault("one value is expected here, not a list", mend)
+            hint = 'join the tests with "or"' if against else f'write "{name} in …"'
+            raise right.fault("one value is expected here, not a list", hint)
         if against:
             return Atom(name, op, frozenset([self._literal(right, against)]), text=text)
         if sort in ("number", "date"):
@@ -246,14 +246,14 @@ class Scope:
         try:
             return _READERS[sort](operand.word) if sort in _READERS else form(read_word(operand.word))
         except ValueError as error:
-            mend = suggest(operand.word, self.attributes) if operand.kind == "name" and self.items else ""
-            raise operand.fault(str(error), mend) from None
+            hint = suggest(operand.word, self.attributes) if operand.kind == "name" and self.items else ""
+            raise operand.fault(str(error), hint) from None
 
     def _relation(self, left: Operand, op: str, right: Operand, text: str) -> Condition:
         if not self.items:
-            mend = "conditions between fields, and on items, go under require:"
+            hint = "conditions between fields, and on items, go under require:"
             raise left._replace(stop=right.stop).fault(
-                "a trigger compares one attribute with constants", mend
+                "a trigger compares one attribute with constants", hint
             )
         told = [sort for sort in map(self._sort, (left, right)) if sort and sort != "set"]
         if (
@@ -296,8 +296,8 @@ class Scope:
                 or sort != "number"
                 or any(p.parts for p in operand.parts)
             ):
-                mend = "write km(latitude, longitude, latitude, longitude) < 50"
-                raise operand.fault("only the distance between two places can be compared", mend)
+                hint = "write km(latitude, longitude, latitude, longitude) < 50"
+                raise operand.fault("only the distance between two places can be compared", hint)
             return RelationTerm("km", tuple(self._term(part, "number") for part in operand.parts), sort)
         if attribute := self._attribute(operand):
             if attribute.sort != sort:

@@ -30,12 +30,12 @@ class Source:
             node.key if node.key and (key or not node.value or node.start.line != node.end.line) else node
         ).place
 
-    def report(self, code: str, path: Path, message: str, mend: str = "", key: bool = False) -> None:
-        self.report_at(code, path, self.place(path, key), message, mend)
+    def report(self, code: str, path: Path, message: str, hint: str = "", key: bool = False) -> None:
+        self.report_at(code, path, self.place(path, key), message, hint)
 
-    def report_at(self, code: str, path: Path, place: Place, message: str, mend: str) -> None:
+    def report_at(self, code: str, path: Path, place: Place, message: str, hint: str) -> None:
         about = (str(path[1]),) if len(path) > 1 and path[0] == "stereotypes" else ()
-        self.problems.append(Problem(code, place, message, mend, stereotypes=about))
+        self.problems.append(Problem(code, place, message, hint, stereotypes=about))
         if len(self.problems) >= MOST_PROBLEMS:
             enough = Problem("limit", place, f"stopped after {MOST_PROBLEMS} problems")
             raise KnowledgeError([*self.problems, enough])
@@ -61,9 +61,9 @@ def locate(name: str | os.PathLike[str]) -> pathlib.Path:
     if os.path.isdir(path):  # noqa: PTH112
         raise KnowledgeError([Problem("unreadable", Place(str(name)), "this folder holds no .yaml file")])
     nearby = [str(path.with_name(near.name)) for near in path.parent.glob("*.y*ml")] if path.name else []
-    mend = suggest(str(name), [*nearby, *bundled_names()])
+    hint = suggest(str(name), [*nearby, *bundled_names()])
     message = f"there is no such file, folder or bundled knowledge base ({listing(bundled_names())})"
-    raise KnowledgeError([Problem("unreadable", Place(str(name)), message, mend)])
+    raise KnowledgeError([Problem("unreadable", Place(str(name)), message, hint)])
 
 
 def yaml_files(home: pathlib.Path) -> list[pathlib.Path]:

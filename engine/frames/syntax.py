@@ -29,7 +29,7 @@ _SPELLINGS = {
     "=": "==", "<>": "!=", "≠": "!=", "≤": "<=", "=<": "<=", "≥": ">=", "=>": ">=",
     "&&": "and", "&": "and", "||": "or", "|": "or", "!": "not",
 }  # fmt: skip
-_MENDS = {
+_HINTS = {
     ",": 'write decimals with a point, lists in [ ], and join conditions with "and" or "or"',
     "%": "write the number alone",
     "between": "write a range as 20 <= age <= 60",
@@ -100,18 +100,18 @@ class _Parser:
     def unexpected(self, wanted: str) -> ConditionError:
         token = self.next
         if token.kind == "end":
-            message, mend = "the condition ends too early", f"{wanted} should follow"
+            message, hint = "the condition ends too early", f"{wanted} should follow"
         elif token.kind == "sign" and token.word in "\"'`“”‘’„":
-            message, mend = "this quote is never closed", "close it"
+            message, hint = "this quote is never closed", "close it"
         else:
-            message, mend = f"{quote(token.word)} is not expected here", f"{wanted} should stand here"
-            if token.word.lower() in _MENDS:
-                mend = _MENDS[token.word.lower()]
+            message, hint = f"{quote(token.word)} is not expected here", f"{wanted} should stand here"
+            if token.word.lower() in _HINTS:
+                hint = _HINTS[token.word.lower()]
             elif token.word in OPERATORS and self.tokens[self.at - 1].word in ("and", "or"):
-                mend = "name the attribute again, as in age > 20 and age < 60"
+                hint = "name the attribute again, as in age > 20 and age < 60"
             elif token.word == "-" or (token.kind == "name" and self.tokens[self.at - 1].kind == "name"):
-                mend += "; text with spaces or signs goes in quotes, and such a name in `backticks`"
-        return ConditionError("trigger", token.start, token.stop, message, mend)
+                hint += "; text with spaces or signs goes in quotes, and such a name in `backticks`"
+        return ConditionError("trigger", token.start, token.stop, message, hint)
 
     def whole(self) -> Condition:
         condition = self.either()

@@ -11,7 +11,7 @@ _QUOTE_IT = "put the text in quotes"
 _BULLET = r"[–—•·](?!\d)|-(?=[^\W\d])"
 _FOLDED_AFTER = 78  # programs that write YAML break a value only on a full line
 
-# What the line looks like, the cause, and the mend; the first that fits is told.
+# What the line looks like, the cause, and the hint; the first that fits is told.
 _SLIPS = [
     (r"^\s*(```|//)", "this line is not YAML", 'remove it; a comment starts with "#"'),
     (r"^ *\t", "this line is indented with a tab", "indent with spaces"),
@@ -48,10 +48,10 @@ def syntax_problem(place_of: Callable[[int, int], Place], error: yaml.MarkedYAML
     marks = [mark for mark in (error.problem_mark, error.context_mark) if mark]
     places = [place_of(mark.line, mark.column) for mark in marks] or [place_of(0, 0)]
     context = error.context or ""
-    for pattern, cause, mend in _SLIPS:
+    for pattern, cause, hint in _SLIPS:
         for place in places[:1] if "block" in context else places:
             if re.search(pattern, place.text[:2000].replace("\xa0", " ")):
-                return Problem("syntax", place, cause, mend)
+                return Problem("syntax", place, cause, hint)
     return Problem("syntax", *_by_context(context, str(error.problem), places))
 
 
@@ -66,20 +66,20 @@ def _by_context(context: str, problem: str, places: list[Place]) -> tuple[Place,
         return places[-1], 'this line has no ":"', 'write "name: value", with a space after the colon'
     if "next token" in context:
         return places[0], "text cannot start with this sign", _QUOTE_IT
-    mend = 'line it up with its neighbours; the slip may be in the indent or a missing ":" of a line above'
-    return places[0], "this line does not fit under the one above", mend
+    hint = 'line it up with its neighbours; the slip may be in the indent or a missing ":" of a line above'
+    return places[0], "this line does not fit under the one above", hint
 
 
 def _between_brackets(places: list[Place]) -> tuple[Place, str, str]:
-    for pattern, cause, mend in _BRACKETED_SLIPS:
+    for pattern, cause, hint in _BRACKETED_SLIPS:
         for place in places:
             if re.search(pattern, re.sub(r"\"[^\"]*\"|'[^']*'", "…", place.text[:300])):
-                return place, cause, mend
+                return place, cause, hint
     cause = "this bracket is not closed, or a comma is missing in it"
-    return places[-1], cause, "mend that, and put text with signs in quotes"
+    return places[-1], cause, "correct that, and put text with signs in quotes"
 
 
-def bullet_mend(key: str) -> str:
+def bullet_hint(key: str) -> str:
     """For a key that begins with what was meant as the dash of a list."""
     return 'type a plain "-", and a space after it' if re.match(_BULLET, key) else ""
 

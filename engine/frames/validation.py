@@ -13,7 +13,7 @@ from ..text import fold, fold_name, listing, near_miss, quote, suggest
 from .nodes import Node, Path, written_twice
 from .scalars import read_boolean, read_number
 from .source import BUNDLED, Source
-from .typos import bullet_mend, list_slip
+from .typos import bullet_hint, list_slip
 
 Schema = dict[str, Any]
 
@@ -44,8 +44,8 @@ def typed_document(source: Source) -> dict[str, Any]:
     document: dict[str, Any] = _typed(source, source.root, _schema(), ())
     for error in list(Draft7Validator(_schema()).iter_errors(document)):
         path = tuple(error.absolute_path)
-        code, message, mend = _WORDINGS[str(error.validator)](error, _title(path))
-        source.report(code, path, message, mend)
+        code, message, hint = _WORDINGS[str(error.validator)](error, _title(path))
+        source.report(code, path, message, hint)
         if error.validator != "required":
             _blank(document, path)
     return document
@@ -115,8 +115,8 @@ def _known_keys(source: Source, entries: dict[str, Node], keys: Schema, path: Pa
         key = spellings.get(fold_name(written))
         if key is None:
             message = f"{quote(written)} is not a key of {_title(path)}"
-            mend = stray_mend(node) or _key_mend(written, node, keys, path, unfilled)
-            source.report("unknown-key", (*path, written), message, mend, key=True)
+            hint = stray_hint(node) or _key_hint(written, node, keys, path, unfilled)
+            source.report("unknown-key", (*path, written), message, hint, key=True)
             key = next(
                 iter(get_close_matches(fold(written), keys.keys() - entries.keys(), n=1, cutoff=0.75)), None
             )
@@ -127,27 +127,27 @@ def _known_keys(source: Source, entries: dict[str, Node], keys: Schema, path: Pa
     return known
 
 
-def _key_mend(written: str, node: Node, keys: Schema, path: Path, unfilled: str) -> str:
+def _key_hint(written: str, node: Node, keys: Schema, path: Path, unfilled: str) -> str:
     """`unfilled` is the key above, if nothing stands under it."""
-    if mend := near_miss(written, keys):
-        return mend
+    if hint := near_miss(written, keys):
+        return hint
     if unfilled:
         return f"if it belongs under {quote(unfilled)}, indent it further"
-    mend = suggest(written, keys)
+    hint = suggest(written, keys)
     if path and (not node.value or (isinstance(node.value, dict) and node.value.keys() & keys.keys())):
-        return f"if it is no part of {_title(path)}, indent it less; or else {mend}"
-    return mend
+        return f"if it is no part of {_title(path)}, indent it less; or else {hint}"
+    return hint
 
 
 def _without_strays(source: Source, entries: dict[str, Node], path: Path, wanted: str) -> dict[str, Node]:
-    strays = {key: mend for key, node in entries.items() if (mend := stray_mend(node))}
-    for key, mend in strays.items():
-        source.report("syntax", (*path, key), f"{quote(key)} has no {wanted}", mend, key=True)
+    strays = {key: hint for key, node in entries.items() if (hint := stray_hint(node))}
+    for key, hint in strays.items():
+        source.report("syntax", (*path, key), f"{quote(key)} has no {wanted}", hint, key=True)
     return {key: node for key, node in entries.items() if key not in strays}
 
 
-def stray_mend(node: Node) -> str:
-    """The mend for a key that is really the tail of a value, or a pair that lacks its space."""
+def stray_hint(node: Node) -> str:
+    """The hint for a key that is really the tail of a value, or a pair that lacks its space."""
     if node.value != "" or node.key is None:
         return ""
     place = node.key.place
@@ -203,16 +203,16 @@ def _example(error: ValidationError) -> str:
 def _wrong_type(error: ValidationError, title: str) -> tuple[str, str, str]:
     schema: Any = error.schema
     wanted = listing((_KIND_WORDS[kind] for kind in _kinds(schema)), "or")
-    mend = _example(error)
+    hint = _example(error)
     if percent := re.fullmatch(r"(-?\d+) ?%", str(error.instance)):
-        mend = f"write {int(percent[1]) / 100:g}"
+        hint = f"write {int(percent[1]) / 100:g}"
     elif _kinds(schema) == ["string"] and isinstance(error.instance, dict):
-        mend = 'put text that holds a ":" in quotes'
+        hint = 'put text that holds a ":" in quotes'
     elif _kinds(schema) == ["array"] and isinstance(error.instance, dict):
-        mend = bullet_mend(next(iter(error.instance), "")) or 'start each entry with "- "'
+        hint = bullet_hint(next(iter(error.instance), "")) or 'start each entry with "- "'
     elif _kinds(schema) == ["object"] and isinstance(error.instance, list):
-        mend = f'write it without "- " or [ ]; {mend}'.removesuffix("; ")
-    return "type", f"{title} must be {wanted}, but is {_found(error.instance)}", mend
+        hint = f'write it without "- " or [ ]; {hint}'.removesuffix("; ")
+    return "type", f"{title} must be {wanted}, but is {_found(error.instance)}", hint
 
 
 def _out_of_range(error: ValidationError, title: str) -> tuple[str, str, str]:
@@ -234,10 +234,10 @@ def _not_a_choice(error: ValidationError, title: str) -> tuple[str, str, str]:
 def _incomplete(error: ValidationError, title: str) -> tuple[str, str, str]:
     wanted: Any = error.validator_value
     missing = [quote(key) for key in wanted if key not in error.instance]  # type: ignore[operator]
-    mend = _example(error)
+    hint = _example(error)
     if isinstance(error.instance, dict) and error.instance.keys() == {"probability"}:
-        mend = 'if it belongs to the trigger above, put spaces in place of its "-"'
-    return "missing", f"{title} needs {listing(missing)}", mend
+        hint = 'if it belongs to the trigger above, put spaces in place of its "-"'
+    return "missing", f"{title} needs {listing(missing)}", hint
 
 
 def _wrong_length(error: ValidationError, title: str) -> tuple[str, str, str]:
@@ -252,10 +252,10 @@ def _wrong_length(error: ValidationError, title: str) -> tuple[str, str, str]:
 
 
 def _not_a_language(error: ValidationError, title: str) -> tuple[str, str, str]:
-    mend = "write a code such as en or pt-BR"
+    hint = "write a code such as en or pt-BR"
     if "propertyNames" in error.schema_path:
-        mend = f'put text that holds a ":" in quotes; or for a language, {mend}'
-    return "type", f"in {title}, {_found(error.instance)} is not a language", mend
+        hint = f'put text that holds a ":" in quotes; or for a language, {hint}'
+    return "type", f"in {title}, {_found(error.instance)} is not a language", hint
 
 
 def _other_version(error: ValidationError, title: str) -> tuple[str, str, str]:

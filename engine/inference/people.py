@@ -142,7 +142,7 @@ def read_people(reader: ProfileReader, table: Table) -> People:
         )
         raise InputError(
             f"{table.name}: no column is named after an attribute ({listing(attributes, 'or')}); "
-            f'{found_instead}. Mend the header, or use "rename" or "columns" under data:'
+            f'{found_instead}. Correct the header, or use "rename" or "columns" under data:'
         )
     return people
 

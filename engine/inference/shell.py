@@ -1,7 +1,7 @@
 """Experta, made safe to rely on. No other module imports it.
 
 Version 1.9.4 needs a removed alias to import, configures logging, can fire cancelled activations, breaks
-agenda ties at random, and joins without an index. Each is mended here, by subclassing.
+agenda ties at random, and joins without an index. Each is corrected here, by subclassing.
 """
 
 import bisect

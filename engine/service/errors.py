@@ -69,8 +69,8 @@ def invalid_request(error: RequestValidationError, body: type[BaseModel] | None)
     steps = first["loc"][1:] or first["loc"]
     field = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in steps).lstrip(".")
     if first["type"] == "extra_forbidden" and body and len(steps) == 1:
-        mend = suggest(field, body.model_fields)
-        return InputError(f"{quote(field)} is not a key of this body; {mend}", field)
+        hint = suggest(field, body.model_fields)
+        return InputError(f"{quote(field)} is not a key of this body; {hint}", field)
     return InputError(f"{field}: {first['msg'].removeprefix('Input ').removeprefix('Value error, ')}", field)
 
 

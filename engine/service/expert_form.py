@@ -132,9 +132,9 @@ class FormReading:
                 continue
             members = sorted(map(str, several(answer))) if attribute.sort == "set" else [str(answer)]
             if unknown := [each for each in members if facet.find(each) is None]:
-                named, mend = listing(map(quote, unknown), "or"), near_miss(unknown[0], facet.values)
+                named, hint = listing(map(quote, unknown), "or"), near_miss(unknown[0], facet.values)
                 self.hints[attribute.name] = (
-                    f"No {facet.name} is called {named}{f'; {mend}' if mend else '.'} "
+                    f"No {facet.name} is called {named}{f'; {hint}' if hint else '.'} "
                     f"Known: {listing(facet.values, most=MOST_KNOWN_LISTED) or 'none'}."
                 )
 

@@ -116,8 +116,8 @@ class JsonRoute(APIRoute):
 def _refuse_unknown_parameters(request: Request, known: list[str]) -> None:
     for name in request.query_params:
         if name not in known:
-            mend = f"all but {listing(known)} goes in the body" if known else "all goes in the body"
-            raise InputError(f"{quote(name)} is not a parameter; {mend}", name)
+            hint = f"all but {listing(known)} goes in the body" if known else "all goes in the body"
+            raise InputError(f"{quote(name)} is not a parameter; {hint}", name)
 
 
 async def _read_body(request: Request, most: int) -> bytes:

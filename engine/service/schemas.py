@@ -61,5 +61,5 @@ class Reply(ReplyPart):
 
 
 class ErrorReply(ReplyPart):
-    error: str = Field(description="The cause, and the likely mend.")
+    error: str = Field(description="The cause, and a hint on how to correct it.")
     field: str | None = Field(description="The key, parameter or header at fault.")

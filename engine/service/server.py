@@ -102,4 +102,4 @@ def _worker_app(settings: ServerSettings) -> ASGIApp:
         return _app(reloader, settings, open_backend(reloader, settings))
     except GrundyError as error:
         log.error("%s", error)
-        sys.exit(1)  # it is started again, and joins the others once the files are mended
+        sys.exit(1)  # it is started again, and joins the others once the files are corrected

@@ -64,8 +64,8 @@ class IdIndex:
     def _report(self, unknown: Sequence[str], fatal: bool) -> None:
         message = f"the ratings have no {self.kind} {listing(map(quote, unknown), 'or', most=6)}"
         if fatal:
-            mend = "".join(
+            hint = "".join(
                 f"; did you mean {quote(name)}?" for name in near_ids(unknown[:1], self.series).values()
             )
-            raise InputError(message + mend, self.kind)
+            raise InputError(message + hint, self.kind)
         warnings.warn(message, UnknownIdWarning, stacklevel=4)

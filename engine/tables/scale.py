@@ -208,7 +208,7 @@ def _inferred(ratings: pl.Series) -> Scale:
 
 def _refuse_strays(ratings: pl.Series, total: float) -> None:
     """A few ratings beyond the end of a usual scale may be slips, or may show that the scale is longer."""
-    cause = f"{{}} lies outside the range of nearly all other ratings; mend it, or {_DECLARE}"
+    cause = f"{{}} lies outside the range of nearly all other ratings; correct it, or {_DECLARE}"
     for top in (1, 2, 5, 10, 100):
         beyond = ratings > top
         if top < 5:

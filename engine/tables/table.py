@@ -71,10 +71,10 @@ class Table:
                 f'{lack}; the file has no header, so name its columns with "columns" (or use "header")',
                 names[0],
             )
-        mend = near_miss(names[0], self.frame.columns)
-        mend = mend or 'use "rename", or "header" and "separator" if those are not its columns'
+        hint = near_miss(names[0], self.frame.columns)
+        hint = hint or 'use "rename", or "header" and "separator" if those are not its columns'
         found = f"the columns are {listing(map(quote, self.frame.columns), most=30) or 'none'}"
-        raise InputError(f"{lack}; {found}; {mend}", names[0])
+        raise InputError(f"{lack}; {found}; {hint}", names[0])
 
     def continuations(self, column: str) -> list[str]:
         """Columns that may hold more of a set: `allergens 2`, `allergen`, and those unheaded next to it."""

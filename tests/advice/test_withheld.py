@@ -293,7 +293,7 @@ def test_check_lists_the_rows(menu, rule):
     blank, alike = (each for each in grundy.check(kb).findings if each.code == "withheld")
     assert (blank.severity, blank.line, alike.line) == ("warning", 3, 5) and blank.file.endswith("items.csv")
     assert "rows 3 and 6" in blank.message and "mystery and soup" in blank.message
-    assert '"peanut" looks like "peanuts"' in alike.message and "distinct" in alike.mend
+    assert '"peanut" looks like "peanuts"' in alike.message and "distinct" in alike.hint
 
 
 def test_check_finds_an_answer_that_no_ban_heeds(menu):

@@ -120,7 +120,7 @@ def test_accepting(kb):
     assert not report.fails(strict=True) and [each.code for each in report.accepted] == ["tie"]
     assert not check(kb(TIED + "accept: {tie: fine}\n")).fails(strict=True)
     (misspelt,) = check(kb(TIED + "accept: {ties: fine}\n")).findings
-    assert misspelt.mend == 'did you mean "tie"?'
+    assert misspelt.hint == 'did you mean "tie"?'
     assert check(kb(TIED + "accept: {tie: }\n")).fails()
     stale = found(kb(TIED + "accept: {never-true: fine}\n"), "unused")
     assert 'there is no finding "never-true" to accept here' in [each.message for each in stale]
@@ -151,7 +151,7 @@ def test_the_catalogue(kb, tmp_path):
     ban, like, stray = (
         found(path, code, items=items)[0] for code in ("idle-ban", "not-in-catalogue", "catalogue")
     )
-    assert ban.mend == 'did you mean "peanuts"?' and "pace.fast" in like.message and "crawl" in stray.message
+    assert ban.hint == 'did you mean "peanuts"?' and "pace.fast" in like.message and "crawl" in stray.message
     items.write_text("item,pace\n1,slow\n")
     assert "ban on peanut cannot be checked" in check(path, items=items).findings[0].message
     missing = check(path, items=tmp_path / "none.csv")

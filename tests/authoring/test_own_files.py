@@ -95,13 +95,13 @@ def test_a_catalogue_without_rows_offers_nothing(edited):
 def test_check_finds_the_slip(edited, edit, code, words):
     found = [each for each in check(edited(*edit)).findings if each.code != "nobody-fits"]
     assert [each.code for each in found] == ([code] if code else [])
-    assert all(words in f"{each.message} {each.mend}" for each in found)
+    assert all(words in f"{each.message} {each.hint}" for each in found)
 
 
 def test_a_misspelt_value_in_a_requirement_is_named_and_withholds_its_lookalikes(edited):
     found = {each.code: each for each in check(edited("kb.yaml", '"north"', '"norht"')).findings}
     assert found.keys() - {"nobody-fits"} == {"unmatched", "withheld"}
-    assert 'did you mean "north"' in found["unmatched"].mend
+    assert 'did you mean "north"' in found["unmatched"].hint
 
 
 def test_learn_does_not_number_users_who_seem_to_have_ids(edited):

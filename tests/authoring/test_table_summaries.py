@@ -111,3 +111,12 @@ def test_the_advisor_reads_a_log_by_the_declared_feedback(shop, write):
     log = write("log.csv", "user,item,action\nann,saw,buy\nann,elf,shown\nbob,elf,buy\n")
     advisor = grundy.load(shop, ratings=log, feedback={"buy": 1, "shown": 0}).advisor
     assert {each.item for each in advisor.recommend({"user": "Ann"})} == {"007", "elf"}
+
+
+def test_a_likely_column_of_names_gets_a_hint_that_works(write, run):
+    write("plants.csv", "SKU,Plant name\nP1,Fern\nP2,Aloe\n")
+    hint, anyone = 'rename: {"Plant name": name}', "stereotypes: {anyone: {triggers: [{when: always}]}}"
+    assert hint in run("check", write("kb.yaml", f"data: {{items: plants.csv}}\n{anyone}")).stdout
+    renamed = write("kb.yaml", f"data: {{items: {{file: plants.csv, {hint}}}}}\n{anyone}")
+    assert "rename" not in run("check", renamed).stdout
+    assert "Fern" in run("recommend", renamed).stdout

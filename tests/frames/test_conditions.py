@@ -139,11 +139,11 @@ def test_truth(tmp_path, monkeypatch, when, profile, truth):
         ("today > 2030-01-01", "type: date"),
     ],
 )
-def test_a_mistake_names_its_mend(tmp_path, when, words):
+def test_a_mistake_names_its_hint(tmp_path, when, words):
     with pytest.raises(grundy.KnowledgeError) as raised:
         knowledge(tmp_path, when)
     (problem,) = raised.value.problems
-    assert words in f"{problem.message} {problem.mend}"
+    assert words in f"{problem.message} {problem.hint}"
 
 
 def test_a_declared_none_is_a_value(tmp_path):

@@ -46,7 +46,7 @@ def problems(path):
     return caught.value.problems
 
 
-def test_a_message_shows_the_place_the_cause_and_the_mend(write, monkeypatch, tmp_path):
+def test_a_message_shows_the_place_the_cause_and_the_hint(write, monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
     write("kb.yaml", GOOD.replace("in professional_jobs", "in profesional_jobs"))
     assert str(problems("kb.yaml")[0]).splitlines() == [
@@ -160,7 +160,7 @@ def test_what_a_word_processor_does_to_the_text_changes_nothing(write, good, pas
 @pytest.mark.parametrize(("good", "bad", "line", "words"), MISTAKES)
 def test_one_mistake_gives_one_problem(write, good, bad, line, words):
     (problem,) = problems(write("kb.yaml", GOOD.replace(good, bad, 1)))
-    assert words in f"{problem.message} {problem.mend}"
+    assert words in f"{problem.message} {problem.hint}"
     assert problem.line == line
     assert not {"schema", "properties", "instance", "object", "scalar"} & set(problem.message.split())
 
@@ -241,7 +241,8 @@ def test_limits_are_refused(write, text, words):
 
 
 def test_a_missing_file_gets_a_suggestion():
-    assert 'did you mean "travel"' in problems("travle")[0].mend
+    assert 'did you mean "travel"' in problems("travle")[0].hint
+    assert problems("travle")[0].mend == problems("travle")[0].hint  # as 0.1.0 documented it
 
 
 PIECES = [

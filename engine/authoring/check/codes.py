@@ -45,7 +45,7 @@ def finding(
     code: str,
     path: Path,
     message: str,
-    mend: str = "",
+    hint: str = "",
     stereotypes: Iterable[str] = (),
     example: Mapping[str, object] | None = None,
 ) -> Problem:
@@ -53,4 +53,4 @@ def finding(
     own = [str(path[1])] if path[0] == "stereotypes" and len(path) > 1 else []
     place = knowledge.source.place(path, key=isinstance(path[-1], str) and path[-1] != "when")
     named = tuple(dict.fromkeys([*stereotypes, *own]))
-    return Problem(code, place, message, mend, CODES[code].severity, named, example)
+    return Problem(code, place, message, hint, CODES[code].severity, named, example)

@@ -58,8 +58,8 @@ def ties(analysis: Analysis) -> Iterator[Problem]:
             f"{one} and {other} contradict, but can be active together, "
             f"and tie at priority {knowledge.rank(kept[0]):g}"
         )
-        mend = "give one a higher priority, or part their triggers"
-        yield finding(knowledge, "tie", questions[pair][1], message, mend, [*pair, *kept], example.profile)
+        hint = "give one a higher priority, or part their triggers"
+        yield finding(knowledge, "tie", questions[pair][1], message, hint, [*pair, *kept], example.profile)
 
 
 def tied_ratings(analysis: Analysis) -> Iterator[Problem]:
@@ -84,9 +84,9 @@ def tied_ratings(analysis: Analysis) -> Iterator[Problem]:
         )
         one, other = (next(_holders(logic, each, rank, example)) for each in (side, rival))
         message = f"{rating_words(one)} and {rating_words(other)} conflict, and tie at priority {rank:g}"
-        mend = "both count, and a consultation asks; a priority would settle it"
+        hint = "both count, and a consultation asks; a priority would settle it"
         yield finding(
-            knowledge, "tied-ratings", one[1].path, message, mend, [one[0], other[0]], example.profile
+            knowledge, "tied-ratings", one[1].path, message, hint, [one[0], other[0]], example.profile
         )
 
 
@@ -166,8 +166,8 @@ def _inherited_loss(analysis: Analysis, stated: Stated, heir: str, example: Exam
         f"{heir} (priority {rank(heir):g}) outranks {winner} ({rank(winner):g}), yet what it inherits, "
         f"{rating_words(stated)}, loses to {winner}, since it has {name}'s priority ({rank(name):g})"
     )
-    mend = f"repeat the rating in {heir}, or raise the priority of {name}"
+    hint = f"repeat the rating in {heir}, or raise the priority of {name}"
     named = [name, heir, winner]
     return finding(
-        analysis.knowledge, "inherited-loses", stated[1].path, message, mend, named, example.profile
+        analysis.knowledge, "inherited-loses", stated[1].path, message, hint, named, example.profile
     )

@@ -26,8 +26,8 @@ def same_triggers(analysis: Analysis, literals: Mapping[Path, int]) -> Iterator[
                 (f"{path[1]} (line {knowledge.source.place(path).line})" for path in others), most=5
             )
             message = f"this trigger of {first[1]} is true for the same people as that of {equivalents}"
-            mend = "keep one, or write fits(…) so that they cannot drift apart"
-            yield finding(knowledge, "same-triggers", first, message, mend, [str(first[1]), *named])
+            hint = "keep one, or write fits(…) so that they cannot drift apart"
+            yield finding(knowledge, "same-triggers", first, message, hint, [str(first[1]), *named])
 
 
 def _equal(analysis: Analysis, paths: Mapping[int, list[Path]]) -> list[list[Path]]:

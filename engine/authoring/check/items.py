@@ -66,5 +66,5 @@ def _likes_without_items(catalogue: "Catalogue", present: dict[str, list[str]]) 
     for (facet, value), paths in liked_by.items():
         if value not in present[facet]:
             message = f"no item has {facet}.{value}, which is liked by {listing(paths, most=5)}"
-            mend = suggest(value, present[facet]) if knowledge.facets[facet].open else "add such an item"
-            yield finding(knowledge, "not-in-catalogue", next(iter(paths.values())), message, mend, paths)
+            hint = suggest(value, present[facet]) if knowledge.facets[facet].open else "add such an item"
+            yield finding(knowledge, "not-in-catalogue", next(iter(paths.values())), message, hint, paths)

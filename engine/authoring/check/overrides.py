@@ -70,7 +70,7 @@ def _weaker(analysis: Analysis, specific: Stated, generic: Stated, example: Exam
         f"{heir} rates {rating.facet}.{rating.value} higher than {parent} does, yet lowers the belief, "
         f"since it is less probable: {weight(heir, rating.rating)} replaces {weight(parent, lower.rating)}"
     )
-    mend = f"raise the rating, or the probability of {heir}'s triggers"
+    hint = f"raise the rating, or the probability of {heir}'s triggers"
     return finding(
-        analysis.knowledge, "weaker-override", rating.path, message, mend, [heir, parent], example.profile
+        analysis.knowledge, "weaker-override", rating.path, message, hint, [heir, parent], example.profile
     )

@@ -34,5 +34,5 @@ def _misspelt_columns(kb: KnowledgeBase, source: "TableSource") -> Iterator[Prob
             close = get_close_matches(fold_name(wanted), spare, n=1, cutoff=0.8)
             if close and not table.find(name, attribute.years_since or name):
                 message = f"{table.name} has no column {quote(wanted)}, so that is unknown for everybody"
-                mend = f"if {quote(spare[close[0]])} is meant, mend the header, or use rename under data:"
-                yield finding(kb.knowledge, "data", ("attributes", name), message, mend)
+                hint = f"if {quote(spare[close[0]])} is meant, correct the header, or use rename under data:"
+                yield finding(kb.knowledge, "data", ("attributes", name), message, hint)

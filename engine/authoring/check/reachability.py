@@ -28,8 +28,8 @@ def unreachable(analysis: Analysis) -> Iterator[Problem]:
     false = analysis.unsatisfiable("never-true", triggers)
     for path in false:
         message = f"this trigger of {path[1]} can never be true"
-        mend = 'look for "and" in place of "or", and for numbers out of range'
-        yield finding(knowledge, "never-true", (*path, "when"), message, mend)
+        hint = 'look for "and" in place of "or", and for numbers out of range'
+        yield finding(knowledge, "never-true", (*path, "when"), message, hint)
     yield from same_triggers(analysis, {path: triggers[path][0] for path in triggers.keys() - set(false)})
 
     paths = {name: each.path for name, each in knowledge.stereotypes.items()}
@@ -62,10 +62,10 @@ def _always_excluded(analysis: Analysis, name: str, example: Example) -> Problem
     message = (
         f"{name} is always excluded: whoever triggers it also fits a stronger opponent, such as {winner}"
     )
-    mend = f"raise its priority above {analysis.knowledge.rank(winner):g}, or part their triggers"
+    hint = f"raise its priority above {analysis.knowledge.rank(winner):g}, or part their triggers"
     path = ("stereotypes", name)
     return finding(
-        analysis.knowledge, "always-excluded", path, message, mend, [name, winner], example.profile
+        analysis.knowledge, "always-excluded", path, message, hint, [name, winner], example.profile
     )
 
 
@@ -83,13 +83,13 @@ def _never_counts(analysis: Analysis, stated: Stated, example: Example) -> Probl
     logic, (name, rating) = analysis.logic, stated
     if example[logic.stands[stated]]:
         other = next(winners(logic, stated, example))[0]
-        fate, mend = "outranked", f"give {name} a higher priority, or remove the rating"
+        fate, hint = "outranked", f"give {name} a higher priority, or remove the rating"
     else:
         other = next(heir for heir in logic.overriders[stated] if example[logic.active[heir]])
-        fate, mend = "overridden", f"remove it, or give {name} a trigger that reaches other people"
+        fate, hint = "overridden", f"remove it, or give {name} a trigger that reaches other people"
     message = f"{rating_words(stated)} never counts: it is always dropped, in the example {fate} by {other}"
     return finding(
-        analysis.knowledge, "never-counts", rating.path, message, mend, [name, other], example.profile
+        analysis.knowledge, "never-counts", rating.path, message, hint, [name, other], example.profile
     )
 
 
@@ -99,9 +99,9 @@ def nobody_fits(analysis: Analysis) -> Iterator[Problem]:
     left_out = analysis.space.both(known, logic.any(logic.triggered.values()) ^ 1)
     for example in analysis.examples("nobody-fits", {"all": (left_out, ("stereotypes",))}).values():
         message = "no stereotype fits some people, even when everything is known about them"
-        mend = 'a stereotype with "when: always" would give them a default'
+        hint = 'a stereotype with "when: always" would give them a default'
         profile = {name: example.profile.get(name, 0) for name in knowledge.attributes}
-        yield finding(knowledge, "nobody-fits", ("stereotypes",), message, mend, example=profile)
+        yield finding(knowledge, "nobody-fits", ("stereotypes",), message, hint, example=profile)
 
 
 def bans_until_known(analysis: Analysis) -> Iterator[Problem]:
@@ -120,5 +120,5 @@ def bans_until_known(analysis: Analysis) -> Iterator[Problem]:
         message = (
             f"{name}'s ban on {banned} holds for everyone until more is known, such as {listing(needed)}"
         )
-        mend = f'if that is too cautious, put "known({needed[0]}) and" before each test of {needed[0]}'
-        yield finding(knowledge, "ban-until-known", lifted[name][1], message, mend, example={})
+        hint = f'if that is too cautious, put "known({needed[0]}) and" before each test of {needed[0]}'
+        yield finding(knowledge, "ban-until-known", lifted[name][1], message, hint, example={})

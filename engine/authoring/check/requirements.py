@@ -24,12 +24,12 @@ def unmatched(requirements: "Requirements") -> Iterator[Problem]:
                 message = (
                     f'some cells of {cell} hold several values, and "in" is content with any one of them'
                 )
-                mend = f"write {cell} within {among} to need them all, or {cell} overlaps {among}"
-                yield finding(knowledge, "unmatched", path, message, mend)
+                hint = f"write {cell} within {among} to need them all, or {cell} overlaps {among}"
+                yield finding(knowledge, "unmatched", path, message, hint)
             for column, other in (part.terms, part.terms[::-1]):
                 if column.origin == "item" and column.sort in ("text", "set"):
-                    for message, mend in _unmatched_values(requirements, part.op, column, other):
-                        yield finding(knowledge, "unmatched", path, message, mend)
+                    for message, hint in _unmatched_values(requirements, part.op, column, other):
+                        yield finding(knowledge, "unmatched", path, message, hint)
 
 
 def _may_mean_all(requirements: "Requirements", relation: Relation) -> bool:
@@ -64,12 +64,12 @@ def _unmatched_values(
             matched(other.value if isinstance(other.value, frozenset) else [other.value]) - known
         ):
             # A value that merely no item has today is no slip; one that is nearly another is.
-            if (mend := near_miss(word, sorted(known), cutoff=0.8)) and not word.isdigit():
-                yield f"no item has {quote(word)} under {column.value}", mend
+            if (hint := near_miss(word, sorted(known), cutoff=0.8)) and not word.isdigit():
+                yield f"no item has {quote(word)} under {column.value}", hint
     elif op == "within" and other.origin == "person":
         attribute = knowledge.attributes[other.value]
         possible = matched([*attribute.values, *(catalogue.ids if attribute.open else ())])
         if (unknown := sorted(found - possible)) and (not attribute.open or len(unknown) <= len(found) / 2):
             kind = "the id of an item" if attribute.open else f"a value of {attribute.name}"
             message = f"{listing(map(quote, unknown), most=5)} under {column.value} is not {kind}"
-            yield f"{catalogue.table.name}: {message}", 'mend the cell; part several values with "|"'
+            yield f"{catalogue.table.name}: {message}", 'correct the cell; part several values with "|"'

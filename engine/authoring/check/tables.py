@@ -9,7 +9,7 @@ from ...advice.data import Role
 from ...api.knowledge_base import KnowledgeBase
 from ...errors import InputError, Place, Problem
 from ...frames.scalars import Names
-from ...text import counted, listing, quote
+from ...text import counted, fold, listing, quote
 from .codes import finding
 
 if TYPE_CHECKING:
@@ -128,7 +128,12 @@ def _items(kb: KnowledgeBase) -> Iterator[TableSummary]:
     for language in kb.knowledge.languages:
         named += [column for columns in display_columns(catalogue, language).values() for column in columns]
     flags = [header for facet in facets.values() for header in flag_columns(table, facet, kb.knowledge)]
-    yield _summary("items", table, [catalogue.key], [catalogue.name_column, *map(table.find, named), *flags])
+    used = [catalogue.name_column, *map(table.find, named), *flags]
+    summary = _summary("items", table, [catalogue.key], used)
+    likely = [each for each in summary.ignored_columns if fold(each).endswith(("name", "title"))]
+    if likely and not catalogue.name_column:
+        summary.notes.append(f"items are shown by id; for names, add rename: {{{quote(likely[0])}: name}}")
+    yield summary
     yield from _sides("items", table)
 
 

@@ -59,13 +59,13 @@ def band_gaps(analysis: Analysis) -> Iterator[Problem]:
         for below, above in pairwise(sorted(facet.bands, key=facet.bands.__getitem__)):
             if (end := facet.bands[below][1]) < (start := facet.bands[above][0]):
                 message = f"no band of {name} holds the numbers from {end:g} up to {start:g}"
-                mend = f"a band stops short of its second number, so let {below} end at {start:g}"
-                yield finding(analysis.knowledge, "band-gap", ("facets", name, "bands", below), message, mend)
+                hint = f"a band stops short of its second number, so let {below} end at {start:g}"
+                yield finding(analysis.knowledge, "band-gap", ("facets", name, "bands", below), message, hint)
 
 
 def empty_tests(analysis: Analysis) -> Iterator[Problem]:
     for test in read_tests(analysis.knowledge):
         if not test.expectations:
-            mend = 'to say that stereotypes are not active, list them under "absent"'
+            hint = 'to say that stereotypes are not active, list them under "absent"'
             message = "this test expects nothing, so it cannot fail"
-            yield finding(analysis.knowledge, "empty-test", (*test.path, "expect"), message, mend)
+            yield finding(analysis.knowledge, "empty-test", (*test.path, "expect"), message, hint)

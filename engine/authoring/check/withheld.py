@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from ...advice.catalogue import Catalogue
     from ...advice.requirements import Requirements
 
-MOST_CAUSES = 25  # for one facet or requirement; with more, the whole column needs mending
+MOST_CAUSES = 25  # for one facet or requirement; with more, the whole column needs correcting
 MOST_ROWS = 20  # that one finding lists
 
 
@@ -69,7 +69,7 @@ def _warnings(catalogue: "Catalogue", faults: "pl.DataFrame", rule: str) -> Iter
         )
         message = f"{where}column {quote(column)}: {cause}, so {rule} withholds {items}"
         yield Problem(
-            "withheld", Place(file, lines[0] or 1), message, _mend(cause), CODES["withheld"].severity
+            "withheld", Place(file, lines[0] or 1), message, _hint(cause), CODES["withheld"].severity
         )
     if len(rest := groups[MOST_CAUSES:]):
         message = (
@@ -78,12 +78,13 @@ def _warnings(catalogue: "Catalogue", faults: "pl.DataFrame", rule: str) -> Iter
         yield Problem("withheld", Place(rest["file"][0]), message, "", CODES["withheld"].severity)
 
 
-def _mend(cause: str) -> str:
+def _hint(cause: str) -> str:
     if " looks like " in cause:
         return 'list it under "aliases" if it is that, and under "distinct" if it is not'
     if " is not a value of " in cause:
-        return 'add it to the facet\'s "values" or "aliases", or mend the cell'
-    return 'mend the table; for an empty set, write "none"' if "blank" in cause else "mend the table"
+        return 'add it to the facet\'s "values" or "aliases", or correct the cell; for nothing, write "none"'
+    empty = "blank" in cause or "stands for unknown" in cause
+    return 'correct the table; for an empty set, write "none"' if empty else "correct the table"
 
 
 def unheeded_answers(analysis: Analysis) -> Iterator[Problem]:
@@ -100,10 +101,10 @@ def unheeded_answers(analysis: Analysis) -> Iterator[Problem]:
                 f"an answer to {name} can ban {facet}: {namesakes[0].value}, but "
                 f"{listing(map(quote, forgotten), 'or')} bans nothing, though {facet} has that value too"
             )
-            mend = f"to cover them all, require: not (item.{facet} overlaps {name})"
+            hint = f"to cover them all, require: not (item.{facet} overlaps {name})"
             if attribute.sort != "set":
-                mend = f"to cover them all, require: {name} not in item.{facet}"
-            yield finding(knowledge, "unheeded-answer", ("attributes", name), message, mend)
+                hint = f"to cover them all, require: {name} not in item.{facet}"
+            yield finding(knowledge, "unheeded-answer", ("attributes", name), message, hint)
 
 
 def _bans_by_answer(knowledge: Knowledge) -> dict[tuple[str, str], dict[str, list[Ban]]]:

@@ -49,7 +49,7 @@ class AttributeColumns:
     declared: dict[str, Declaration] = field(default_factory=dict)
     features: list[BinnedAttribute] = field(default_factory=list)
     left_out: dict[str, str] = field(default_factory=dict)  # a column, and why
-    mended: dict[str, pl.Series] = field(default_factory=dict)  # columns, less their unreadable cells
+    cleaned: dict[str, pl.Series] = field(default_factory=dict)  # columns, less their unreadable cells
     notes: list[str] = field(default_factory=list)
 
     def of(self, rows: Mask | Ints) -> "AttributeColumns":
@@ -80,7 +80,7 @@ def read_attributes(
         found.declared[name] = declaration | more | {key: True for key, flag in flags.items() if flag}
         found.features.extend(features)
         if cells.dtype != pl.List and (unread := table.texts(column).is_not_null() & cells.is_null()).any():
-            found.mended[column] = cells.alias(column)
+            found.cleaned[column] = cells.alias(column)
             found.notes.append(_unreadable(table, column, unread.arg_true()))
         if column not in types and cells.dtype == pl.String and all(map(str.isdecimal, features[0].values)):
             codes.append(column)

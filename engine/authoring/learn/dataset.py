@@ -104,12 +104,12 @@ def training_data(tables: InputTables, choices: ColumnChoices) -> TrainingData:
     ]
     personal = read_attributes(people, wanted, types)
     inputs = tables.inputs
-    if personal.mended or len(people) < len(tables.users) or inputs["users"].derived:
-        cleaned = people.frame.with_columns(*personal.mended.values(), ids.alias(key or "user"))
+    if personal.cleaned or len(people) < len(tables.users) or inputs["users"].derived:
+        cleaned = people.frame.with_columns(*personal.cleaned.values(), ids.alias(key or "user"))
         inputs["users"] = TableInput("users", cleaned.select(key or "user", *wanted), derived=True)
-    if situations.mended:
+    if situations.cleaned:
         frame = rated.rows.with_columns(
-            situations.mended.get(name, rated.table.frame[name]) for name in situations.declared
+            situations.cleaned.get(name, rated.table.frame[name]) for name in situations.declared
         )
         inputs["ratings"] = TableInput("ratings", frame, scale=inputs["ratings"].scale, derived=True)
     notes += [

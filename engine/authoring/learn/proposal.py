@@ -106,7 +106,7 @@ class LearnedKnowledge:
         return self._text(Path(path), self.data.inputs)
 
     def derived_files(self, path: str | os.PathLike[str]) -> dict[str, Path]:
-        """By role, where `save` puts the tables that were split from a log, or mended."""
+        """By role, where `save` puts the tables that were split from a log, or cleaned."""
         path = Path(path)
         return {
             role: path.with_suffix(f".{role}.{_format(each.source)}")

@@ -66,8 +66,8 @@ def read_inputs(
     except InputError as error:
         if error.field not in ("user", "item") or table.find("item"):
             raise
-        mend = "Give a joined log as --ratings alone, and name its columns with --item and --verdict"
-        raise InputError(f"{error}. {mend}", error.field) from None
+        hint = "Give a joined log as --ratings alone, and name its columns with --item and --verdict"
+        raise InputError(f"{error}. {hint}", error.field) from None
     inputs, goods = {"ratings": ratings}, None
     if items:
         inputs["items"], goods = items.opened()

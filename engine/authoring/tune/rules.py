@@ -96,7 +96,7 @@ class TuningRules(Engine):
         self.decide(it, "add")
 
     @Rule(best_of_rivals("probability"), TEST(lambda it: _contested(it, SETTINGS.solid_answers)), UNRIVALLED)
-    def a_probability_changes_where_no_rating_can_mend_the_error(self, it: TuningEvidence) -> None:
+    def a_probability_changes_where_no_rating_can_hint_the_error(self, it: TuningEvidence) -> None:
         self.decide(it, "reweigh")
 
     @Rule(
