@@ -12,8 +12,9 @@ from .terminal import say, show_json
 @click.command()
 @click.argument("store")
 @click.option("-o", "--output", type=options.FILE, metavar="FOLDER", required=True, help="A new folder.")
+@click.option("--log", is_flag=True, help="Add log.csv, which learn, tune, audit and evaluate can read.")
 @options.as_json
-def command(store: str, output: Path, as_json: bool) -> None:
+def command(store: str, output: Path, log: bool, as_json: bool) -> None:
     """Write a store's answers, events, users and items as CSV files.
 
     STORE is a SQLite file or a postgresql:// URL. Servers may go on using it meanwhile.
@@ -21,7 +22,7 @@ def command(store: str, output: Path, as_json: bool) -> None:
     opened = stores.opened(store)
     from ..store.export import export
 
-    counts = export(opened, output)
+    counts = export(opened, output, log)
     if as_json:
         show_json({"output": str(output), "rows": counts})
     written = listing(f"{name} ({counted(count, 'row')})" for name, count in counts.items())

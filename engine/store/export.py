@@ -1,4 +1,4 @@
-"""All that a store holds, as four CSV files."""
+"""All that a store holds, as CSV files."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -11,13 +11,17 @@ from ..files import new_folder
 from ..tables import write_table
 from . import schema
 from .frames import as_moment, cell_columns, scan
+from .impressions import impression_log
 from .store import Store
 
 _TIME = as_moment("time").dt.to_string("%Y-%m-%dT%H:%M:%S%.3fZ")
 
 
-def export(store: Store, folder: Path) -> dict[str, int]:
-    """Make a folder for its owner only, whole or not at all. Returns the number of rows in each file."""
+def export(store: Store, folder: Path, with_log: bool = False) -> dict[str, int]:
+    """Make a folder for its owner only, whole or not at all. Returns the number of rows in each file.
+
+    `with_log` adds the `impression_log`, which unlike the others is put together in memory.
+    """
     counts: dict[str, int] = {}
 
     def counting(name: str, parts: Iterator[pl.DataFrame]) -> Iterator[pl.DataFrame]:
@@ -32,6 +36,8 @@ def export(store: Store, folder: Path) -> dict[str, int]:
         "users.csv": _changes(store, schema.users),
         "items.csv": _changes(store, schema.items),
     }
+    if with_log:
+        tables["log.csv"] = map(impression_log, [store])
     with new_folder(folder) as draft:
         for name, parts in tables.items():
             write_table(counting(name, parts), draft / name)

@@ -138,7 +138,7 @@ def test_the_evidence_on_each_written_rating(live):
     serve(live, lambda _, item: item in ("apple", "rye"), 40, n=6)
     young, old = live.evidence()
     assert (young["shown"], young["chosen"], young["finding"]) == (80, 0, "against")
-    assert (young["usual"], old["finding"]) == (pytest.approx(1 / 3), "unclear")
+    assert (young["other_rate"], old["finding"]) == (pytest.approx(1 / 2), "unclear")
 
 
 def simulated_counts(rng, odds, position, item):

@@ -13,7 +13,7 @@ LEAST_EXPECTED = 5  # choices and passes; with fewer, the normal approximation f
 
 def rating_evidence(counts: ClickCounts, model: AdviceModel) -> list[dict[str, object]]:
     """For each rating: how often items with its value were `shown` to those people and `chosen`, their
-    `usual` rate over all items, and whether the difference is a `finding` for or against the rating.
+    `other_rate` on the other items, and whether the difference is a `finding` for or against the rating.
 
     The lists were no random sample, and position is not allowed for, so this is a hint and no test.
     """
@@ -30,12 +30,13 @@ def rating_evidence(counts: ClickCounts, model: AdviceModel) -> list[dict[str, o
         for facet, value, rating, _ in stereotype.ratings:
             shown, chosen = found.get((name, model.knowledge.value_index[facet, value]), (0, 0))
             finding, others = "unclear", all_shown - shown
-            if rating and min(shown, others) * min(usual, 1 - usual) >= LEAST_EXPECTED:
-                gap = chosen / shown - (all_chosen - chosen) / others
+            other_rate = (all_chosen - chosen) / others if others >= 1 else None
+            if rating and other_rate is not None and min(shown, others) * min(usual, 1 - usual) >= LEAST_EXPECTED:
+                gap = chosen / shown - other_rate
                 if abs(gap) > CLEAR * sqrt(usual * (1 - usual) * (1 / shown + 1 / others)):
                     finding = "for" if gap * rating > 0 else "against"
             written = {"stereotype": name, "facet": facet, "value": value, "rating": rating}
             rows.append(
-                written | {"shown": round(shown), "chosen": round(chosen), "usual": usual, "finding": finding}
+                written | {"shown": round(shown), "chosen": round(chosen), "other_rate": other_rate, "finding": finding}
             )
     return rows

@@ -106,15 +106,15 @@ function stereotypes(data, kind, { labels }, expanded) {
 function ratings(all, expanded) {
   const order = Object.keys(FINDINGS);
   const sorted = all.toSorted((a, b) => order.indexOf(a.finding) - order.indexOf(b.finding) || b.shown - a.shown);
-  const row = ({ stereotype, facet, value, rating, shown, chosen, usual, finding }) => [
+  const row = ({ stereotype, facet, value, rating, shown, chosen, other_rate, finding }) => [
     [el("b", {}, stereotype), ` ${facet}: ${value}`],
     (rating > 0 ? "+" : "") + figure(rating, 1),
     shown >= 1 ? [percent(chosen / shown), el("span.hint", {}, ` of ${Math.round(shown).toLocaleString("en")}`)] : "never shown",
-    percent(shown >= 1 ? usual : null),
+    percent(other_rate),
     el(`span.tag.${{ against: "ban", for: "good", unclear: "plain" }[finding]}`, {}, FINDINGS[finding]),
   ];
-  const hint = "How often a stereotype’s people chose an item with that value when it was shown, and any item; since the store began. grundy tune --store proposes new numbers.";
-  return table("activity-ratings", "Written ratings and the evidence", hint, ["rating", "written", "chosen", "any item", "the evidence"], sorted, row, expanded);
+  const hint = "How often a stereotype’s people chose an item with that value when it was shown, and how often another item; since the store began. grundy tune --store proposes new numbers.";
+  return table("activity-ratings", "Written ratings and the evidence", hint, ["rating", "written", "chosen", "other items", "the evidence"], sorted, row, expanded);
 }
 
 byId("activity-pill").onclick = () => choose({ open: true, asked: Date.now() });
