@@ -80,7 +80,9 @@ def test_audit(shop, run):
 def test_the_exported_log_reads_back(shop, run, tmp_path):
     source, store = shop
     assert run("export", store, "-o", tmp_path / "out", "--log").exit_code == 0
-    (declared := source.with_name("declared.yaml")).write_text(KNOWLEDGE.replace("{click:", "{shown: 0, click:"))
+    (declared := source.with_name("declared.yaml")).write_text(
+        KNOWLEDGE.replace("{click:", "{shown: 0, click:")
+    )
     audit = json.loads(run("audit", declared, "--feedback", tmp_path / "out/log.csv", "--json").stdout)
     assert (audit["people"], [each["value"] for each in audit["refuted"]]) == (300, ["cheese"])
 

@@ -31,12 +31,22 @@ def rating_evidence(counts: ClickCounts, model: AdviceModel) -> list[dict[str, o
             shown, chosen = found.get((name, model.knowledge.value_index[facet, value]), (0, 0))
             finding, others = "unclear", all_shown - shown
             other_rate = (all_chosen - chosen) / others if others >= 1 else None
-            if rating and other_rate is not None and min(shown, others) * min(usual, 1 - usual) >= LEAST_EXPECTED:
+            if (
+                rating
+                and other_rate is not None
+                and min(shown, others) * min(usual, 1 - usual) >= LEAST_EXPECTED
+            ):
                 gap = chosen / shown - other_rate
                 if abs(gap) > CLEAR * sqrt(usual * (1 - usual) * (1 / shown + 1 / others)):
                     finding = "for" if gap * rating > 0 else "against"
             written = {"stereotype": name, "facet": facet, "value": value, "rating": rating}
             rows.append(
-                written | {"shown": round(shown), "chosen": round(chosen), "other_rate": other_rate, "finding": finding}
+                written
+                | {
+                    "shown": round(shown),
+                    "chosen": round(chosen),
+                    "other_rate": other_rate,
+                    "finding": finding,
+                }
             )
     return rows

@@ -44,7 +44,7 @@ def upgrade() -> None:
     op.bulk_insert(counters, [{"name": name, "value": 0} for name in names])
 
 
-def _numbered_table(name: str, *columns: Column[str] | Column[float]) -> None:
+def _numbered_table(name: str, *columns: Column[str] | Column[float] | Column[int]) -> None:
     seq = Column("seq", BigInteger().with_variant(Integer, "sqlite"), primary_key=True, autoincrement=False)
     op.create_table(name, seq, Column("id", Text, nullable=False, unique=True), *columns)
 
