@@ -1,5 +1,6 @@
 """The `grundy` command. Each subcommand is the `command` of the module of its name."""
 
+import atexit
 import codecs
 import gc
 import io
@@ -72,3 +73,4 @@ def main() -> None:
     """
     # Frames and facts are many and live long, so looking for cycles is waste.
     gc.set_threshold(50_000, 20, 20)
+    atexit.register(gc.freeze)  # so is the last search, at exit, which can take a sixth of a short command
