@@ -111,6 +111,8 @@ def test_every_route_respects_a_stored_user(stored):
         ("bob", []),
         (None, ["young"]),
     ]
+    (slip,) = stored.post("/v1/batch", json={"profiles": [{"user": "Ann"}], "top": 3}).json()["results"]
+    assert (slip["unknown_user"], slip["recommendations"]) == ("Ann", [])
     bad = stored.ask("PUT", "/v1/users/ann", json={"age": "old"})
     assert (bad.status_code, bad.json()["field"]) == (422, "age")
 

@@ -177,7 +177,10 @@ async def batch(body: BatchRequest, request: Request) -> BatchReply:
 def inferences(
     body: BatchRequest, visits: Sequence[Visit | InputError], anonymous: Visit
 ) -> list[InferReply]:
-    """A profile that has only an id, which nobody has, is reported and counts as `anonymous`."""
+    """A profile that has only an id, which nobody has, is reported and counts as `anonymous`.
+
+    It gets no items, since the id may be a slip for that of somebody with bans.
+    """
     results = []
     for index, visit in enumerate(visits):
         try:
@@ -187,7 +190,7 @@ def inferences(
         except InputError as error:
             user, is_alone = body.profiles[index].get("user"), len(body.profiles[index]) == 1
             if error.field == "user" and is_alone and type(user) in (str, int):
-                nobody = inference(*anonymous, body.top)
+                nobody = inference(*anonymous, top=0)
                 results.append(nobody.model_copy(update={"unknown_user": str(user)}))
                 continue
             place = f"profiles[{index}]"
