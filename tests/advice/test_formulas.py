@@ -69,7 +69,7 @@ def test_content_is_rocchio_on_tf_idf(dense):
     profile = vectors[dense.told].mean(0) - content.DISLIKE_WEIGHT * vectors[dense.ids.index("jazz2")]
     close(dense.terms("content")[0], vectors[:60] @ profile)
     close(dense.terms("content", items=slice(60, 63))[0], vectors[60:] @ profile)
-    sums = dense.having[dense.told].mean(0) - content.DISLIKE_WEIGHT * dense.having[dense.ids.index("jazz2")]
+    sums = dense.having[dense.told].mean(0) * dense.likes.sum(1).mean()
     ridge = np.linalg.solve(dense.having.T @ dense.having + facet_matrix.RIDGE * np.eye(3), sums)
     close(dense.terms("content")[2], dense.having[:60] @ ridge)
 

@@ -14,10 +14,11 @@ DAMPING = 3  # ratings that show no preference, added to each history
 
 
 class ContentSource(CatalogueSource):
-    """Two profiles of a history, in which the likes weigh 1 together and the dislikes −¼.
+    """Two profiles of a history, in which the likes weigh 1 together.
 
-    match   Rocchio's: the weighted sum of the items' TF-IDF vectors
-    ridge   the coefficients of a `FacetRidge` for those weights, which allows for values that go together
+    match   Rocchio's: the weighted sum of the items' TF-IDF vectors, where the dislikes weigh −¼
+    ridge   the coefficients of a `FacetRidge` for the likes, which allows for values that go together.
+            Times the mean number of likes, it is a chance of a like, whatever the size of the catalogue
 
     Under goal: liked, each item weighs by how far its rating lies above what was to be expected.
     Without ratings the profile is what the history adds to the beliefs (see `corrections`).
@@ -29,7 +30,7 @@ class ContentSource(CatalogueSource):
     terms = (
         ScoreTerm("match", picked=0.02, liked=1, unrated=0.1, plain=1),
         ScoreTerm("match × √popularity", picked=0.03),
-        ScoreTerm("ridge", unrated=5),
+        ScoreTerm("ridge", unrated=1.5),
         ScoreTerm("ridge × √popularity"),
     )
 
@@ -43,8 +44,9 @@ class ContentSource(CatalogueSource):
         if not training.items.rated:
             return [corrected_beliefs(queries, training.items, training.values)[1]]
         weighted = self._weighted(queries)
-        sums = training.values.binary.totals(weighted)
-        ridge = training.values.ridge.solve(sums)
+        alone = queries.all_liked or training.goal == "liked"
+        sums = training.values.binary.totals(weighted if alone else weighted.where(queries.liked))
+        ridge = training.values.ridge.solve(sums) * (len(training.likes.columns) / len(training.users))
         # A reason says that the liked items have a value, so no other may speak for an item.
         return [training.values.tfidf.totals(weighted), np.where(sums > 0, ridge, np.minimum(ridge, 0))]
 
