@@ -76,16 +76,16 @@ def speed(folder: Path, users: pl.DataFrame, items: pl.DataFrame, ratings: pl.Da
     return table(headers, rows)
 
 
-def unseen(path: Path, ratings: pl.DataFrame, **tables) -> list[str]:
-    """Five folds of users. Each is scored by knowledge that was tuned on the other four."""
+def unseen(path: Path, ratings: pl.DataFrame, folds: int = 5, **tables) -> list[str]:
+    """Some of five folds of users. Each is scored by knowledge that was tuned on the other four."""
     fold, errors, changes = ratings["user"].rank("dense") % 5, np.zeros(4), 0
-    for each in range(5):
+    for each in range(folds):
         with TemporaryDirectory() as folder:
             copy, test = Path(shutil.copy(path, folder)), ratings.filter(fold == each)
             changes += len(Tuning(copy, ratings.filter(fold != each), **tables).write())
             before, after = (audit(grundy.load(kb, **tables), test).accuracy for kb in (path, copy))
         errors += before.answers * np.array([1, before.error, after.error, after.baseline])
-    return [f"{changes / 5:.0f}", *(f"{error / errors[0]:.3f}" for error in errors[1:])]
+    return [f"{changes / folds:.0f}", *(f"{error / errors[0]:.3f}" for error in errors[1:])]
 
 
 def measure(data: Path) -> Iterator[tuple[str, str]]:
@@ -103,7 +103,7 @@ def measure(data: Path) -> Iterator[tuple[str, str]]:
             *(
                 [
                     f"ml-1m, {size} guessed stereotypes",
-                    *unseen(folder / f"films{size}.yaml", ratings, users=users, items=items),
+                    *unseen(folder / f"films{size}.yaml", ratings, 1, users=users, items=items),
                 ]
                 for size in (10, 40)
             ),

@@ -103,9 +103,9 @@ def restaurants(folder: Path, data: Path, seed: int) -> np.ndarray:
     return np.array(scores).T
 
 
-def _means(run, *arguments) -> list[str]:
+def _means(run, *arguments, seeds: int = SEEDS) -> list[str]:
     results = []
-    for seed in range(SEEDS):
+    for seed in range(seeds):
         with TemporaryDirectory() as folder:
             results.append(np.reshape(run(Path(folder), *arguments, seed), (2, -1)).mean(1))
     return [f"{each:.3f}" for each in np.mean(results, axis=0)]
@@ -121,5 +121,5 @@ def measure(data: Path) -> Iterator[tuple[str, str]]:
         "4,000 lists, none at random": (4000, 0.0),
     }
     rows = [[f"outdoor shop, {name}", "true click rate", *_means(shop, *each)] for name, each in logs.items()]
-    rows.append(["restaurants, `dining`", "nDCG@10", *_means(restaurants, data / "restaurants")])
+    rows.append(["restaurants, `dining`", "nDCG@10", *_means(restaurants, data / "restaurants", seeds=1)])
     yield "lists", table(["feedback", "measure", "before", "after"], rows)

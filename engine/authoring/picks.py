@@ -3,7 +3,8 @@
     picks ~ exposure × position effect × item effect × the occasion's level × exp(slope × the item's score)
 
 The score is the advisor's: the weighted mean belief in the item's values. For purchases the level is free,
-which gives the multinomial logit. For shown items it has a gamma prior, so passing over a whole list counts.
+which gives the multinomial logit. For shown items it has a gamma prior around that of the people who fit the
+same stereotypes. So passing over a whole list counts, but a group that clicks more on anything has no taste.
 """
 
 import math
@@ -54,6 +55,7 @@ class Picks(Observations):
     exposures: Floats  # how many displays or available items the row stands for
     position_effects: Floats  # 1 on average
     item_effects: Floats
+    strata: Ints  # the same for those who fit the same stereotypes
     trust: Floats  # below 1 where its user picked much
     shape: float  # of the prior on a person's level; 0 leaves it free
 
@@ -79,9 +81,11 @@ class Picks(Observations):
         owners = feedback.owners[users]
         trust = 1 / (1 + SETTINGS.correlation * np.maximum(np.bincount(owners, picked)[owners] - 1, 0))
         shape = 0.0 if feedback.displays is None else SETTINGS.level_shape
-        plain = cls(cells, users, design, picked, exposures, none := np.ones(len(users)), none, trust, shape)
+        none, strata = np.ones(len(users)), np.zeros(len(users), int)
+        plain = cls(cells, users, design, picked, exposures, none, none, strata, trust, shape)
         if not design.nnz:
             return plain
+        plain = replace(plain, strata=_strata(kb, cells)[cells.cohort_of[users]])
         score = design @ cells.beliefs(kb.compiled)
         return plain._with_effects(has.sign(), item, rows["position"].to_numpy(), score)
 
@@ -118,13 +122,16 @@ class Picks(Observations):
         return self.picked
 
     def _with_rows(self, cells: BeliefCells, kept: Mask) -> Self:
-        columns = "users", "picked", "exposures", "position_effects", "item_effects", "trust"
+        columns = "users", "picked", "exposures", "position_effects", "item_effects", "strata", "trust"
         rows = {name: getattr(self, name)[kept] for name in columns}
         return replace(self, cells=cells, design=self.design[kept][:, : len(cells)], **rows)
 
     @cached_property
     def _totals(self) -> Floats:
         return np.bincount(self.users, self.picked * self.trust) + self.shape
+
+    def _in_stratum(self, figures: Floats) -> Floats:
+        return np.bincount(self.strata, figures).astype(float)[self.strata]
 
     def _rates(self, beliefs: Floats) -> tuple[Floats, Floats, Floats]:
         """By row, the rate at the usual level and the picks expected; by person, what the rates sum to."""
@@ -135,7 +142,7 @@ class Picks(Observations):
             * self.item_effects
             * np.exp(self.design @ beliefs)
         )
-        rates *= max(float(self.picked @ self.trust), 1e-9) / max(rates.sum(), 1e-300)
+        rates *= (self._in_stratum(self.picked * self.trust) + 1e-9) / self._in_stratum(rates)
         sums = np.bincount(self.users, rates) + self.shape + 1e-300
         return rates, rates * (self._totals / sums)[self.users], sums
 
@@ -150,7 +157,9 @@ class Picks(Observations):
         (rates, expected, sums), picked = self._rates(beliefs), self.picked * self.trust
         loss = self._totals @ np.log(sums) - picked @ np.log(rates)
         excess = picked - expected
-        excess -= rates * excess.sum() / max(rates.sum(), 1e-300)  # the usual level follows the beliefs
+        excess -= (
+            rates * self._in_stratum(excess) / self._in_stratum(rates)
+        )  # the usual level follows the beliefs
         return 2 * USUAL_VARIANCE * float(loss), USUAL_VARIANCE * (excess @ self.design)
 
     def weights(self, beliefs: Floats) -> Floats:
@@ -158,7 +167,19 @@ class Picks(Observations):
         rows = np.arange(len(expected))
         by_person = sparse.csr_array((expected, (self.users, rows)), (len(totals), len(rows))) @ self.design
         variances = summed(expected, self.design, 2) - summed(1 / totals, by_person, 2)
+        # A value that all of a stratum's items have tells nothing. The regression of effects has no cells.
+        if self.shape and self.design.shape[1] == len(self.cells):
+            variances = np.minimum(variances, summed(expected, self.design, 2) * (1 - self._shares(expected)))
         return USUAL_VARIANCE * np.maximum(variances, 0)
+
+    def _shares(self, expected: Floats) -> Floats:
+        """By cell: the share of its stratum's expected picks that have its value."""
+        cells, strata = self.cells, np.zeros(len(self.cells.people) + 1, int)
+        strata[cells.cohort_of[self.users]] = self.strata
+        strata, width = strata[cells.cohorts], int(cells.values.max(initial=0)) + 1
+        pairs = np.unique(strata * width + cells.values, return_inverse=True)[1]
+        having = np.bincount(pairs, summed(expected, self.design, 0))[pairs]
+        return having / (np.bincount(self.strata, expected, 1)[strata] + 1e-9)
 
     def errors(self, beliefs: Floats) -> tuple[Floats, Floats]:
         """The Poisson deviance. That of purchases is taken within each person's own total."""
@@ -167,6 +188,13 @@ class Picks(Observations):
             2 * USUAL_VARIANCE * special.kl_div(self.picked * self.trust, rates if self.shape else expected)
         )
         return errors, summed(errors, self.design, 0)
+
+
+def _strata(kb: KnowledgeBase, cells: BeliefCells) -> Ints:
+    """By cohort: a number for its set of active stereotypes."""
+    parts = in_parts(cells.people, kb.compiled.values + len(kb.compiled.stereotypes))
+    sets = [np.packbits(infer_all(kb.compiled, part, True).probabilities.T > 0, 1) for _, part in parts]
+    return np.unique(np.vstack(sets), axis=0, return_inverse=True)[1]
 
 
 def displays(feedback: Feedback) -> pl.DataFrame:

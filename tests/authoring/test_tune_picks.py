@@ -29,7 +29,7 @@ def test_the_true_click_rate_rises(tmp_path, shown):
     assert shop.click_rate(strangers) > 1.4 * before and not grundy.check(shop.path).fails(strict=True)
     assert tuning.comparisons["with_present_knowledge"].outcome == "better"
     assert changes["on_the_move", "cycling"] > 0.3  # the device is known from the rows only
-    assert changes["alpine", "skiing"] == pytest.approx(audited["alpine", "skiing"], abs=0.1)
+    assert (changes["alpine", "red"] or 0) == pytest.approx(audited["alpine", "red"], abs=0.1)
     assert "orders >= 5" in (text := shop.path.read_text()) and "nylon:" not in text
     assert grundy.tune(shop.path, log).settled
 
@@ -61,6 +61,13 @@ def test_the_top_of_a_list_is_not_taken_for_a_taste(tmp_path):
     log = log.sort("user", "position").with_columns(ordered).drop("sport")
     assert abs(estimates(shop, log)["customer", "running"]) < 0.07
     assert estimates(shop, log.drop("position"))["customer", "running"] > 0.2
+
+
+def test_a_value_that_was_all_that_a_group_was_shown_keeps_its_rating(tmp_path):
+    shop = OutdoorShop(tmp_path, tastes=0)
+    log = shop.log(shop.visitors(2000), 1).join(shop.items.select("item", "sport"), "item")
+    log = log.filter((pl.col("region") != "alps") | (pl.col("sport") == "skiing")).drop("sport")
+    assert estimates(shop, log)["alpine", "skiing"] == pytest.approx(0.8, abs=0.01)
 
 
 def test_a_click_may_replace_its_display_or_follow_it(tmp_path):

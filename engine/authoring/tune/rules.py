@@ -55,6 +55,8 @@ def _contested(
 
 
 def _lists_fall(it: TuningEvidence) -> bool:
+    if it["lists"].gain - SETTINGS.loss_z * it["lists"].standard_error < -SETTINGS.max_loss:
+        return True
     slight = -it["lists"].gain <= min(SETTINGS.negligible_loss, it["lists"].standard_error)
     return bool(it["lists"].gain < 0 and not (slight and it["beliefs"].outcome == "better"))
 
@@ -124,7 +126,7 @@ class TuningRules(Engine):
         self.decide(it, "withdraw")
 
     @Rule(about("lists"), TEST(lambda it: it["chosen"] == "search" and _lists_fall(it)))
-    def what_makes_the_lists_worse_is_withdrawn(self, it: TuningEvidence) -> None:
+    def what_may_make_the_lists_worse_is_withdrawn(self, it: TuningEvidence) -> None:
         self.decide(it, "withdraw")
 
     @Rule(about("lists"), TEST(lambda it: it["chosen"] == "lists" and it["lists"].outcome != "better"))

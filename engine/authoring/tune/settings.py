@@ -43,6 +43,10 @@ class TuningSettings(EstimateSettings):
     max_fold_pairs: int = 1_000_000
     #: A loss in the lists that counts as none, if it is within one standard error and beliefs clearly gain.
     negligible_loss: float = 0.01
+    #: A loss that must be ruled out, as in a non-inferiority trial. With few people a gain may be chance,
+    max_loss: float = 0.02
+    #: so this many standard errors are taken off it: 95% on one side.
+    loss_z: float = 1.645
 
 
 SETTINGS = TuningSettings()

@@ -18,7 +18,7 @@ from .numbers import RatingKey
 from .rewriting import Subject, YamlChange
 from .validation import CrossValidation
 
-WORSE_LISTS = "the lists of held-out people get worse"
+WORSE_LISTS = "the lists of held-out people may get worse"
 
 
 @dataclass
