@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from ..authoring.tune.proposals import BeforeAfter, ProposedChange
     from ..authoring.tune.tuning import Tuning
 
+MOST_WITHHELD = 20  # lines; when the lists get worse, there may be a thousand with one reason
 FEEDBACK = "Verdicts (user, facet, value, verdict), ratings (user, item, rating), purchases or clicks."
 
 
@@ -105,8 +106,10 @@ def _show(tuning: "Tuning") -> None:
         show("\n".join(map(_described, tuning.proposals)))
         proposals = counted(len(tuning.proposals), "proposal")
         show(f"\n{proposals}. Held-out error on all answers: {_shift(tuning.error, 4)}")
-    for each in tuning.withheld:
+    for each in tuning.withheld[:MOST_WITHHELD]:
         show(_refusal(each))
+    if (more := len(tuning.withheld) - MOST_WITHHELD) > 0:
+        show(f"Withheld: {more:,} more, which --json lists.")
     reasons = Counter(each.reason for each in tuning.unchanged).most_common()
     if reasons:
         show(f"Ratings that stay: {listing(f'{count:,} ({reason})' for reason, count in reasons)}.")
