@@ -73,7 +73,9 @@ class AnswerLog:
     def __init__(self, database: Database) -> None:
         self._database = database
         self._waiting: deque[dict[str, object]] = deque(maxlen=database.settings.backlog)
-        self._changed = threading.Condition()
+        # Two conditions, so that a new answer wakes the writer and not every caller who waits for it.
+        self._lock = threading.Lock()
+        self._arrived, self._tried = threading.Condition(self._lock), threading.Condition(self._lock)
         self._added = self._written = self._failures = 0
         self._behind = self._closed = False
         self._writer: threading.Thread | None = None
@@ -86,25 +88,25 @@ class AnswerLog:
     def add(self, logged: Iterable[LoggedAnswer]) -> bool:
         """Log answers, and tell whether other servers can see them now. If not, they are logged later."""
         rows = [answer.to_row() for answer in logged]
-        with self._changed:
+        with self._lock:
             if self._writer is None:
                 self._writer = threading.Thread(target=self._write_forever, name="answer log", daemon=True)
                 self._writer.start()
             self._waiting.extend(rows)
             self._added += len(rows)
-            self._changed.notify_all()
+            self._arrived.notify()
             return not self._behind and self._await_writer(self._database.settings.log_wait)
 
     def flush(self) -> bool:
         """Wait for the answers that were added so far, and tell whether they are logged."""
-        with self._changed:
+        with self._lock:
             return self._await_writer(self._database.settings.timeout)
 
     def close(self) -> None:
         self.flush()
-        with self._changed:
+        with self._lock:
             self._closed = True
-            self._changed.notify_all()
+            self._arrived.notify()
 
     def get(self, ids: Iterable[str]) -> dict[str, LoggedAnswer]:
         """By id. Those that are unknown or have expired are left out."""
@@ -123,30 +125,30 @@ class AnswerLog:
     def _await_writer(self, seconds: float) -> bool:
         # The first failure may be of an attempt that began before the database came back.
         wanted, hopeless = self._added, self._failures + 2
-        self._changed.wait_for(lambda: self._written >= wanted or self._failures >= hopeless, seconds)
+        self._tried.wait_for(lambda: self._written >= wanted or self._failures >= hopeless, seconds)
         self._behind |= self._written < wanted
         return self._written >= wanted
 
     def _write_forever(self) -> None:
         while True:
-            with self._changed:
-                self._changed.wait_for(lambda: self._waiting or self._closed)
+            with self._lock:
+                self._arrived.wait_for(lambda: self._waiting or self._closed)
                 if self._closed:
                     return
                 rows, added = list(self._waiting), self._added
             try:
                 self._write(rows)
             except StoreUnavailableError:
-                with self._changed:
+                with self._lock:
                     self._behind, self._failures = True, self._failures + 1
-                    self._changed.notify_all()
+                    self._tried.notify_all()
                 time.sleep(self._database.settings.retry_after)
                 continue
-            with self._changed:
+            with self._lock:
                 while len(self._waiting) > self._added - added:
                     self._waiting.popleft()
                 self._written, self._behind = added, False
-                self._changed.notify_all()
+                self._tried.notify_all()
 
     def _write(self, rows: Sequence[Mapping[str, object]]) -> None:
         # A later durable commit, such as that of an event on the answer, makes this one durable too.
