@@ -5,6 +5,7 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
+from itertools import count
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +14,7 @@ import yaml
 
 import grundy
 
-from .timing import table
+from .timing import duration, side_by_side, table
 
 EVERY = 20  # visits, after which both sides learn
 LEFT_OUT = ("Music", "Movies", "Slow songs or fast songs", "Comedy", "Internet", "Fun with friends")
@@ -25,6 +26,20 @@ EXPLORATIONS = [
 ]
 PEER_SETTINGS = [f"{each} -l {rate}" for each in EXPLORATIONS for rate in (0.02, 0.1, 0.5)]
 TUNING_VISITS = 8000  # for each of the peer's settings, on seeds that are not reported
+
+SHOP = """
+attributes: {allergies: {type: set, values: [nuts]}}
+facets: {genre: {values: from_data}, allergens: {values: [nuts], taste: false}}
+require: [item.stock > 0, not (item.allergens overlaps allergies)]
+stereotypes: {anyone: {triggers: [{when: always}], ratings: {genre: {a: 0.5}}}}
+"""
+CHANGES = {
+    "stock": lambda live, turn: live.patch_item(turn, {"stock": 10}),
+    "allergens": lambda live, turn: live.patch_item(turn, {"allergens": ["nuts"]}),
+    "a new item": lambda live, turn: live.put_item(
+        f"new {turn}", {"genre": "a", "allergens": [], "stock": 1}
+    ),
+}
 
 
 @contextmanager
@@ -201,10 +216,35 @@ def movielens(data: Path, visits: int = 3000, n: int = 5, seeds: int = 3) -> str
     )
 
 
+def changes() -> str:
+    """How long a change takes to bind in the process that makes it. Others look five times a second."""
+    rows, rng = [], np.random.default_rng(0)
+    for size in (1000, 10_000, 100_000):
+        columns = {"genre": rng.choice(list("abcdefgh"), size), "stock": rng.integers(0, 9, size)}
+        items = pl.DataFrame(
+            {"item": np.arange(size), "allergens": rng.choice(["nuts", "none"], size), **columns}
+        )
+        ratings = pl.DataFrame({"user": rng.integers(0, 2000, 40_000), "item": rng.zipf(1.3, 40_000) % size})
+        with tempfile.TemporaryDirectory() as folder:
+            (path := Path(folder, "shop.yaml")).write_text(SHOP, "utf-8")
+            kb = grundy.load(path, items=items, ratings=ratings)
+            with serving(kb, 0) as live:
+                times = side_by_side(
+                    {name: partial(_change, live, name, count()) for name in CHANGES}, rounds=3
+                )
+        rows.append((f"{size:,}", *map(duration, times.values())))
+    return table(["items", *CHANGES], rows)
+
+
+def _change(live: grundy.LiveAdvisor, name: str, turns: Iterator[int]) -> None:
+    CHANGES[name](live, next(turns))
+    live.recommend({"allergies": ["nuts"]})
+
+
 def measure(data: Path) -> Iterator[tuple[str, str]]:
     """The variable KNOWLEDGE names the knowledge for young-people, and PARTS some of the tables."""
     knowledge, parts = os.environ.get("KNOWLEDGE"), os.environ.get("PARTS")
     jobs = {case: partial(young_people, data, Path(knowledge), case) for case in CASES} if knowledge else {}
-    for label, job in (jobs | {"movielens": partial(movielens, data)}).items():
+    for label, job in (jobs | {"movielens": partial(movielens, data), "changes": changes}).items():
         if not parts or label in parts.split(";"):
             yield label, job()

@@ -52,7 +52,7 @@ def one_request(model: AdviceModel, profile: Profile, inferred: Model, stated: P
     decisions = _decisions(model, queries, [len(peers)], [min(peers, default=0)], [profile.shared])
     eligible, keys = (
         model.filter.for_profile(profile, inferred.forbidden, stated),
-        partial(profile_keys, profile),
+        partial(profile_keys, profile, model.knowledge),
     )
     return Requests(queries, [eligible], decisions, unknown, keys, model.clicks, [inferred.stereotypes])
 
@@ -80,7 +80,7 @@ def many_requests(model: AdviceModel, people: People, inferred: "Models") -> Req
         {name: chance for name, chance in zip(rows, own, strict=True) if chance > 0}
         for own in (inferred.probabilities.T.tolist() if clicks else ())
     ]
-    keys = partial(people_keys, people, list(model.knowledge.attributes))
+    keys = partial(people_keys, people, model.knowledge)
     return Requests(queries, eligible, decisions, unknown, keys, clicks, stereotypes)
 
 

@@ -1,12 +1,13 @@
 """A key for each person, which decides the order of their equal scores and what is explored for them.
 
-It comes from their id and their answers. So it is the same in a batch as alone, and under any knowledge.
+It comes from their id, or else from their answers. So it is the same in a batch as alone.
 """
 
 from functools import lru_cache
 
 import numpy as np
 
+from ..frames.knowledge import Knowledge
 from ..frames.operators import Value
 from ..frames.profile import Profile
 from ..inference.batch_conditions import answers_in
@@ -25,20 +26,27 @@ def _answer_key(name: str, value: Value | None) -> int:
     return int(text_keys([f"{name}={text}"])[0])
 
 
-def profile_keys(profile: Profile) -> Keys:
+def profile_keys(profile: Profile, knowledge: Knowledge) -> Keys:
     """An array of one."""
-    total = sum(map(_answer_key, profile.attributes, profile.attributes.values()))
     if who := profile.user or profile.visitor:
-        total += int(text_keys([who])[0])
+        return text_keys([who])
+    total = sum(_answer_key(name, profile.attributes.get(name)) for name in _keyed(knowledge))
     return np.array([total % 2**64], np.uint64)
 
 
-def people_keys(people: People, attributes: list[str]) -> Keys:
+def people_keys(people: People, knowledge: Knowledge) -> Keys:
+    if people.ids is not None and not people.ids.has_nulls():
+        return text_keys(people.ids.to_list())
     keys = np.zeros(len(people), np.uint64)
-    if people.ids is not None:
-        keys += text_keys(people.ids.fill_null("").to_list())  # the empty text gives 0
-    for name in filter(people.columns.__contains__, attributes):
+    for name in filter(people.columns.__contains__, _keyed(knowledge)):
         cells = answers_in(people.columns[name])
         distinct = {each: _answer_key(name, each) for each in set(cells)}
         keys += np.fromiter(map(distinct.__getitem__, cells), np.uint64, len(cells))
+    if people.ids is not None:
+        keys[people.ids.is_not_null().to_numpy()] = text_keys(people.ids.drop_nulls().to_list())
     return keys
+
+
+def _keyed(knowledge: Knowledge) -> list[str]:
+    """A sensitive attribute must change no list unless a rule says so."""
+    return [name for name, each in knowledge.attributes.items() if not each.sensitive]

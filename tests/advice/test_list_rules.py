@@ -117,7 +117,7 @@ def test_repeat_offers_again_all_but_dislikes(with_rules):
 def test_equal_scores_favour_no_id_and_repeat_for_one_person(with_rules):
     advisor, people = (
         with_rules("{}").advisor,
-        [{"age": age, "user": f"u{age % 7}"} for age in range(20, 320)],
+        [{"age": age, "user": f"u{age}" if age % 2 else None} for age in range(20, 320)],
     )
     firsts = [advisor.recommend(person, n=1)[0].item for person in people]
     assert all(70 < firsts.count(item) < 130 for item in ("j1", "j2", "j3"))

@@ -129,9 +129,12 @@ def test_a_table_json_and_a_plot(run, folder):
 
 
 def test_a_rule_for_a_few_counts_those_few(tmp_path):
-    (tmp_path / "kb.yaml").write_text(KB.replace("gender == female", "faith == druid"))
+    hikers = "stereotypes:\n  hiker: {triggers: [{when: always}], ratings: {trip: {hike: 0.1}}}\n"
+    (tmp_path / "kb.yaml").write_text(
+        KB.replace("gender == female", "faith == druid").replace("stereotypes:\n", hikers)
+    )
     users = USERS.with_columns(faith=pl.Series(["druid"] * 2 + ["a", "b"] * 101))
-    items = pl.DataFrame({"item": ["1", "2"], "trip": ["hike", "spa"]})  # a tie goes to the first
+    items = pl.DataFrame({"item": ["1", "2"], "trip": ["hike", "spa"]})
     faith = audit(tmp_path / "kb.yaml", users=users, items=items, top=1).sensitivity[1]
     assert (faith.reference, faith.people, faith.lists) == ("a", 2, 2)
 

@@ -1,4 +1,5 @@
 import json
+import re
 import os
 import select
 import shlex
@@ -215,7 +216,8 @@ def test_what_no_item_was_checked_for_is_said_once(run, write):
     assert shown.startswith("Stereotypes") and shown.count("item.price <= max_price") == 1
     kb = write("kb.yaml", "attributes: {rich: {type: boolean}}\nrequire: [item.cost < 9 or rich]")
     shown = run("recommend", kb, "--items", write("items.csv", "item,cost\na,1\nb,20\n")).stdout
-    assert shown.rstrip().endswith("it; not checked: item.cost < 9 or rich")
+    assert re.search(r" b\n.*it; not checked: item.cost < 9 or rich\n", shown)
+    assert shown.count("not checked") == 1
 
 
 def test_it_says_why_nothing_is_asked_or_offered(run):
