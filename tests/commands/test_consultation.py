@@ -1,6 +1,6 @@
 import json
-import re
 import os
+import re
 import select
 import shlex
 import subprocess
