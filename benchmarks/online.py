@@ -19,13 +19,13 @@ from .timing import duration, side_by_side, table
 EVERY = 20  # visits, after which both sides learn
 LEFT_OUT = ("Music", "Movies", "Slow songs or fast songs", "Comedy", "Internet", "Fun with friends")
 #: Whether every rating's sign is reversed, the visits, and the seeds that are reported.
-CASES = {"1,000 visits": (False, 1000, 30), "10,000 visits": (False, 10_000, 5), "reversed": (True, 1000, 15)}
+CASES = {"1,000 visits": (False, 1000, 24), "10,000 visits": (False, 10_000, 4), "reversed": (True, 1000, 10)}
 EXPLORATIONS = [
     *("--epsilon 0.02", "--epsilon 0.1", "--epsilon 0.02 --cb_type dr"),
     *(f"--squarecb --gamma_scale {scale}" for scale in (100, 300, 1000)),
 ]
 PEER_SETTINGS = [f"{each} -l {rate}" for each in EXPLORATIONS for rate in (0.02, 0.1, 0.5)]
-TUNING_VISITS = 8000  # for each of the peer's settings, on seeds that are not reported
+TUNING_VISITS = 5000  # for each of the peer's settings, on seeds that are not reported
 
 SHOP = """
 attributes: {allergies: {type: set, values: [nuts]}}
@@ -171,7 +171,7 @@ def young_people(data: Path, knowledge: Path, case: str) -> str:
     return table([f"{seeds} seeds", "click rate", "regret, of the peer's"], cells)
 
 
-def movielens(data: Path, visits: int = 3000, n: int = 5, seeds: int = 3) -> str:
+def movielens(data: Path, visits: int = 1500, n: int = 5, seeds: int = 3) -> str:
     """Half of the users teach the knowledge, and the others come back again and again under their ids."""
     folder, rows = data / "ml-100k", []
     ratings = grundy.read_ratings(folder / "u.data")

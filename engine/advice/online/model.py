@@ -144,7 +144,7 @@ class ClickModel:
         shown, times = self._shown[item], counted(round(self._shown[item]), "time")
         match kind:
             case "distrust":
-                return "allowing for knowledge that has not foretold what people choose"
+                return "the knowledge counts less, as people's choices did not bear it out"
             case "chosen" if sign * self._split(posterior.everybody, 0, item)[1] > 0:
                 return f"chosen {more} often than expected ({self._chosen[item]:,.0f} of {times})"
             case "chosen":
@@ -164,9 +164,9 @@ class ClickModel:
                 return f"{subject}chosen {more} often among {listing(names[:2])}"
             case "unprompted":
                 return f"{'liked' if favours else 'disliked'} by people who found it themselves"
-        return (
-            "it is new" if self._untried[item] else f"it was shown {times}" if shown else "it was never shown"
-        )
+        if self._untried[item]:
+            return "it is new"
+        return "it is not yet sure how well it does" if shown else "it was never shown"
 
     def _split(self, effects: Effects, group: int, item: int) -> Floats:
         """An item's effect in a group: what comes from its facet values, and what is its own."""

@@ -30,7 +30,7 @@ class ClickSettings:
     redraw_after: int = 20  # impressions, after which each person gets another width of the bound
     #: A new item may be far from its score, which knows only its facets: so many times as far as others.
     new_spread: float = 3.0
-    trial_share: float = 0.1  # of the lists, which a new item heads while one is owed a trial
+    trial_share: float = 0.05  # of the lists, which a new item heads while one is owed a trial
     trial_impressions: int = 20  # enough to tell a hit from the usual
 
 
