@@ -1,7 +1,6 @@
 """What a store costs: the rate of /v1/recommend, the rate of events, and a server on millions of them."""
 
 import json
-import os
 import random
 import sqlite3
 import subprocess
@@ -241,10 +240,12 @@ def grow(path: Path, events: int) -> None:
 def _command(*arguments: object) -> str:
     """How long it takes, and its peak memory."""
     start = time.perf_counter()
-    process = subprocess.Popen([sys.executable, *map(str, arguments)], stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0
-    return f"{duration(time.perf_counter() - start)}, {usage.ru_maxrss / 1e3:,.0f} MB"
+    process, peak = psutil.Popen([sys.executable, *map(str, arguments)], stdout=subprocess.DEVNULL), 0
+    while process.poll() is None:
+        peak = max(peak, process.memory_info().rss)
+        time.sleep(0.01)
+    assert process.returncode == 0
+    return f"{duration(time.perf_counter() - start)}, {peak / 1e6:,.0f} MB"
 
 
 def at_scale(folder: Path) -> str:

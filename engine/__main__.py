@@ -1,4 +1,4 @@
-from .commands.main import main
+if __name__ == "__main__":  # a worker process runs this file again, outside its package
+    from .commands.main import main
 
-if __name__ == "__main__":  # a worker process imports this module again
     main(prog_name="grundy")

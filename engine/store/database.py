@@ -106,7 +106,10 @@ class Database:
     def scrub(self) -> None:
         """Empty SQLite's write-ahead log, which still holds copies of deleted rows."""
         if self.is_sqlite:
-            self.rows(sa.text("PRAGMA wal_checkpoint(TRUNCATE)"))
+            with self._connected("reading") as connection:
+                # On a connection that has not read the log yet, the checkpoint waits in vain.
+                connection.execute(schema.counters.select()).all()
+                connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").all()
 
     def _engine(self, url: sa.URL, use: _Use) -> sa.Engine:
         seconds, durable = self.settings.timeout, use != "relaxed"

@@ -115,9 +115,9 @@ def test_erasing_a_user_leaves_nothing_of_theirs(store, location):
     assert [each.id for each in everything(store.answers)] == [others.id]
     assert [each.user for each in everything(store.events)] == ["bob"]
     assert store.users.after(0) == []
-    assert not store.erase_user("ann-secret")
     if store.database.is_sqlite:
         assert b"ann-secret" not in b"".join(file.read_bytes() for file in Path(location).parent.iterdir())
+    assert not store.erase_user("ann-secret")
 
 
 def test_old_answers_expire_and_their_events_stay(store):
