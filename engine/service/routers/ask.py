@@ -27,7 +27,7 @@ from ..routing import ConcurrencyLimit, current_snapshot, json_router
 from ..schemas import RequestBody
 from ..settings import THREADS, VISITORS
 from ..storing import WRITING, live_advisor
-from .pages import static_files
+from .pages import file_reply, static_files
 
 if TYPE_CHECKING:
     from ...api.live.advisor import LiveAdvisor
@@ -111,10 +111,7 @@ async def page_without_slash(request: Request) -> Response:
 
 @router.api_route("/ask/{name}", methods=["GET", "HEAD"])
 async def page_file(name: str) -> Response:
-    if name not in _FILES:
-        raise HTTPException(404)
-    content, media = _FILES[name]
-    return Response(content, media_type=media)
+    return file_reply(_FILES, name)
 
 
 @contextmanager

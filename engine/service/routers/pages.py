@@ -19,6 +19,13 @@ def static_files(folder: str) -> dict[str, tuple[bytes, str]]:
     }
 
 
+def file_reply(files: dict[str, tuple[bytes, str]], name: str) -> Response:
+    if name not in files:
+        raise HTTPException(404)
+    content, media = files[name]
+    return Response(content, media_type=media)
+
+
 _FILES = static_files("page")
 
 
@@ -29,7 +36,4 @@ async def index() -> Response:
 
 @router.api_route("/page/{name}", methods=["GET", "HEAD"])
 async def page_file(name: str) -> Response:
-    if name not in _FILES:
-        raise HTTPException(404)
-    content, media = _FILES[name]
-    return Response(content, media_type=media)
+    return file_reply(_FILES, name)
