@@ -59,4 +59,8 @@ def _boosts(blend: "Blend", earlier: list[Adjustment]) -> Iterator[Adjustment]:
         gains = np.where(scores < 0, scores * (1 / factor - 1), np.maximum(scores, NUDGE) * (factor - 1))
         scores = scores + (parts := gains * holds)
         name = f"×{factor:g} for [{' '.join(condition.text.split())}]"
-        yield Adjustment(BOOST, BOOST, parts, lambda *_, name=name: name)  # type: ignore[misc]
+        yield Adjustment(BOOST, BOOST, parts, partial(_same, name))
+
+
+def _same(name: str, *_: int) -> str:
+    return name

@@ -27,7 +27,7 @@ class Quotas:
             # Outside a facet a comma parts nothing, as in "Smith, Ann".
             is_facet = catalogue.knowledge.facet_names.find(column) in catalogue.facets
             sets = cells.members if is_facet else [{*map(str.strip, each.split("|"))} for each in cells.texts]
-            sets = [own if members else () for own, members in zip(sets, cells.members, strict=True)]
+            sets = [set(own if members else ()) for own, members in zip(sets, cells.members, strict=True)]
             codes = {value: at for at, value in enumerate(sorted(set[str]().union(*sets)), len(self.limits))}
             self.labels += [f"{column}: {value}" for value in codes]
             self.limits += [at_most] * len(codes)

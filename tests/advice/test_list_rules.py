@@ -165,3 +165,12 @@ def test_check_and_merge_know_the_rules(with_rules, tmp_path):
     assert "season" not in str(grundy.check(kb))
     merged = grundy.merge([kb, kb], path=tmp_path / "merged.yaml").knowledge.offers
     assert (merged.repeat, merged.boosts[0][:2]) == (True, kb.knowledge.offers.boosts[0][:2])
+
+
+def test_variety_binds_a_shared_account(shop, tmp_path):
+    rules = "offers: {variety: [{by: genre, at_most: 2}]}\n"
+    (path := tmp_path / "varied.yaml").write_text((shop / "shop.yaml").read_text() + rules)
+    account = {"shared": True, "history": [f"{genre}{at}" for genre in ("folk", "jazz") for at in range(6)]}
+    found = grundy.load(path, data=shop).advisor.recommend(account)
+    assert Counter(each.item.rstrip("0123456789") for each in found) == {"folk": 2, "jazz": 2, "metal": 2}
+    assert found[0].source == "household"

@@ -110,7 +110,7 @@ def test_another_process_follows_within_a_second(bakery, location, offered):
     one, other = (grundy.LiveAdvisor(grundy.load(bakery), store=location) for _ in range(2))
     with one, other, other.following():
         one.patch_item("rye", {"stock": 0})
-        deadline = time.monotonic() + 10  # the machine may be busy; benchmarks/online.py times it
+        deadline = time.monotonic() + 10  # the machine may be busy; benchmarks/online.py times a change
         while "rye" in offered({}, other):
             assert time.monotonic() < deadline
 

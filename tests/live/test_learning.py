@@ -8,6 +8,7 @@ from scipy.special import expit, logit
 
 import grundy
 from grundy.advice.online.counts import ClickCounts
+from grundy.advice.online.model import Correction
 from grundy.advice.online.posterior import ItemFeatures, Posterior
 from grundy.advice.online.settings import ClickSettings
 
@@ -186,3 +187,20 @@ def test_an_item_is_not_blamed_for_its_position():
     assert posterior.chosen[0] > 2.5 * posterior.chosen[9]
     assert np.abs(posterior.everybody.weights.data).max() < 0.1
     assert posterior.coefficients[1:3] == pytest.approx([0.8, 1], abs=0.07)
+
+
+@pytest.mark.parametrize("goal", ["picked", "liked"])
+def test_beside_ratings_a_score_is_still_the_sum_of_its_parts(tmp_path, goal):
+    with grundy.LiveAdvisor(
+        grundy.Advisor(grundy.load("travel"), goal=goal).kb, tmp_path / "shop.db"
+    ) as live:
+        favourite = live.recommend({"age": 25}).recommendations[4].item
+        serve(live, lambda _, item: item == favourite, 60, n=6)
+        view, first = live.view({"age": 25}), live.recommend({"age": 25}).recommendations[0]
+        why = view.kb.advisor.why(view.profile, first.item)
+    assert (first.item, first.source) == (favourite, "evidence")
+    learned = sum(
+        each["weight"] for each in why.data["because"] if each["kind"] in (*Correction._fields, "doubt")
+    )
+    plain = grundy.Advisor(grundy.load("travel"), goal=goal).why({"age": 25}, favourite).data["score"]
+    assert plain + learned == pytest.approx(first.score, abs=1e-4)

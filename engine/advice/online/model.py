@@ -35,7 +35,8 @@ class ScoreScale(NamedTuple):
     def outward(self, seen: Floats, within: Floats) -> Floats:
         """The inverse. Beyond the range of `within` it goes on straight, to keep scores in proportion."""
         inside = seen.clip(within.min(), within.max())
-        return self.mean + self.sd * (np.sinh(inside) + (seen - inside) * np.cosh(inside))
+        scores: Floats = self.mean + self.sd * (np.sinh(inside) + (seen - inside) * np.cosh(inside))
+        return scores
 
 
 class Correction(NamedTuple):
@@ -101,7 +102,7 @@ class ClickModel:
         """
         posterior, settings, scale = self.posterior, self.settings, ScoreScale.of(scores)
         seen, zeros = scale.inward(scores), np.zeros(len(scores))
-        width, turn = uniform(mix(self._salt + np.uint64(key)) + np.arange(2, dtype=np.uint64))
+        width, turn = uniform(np.add(mix(self._salt + np.uint64(key)), np.arange(2, dtype=np.uint64)))
         within, variance = self._within(stereotypes)
         constant, linear, square = self._doubt
         bonus = np.sqrt(np.maximum(variance + constant + seen * (linear + seen * square), 0))
@@ -177,7 +178,7 @@ class ClickModel:
             return np.zeros(2)
         places = fitted.searchsorted(columns).clip(max=len(fitted) - 1)
         parts = features.data[own] * weights.data[row][places] * (fitted[places] == columns)
-        return np.bincount(columns >= len(self.posterior.values), parts, 2)
+        return np.bincount(columns >= len(self.posterior.values), parts, 2).astype(float)
 
 
 def _in_columns(items: ItemFeatures, posterior: Posterior) -> sparse.csr_array:

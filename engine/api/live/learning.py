@@ -51,7 +51,8 @@ class LogReader:
         if digest != self.progress.meaning:
             kept, progress = self.store.checkpoint(_CHECKPOINT) or b"", Progress(digest)
             if kept.startswith(digest):
-                progress = Progress(*_HEADER.unpack_from(kept), ClickCounts.from_bytes(kept[_HEADER.size :]))
+                _, answers, events = _HEADER.unpack_from(kept)
+                progress = Progress(digest, answers, events, ClickCounts.from_bytes(kept[_HEADER.size :]))
             self.progress = self._saved = progress
 
     def save(self) -> None:

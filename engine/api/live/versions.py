@@ -49,7 +49,7 @@ class Version:
             kb.advice.ensemble.fit(unrated=kb.catalogue is not None)
         written = json.dumps(kb.knowledge.document, sort_keys=True, default=str)
         knowledge = hashlib.sha256(written.encode()).hexdigest()[:REVISION_LENGTH]
-        editor = kb.catalogue and ItemEditor(kb.catalogue)
+        editor = ItemEditor(kb.catalogue) if kb.catalogue else None
         own = _with_advice(kb, copy.copy(kb.advice))
         return cls(variant, revision or revision_of(kb.data), knowledge, EventKinds(kb), editor, kb, own)
 
@@ -73,10 +73,10 @@ class Version:
         changed.catalogue, changed.requirements = requirements.catalogue, requirements
         return replace(self, kb=changed, changes=changes, _features=self._features if same_items else {})
 
-    def learn(self, posterior: Posterior | None, first_items: frozenset[str], seed: int) -> None:
+    def learn(self, posterior: Posterior, first_items: frozenset[str], seed: int) -> None:
         """Put a click model in service, on this catalogue."""
-        clicks = posterior and ClickModel(posterior, self.features(first_items, posterior.informed), seed)
-        self.kb.advice.clicks = None if clicks is None or clicks.is_idle else clicks
+        clicks = ClickModel(posterior, self.features(first_items, posterior.informed), seed)
+        self.kb.advice.clicks = None if clicks.is_idle else clicks
 
     def features(self, first_items: frozenset[str], informed: bool) -> ItemFeatures:
         """An item is new if it came after `first_items`; and once there are clicks, if only it is unrated."""
