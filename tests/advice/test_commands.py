@@ -41,7 +41,8 @@ def test_batch_adds_each_persons_list(run, shop, advisor, write, tmp_path):
         {"age": 20, "budget": -1},
     ]
     assert out["items"].to_list() == [[each.item for each in advisor.recommend(one, 3)] for one in profiles]
-    assert out["reasons"][0][0].startswith("because of") and out["reasons"][2].is_empty()
+    alone = advisor.offers(profiles[0]).report(3)["recommendations"]
+    assert out["reasons"][0].to_list() == [each["why"] for each in alone] and out["reasons"][2].is_empty()
 
 
 @pytest.mark.parametrize(
