@@ -62,6 +62,14 @@ def test_a_joined_log_is_taken_apart(run, tmp_path, dropped):
     assert 'did you mean "dish"?' in run(*call, "--item", "dishes").stderr
 
 
+def test_the_position_and_answer_of_a_stores_log_are_no_situation(run, tmp_path):
+    row = pl.int_range(pl.len())
+    joined_log().with_columns(position=row % 3 + 1, answer=row // 3).write_csv(log := tmp_path / "log.csv")
+    result = run("learn", "--ratings", log, "--item", "dish", "--verdict", "Y", "-o", tmp_path / "kb.yaml")
+    assert "about the situation: weather and table\n" in result.stderr
+    assert not {"position", "answer"} & set(grundy.load(tmp_path / "kb.yaml").knowledge.attributes)
+
+
 def test_context_beside_a_table_of_users():
     log = joined_log()
     users, items = log.select("user", "job").unique(), log.select("kind", item="dish").unique()

@@ -169,7 +169,7 @@ def in_sixties(user):
 
 
 @pytest.mark.parametrize(
-    ("when", "mended"),
+    ("when", "corrected"),
     [
         ("age >= 45 and age < 70", "age >= 60 and age < 70"),
         ("'65 < age <= 75'", "'59 < age <= 69'"),
@@ -179,9 +179,9 @@ def in_sixties(user):
         ),
     ],
 )
-def test_a_threshold_moves(kb, when, mended):
+def test_a_threshold_moves(kb, when, corrected):
     kb(fan_when(when)).tune(verdicts(in_sixties))
-    assert kb.text == fan_when(mended)
+    assert kb.text == fan_when(corrected)
 
 
 def lawyers_and_nurses(user):
@@ -189,16 +189,16 @@ def lawyers_and_nurses(user):
 
 
 @pytest.mark.parametrize(
-    ("when", "mended"),
+    ("when", "corrected"),
     [
         ('job in ["clerk", "lawyer"]', 'job in ["lawyer", "nurse"]'),
         ('"job in [\\"lawyer\\"]"', '"job in [\\"lawyer\\", \\"nurse\\"]"'),
         ("job not in [cook, clerk, nurse]", "job not in [cook, clerk]"),
     ],
 )
-def test_a_member_joins_or_leaves_a_list(kb, when, mended):
+def test_a_member_joins_or_leaves_a_list(kb, when, corrected):
     kb(fan_when(when)).tune(verdicts(lawyers_and_nurses))
-    assert kb.text == fan_when(mended)
+    assert kb.text == fan_when(corrected)
 
 
 def test_a_named_list_is_edited_only_if_nothing_else_uses_it(kb):

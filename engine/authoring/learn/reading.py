@@ -122,7 +122,10 @@ def _split_log(tables: InputTables, choices: ColumnChoices) -> InputTables:
     )
     facets += [] if tables.items else list(filter(None, map(log.find, choices.bans_only)))
     attributes = found_columns(log, choices.attributes)
-    free = [column for column in rated.others if column not in (*context, *facets, *attributes)]
+    # Together, these two describe the list that showed the item, as in a store's log.
+    of_lists = [log.find("position"), log.find("answer", "answer id")]
+    taken = {*context, *facets, *attributes, *(of_lists if all(of_lists) else ())}
+    free = [column for column in rated.others if column not in taken]
     users, items = rated.rows["user"].alias("user"), rated.rows["item"].alias("item")
     of_users, of_items = (logs.constant_columns(log, ids, free) for ids in (users, items))
     facets += [column for column, share in of_items.items() if share > of_users.get(column, 0)]
