@@ -1,4 +1,4 @@
-"""What a person waits for (a question, a reason, a batch), beside the released version.
+"""What a person waits for (a list, a question, a reason, a batch), beside the released version.
 
     python -m benchmarks.waiting RELEASED/.venv/bin/python
 
@@ -27,8 +27,9 @@ from . import generated
 from .timing import duration, side_by_side, table
 from .workloads import SIZES, write_shop
 
-REQUESTS, ROUNDS = 10, 3
+REQUESTS, LISTS, ROUNDS = 10, 300, 3  # a list is quick, so a round takes more of them
 WIDE_VALUES, WIDE_PEOPLE = 50_000, 1_000
+MANY_ITEMS = 100_000
 
 # Run by each version's interpreter. The first question is not timed: it belongs to starting up.
 ANSWERING = """
@@ -40,6 +41,28 @@ for _ in range(5):
     session.answer(question, person[question.key])
     question = session.next_question()
 print((time.perf_counter() - start) / 5)
+"""
+# Both answer each line of their input with a line, so that the versions can take turns.
+RECOMMENDING = """
+import json, sys, grundy
+advisor = grundy.Advisor(grundy.load("shop.yaml"))
+rounds = iter(json.load(open("rounds.json")))
+for _ in sys.stdin:
+    for profile in next(rounds):
+        assert advisor.recommend(profile)[0].because
+    print(flush=True)
+"""
+MISSPELLING = """
+import sys, grundy
+advisor = grundy.Advisor(grundy.load("shop.yaml"))
+for turn, _ in enumerate(sys.stdin):
+    try:
+        advisor.why({}, f"Teh Book of Things, volume {turn}4321")
+    except grundy.InputError as error:
+        assert "did you mean" in str(error), error
+        print(flush=True)
+    else:
+        sys.exit("the item was found")
 """
 
 
@@ -64,7 +87,7 @@ def serving(python: str, folder: Path) -> Iterator[int]:
             server.terminate()
 
 
-def post(port: int, path: str, bodies: Iterator[dict], count: int = REQUESTS) -> None:
+def post(port: int, path: str, bodies: Iterator[dict], count: int) -> None:
     connection = HTTPConnection("127.0.0.1", port)
     for _ in range(count):
         connection.request(
@@ -76,22 +99,22 @@ def post(port: int, path: str, bodies: Iterator[dict], count: int = REQUESTS) ->
     connection.close()
 
 
-def requests(subjects: list[str]) -> Iterator[dict]:
+def requests(subjects: list[str], count: int) -> Iterator[dict]:
     """Profiles that all differ, each with about half of its attributes known."""
     rng = random.Random(0)
-    for person in generated.profiles(REQUESTS * ROUNDS):
+    for person in generated.profiles(count):
         known = {key: value for key, value in person.items() if rng.random() < 0.5}
         yield {"profile": known} | ({"subject": rng.choice(subjects)} if subjects else {})
 
 
-def row(job: str, times: dict[str, float], target: int | None) -> list[str]:
+def row(job: str, times: dict[str, float], target: float | None) -> list[str]:
     ratio = times["released"] / times["now"]
     verdict = "" if target is None else f"{target}× ({'met' if ratio >= target else 'missed'})"
     return [job, duration(times["released"]), duration(times["now"]), f"{ratio:.1f}×", verdict]
 
 
 def over_http(pythons: dict[str, str], folder: Path) -> Iterator[list[str]]:
-    write_shop(folder, size := SIZES["usual"])
+    size = SIZES["usual"]
     facets = list(generated.knowledge(1)["facets"])
     subjects = {
         "a stereotype": [f"s{at}" for at in range(size.stereotypes)],
@@ -100,21 +123,59 @@ def over_http(pythons: dict[str, str], folder: Path) -> Iterator[list[str]]:
         "an item": [f"i{at}" for at in range(size.items)],
     }
     jobs = [
-        ("/v1/next-question", "", [], 30),
-        *(("/v1/why", f" on {key}", each, 4) for key, each in subjects.items()),
+        ("/v1/recommend", "", [], LISTS, 2),
+        ("/v1/next-question", "", [], REQUESTS, 30),
+        *(("/v1/why", f" on {key}", each, REQUESTS, 4) for key, each in subjects.items()),
     ]
     with ExitStack() as stack:
         ports = {name: stack.enter_context(serving(python, folder)) for name, python in pythons.items()}
-        for path, about, names, target in jobs:
-            calls = {name: partial(post, port, path, requests(names)) for name, port in ports.items()}
-            times = {name: seconds / REQUESTS for name, seconds in side_by_side(calls, ROUNDS).items()}
+        for path, about, names, count, target in jobs:
+            calls = {
+                name: partial(post, port, path, requests(names, count * ROUNDS), count)
+                for name, port in ports.items()
+            }
+            times = {name: seconds / count for name, seconds in side_by_side(calls, ROUNDS).items()}
             yield row(f"`{path}`{about}", times, target)
 
 
-def command(pythons: dict[str, str], folder: Path, line: str) -> dict[str, float]:
+def command(pythons: dict[str, str], folder: Path, line: str, rounds: int = 2) -> dict[str, float]:
     run = partial(subprocess.run, cwd=folder, check=True, capture_output=True)
     calls = {name: partial(run, [python, "-m", "grundy", *line.split()]) for name, python in pythons.items()}
-    return side_by_side(calls, 2)
+    return side_by_side(calls, rounds)
+
+
+def in_turns(pythons: dict[str, str], folder: Path, script: str, rounds: int) -> dict[str, float]:
+    """The best time that a script takes to answer a line. The first line is not timed: it starts up."""
+
+    def turn(process: subprocess.Popen) -> None:
+        print(file=process.stdin, flush=True)
+        assert process.stdout.readline(), "the script has stopped"
+
+    start = partial(subprocess.Popen, cwd=folder, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+    with ExitStack() as stack:
+        turns = {
+            name: partial(turn, stack.enter_context(start([python, "-c", script])))
+            for name, python in pythons.items()
+        }
+        side_by_side(turns, 1)
+        return side_by_side(turns, rounds)
+
+
+def recommending(pythons: dict[str, str], folder: Path) -> dict[str, float]:
+    bodies = requests([], LISTS * (ROUNDS + 1))
+    rounds = [[next(bodies)["profile"] for _ in range(LISTS)] for _ in range(ROUNDS + 1)]
+    (folder / "rounds.json").write_text(json.dumps(rounds))
+    times = in_turns(pythons, folder, RECOMMENDING, ROUNDS)
+    return {name: seconds / LISTS for name, seconds in times.items()}
+
+
+def misspelling(pythons: dict[str, str], folder: Path) -> dict[str, float]:
+    document = generated.knowledge(20) | {"data": {"items": "items.csv"}}
+    (folder / "shop.yaml").write_text(yaml.safe_dump(document, sort_keys=False))
+    names = [f"The Book of Things, volume {at}" for at in range(MANY_ITEMS)]
+    facets = {facet: pl.lit(generated.VALUES[0]) for facet in document["facets"]}
+    pl.DataFrame({"item": names}).with_columns(**facets).write_csv(folder / "items.csv")
+    return in_turns(pythons, folder, MISSPELLING, 1)
 
 
 def answering(pythons: dict[str, str], folder: Path) -> dict[str, float]:
@@ -137,11 +198,20 @@ def wide_batch(pythons: dict[str, str], folder: Path) -> dict[str, float]:
 def compared(released: str) -> str:
     pythons = {"released": os.path.abspath(released), "now": sys.executable}  # noqa: PTH100 (keeps the link)
     with tempfile.TemporaryDirectory() as name:
-        rows = list(over_http(pythons, folder := Path(name)))
+        write_shop(folder := Path(name), SIZES["usual"])
+        rows = [row("`Advisor.recommend` with reasons", recommending(pythons, folder), 2.4)]
+        rows += over_http(pythons, folder)
         why = command(pythons, folder, "why shop.yaml s150 --set n0=30")
         rows.append(row("`grundy why` on a stereotype, with start-up", why, None))
+        consult, batch = "consult shop.yaml --profile person.yaml", "batch shop.yaml users.csv --top 10"
+        rows.append(row("`grundy consult`", command(pythons, folder, consult, 3), 1))
+        write_shop(folder, SIZES["tenfold"])
+        rows.append(row("`grundy consult`, ten times the size", command(pythons, folder, consult), 2))
+        lists = command(pythons, folder, f"{batch} -o out.parquet --force", 1)
+        rows.append(row("`grundy batch --top 10`, ten times the size", lists, 3))
         rows.append(row("one answer in a consultation, 2,000 stereotypes", answering(pythons, folder), 10))
         rows.append(row("`grundy batch`, a facet of 50,000 values", wide_batch(pythons, folder), None))
+        rows.append(row("a misspelt item among 100,000", misspelling(pythons, folder), 30))
     return table(["job", "0.1.0", "now", "faster", "target"], rows)
 
 
