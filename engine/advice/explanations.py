@@ -90,7 +90,7 @@ def why_item(offers: Offers, run: Run, item: int) -> Explanation:
     terms = [term for each, reasons in told.items() for term in _terms(offers, explainer, run, each, reasons)]
     for adjuster, reason in explainer.adjusted(0, 0, 0.0):
         because.append(reason)
-        terms.append(f"{adjuster} adds {figure(reason.weight)}: {in_words([reason])}.")
+        terms.append(f"{adjuster} adds {figure(round(reason.weight, 7))}: {in_words([reason])}.")
     if explainer.base is not None:
         because.append(Reason("none", "the base chance of a like", base := float(explainer.base[0, 0])))
         terms.insert(0, f"The base chance of a like adds {figure(base)}.")
@@ -100,9 +100,8 @@ def why_item(offers: Offers, run: Run, item: int) -> Explanation:
             terms.insert(0, f"{source} chose it {in_words(because, offers.items.titles.__getitem__)}.")
         elif reasons:
             terms.insert(0, f"{source} chose it for this place, so that each taste has its part of the list.")
-    summary = (
-        f"{title} is number {place:,} of {(ranking.items >= 0).sum():,}, with a score of {figure(score)}."
-    )
+    offered = (ranking.items >= 0).sum()
+    summary = f"{title} is number {place:,} of {offered:,}, with a score of {figure(round(score, 7))}."
     data = {"offered": True, "place": place, "score": score, "source": source}
     details = (*(terms or ["Nothing that is known speaks for or against it."]), *eligibility.assurances(item))
     return Explanation(

@@ -163,6 +163,8 @@ def test_a_slip_in_the_rules_is_named(with_rules, offers, words):
 def test_check_and_merge_know_the_rules(with_rules, tmp_path):
     kb = with_rules("{repeat: true, boosts: [{when: item.promoted and season == winter, by: 2}]}")
     assert "season" not in str(grundy.check(kb))
+    odd = grundy.check(kb, items=ITEMS.with_columns(promoted=pl.Series(["maybe", *["no"] * 7])))
+    assert any('"maybe" is neither yes nor no' in each.message for each in odd.findings)
     merged = grundy.merge([kb, kb], path=tmp_path / "merged.yaml").knowledge.offers
     assert (merged.repeat, merged.boosts[0][:2]) == (True, kb.knowledge.offers.boosts[0][:2])
 

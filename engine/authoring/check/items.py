@@ -10,7 +10,7 @@ from ...frames.knowledge import Knowledge
 from ...frames.nodes import Path
 from ...text import listing, quote, suggest
 from .codes import finding
-from .requirements import unmatched
+from .requirements import unmatched, unread_by_boosts
 from .withheld import withheld_rows
 
 if TYPE_CHECKING:
@@ -40,6 +40,7 @@ def catalogue_findings(kb: KnowledgeBase) -> Iterator[Problem]:
     present = {facet: catalogue.stocked(facet) for facet in catalogue.facets}
     yield from withheld_rows(requirements)
     yield from unmatched(requirements)
+    yield from unread_by_boosts(requirements)
     yield from _idle_bans(catalogue, present)
     yield from _likes_without_items(catalogue, present)
 

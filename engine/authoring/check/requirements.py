@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from ...errors import Problem
-from ...frames.conditions import Not, Relation, RelationTerm
-from ...text import listing, near_miss, quote
+from ...frames.conditions import Not, Relation, RelationTerm, terms_in
+from ...text import counted, listing, near_miss, quote
 from .codes import finding
 
 if TYPE_CHECKING:
@@ -30,6 +30,17 @@ def unmatched(requirements: "Requirements") -> Iterator[Problem]:
                 if column.origin == "item" and column.sort in ("text", "set"):
                     for message, hint in _unmatched_values(requirements, part.op, column, other):
                         yield finding(knowledge, "unmatched", path, message, hint)
+
+
+def unread_by_boosts(requirements: "Requirements") -> Iterator[Problem]:
+    """A cell that cannot be read only costs its item the boost, so no list would tell of it."""
+    for condition, _, path in requirements.knowledge.offers.boosts:
+        for term in dict.fromkeys(each for each in terms_in(condition) if each.origin == "item"):
+            if len(faults := requirements.columns[term].cells.misread):
+                file, line, cause = faults.select("file", "line", "cause").row(0)
+                count = counted(faults["row"].n_unique(), "item")
+                message = f"this cannot be checked for {count}; in {file}, row {line}, {cause}"
+                yield finding(requirements.knowledge, "data", path, message, "mend the cell")
 
 
 def _may_mean_all(requirements: "Requirements", relation: Relation) -> bool:
