@@ -144,6 +144,15 @@ class VisitorDialogue:
         taken = self._taken.values()
         return [each.question.item for each in taken if each.question.item and each.value in opinions]
 
+    def verdicts(self, undone: str | None = None) -> dict[str, str | None]:
+        """For each item that was asked about, a like, a dislike or None. `undone` is the id of one more."""
+        item = _items_by_id(self.kb.advice.items).get(undone) if undone and self.kb.has_items else None
+        return ({item: None} if item else {}) | {
+            each.question.item: each.value if each.value in (LIKE, DISLIKE) else None
+            for each in self._taken.values()
+            if each.question.item
+        }
+
     def question_screen(self, finish: bool = False) -> Json | None:
         """None when it is time for the suggestions. With `finish`, only a refused answer is asked again."""
         refused = next((each for each in self._taken.values() if each.problem), None)

@@ -20,6 +20,8 @@ from .schema import answers
 _PLAIN = ("id", "time", "person", "revision", "variant", "knowledge", "rival")
 _NESTED = ("items", "stereotypes", "profile", "details")
 _CELLS = itemgetter(*answers.c.keys()[1:])
+#: A longer id is of a refreshed list: the first list's id and a number. Together they count as one answer.
+ID_LENGTH = 33
 
 
 @dataclass(frozen=True, slots=True)
@@ -117,6 +119,12 @@ class AnswerLog:
             for ids in pages
             for row in self._database.rows(query, ids=ids)
         }
+
+    def of_visitor(self, visitor: str, most: int) -> list[LoggedAnswer]:
+        """A visitor's latest answers, the oldest of them first."""
+        query = answers.select().where(answers.c.visitor == checked_key(visitor, "visitor"))
+        rows = self._database.rows(query.order_by(answers.c.seq.desc()).limit(most))
+        return [LoggedAnswer.from_row(row) for row in reversed(rows)]
 
     def after(self, seq: int) -> list[LoggedAnswer]:
         """The next page of the log, in order; empty at its end."""

@@ -100,6 +100,12 @@ class EventLog:
                 return Counter(event["event"] for event in batch)
             return Counter(connection.scalars(sa.select(events.c.event).where(events.c.seq >= numbers.start)))
 
+    def correct(self, id: str, kind: str) -> None:
+        """Change the kind of a stored event. It keeps its place in the log, so no reader counts it again."""
+        with self._database.transaction() as connection:
+            reserve(connection, events, 0)
+            connection.execute(events.update().where(events.c.id == id).values(event=kind))
+
     def after(self, seq: int) -> list[StoredEvent]:
         """The next page of the log, in order; empty at its end."""
         return _stored(self._database.page_after(events, seq))

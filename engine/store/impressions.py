@@ -4,6 +4,7 @@ import polars as pl
 from pydantic_core import from_json
 
 from . import schema
+from .answers import ID_LENGTH
 from .frames import as_moment, cell_columns, scan
 from .store import Store
 
@@ -30,6 +31,8 @@ def impression_log(store: Store) -> pl.DataFrame:
     )
     shown = answers.with_columns(position=pl.int_ranges(1, pl.col("item").list.len() + 1, dtype=pl.Int16))
     shown = shown.filter(pl.col("item").list.len() > 0).explode("item", "position")
+    if (answers["answer"].str.len_bytes() > ID_LENGTH).any():
+        shown = shown.filter(pl.struct(pl.col("answer").str.head(ID_LENGTH), "item").is_first_distinct())
     pair = ["answer", "item"]
     followed = shown.join(events.drop("user_id"), pair, "left", suffix="_event", maintain_order="left_right")
     followed = followed.with_columns(

@@ -12,6 +12,7 @@ from pydantic_core import from_json
 
 from ..metrics.sequential import Trials
 from . import schema
+from .answers import ID_LENGTH
 from .frames import as_moment, scan
 from .impressions import SHOWN
 from .store import Store
@@ -74,13 +75,17 @@ def read_outcomes(store: Store, declared: Sequence[str] = (), since: float = 0) 
     # Hashes of the ids take a quarter of their memory, and 64 bits hardly ever collide.
     events = pl.concat(
         part.select(
-            pl.col("answer").hash(), pl.col("event").cast(pl.Categorical), new=pl.col("time") >= since
+            pl.col("answer").str.head(ID_LENGTH).hash(),
+            pl.col("event").cast(pl.Categorical),
+            new=pl.col("time") >= since,
         )
         for part in parts
     )
     texts = (*VERSION, "revision", "stereotypes")
     answers = pl.concat(
-        part.select("time", "person", pl.col(texts).cast(pl.Categorical), answer=pl.col("id").hash())
+        part.filter(pl.col("id").str.len_bytes() <= ID_LENGTH).select(
+            "time", "person", pl.col(texts).cast(pl.Categorical), answer=pl.col("id").hash()
+        )
         for part in scan(store.database, schema.answers, "id", "time", "person", *texts)
     )
     seen = sorted(events["event"].unique().cast(pl.String))
@@ -88,7 +93,9 @@ def read_outcomes(store: Store, declared: Sequence[str] = (), since: float = 0) 
     counts = events.group_by("answer").agg(
         (pl.col("event") == kind).sum().alias(f"#{kind}") for kind in kinds
     )
-    loose = events.filter("new").join(answers, "answer", "anti")["event"].value_counts()
+    loose = (
+        events.filter("new", pl.col("event") != SHOWN).join(answers, "answer", "anti")["event"].value_counts()
+    )
     joined = answers.filter(pl.col("time") >= since).join(counts, "answer", "left", maintain_order="left")
     return Outcomes(
         joined.drop("answer").with_columns(pl.col(f"#{kind}").fill_null(0) for kind in kinds),

@@ -2,9 +2,13 @@
 
 import re
 
+import polars as pl
 import pytest
 
+import grundy
 from grundy.store import Store
+from grundy.store.impressions import impression_log
+from grundy.store.outcomes import read_outcomes
 from tests.bakery import LOAF, bakery
 
 
@@ -194,13 +198,52 @@ def test_next_question_has_the_same_words(serve, write):
 def test_clicks_and_verdicts_become_events_of_their_own_visitor(serve, write, tmp_path):
     served = serve(bakery(write), public=True, store=str(tmp_path / "shop.db"), token="t" * 16)
     one, other = (Visitor(served, letter * 32, finish=True) for letter in "ab")
-    for event in ("click", "click", "dislike"):
-        assert one.report("Nut cake", event).status_code == 204
+    for _ in range(2):
+        assert one.report("Nut cake", "click").status_code == 204
     assert one.report("Nut cake", "buy").status_code == 422
-    assert one.report("Nut cake", "like", item="0" * 16).status_code == 404
-    assert one.report("Nut cake", "like", answer=other.screen["answer"]).status_code == 404
+    assert one.report("Nut cake", "click", item="0" * 16).status_code == 404
+    assert one.report("Nut cake", "click", answer=other.screen["answer"]).status_code == 404
+    one.judge("Nut cake", "dislike")
     with Store(tmp_path / "shop.db") as store:
         kept = [(each.answer, each.item, each.event) for each in store.events.after(0)]
     assert kept == [(one.screen["answer"], "zz2", event) for event in ("click", "dislike")]
-    one.step()
+    one.step(answers=[])
     assert "Nut cake" in one.names  # only the page's own answers hide an item, so that they can be undone
+
+
+def test_a_refreshed_list_is_one_answer_and_undo_withdraws_the_verdict(serve, write, location):
+    source = bakery(write)
+    variant = write("next.yaml", source.read_text("utf-8") + "\noffers: {repeat: true}\n")
+    served = serve(source, public=True, store=location, variant=str(variant))
+    visitor = Visitor(served, finish=True, count=2)
+    first, (top, _) = visitor.screen["answer"], visitor.texts("suggestions", "name")
+    before, card = visitor.names, visitor.card(top)
+    visitor.step()
+    visitor.judge(top, "dislike")
+    seen = before | visitor.names
+    assert visitor.report(min(seen - before), "click").status_code == 204
+    with Store(location) as store:
+        assert [each.event for each in store.events.after(0)] == ["dislike", "click"]
+        assert visitor.step(answers=[], undone=card["id"])["answer"] == first
+        assert visitor.names == before
+        assert sorted(impression_log(store)["event"]) == ["click", *["shown"] * (len(seen) - 1)]
+        assert read_outcomes(store, ["dislike"]).answers.select("#click", "#dislike").rows() == [(1, 0)]
+        visitor.judge(top, "like")
+        assert [each.event for each in store.events.after(0)] == ["like", "click"]
+        with grundy.LiveAdvisor(grundy.load(source), store) as live:
+            live.refresh()
+            everybody = live._log.progress.counts.table.filter(pl.col("stereotype").is_null())
+            assert everybody.select("shown", "chosen").sum().row(0) == (len(seen), 2)
+        assert visitor.step(context={"season": "summer"})["answer"] != first
+
+
+def test_verdicts_in_the_interview_become_events(serve, tmp_path):
+    visitor = Visitor(serve("travel", store=str(tmp_path / "shop.db")), context={})
+    while not visitor.screen["question"]["item"]:
+        visitor.say()
+    visitor.say("I like it")
+    visitor.say()
+    visitor.step(finish=True)
+    with Store(tmp_path / "shop.db") as store:
+        assert [(each.answer, each.event) for each in store.events.after(0)] == [(None, "like")]
+        assert impression_log(store)["user"].n_unique() == 1

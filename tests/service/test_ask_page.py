@@ -62,7 +62,7 @@ def test_a_visit_on_a_phone_behind_a_proxy(visit, serve, proxy, write, eventuall
         eventually(lambda: len(store.events.after(0)) == 2)
         assert {(each.item, each.event) for each in store.events.after(0)} == {
             ("zz1", "click"),
-            ("zz1", "dislike"),
+            ("zz1", "shown"),  # the dislike, withdrawn
         }
 
     page.locator(".review").get_by_role("button", name="How old").click()

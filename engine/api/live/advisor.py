@@ -6,6 +6,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from functools import partial
 from typing import Any, Literal, NamedTuple, Self
 
@@ -25,7 +26,7 @@ from ...store.settings import StoreSettings
 from ...text import fold, quote
 from ..knowledge_base import KnowledgeBase
 from ..reloading import log_bug
-from .answers import Answer, answer_for
+from .answers import Answer, answer_for, refreshed
 from .items import ItemEditor, Row
 from .learning import LogReader
 from .people import (
@@ -39,6 +40,7 @@ from .people import (
 )
 from .settings import LIVE
 from .timeouts import TimedCalls
+from .verdicts import store_verdicts
 from .versions import Version
 
 log = logging.getLogger("grundy")
@@ -180,21 +182,29 @@ class LiveAdvisor:
     ) -> Answer:
         """The best `n` items, logged as shown. `visitor` tells a returning person who is no named user.
 
-        Without `recall`, that visitor's past events are left out of their history.
+        Without `recall`, the caller keeps the visit itself: the visitor's past events are left out of their
+        history, and asking again with the same attributes refreshes the earlier answer.
         """
         versions, visitor = self._versions, None if visitor is None else _id(visitor, "visitor")
         view = self._view(versions, profile, visitor, None, recall)
         own = view.person & 1 if len(versions) > 1 else 0
         answer, logged = answer_for(versions[own], view.profile.checked, n, among, exclude)
         rival = versions[1 - own].knowledge if len(versions) > 1 else None
-        self.store.answers.add([logged(user=view.user, visitor=visitor, person=view.person, rival=rival)])
-        return answer
+        entry = logged(user=view.user, visitor=visitor, person=view.person, rival=rival)
+        earlier: list[LoggedAnswer] = []
+        if visitor and not recall:
+            with suppress(StoreUnavailableError):
+                earlier = self.shown_to(visitor, LIVE.visitor_wait)
+        id, due = refreshed(entry, earlier) if earlier else (entry.id, entry)
+        if due:
+            self.store.answers.add([due])
+        return replace(answer, id=id) if earlier else answer
 
-    def logged(self, answer: str) -> LoggedAnswer | None:
-        """An answer by its id; None if it is unknown or has expired."""
+    def shown_to(self, visitor: str, wait: float = LIVE.user_wait) -> list[LoggedAnswer]:
+        """A visitor's latest answers, the oldest of them first."""
         if self.store.answers.backlog:
-            self._timed(self.store.answers.flush)
-        return self._timed(partial(self.store.answers.get, [answer])).get(answer)
+            self._timed(self.store.answers.flush, wait)
+        return self._timed(partial(self.store.answers.of_visitor, visitor, LIVE.latest_answers), wait)
 
     # Events
 
@@ -226,6 +236,13 @@ class LiveAdvisor:
         if self.store.answers.backlog:
             self._timed(self.store.answers.flush)
         return self._timed(partial(self.store.events.record, batch))
+
+    def judge(self, visitor: str, verdicts: Mapping[str, str | None]) -> None:
+        """Keep what a visitor now says of items: a kind of event for each, or None to withdraw it."""
+        names = {fold(name): name for name in self.kinds}
+        kinds = {item: kind and names.get(fold(kind)) for item, kind in verdicts.items()}
+        shown = self.shown_to(visitor, LIVE.visitor_wait)
+        self._timed(partial(store_verdicts, self.store, visitor, kinds, shown), LIVE.user_wait)
 
     def _has(self, item: str) -> bool:
         """An item that was deleted can still be returned."""

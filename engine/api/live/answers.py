@@ -1,16 +1,19 @@
 """One answer: as the caller gets it, and as the store logs it."""
 
 import time
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
+
+from pydantic_core import to_jsonable_python
 
 from ...advice.offers import Ids, Offers
 from ...advice.online.model import ScoreScale
 from ...advice.withheld import Recommendations
 from ...frames.profile import Profile
 from ...store import LoggedAnswer, new_answer_id
+from ...store.answers import ID_LENGTH
 from .versions import Version
 
 
@@ -62,3 +65,23 @@ def answer_for(
         profile=used,
         details=details,
     )
+
+
+def refreshed(entry: LoggedAnswer, earlier: Sequence[LoggedAnswer]) -> tuple[str, LoggedAnswer | None]:
+    """The id that a list goes by and what to log of it, given the visitor's `earlier` answers.
+
+    With the same knowledge and profile it is the same answer. It is logged only if it brings an item that was
+    not shown yet, and the others lose their priors, so that each item is one impression.
+    """
+    key = entry.knowledge, entry.rival, to_jsonable_python(entry.profile)
+    same = [each for each in earlier if (each.knowledge, each.rival, each.profile) == key]
+    if not same:
+        return entry.id, entry
+    first, shown = same[0].id[:ID_LENGTH], {item for each in same for item in each.items}
+    if shown.issuperset(entry.items):
+        return first, None
+    details: dict[str, Any] = dict(entry.details)
+    details["priors"] = [
+        None if item in shown else prior for item, prior in zip(entry.items, details["priors"], strict=True)
+    ]
+    return first, replace(entry, id=f"{first}-{same[-1].seq}", details=details)

@@ -123,14 +123,14 @@ def _weighed(events: pl.DataFrame, kinds: Sequence[EventKinds]) -> pl.DataFrame:
 
 
 def _impressions(answers: pl.DataFrame) -> pl.DataFrame:
-    """A row for each shown item. An answer that was logged without its priors teaches nothing."""
+    """A row for each shown item. One without a prior, as in a refreshed list, teaches nothing."""
     lists = answers.select(
         answer="id",
         item=pl.col("items").str.json_decode(pl.List(pl.String)),
         score=pl.col("details").str.extract(r'^\{"priors":(\[[^\]]*\])').str.json_decode(pl.List(pl.Float64)),
     ).filter(pl.col("score").list.len() > 0)
     places = pl.int_ranges(pl.col("item").list.len())
-    return lists.with_columns(position=places).explode("item", "score", "position")
+    return lists.with_columns(position=places).explode("item", "score", "position").drop_nulls("score")
 
 
 def _members(answers: pl.DataFrame) -> pl.DataFrame:

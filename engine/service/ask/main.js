@@ -20,26 +20,26 @@ async function post(path, body, options) {
   return response;
 }
 
-/** Tells the store of a click or a verdict. It counts once, so it is safe to try again. */
+/** Tells the store of a click. It counts once, so it is safe to try again. */
 function report(event, tries = 3) {
   post("event", event, { keepalive: true }).catch(({ status = 500 }) => {
     if (tries > 1 && status >= 429) setTimeout(report, 5000, event, tries - 1);
   });
 }
 
-/** `answered` is the question that the changes answer; `then` runs once they are kept. */
-async function propose(changes, { answered, change, focus = focusStart, then } = {}) {
+/** `answered` is the question that the changes answer, and `undone` the item whose verdict they take back. */
+async function propose(changes, { answered, change, focus = focusStart, undone } = {}) {
   if (waiting) return;
   const next = { ...state, ...changes };
   const { answers, finish, count } = next;
   let reply;
   screen.ariaBusy = waiting = true;
   try {
-    const body = { language, context, answers, finish, count };
+    const body = { language, context, answers, finish, count, undone };
     reply = await (await post("step", body, { signal: AbortSignal.timeout(PATIENCE) })).json();
   } catch (error) {
     console.error(error.message);
-    return showFailure(error.status, () => propose(changes, { answered, change, focus, then }));
+    return showFailure(error.status, () => propose(changes, { answered, change, focus, undone }));
   } finally {
     screen.ariaBusy = waiting = false;
   }
@@ -47,7 +47,6 @@ async function propose(changes, { answered, change, focus = focusStart, then } =
   if (reply.problem && reply.question.id === answered) return showProblem(reply.problem);
   const before = state.answers;
   save((state = { ...next, answers: reply.answers }));
-  then?.();
   if (reply.question) showQuestion(reply);
   else showSuggestions(reply, change && { ...change, before });
   (reply.question && focus ? focusStart : focus)?.();
@@ -101,12 +100,11 @@ function showSuggestions(reply, change) {
       propose(
         { answers: withAnswer(state.answers, { question: item.id, choices: [reply.verdicts[kind]] }) },
         {
-          change: { place, text: word(kind === "like" ? "kept" : "removed", { item: item.name }) },
+          change: { place, item: item.id, text: word(kind === "like" ? "kept" : "removed", { item: item.name }) },
           focus: () => document.getElementById("change").focus(),
-          then: () => tell(item, kind),
         },
       ),
-    undo: () => propose({ answers: change.before }, { focus: focusCard(change.place) }),
+    undo: () => propose({ answers: change.before }, { focus: focusCard(change.place), undone: change.item }),
     more: reply.more && count > state.count && (() => propose({ count }, { focus: focusCard(reply.suggestions.length) })),
     edit(question) {
       const back = () => (showSuggestions(reply), focusStart());

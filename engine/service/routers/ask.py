@@ -4,7 +4,7 @@ import hashlib
 import html
 import json
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from string import Template
 from typing import TYPE_CHECKING, Annotated, ClassVar, Literal
@@ -66,6 +66,7 @@ class StepRequest(VisitorRequest):
     language: Tag | None = None
     context: dict[Typed, Typed] = Field(default={}, max_length=VISITORS.most_context)
     answers: list[AnswerSchema] = Field(default=[], max_length=VISITORS.most_answers)
+    undone: Id | None = None  # an item whose verdict was just taken back
     finish: bool = False
     count: int = Field(default=6, ge=1, le=VISITORS.most_suggestions)
 
@@ -73,7 +74,7 @@ class StepRequest(VisitorRequest):
 class EventRequest(VisitorRequest):
     answer: Id
     item: Id
-    event: Literal["click", "like", "dislike"]
+    event: Literal["click"]
 
 
 @router.api_route("/ask", methods=["GET", "HEAD"])
@@ -141,6 +142,11 @@ def _screen(body: StepRequest, kb: KnowledgeBase, live: "LiveAdvisor | None") ->
         kb = live.view({}, body.visitor, recall=False).kb
     answers = [GivenAnswer(**each.model_dump()) for each in body.answers]
     dialogue = VisitorDialogue(kb, body.language, body.context, answers)
+    if live and (verdicts := dialogue.verdicts(body.undone)):
+        from ...store import StoreUnavailableError
+
+        with suppress(StoreUnavailableError):  # the next step brings them again
+            live.judge(body.visitor, verdicts)
     if screen := dialogue.question_screen(body.finish):
         return screen
     session, judged, logged = dialogue.session, dialogue.judged(LIKE, DISLIKE), None
@@ -164,10 +170,11 @@ async def event(body: EventRequest, request: Request) -> None:
 
 def _record(body: EventRequest, live: "LiveAdvisor") -> None:
     """It counts once for its list and item. A kind of event that `feedback` leaves out is not kept."""
-    logged = live.logged(body.answer)
-    shown = logged.items if logged and logged.visitor == body.visitor else ()
-    if (item := next((each for each in shown if item_id(each) == body.item), None)) is None:
+    from ...api.live.verdicts import impression_of
+
+    lists = [each for each in live.shown_to(body.visitor) if each.id.startswith(body.answer)]
+    item = next((item for each in lists for item in each.items if item_id(item) == body.item), None)
+    if item is None or (answer := impression_of(item, lists)) is None:
         raise RequestError(404, "answer: no such item was suggested to you", "answer")
     if body.event in map(fold, live.kinds):
-        id = f"{body.answer}-{body.item}-{body.event}"
-        live.record([{"id": id, "answer": body.answer, "item": item, "event": body.event}])
+        live.record([{"answer": answer, "item": item, "event": body.event}])
