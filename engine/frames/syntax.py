@@ -109,6 +109,8 @@ class _Parser:
                 hint = _HINTS[token.word.lower()]
             elif token.word in OPERATORS and self.tokens[self.at - 1].word in ("and", "or"):
                 hint = "name the attribute again, as in age > 20 and age < 60"
+            elif token.kind == "name" and self.tokens[self.at - 1].kind == "field":
+                hint += "; for a column with a space in its name, write _ in place of the space"
             elif token.word == "-" or (token.kind == "name" and self.tokens[self.at - 1].kind == "name"):
                 hint += "; text with spaces or signs goes in quotes, and such a name in `backticks`"
         return ConditionError("trigger", token.start, token.stop, message, hint)

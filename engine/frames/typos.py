@@ -36,7 +36,7 @@ _SLIPS = [
 # The same between brackets, for the line with its quoted text taken out.
 _BRACKETED_SLIPS = [
     (r": - \d", "a space stands after the minus sign", "remove the space"),
-    (r"[{,][^,{}]*: [-\d.]+;? [^,:{}]+: ", "a comma is missing between two pairs", "part them with a comma"),
+    (r"[{,][^,{}]*: [-\d.]+;? [^,:{}]+: ", "a comma is missing between two pairs", "add the comma"),
     (r"[{,][^,{}]*: [^,:{}\[\]]+: ", 'inside { }, a ":" cuts the text short', _QUOTE_IT),
     (r"[{,][^,{}]*: [^\s,:{}\[][^,:{}\[]*\[", 'inside { }, a "[" cuts the text short', _QUOTE_IT),
     (r"[{\[][^#]* #[^#]*[}\]]", 'a "#" starts a comment, which hides the closing bracket', _QUOTE_IT),
@@ -66,7 +66,7 @@ def _by_context(context: str, problem: str, places: list[Place]) -> tuple[Place,
         return places[-1], 'this line has no ":"', 'write "name: value", with a space after the colon'
     if "next token" in context:
         return places[0], "text cannot start with this sign", _QUOTE_IT
-    hint = 'line it up with its neighbours; the slip may be in the indent or a missing ":" of a line above'
+    hint = 'line it up with its neighbours; the typo may be in the indent or a missing ":" of a line above'
     return places[0], "this line does not fit under the one above", hint
 
 

@@ -146,6 +146,11 @@ def test_a_mistake_names_its_hint(tmp_path, when, words):
     assert words in f"{problem.message} {problem.hint}"
 
 
+def test_a_column_with_a_space_gets_a_hint(tmp_path):
+    with pytest.raises(grundy.KnowledgeError, match="write _ in place of the space"):
+        knowledge(tmp_path, "always", ["item.available from <= today"])
+
+
 def test_a_declared_none_is_a_value(tmp_path):
     assert knowledge(tmp_path, "größe == none").stereotypes["it"].triggers[0].when.holds("none")
 

@@ -58,7 +58,7 @@ def ties(analysis: Analysis) -> Iterator[Problem]:
             f"{one} and {other} contradict, but can be active together, "
             f"and tie at priority {knowledge.rank(kept[0]):g}"
         )
-        hint = "give one a higher priority, or part their triggers"
+        hint = "give one a higher priority, or separate their triggers"
         yield finding(knowledge, "tie", questions[pair][1], message, hint, [*pair, *kept], example.profile)
 
 

@@ -62,7 +62,7 @@ def _always_excluded(analysis: Analysis, name: str, example: Example) -> Problem
     message = (
         f"{name} is always excluded: whoever triggers it also fits a stronger opponent, such as {winner}"
     )
-    hint = f"raise its priority above {analysis.knowledge.rank(winner):g}, or part their triggers"
+    hint = f"raise its priority above {analysis.knowledge.rank(winner):g}, or separate their triggers"
     path = ("stereotypes", name)
     return finding(
         analysis.knowledge, "always-excluded", path, message, hint, [name, winner], example.profile
