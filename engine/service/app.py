@@ -61,6 +61,7 @@ def create_app(
     if backend:
         app.include_router(activity.router)
         backend.live.store.events.on_recorded = app.state.metrics.count_events
+        backend.live.on_answer = lambda variant: app.state.metrics.answers.labels(variant).inc()
     guarded = RequestTimer(AccessControl(app, settings), app.state.metrics)
     if settings.origins:
         return CORSMiddleware(

@@ -51,6 +51,9 @@ def test_a_stored_user_keeps_their_bans(live, offered):
     assert live.patch_user("7", {"age": None}) == {"user": "7", "allergies": ["nuts"]}
     assert not offered({"user": 7}) & NUTTY
     assert not offered({"user": 7, "age": 40}) & NUTTY
+    for blank in (None, ""):
+        assert not offered({"user": 7, "Allergies": blank}) & NUTTY
+    assert offered({"user": 7, "allergies": []}) >= NUTTY
 
 
 def test_the_store_holds_over_the_file_until_the_file_changes(live, offered, bakery):

@@ -238,12 +238,14 @@ def test_a_refreshed_list_is_one_answer_and_undo_withdraws_the_verdict(serve, wr
 
 
 def test_verdicts_in_the_interview_become_events(serve, tmp_path):
-    visitor = Visitor(serve("travel", store=str(tmp_path / "shop.db")), context={})
+    visitor = Visitor(served := serve("travel", store=str(tmp_path / "shop.db")), context={})
     while not visitor.screen["question"]["item"]:
         visitor.say()
     visitor.say("I like it")
     visitor.say()
     visitor.step(finish=True)
+    visitor.step()
+    assert 'grundy_answers_total{variant="A"} 1.0' in served.get("/metrics").text
     with Store(tmp_path / "shop.db") as store:
         assert [(each.answer, each.event) for each in store.events.after(0)] == [(None, "like")]
         assert impression_log(store)["user"].n_unique() == 1

@@ -17,7 +17,7 @@ from ...advice.online.posterior import Posterior
 from ...advice.online.settings import CLICKS
 from ...errors import GrundyError, InputError
 from ...frames.profile import CheckedPairs, as_pairs
-from ...frames.scalars import read_word
+from ...frames.scalars import is_unknown, read_word
 from ...numeric.blas import one_blas_thread
 from ...store import Change, LoggedAnswer, Receipt, Store, StoreUnavailableError, read_events
 from ...store.event_format import refusal
@@ -82,6 +82,8 @@ class LiveAdvisor:
         self._changes: dict[str, Change] = {}  # to items; replaced, never changed
         self._changes_read = 0
         self._swapping = threading.Lock()  # held while the versions are replaced; no request waits for it
+        #: Is told the variant of each answer that is given to the store.
+        self.on_answer: Callable[[str], None] = lambda _: None
         self._weights_kept: Mapping[str, float] = {}
         self._log, self._learning = LogReader(self.store), threading.Lock()
         self._fitted: tuple[ClickCounts | None, list[KnowledgeBase]] = None, []  # what the posteriors are of
@@ -135,6 +137,7 @@ class LiveAdvisor:
     ) -> View:
         """For `why`, questions and the like. A `variant`, "A" or "B", holds over the person's own.
 
+        That is for trying things out, so only then does a blank hide what is stored about a user.
         Raises StoreUnavailableError only for a profile that names a `user`.
         """
         visitor = None if visitor is None else _id(visitor, "visitor")
@@ -168,6 +171,11 @@ class LiveAdvisor:
             except StoreUnavailableError:
                 if told.user:
                     raise
+        if stored.change and variant is None:
+            # A form's empty field must not lift a stored ban.
+            keys, attributes = version.kb.reader.keys, version.kb.knowledge.attributes
+            names = {key: keys.find(str(key)) for key, value in raw.items() if is_unknown(value)}
+            raw = {key: value for key, value in raw.items() if names.get(key) not in attributes}
         whole = whole_profile(version, raw, told, visitor, stored)
         return View(version.kb, whole, version.revision, version.variant, told.user, person)
 
@@ -198,6 +206,8 @@ class LiveAdvisor:
         id, due = refreshed(entry, earlier) if earlier else (entry.id, entry)
         if due:
             self.store.answers.add([due])
+        if id == entry.id:
+            self.on_answer(entry.variant or "A")
         return replace(answer, id=id) if earlier else answer
 
     def shown_to(self, visitor: str, wait: float = LIVE.user_wait) -> list[LoggedAnswer]:

@@ -149,7 +149,6 @@ async def recommend(body: RecommendRequest, request: Request) -> RecommendReply:
     def logged() -> RecommendReply:
         answer = live.recommend(body.profile, body.n, body.among, body.exclude, body.visitor)
         served = replace(snapshot, revision=answer.revision, variant=answer.variant or "A")
-        request.app.state.metrics.answers.labels(served.variant).inc()
         return RecommendReply.of(served, answer.to_dict())
 
     if names_somebody(snapshot, body.profile, body.visitor):
