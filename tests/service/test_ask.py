@@ -249,3 +249,16 @@ def test_verdicts_in_the_interview_become_events(serve, tmp_path):
     with Store(tmp_path / "shop.db") as store:
         assert [(each.answer, each.event) for each in store.events.after(0)] == [(None, "like")]
         assert impression_log(store)["user"].n_unique() == 1
+
+
+def test_a_visit_goes_on_while_the_database_is_away(serve, write, postgres, eventually):
+    visitor = Visitor(serve(bakery(write), store=(location := postgres.new_database())), finish=True)
+    postgres.stop()
+    try:
+        visitor.judge("Nut cake", "dislike")
+        assert visitor.names and "Nut cake" not in visitor.names
+    finally:
+        postgres.start()
+    with Store(location) as store:
+        eventually(lambda: visitor.step() and store.events.after(0))
+        assert [(each.item, each.event) for each in store.events.after(0)] == [("zz2", "dislike")]

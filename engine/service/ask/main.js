@@ -84,7 +84,8 @@ const finish = (given) => (given ? answer(given, { finish: true }) : propose({ f
 
 function showQuestion({ question, progress, problem }) {
   const last = state.answers.at(-1);
-  const back = () => propose({ answers: state.answers.slice(0, -1), drafts: { ...state.drafts, [last.question]: last } });
+  const back = () =>
+    propose({ answers: state.answers.slice(0, -1), drafts: { ...state.drafts, [last.question]: last } }, { undone: last.question });
   const actions = { answer, back: last && back, finish: !problem && finish };
   show(questionScreen(question, draftOf(question.id), progress, actions), !last);
   if (problem) showProblem(problem);
