@@ -83,4 +83,4 @@ def _unmatched_values(
         if (unknown := sorted(found - possible)) and (not attribute.open or len(unknown) <= len(found) / 2):
             kind = "the id of an item" if attribute.open else f"a value of {attribute.name}"
             message = f"{listing(map(quote, unknown), most=5)} under {column.value} is not {kind}"
-            yield f"{catalogue.table.name}: {message}", 'correct the cell; part several values with "|"'
+            yield f"{catalogue.table.name}: {message}", 'correct the cell; separate several values with "|"'
