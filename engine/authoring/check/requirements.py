@@ -40,7 +40,7 @@ def unread_by_boosts(requirements: "Requirements") -> Iterator[Problem]:
                 file, line, cause = faults.select("file", "line", "cause").row(0)
                 count = counted(faults["row"].n_unique(), "item")
                 message = f"this cannot be checked for {count}; in {file}, row {line}, {cause}"
-                yield finding(requirements.knowledge, "data", path, message, "mend the cell")
+                yield finding(requirements.knowledge, "data", path, message, "correct the cell")
 
 
 def _may_mean_all(requirements: "Requirements", relation: Relation) -> bool:
