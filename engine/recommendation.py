@@ -37,7 +37,7 @@ def refuse_ambiguous(history: Any) -> None:
 def foremost(because: Sequence[Reason]) -> list[Reason]:
     """For a short line: the reasons of the first kind, those in favour of the next, and those always told."""
     first = [reason for reason in because if reason.kind == because[0].kind]
-    rest = [reason for reason in because if reason not in first]
+    rest = [reason for reason in because if reason.kind != because[0].kind]
     others = [reason for reason in rest if reason.weight > 0 and reason.kind not in (*_ALWAYS_TOLD, "doubt")]
     second = [reason for reason in others if reason.kind == others[0].kind]
     return [*first, *second, *(reason for reason in rest if reason.kind in _ALWAYS_TOLD)]
@@ -65,7 +65,10 @@ def in_words(because: Sequence[Reason], title: Callable[[str], str] = str) -> st
 def _phrase(kind: str, favours: bool, reasons: list[Reason], title: Callable[[str], str]) -> str:
     _, name, weight = reasons[0]
     called = [title(reason.name) if kind in _OF_ITEMS else reason.name for reason in reasons]
-    names, few = listing(called), listing(called[:3] if favours else called[-2:])
+    names = few = called[0]
+    if len(called) > 1:
+        few = listing(called[:3] if favours else called[-2:])
+        names = few if len(called) == 2 else listing(called)
     match kind:
         case "subset":
             return f"for whoever liked {listing(called, most=4)}"

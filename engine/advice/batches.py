@@ -38,19 +38,22 @@ def in_blocks(
 
     `inferred` is the engine's result for them, with details; or the compiled rules to get it from.
     """
+    if not len(people):
+        return []
+    attributes = model.raters.encoder.of_attributes(people)
     width = len(model.items) + len(model.knowledge.values) + len(model.knowledge.stereotypes) + 1
 
     def work(start: int, stop: int) -> T:
         some = people.slice(start, stop)
         if isinstance(inferred, Models):
-            return use(
-                many_requests(model, some, Models(inferred.compiled, inferred.matrix[:, start:stop])), start
-            )
-        return use(many_requests(model, some, infer_all(inferred, some, details=True)), start)
+            models = Models(inferred.compiled, inferred.matrix[:, start:stop])
+        else:
+            models = infer_all(inferred, some, details=True)
+        return use(many_requests(model, some, models, attributes[start:stop]), start)
 
     step = max(1, CELLS_PER_BLOCK // width, min(MIN_PEOPLE, MAX_CELLS // width))
     with one_blas_thread():
-        return in_parallel(work, len(people), step) if len(people) else []
+        return in_parallel(work, len(people), step)
 
 
 def lists_for(

@@ -14,12 +14,23 @@ if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
 MAX_DENSE_VALUES = 256  # the work grows with the square, and rarer values seldom go together
+BLOCK_ITEMS = 128  # transposed at a time, so that what is read stays in the cache
 RIDGE = 20.0  # in items that show no effect
 
 
 def label(name: str, value: str) -> str:
     """Such as "genre: folk". A value with a comma is quoted, since reasons are listed with commas."""
     return f"{name}: {quote(value) if ',' in value else value}"
+
+
+def _transposed(by_item: Floats) -> Floats:
+    """From [item, person] to [person, item], with each row in one piece."""
+    if by_item.shape[1] == 1:
+        return by_item.T
+    by_person = np.empty(by_item.shape[::-1], by_item.dtype)
+    for start in range(0, len(by_item), BLOCK_ITEMS):
+        by_person[:, start : start + BLOCK_ITEMS] = by_item[start : start + BLOCK_ITEMS].T
+    return by_person
 
 
 class FacetMatrix:
@@ -88,8 +99,7 @@ class FacetMatrix:
             self._operand(items.start, items.stop),
             profiles.astype(self.matrix.values.dtype, copy=False),
         )
-        scores: Floats = profiles @ rows if isinstance(rows, np.ndarray) else (rows @ profiles.T).T.copy()
-        return scores
+        return profiles @ rows if isinstance(rows, np.ndarray) else _transposed(rows @ profiles.T)
 
     def _operand(self, start: int, stop: int) -> "Floats | csr_array":
         """A range of items: dense as [value, item] if that is small, and else sparse as [item, value]."""

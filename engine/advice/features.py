@@ -93,16 +93,21 @@ class FeatureEncoder:
         features[0, [code for code in map(self._codes.get, groups) if code is not None]] = 1  # type: ignore[arg-type]
         return features
 
-    def encode(self, people: People, active: Mask) -> Floats:
-        """[person, feature], given [person, stereotype]."""
-        features = np.zeros((len(people), len(self) + 1), np.float32)  # the last takes all other values
+    def with_stereotypes(self, attributes: Mask, active: Mask) -> Mask:
+        """[person, feature], given the result of `of_attributes` and [person, stereotype]."""
+        features = attributes.copy()
         features[:, : len(self._stereotypes)] = active[:, self._stereotypes]
+        return features
+
+    def of_attributes(self, people: People) -> Mask:
+        """[person, feature], with no stereotype active. A call costs much the same for few people or many."""
+        features = np.zeros((len(people), len(self) + 1), bool)  # the last takes all other values
         for name in self._attributes:
             column = people.columns.get(name, pl.repeat(None, len(people), dtype=pl.Float64, eager=True))
             column = _filled(column, self.knowledge.attributes[name].default)
             rows, codes, names = _entries(column, self.cuts.get(name))
             known = np.array([self._codes.get(PeerGroup(name, each), -1) for each in names], np.int64)
-            features[rows, known[codes]] = 1
+            features[rows, known[codes]] = True
         return features[:, :-1]
 
 

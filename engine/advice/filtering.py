@@ -261,6 +261,8 @@ class Eligibility:
 
     def unchecked(self, item: int) -> list[Reason]:
         """The requirements that are open for an item because the person has not answered."""
+        if not self._outcomes:
+            return []
         row, unanswered = self._rows[item], Compliance.UNANSWERED.value
         return [Reason("unchecked", each.text, 0.0) for each, own in self._outcomes if own[row] == unanswered]
 

@@ -39,7 +39,7 @@ class Raters:
 
     @lazy
     def _features(self) -> Mask:
-        return self.encoder.encode(self.people, self._active) > 0
+        return self.encoder.with_stereotypes(self.encoder.of_attributes(self.people), self._active)
 
     def features(self, rows: Ints) -> Floats:
         return self._features[rows].astype(np.float32)

@@ -57,8 +57,8 @@ def one_request(model: AdviceModel, profile: Profile, inferred: Model, stated: P
     return Requests(queries, [eligible], decisions, unknown, keys, model.clicks, [inferred.stereotypes])
 
 
-def many_requests(model: AdviceModel, people: People, inferred: "Models") -> Requests:
-    """`inferred` must have its details."""
+def many_requests(model: AdviceModel, people: People, inferred: "Models", attributes: Mask) -> Requests:
+    """`inferred` must have its details. `attributes` are the people's `FeatureEncoder.of_attributes`."""
     names, encoder = list(model.knowledge.stereotypes), model.raters.encoder
     rows = {name: row for row, name in enumerate(inferred.compiled.stereotypes)}
     active: Mask = (inferred.probabilities > 0)[[rows[name] for name in names]].T
@@ -66,7 +66,8 @@ def many_requests(model: AdviceModel, people: People, inferred: "Models") -> Req
     counts = active.sum(1)
     peers = np.where(active, sizes, np.int32(2**30)).min(1, initial=2**30) * (counts > 0)
     said, unknown = stated_preferences(inferred.compiled.reader, people), list[str]()
-    histories, features = _histories(model, people, unknown), encoder.encode(people, active)
+    histories = _histories(model, people, unknown)
+    features = encoder.with_stereotypes(attributes, active).astype(np.float32)
     queries = Queries(inferred.beliefs.T, said, features, histories, model.scale, model.items.rated)
     shared = (
         people.columns["shared"].fill_null(False).to_list()

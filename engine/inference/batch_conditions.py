@@ -1,5 +1,8 @@
 """Conditions, evaluated on a batch of people with NumPy, without the compiled kernel."""
 
+from collections.abc import Iterable
+from functools import reduce
+from operator import and_, or_
 from typing import Any
 
 import numpy as np
@@ -60,6 +63,13 @@ class BatchEvaluator(Logic[NDArray[np.bool_]]):
         elif (holds := self._holds.get(test)) is None:
             holds = self._holds[test] = np.fromiter(map(test.holds, values), bool, len(values))
         return np.append(holds == truth, False).take(places)
+
+    # NumPy joins an array with a plain bool many times more slowly than with another array.
+    def all(self, booleans: Iterable[NDArray[np.bool_]], /) -> NDArray[np.bool_]:
+        return reduce(and_, list(booleans) or [np.ones(len(self.people), bool)])
+
+    def any(self, booleans: Iterable[NDArray[np.bool_]], /) -> NDArray[np.bool_]:
+        return reduce(or_, list(booleans) or [np.zeros(len(self.people), bool)])
 
     def fires(self, when: Condition, **supposed: int) -> NDArray[np.bool_]:
         """For whom it is true. `supposed` makes some tests, by their text, TRUE or FALSE for everybody."""
