@@ -61,6 +61,11 @@ def refuse_other_numbering(unmatched: pl.Series, rows: int, name: str, where: st
         )
 
 
+def near_miss_of_user(user: str, meant: str) -> str:
+    found = f"nobody has the id {quote(user)}, but somebody has {quote(meant)}"
+    return f"{found}; write that, or an id that differs more"
+
+
 class KnownUsers:
     """The ids of one table, against which others are checked."""
 
@@ -80,8 +85,7 @@ class KnownUsers:
         absent = [user for user in dict.fromkeys(users) if user is not None and user not in self.rows]
         for user, key in zip(absent, loose_ids(pl.Series(absent)).to_list() if absent else (), strict=True):
             if key and (meant := self._by_loose_id.get(key)):
-                message = f"nobody has the id {quote(user)}, but somebody has {quote(meant)}"
-                raise InputError(f"user: {message}; write that, or an id that differs more", "user")
+                raise InputError(f"user: {near_miss_of_user(user, meant)}", "user")
         return absent
 
 

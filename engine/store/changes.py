@@ -47,7 +47,7 @@ class Change:
 class Changes:
     def __init__(self, database: Database, table: sa.Table) -> None:
         self._database, self._table = database, table
-        self._alike = table.select().where(table.c.folded_id == sa.bindparam("folded"))
+        self._alike = table.select().where(table.c.folded_id.in_(sa.bindparam("folded", expanding=True)))
 
     def apply(self, change: Change) -> Change:
         """Store a change durably, and return the net effect of all changes to its id."""
@@ -69,9 +69,9 @@ class Changes:
             }
             return _change(connection.execute(table.insert().returning(table), row).mappings().one())
 
-    def alike(self, id: str) -> dict[str, Change]:
-        """By id: the change to this one, and to any that differs from it only by case or spacing."""
-        rows = self._database.rows(self._alike, folded=fold(checked_key(id, "id")))
+    def alike(self, *ids: str) -> dict[str, Change]:
+        """By id: the changes to these, and to any that differs from one only by case or spacing."""
+        rows = self._database.rows(self._alike, folded=[fold(checked_key(id, "id")) for id in ids])
         return {row["id"]: _change(row) for row in rows}
 
     def after(self, seq: int) -> list[Change]:

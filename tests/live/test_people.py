@@ -81,6 +81,16 @@ def test_a_near_miss_of_a_stored_id_and_a_context_are_refused(live):
         live.patch_user("cat", {"season": "winter"})
 
 
+@pytest.mark.parametrize(("typed", "meant"), [("Cat", "cat"), ("ANN", "ann")])
+def test_an_event_for_a_near_miss_of_a_user_is_refused(live, typed, meant):
+    live.put_user("cat", {"age": 20})
+    events = [{"user": user, "item": "rye", "event": "click"} for user in (meant, "newcomer", typed)]
+    with pytest.raises(grundy.InputError, match=f'somebody has "{meant}"') as refused:
+        live.record(events)
+    assert refused.value.field == "events[2].user"
+    assert live.record(events[:2]).recorded == 2
+
+
 def test_a_renamed_attribute_does_not_lift_a_stored_ban(live, bakery):
     live.put_user("cat", {"allergies": ["nuts"]})
     bakery.write_text(bakery.read_text().replace("allergies", "avoids"))

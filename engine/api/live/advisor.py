@@ -35,6 +35,7 @@ from .people import (
     identity,
     in_files,
     kept_profile,
+    misspelt_users,
     read_person,
     whole_profile,
 )
@@ -241,6 +242,10 @@ class LiveAdvisor:
             self._follow_items()  # another process may have put it just now
             lacking = (at for at in unknown if not self._has(batch[at]["item"]))
             faults += [((at, "item"), f"there is no item {quote(batch[at]['item'])}") for at in lacking]
+        if users := {user for each in batch if (user := each.get("user"))}:
+            misspelt = self._timed(partial(misspelt_users, self.store, versions[0].kb, users))
+            named = ((at, each.get("user")) for at, each in enumerate(batch))
+            faults += [((at, "user"), misspelt[user]) for at, user in named if user and user in misspelt]
         if faults:
             raise refusal(sorted(faults))
         if self.store.answers.backlog:

@@ -1,23 +1,22 @@
 """A person's profile from the files, the store, their own events, and what the request tells."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 from pydantic_core import to_json
 
-from ...advice.users import merge_profiles
+from ...advice.users import merge_profiles, near_miss_of_user
 from ...errors import InputError
 from ...frames.profile import CheckedPairs, Profile, as_pairs
 from ...frames.scalars import is_unknown
 from ...store import Change, Store, StoredEvent, person_key
-from ...text import quote
+from ...text import fold, quote
 from ..loaded import LoadedKnowledge
 from .versions import Version
 
-LATEST_EVENTS = (
-    1000  # of one person that count; older ones hardly change a list, and each is read per request
-)
+# Of one person. Older ones hardly change a list, and each is read at every request.
+LATEST_EVENTS = 1000
 
 
 class StoredPerson(NamedTuple):
@@ -28,18 +27,37 @@ class StoredPerson(NamedTuple):
 def read_person(store: Store, user: str | None, visitor: str | None) -> StoredPerson:
     """A near miss of a stored user's id is an error, since that person's bans would be lost."""
     alike = store.users.alike(user) if user else {}
-    if (
-        alike
-        and user not in alike
-        and (meant := next((id for id in alike if alike[id].kind != "delete"), None))
-    ):
-        message = f"nobody has the id {quote(user)}, but somebody has {quote(meant)}"
-        raise InputError(f"user: {message}; write that, or an id that differs more", "user")
+    if user and (cause := _near_misses([user], alike).get(user)):
+        raise InputError(f"user: {cause}", "user")
     events = store.events.of_user(user, LATEST_EVENTS) if user else []
     if visitor:  # what somebody else did on the same device is not theirs
         anonymous = [each for each in store.events.of_visitor(visitor, LATEST_EVENTS) if each.user is None]
         events = sorted([*events, *anonymous])
     return StoredPerson(alike.get(user or ""), events)
+
+
+def misspelt_users(store: Store, kb: LoadedKnowledge, users: Collection[str]) -> dict[str, str]:
+    """The ids that nearly match a user of the store or of the files, each with the cause in words."""
+    stored = store.users.alike(*users)
+    causes, others = _near_misses(users, stored), [user for user in users if user not in stored]
+    try:
+        kb.users.absent(others)
+    except InputError:
+        for user in others:
+            try:
+                kb.users.absent([user])
+            except InputError as error:
+                causes[user] = str(error).removeprefix("user: ")
+    return causes
+
+
+def _near_misses(users: Iterable[str], stored: Mapping[str, Change]) -> dict[str, str]:
+    known = {fold(id): id for id, change in stored.items() if change.kind != "delete"}
+    return {
+        user: near_miss_of_user(user, meant)
+        for user in users
+        if user not in stored and (meant := known.get(fold(user)))
+    }
 
 
 def in_files(kb: LoadedKnowledge, user: str) -> bool:

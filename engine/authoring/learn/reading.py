@@ -145,7 +145,7 @@ def _split_log(tables: InputTables, choices: ColumnChoices) -> InputTables:
         )
     kinds = {"the user": attributes, "the item": facets, "the situation": tables.context}
     told = (f"about {kind}: {listing(columns, most=40)}" for kind, columns in kinds.items() if columns)
-    tables.notes.append(f"{log.name} is read as a joined log; " + "; ".join(told))
+    tables.notes.append(f"{log.name}: read as a joined log; " + "; ".join(told))
     return tables
 
 
