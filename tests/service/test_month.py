@@ -10,7 +10,7 @@ from contextlib import ExitStack
 import psycopg
 
 import grundy
-from tests.service.grocer import KNOWLEDGE, offered, server_process, write_grocer
+from tests.service.grocer import KINDS, KNOWLEDGE, offered, server_process, write_grocer
 
 PEOPLE, VISITS_A_DAY = 400, 50
 NARROWED = KNOWLEDGE.replace("require:\n", "require:\n  - item.kind overlaps [sweet, cheese]\n")
@@ -46,6 +46,8 @@ class Shop:
     def visit(self):
         user, profile = self.rng.choice(list(self.people.items()))
         body = {"profile": {"user": user}, "n": 3}
+        if self.rng.random() < 0.3:  # a search, without which the older would hardly see anything but cheese
+            body["among"] = self.rng.sample([f"{kind}{n}" for kind in KINDS for n in range(6)], 5)
         answer = self.rng.choice(self.servers).post("/v1/recommend", json=body).raise_for_status().json()
         items = [each["item"] for each in answer["recommendations"]]
         assert not (self.sold_out | (self.with_nuts if profile["allergies"] else set())) & set(items)
