@@ -80,9 +80,9 @@ class ClickModel:
         variance = 1 / (1 / (spread * posterior.everybody.sd**2) + information) + (moved * others).sum(1)
         self._doubt = variance, 2 * moved[:, TRUST], posterior.covariance[TRUST, TRUST]
         impressions = float(posterior.shown.sum())
-        self._optimism = settings.optimism + settings.optimism_growth * np.log1p(
-            impressions / max(10 * size, 1)
-        )
+        passed_over = 1 - float(posterior.chosen.sum()) / max(impressions, 1)
+        growth = settings.optimism_growth * np.log1p(impressions / max(10 * size, 1))
+        self._optimism = settings.optimism * passed_over**2 + growth
         #: The new items that are still owed a trial.
         self._untried: Mask = items.new & (self._shown < settings.trial_impressions)
         self._salt = mix(np.array([seed % 2**64], np.uint64)) + np.uint64(

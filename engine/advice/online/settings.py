@@ -23,10 +23,11 @@ class ClickSettings:
     item_sd: float = 0.3
     stereotype_sd: float = 0.2
     prior_items: float = 10
-    #: Standard deviations of doubt that count in an item's favour, on average, at the start.
-    optimism: float = 0.8
+    #: Standard deviations of doubt that count in an item's favour, on average, at the start. It is multiplied by
+    #: the square of the share of impressions passed over: the better things go, the less there is to gain.
+    optimism: float = 1.1
     #: How fast that grows with the log of the showings per item, so that no item is left untried for good.
-    optimism_growth: float = 0.4
+    optimism_growth: float = 0.2
     redraw_after: int = 20  # impressions, after which each person gets another width of the bound
     #: A new item may be far from its score, which knows only its facets: so many times as far as others.
     new_spread: float = 3.0
