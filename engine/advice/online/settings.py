@@ -23,7 +23,7 @@ class ClickSettings:
     item_sd: float = 0.3
     stereotype_sd: float = 0.2
     prior_items: float = 10
-    #: Standard deviations of doubt that count in an item's favour, on average, at the start. It is multiplied by
+    #: Standard deviations of doubt that count in an item's favour, on average, at the start; times
     #: the square of the share of impressions passed over: the better things go, the less there is to gain.
     optimism: float = 1.1
     #: How fast that grows with the log of the showings per item, so that no item is left untried for good.
