@@ -114,7 +114,7 @@ def _crowded_out(offers: Offers, item: int) -> Iterator[str]:
     requirements, items, ranking = offers.model.filter.requirements, offers.items, offers.ranking.items[0]
     quotas = requirements and requirements.quotas
     assert quotas
-    for quota in quotas.of(items.rows[item]):
+    for quota in sorted(quotas.of(items.rows[item]), key=quotas.labels.__getitem__):
         rivals = [each for each in ranking[ranking >= 0].tolist() if quota in quotas.of(items.rows[each])]
         if len(rivals) >= quotas.limits[quota]:
             names, most = (items.titles[items.ids[each]] for each in rivals), counted(len(rivals), "item")

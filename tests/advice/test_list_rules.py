@@ -55,9 +55,10 @@ def test_variety_passes_over_items_that_share_any_value(with_rules):
     listed = ids(advisor.recommend({}))
     assert sorted(listed[:2]) in (["j1", "j3"], ["j2", "j3"])
     assert (listed[2], sorted(listed[3:5]), listed[5:]) == ("m2", ["x1", "x2"], ["f1"])
-    assert str(advisor.why({}, "m1")).split("\n")[-1].strip() == (
-        "A list may have only 1 item with artist: davis, betty, and it has j3."
-    )
+    assert [line.strip() for line in str(advisor.why({}, "m1")).split("\n")[-2:]] == [
+        "A list may have only 1 item with artist: davis, betty, and it has j3.",
+        "A list may have only 1 item with artist: dio, and it has x1.",
+    ]
     assert [advisor.why({}, item).data["place"] for item in listed] == [1, 2, 3, 4, 5, 6]
 
 

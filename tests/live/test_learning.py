@@ -11,6 +11,7 @@ from grundy.advice.online.counts import ClickCounts
 from grundy.advice.online.model import Correction
 from grundy.advice.online.posterior import ItemFeatures, Posterior
 from grundy.advice.online.settings import ClickSettings
+from tests.service.grocer import write_grocer
 
 
 def serve(live, likes, visits, n=1, person=lambda visit: {"age": 20 + visit % 97 / 10}):
@@ -59,6 +60,19 @@ def test_stereotypes_learn_apart(live):
     )
     firsts = [each.recommendations[0].item for each in answers[-40:]]
     assert min(firsts[::2].count("sponge"), firsts[1::2].count("bagel")) > 15
+
+
+def test_one_wrong_stereotype_is_found_out_though_the_other_is_right(tmp_path):
+    def likes(who, item):
+        return rng.random() < (0.4 if item.startswith("snack" if who["age"] < 35 else "wine") else 0.03)
+
+    def person(visit):
+        return {"age": (20, 50)[visit % 2] + visit % 97 / 10, "allergies": []}
+
+    rng = np.random.default_rng(0)
+    with grundy.LiveAdvisor(grundy.load(write_grocer(tmp_path, each=6)), tmp_path / "shop.db") as live:
+        answers = serve(live, likes, 400, n=3, person=person)
+    assert sum(each.recommendations[0].item.startswith("wine") for each in answers[-39::2]) > 15
 
 
 def test_why_and_a_batch_tell_the_same_as_recommend(live):

@@ -46,7 +46,7 @@ class Shop:
     def visit(self):
         user, profile = self.rng.choice(list(self.people.items()))
         body = {"profile": {"user": user}, "n": 3}
-        if self.rng.random() < 0.3:  # a search, without which the older would hardly see anything but cheese
+        if self.rng.random() < 0.3:  # a search
             body["among"] = self.rng.sample([f"{kind}{n}" for kind in KINDS for n in range(6)], 5)
         answer = self.rng.choice(self.servers).post("/v1/recommend", json=body).raise_for_status().json()
         items = [each["item"] for each in answer["recommendations"]]

@@ -134,6 +134,8 @@ class ClickModel:
         sums = np.zeros(effects.shape[1]), np.zeros(information.shape[1])
         for name, probability in stereotypes.items():
             if (row := self.posterior.groups.get(name)) is not None:
+                # Where a stereotype does far worse than others, what it was not shown may be far better.
+                sd = max(sd, probability * self.settings.shortfall_doubt * self.posterior.shortfall[row])
                 for matrix, total in zip((effects, information), sums, strict=True):
                     own = slice(*matrix.indptr[row : row + 2])
                     total[matrix.indices[own]] += matrix.data[own] * (probability / overlap)

@@ -109,6 +109,12 @@ class Posterior:
         effects = self._features @ self.everybody.weights.toarray()[0]
         offset = within.covariates @ self.coefficients + effects[within.item]
         _, self.stereotypes, _ = self._fit(within, len(names), offset, settings.stereotype_sd, np.empty(0))
+        shown, successes = (
+            np.bincount(within.group, each, len(names)) for each in (within.shown, within.successes)
+        )
+        usual, prior = shown * reward.sum() / unit / max(self.shown.sum(), 1), settings.prior_choices
+        #: By stereotype: how much less its people choose than everybody does, as the log of the ratio.
+        self.shortfall: Floats = np.log((usual + prior) / (successes + prior)).clip(0)
 
     def _fit_everybody(self, cells: _Cells) -> None:
         settings, covariates = self.settings, cells.covariates

@@ -23,6 +23,10 @@ class ClickSettings:
     item_sd: float = 0.3
     stereotype_sd: float = 0.2
     prior_items: float = 10
+    #: A stereotype's items may differ by so many times its shortfall: the knowledge can be wrong for one
+    #: stereotype while the others bear it out. A shortfall is damped by `prior_choices`.
+    shortfall_doubt: float = 2.0
+    prior_choices: float = 10
     #: Standard deviations of doubt that count in an item's favour, on average, at the start; times
     #: the square of the share of impressions passed over: the better things go, the less there is to gain.
     optimism: float = 1.1
