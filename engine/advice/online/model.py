@@ -128,18 +128,15 @@ class ClickModel:
 
     def _within(self, stereotypes: Mapping[str, float]) -> tuple[Floats, Floats]:
         """Each item's effect within these stereotypes, and its variance."""
-        effects, information, sd = self.posterior.stereotypes
+        (effects, information, sd, _), groups = self.posterior.stereotypes, self.posterior.groups
+        rows = np.array([groups[name] for name in stereotypes if name in groups], int)
+        chances = np.array([chance for name, chance in stereotypes.items() if name in groups], float)
+        # Where a stereotype does far worse than others, what it was not shown may be far better.
+        sd = (self.settings.shortfall_doubt * chances * self.posterior.shortfall[rows]).max(initial=sd)
         # Stereotypes overlap, so their effects neither add up in full nor merely repeat each other.
-        overlap = np.sqrt(max(sum(stereotypes.values()), 1))
-        sums = np.zeros(effects.shape[1]), np.zeros(information.shape[1])
-        for name, probability in stereotypes.items():
-            if (row := self.posterior.groups.get(name)) is not None:
-                # Where a stereotype does far worse than others, what it was not shown may be far better.
-                sd = max(sd, probability * self.settings.shortfall_doubt * self.posterior.shortfall[row])
-                for matrix, total in zip((effects, information), sums, strict=True):
-                    own = slice(*matrix.indptr[row : row + 2])
-                    total[matrix.indices[own]] += matrix.data[own] * (probability / overlap)
-        return self._features @ sums[0], bool(stereotypes) / (sd**-2 + self._placed @ sums[1])
+        weights = chances / np.sqrt(max(sum(stereotypes.values()), 1))
+        effect, known = (matrix[rows].T @ weights for matrix in (effects, information))
+        return self._features @ effect, bool(stereotypes) / (sd**-2 + self._placed @ known)
 
     def cause(self, kind: str, item: int, favours: bool, stereotypes: Mapping[str, float]) -> str:
         """The evidence behind one part of a `Correction`, in words."""
@@ -148,39 +145,38 @@ class ClickModel:
         match kind:
             case "distrust":
                 return "the knowledge counts less, as people's choices did not bear it out"
-            case "chosen" if sign * self._split(posterior.everybody, 0, item)[1] > 0:
+            case "chosen" if sign * self._split(posterior.everybody, [0], item)[1][0] > 0:
                 return f"chosen {more} often than expected ({self._chosen[item]:,.0f} of {times})"
             case "chosen":
                 return f"items like it are chosen {more} often than expected"
             case "chosen_among":
-                known = filter(posterior.groups.__contains__, stereotypes)
-                parts = {
-                    name: sign
-                    * stereotypes[name]
-                    * self._split(posterior.stereotypes, posterior.groups[name], item)
-                    for name in known
-                }
-                names = sorted(
-                    (name for name in parts if parts[name].sum() > 0), key=lambda name: -parts[name].sum()
+                known = [name for name in stereotypes if name in posterior.groups]
+                whole, own = self._split(
+                    posterior.stereotypes, [posterior.groups[name] for name in known], item
                 )
-                subject = "" if all(parts[name][1] > 0 for name in names[:2]) else "items like it are "
-                return f"{subject}chosen {more} often among {listing(names[:2])}"
+                parts = (sign * whole * [stereotypes[name] for name in known]).tolist()
+                first = sorted((at for at, part in enumerate(parts) if part > 0), key=lambda at: -parts[at])[
+                    :2
+                ]
+                subject = "" if all(sign * own[at] > 0 for at in first) else "items like it are "
+                return f"{subject}chosen {more} often among {listing(known[at] for at in first)}"
             case "unprompted":
                 return f"{'liked' if favours else 'disliked'} by people who found it themselves"
         if self._untried[item]:
             return "it is new"
         return "it is not yet sure how well it does" if shown else "it was never shown"
 
-    def _split(self, effects: Effects, group: int, item: int) -> Floats:
-        """An item's effect in a group: what comes from its facet values, and what is its own."""
-        features, weights = self._features, effects.weights
-        own, row = slice(*features.indptr[item : item + 2]), slice(*weights.indptr[group : group + 2])
-        columns, fitted = features.indices[own], weights.indices[row]
-        if not len(fitted):
-            return np.zeros(2)
-        places = fitted.searchsorted(columns).clip(max=len(fitted) - 1)
-        parts = features.data[own] * weights.data[row][places] * (fitted[places] == columns)
-        return np.bincount(columns >= len(self.posterior.values), parts, 2).astype(float)
+    def _split(self, effects: Effects, groups: list[int], item: int) -> tuple[Floats, Floats]:
+        """An item's effect in each group, and the part that is its own and not of its facet values."""
+        features, keys = self._features, effects.keys
+        if not len(keys):
+            return np.zeros(len(groups)), np.zeros(len(groups))
+        row = slice(*features.indptr[item : item + 2])
+        columns = features.indices[row]
+        wanted = np.array(groups, np.int64)[:, None] * features.shape[1] + columns
+        places = np.minimum(keys.searchsorted(wanted), len(keys) - 1)
+        parts = features.data[row] * effects.weights.data[places] * (keys[places] == wanted)
+        return parts.sum(1), parts[:, columns >= len(self.posterior.values)].sum(1)
 
 
 def _in_columns(items: ItemFeatures, posterior: Posterior) -> sparse.csr_array:

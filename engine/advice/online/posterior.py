@@ -57,6 +57,7 @@ class Effects(NamedTuple):
     weights: sparse.csr_array  # by facet value, and then by item
     information: sparse.csr_array  # by item
     sd: float
+    keys: Ints  # of each stored weight, ascending: its row × the width + its column
 
 
 class _Cells(NamedTuple):
@@ -163,4 +164,4 @@ class Posterior:
                 squares = weights[shared:] @ weights[shared:] + prior * sd**2
                 sd = float(np.sqrt(squares / ((evidence / (evidence + sd**-2)).sum() + prior)))
         effects = sparse.csr_array((weights[shared:], divmod(pairs, max(width, 1))), (groups, width))
-        return weights[:shared], Effects(effects, by_item, sd), information
+        return weights[:shared], Effects(effects, by_item, sd, pairs), information

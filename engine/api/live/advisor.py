@@ -83,6 +83,7 @@ class LiveAdvisor:
         self._changes: dict[str, Change] = {}  # to items; replaced, never changed
         self._changes_read = 0
         self._swapping = threading.Lock()  # held while the versions are replaced; no request waits for it
+        self._ranking = threading.Semaphore(LIVE.ranking)
         #: Is told the variant of each answer that is given to the store.
         self.on_answer: Callable[[str], None] = lambda _: None
         self._weights_kept: Mapping[str, float] = {}
@@ -197,7 +198,8 @@ class LiveAdvisor:
         versions, visitor = self._versions, None if visitor is None else _id(visitor, "visitor")
         view = self._view(versions, profile, visitor, None, recall)
         own = view.person & 1 if len(versions) > 1 else 0
-        answer, logged = answer_for(versions[own], view.profile.checked, n, among, exclude)
+        with self._ranking:
+            answer, logged = answer_for(versions[own], view.profile.checked, n, among, exclude)
         rival = versions[1 - own].knowledge if len(versions) > 1 else None
         entry = logged(user=view.user, visitor=visitor, person=view.person, rival=rival)
         earlier: list[LoggedAnswer] = []
