@@ -37,5 +37,5 @@ $(BIN)/python:
 
 .peers/.ready: pyproject.toml benchmarks/peers.txt
 	$(PYTHON) -m venv .peers
-	.peers/bin/pip install -q -r benchmarks/peers.txt -e ".[serve,dask]"
+	.peers/bin/pip install -q -r benchmarks/peers.txt -e ".[serve,postgres,dask]"
 	@touch $@
