@@ -158,7 +158,20 @@ class Database:
             )
             upgrade(connection, self.name)
         if self.is_sqlite:
-            self.rows(sa.text("PRAGMA journal_mode = WAL"))
+            self._start_write_ahead_log()
+
+    def _start_write_ahead_log(self) -> None:
+        """SQLite does not wait for the lock that this needs, which another starting server may hold."""
+        deadline = time.monotonic() + self.settings.timeout
+        while True:
+            try:
+                self.rows(sa.text("PRAGMA journal_mode = WAL"))
+            except StoreUnavailableError:
+                if time.monotonic() > deadline:
+                    raise
+                time.sleep(0.02)
+            else:
+                return
 
 
 def reserve(connection: sa.Connection, table: sa.Table, count: int) -> range:
