@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from grundy.advice.batches import in_blocks
+from grundy.advice.batches import in_blocks, in_order
 from grundy.advice.blend import Blend
 from grundy.advice.requests import Requests
 from grundy.metrics.comparison import PairedComparison, compare_paired
@@ -122,11 +122,11 @@ def advisor_scores(found: DataSet, kb, users: np.ndarray, told: sparse.csr_array
             people, histories={at: tuple(found.item_ids.gather(row)) for at, row in enumerate(rows)}
         )
 
-    def scored(requests: Requests, _start: int) -> np.ndarray:
+    def scored(requests: Requests) -> np.ndarray:
         blend = Blend(kb.advice, requests)
         return np.where(blend.open, blend.scores, -np.inf)
 
-    offered = np.vstack(in_blocks(kb.advice, people, kb.compiled, scored))
+    offered = in_order(in_blocks(kb.advice, people, kb.compiled, scored))
     codes = codes_in(pl.Series(kb.advice.items.ids), found.item_ids)
     scores[:, codes >= 0] = offered[:, codes[codes >= 0]]
     return scores

@@ -36,11 +36,17 @@ def refuse_ambiguous(history: Any) -> None:
 
 def foremost(because: Sequence[Reason]) -> list[Reason]:
     """For a short line: the reasons of the first kind, those in favour of the next, and those always told."""
-    first = [reason for reason in because if reason.kind == because[0].kind]
-    rest = [reason for reason in because if reason.kind != because[0].kind]
-    others = [reason for reason in rest if reason.weight > 0 and reason.kind not in (*_ALWAYS_TOLD, "doubt")]
-    second = [reason for reason in others if reason.kind == others[0].kind]
-    return [*first, *second, *(reason for reason in rest if reason.kind in _ALWAYS_TOLD)]
+    first: list[Reason] = []
+    second: list[Reason] = []
+    always: list[Reason] = []
+    for reason in because:
+        if (kind := reason.kind) == because[0].kind:
+            first.append(reason)
+        elif kind in _ALWAYS_TOLD:
+            always.append(reason)
+        elif reason.weight > 0 and (kind == second[0].kind if second else kind != "doubt"):
+            second.append(reason)
+    return first + second + always
 
 
 def unchecked_in_all(offers: Sequence[Recommendation]) -> list[Reason]:
@@ -51,7 +57,8 @@ def unchecked_in_all(offers: Sequence[Recommendation]) -> list[Reason]:
 
 def in_short(offer: Recommendation, title: Callable[[str], str], said: Sequence[Reason] = ()) -> str:
     """The foremost reasons in words, less those that are `said` elsewhere."""
-    return in_words([reason for reason in foremost(offer.because) if reason not in said], title)
+    reasons = foremost(offer.because)
+    return in_words([reason for reason in reasons if reason not in said] if said else reasons, title)
 
 
 def in_words(because: Sequence[Reason], title: Callable[[str], str] = str) -> str:
@@ -59,16 +66,13 @@ def in_words(because: Sequence[Reason], title: Callable[[str], str] = str) -> st
     groups: dict[tuple[str, bool], list[Reason]] = {}
     for reason in because:
         groups.setdefault((reason.kind, reason.weight >= 0), []).append(reason)
-    return "; ".join(_phrase(kind, favours, reasons, title) for (kind, favours), reasons in groups.items())
+    return "; ".join([_phrase(kind, favours, reasons, title) for (kind, favours), reasons in groups.items()])
 
 
 def _phrase(kind: str, favours: bool, reasons: list[Reason], title: Callable[[str], str]) -> str:
     _, name, weight = reasons[0]
     called = [title(reason.name) if kind in _OF_ITEMS else reason.name for reason in reasons]
-    names = few = called[0]
-    if len(called) > 1:
-        few = listing(called[:3] if favours else called[-2:])
-        names = few if len(called) == 2 else listing(called)
+    few = listing(called[:3] if favours else called[-2:]) if len(called) > 1 else called[0]
     match kind:
         case "subset":
             return f"for whoever liked {listing(called, most=4)}"
@@ -89,7 +93,7 @@ def _phrase(kind: str, favours: bool, reasons: list[Reason], title: Callable[[st
         case "bias":
             return f"this person rates {abs(weight):.2g} {'higher' if favours else 'lower'} than others"
         case "user":
-            users = f"{'users' if len(reasons) > 1 else 'user'} {names}, of similar taste"
+            users = f"{'users' if len(reasons) > 1 else 'user'} {listing(called)}, of similar taste"
             return f"liked by {users}" if favours else f"less liked by {users}"
         case "belief":
             return f"for {few}" if favours else f"despite {few}"
@@ -107,9 +111,9 @@ def _phrase(kind: str, favours: bool, reasons: list[Reason], title: Callable[[st
             whom = f"people who {'did not like' if kind == 'passed' else 'do not know'} {few}"
             return f"liked {'more' if favours else 'less'} by {whom}"
         case "unchecked":
-            return f"not checked: {names}"
+            return f"not checked: {listing(called)}"
         case "boost":
-            return f"{'boosted' if favours else 'lowered'} {names}"
+            return f"{'boosted' if favours else 'lowered'} {listing(called)}"
         case "explored":
             return f"tried out, as {name}"
         case "doubt":
@@ -117,4 +121,4 @@ def _phrase(kind: str, favours: bool, reasons: list[Reason], title: Callable[[st
         case "none" | "distrust" | "chosen" | "chosen_among" | "unprompted":
             return name
         case _:
-            return f"because of {names}" if favours else f"despite {names}"
+            return f"{'because of' if favours else 'despite'} {listing(called)}"

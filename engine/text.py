@@ -62,7 +62,7 @@ def quote(value: object) -> str:
 
 def listing(words: Iterable[object], last: str = "and", most: int = 12) -> str:
     """`a, b and c`."""
-    names = [str(word) for word in words]
+    names = list(map(str, words))
     if len(names) > most:
         names[most - 1 :] = [f"{len(names) - most + 1:,} more"]
     return f"{', '.join(names[:-1])} {last} {names[-1]}" if len(names) > 1 else "".join(names)

@@ -15,54 +15,44 @@ class Blend:
     """Rated and unrated items have weights of their own, so each range of items is scored apart."""
 
     def __init__(self, model: AdviceModel, requests: Requests) -> None:
-        self.model, self.requests, self.queries = model, requests, requests.queries
-        rated, size, decisions = model.items.rated, len(model.items), requests.decisions
+        self.model, self.requests = model, requests
+        self.queries, self.decision, rated = requests.queries, requests.decision, model.items.rated
         #: The rated items, and the others.
-        self.ranges = slice(0, rated), slice(rated, size)
-        #: [range, person, term]
-        self.weights = decisions[0].weights[:, None]
-        if len(decisions) > 1:
-            self.weights = np.stack([each.weights for each in decisions], 1)
+        self.ranges = slice(0, rated), slice(rated, len(model.items.ids))
         #: Whether the sum stands for log-odds, and a score is the chance that they give.
         self.calibrated = model.knowledge.goal == "liked" and rated > 0
 
-    def speaking(self, kind: int) -> list[str]:
-        """The sources that have a weight for somebody, in one range of items."""
-        decisions, items = self.requests.decisions, self.ranges[kind]
-        named = {name for each in {own.speaking[kind] for own in decisions} for name in each}
-        return [name for name in self.model.ensemble.spans if name in named and items.start < items.stop]
-
-    def part(self, source: str, kind: int) -> Floats:
-        """[person, item of a range]: what a source adds."""
-        ensemble = self.model.ensemble
-        weights = self.weights[kind, :, ensemble.spans[source]]
-        return ensemble.sources[source].score(self.queries, weights, self.ranges[kind])
-
     @lazy
     def parts(self) -> list[dict[str, Floats]]:
-        """For each range, what each source adds."""
-        return [{source: self.part(source, kind) for source in self.speaking(kind)} for kind in (0, 1)]
+        """For each range, what each source adds: [person, item], or one row for everybody."""
+        sources = self.model.ensemble.sources
+        parts: list[dict[str, Floats]] = [{}, {}]
+        for found, items, speaking in zip(parts, self.ranges, self.decision.speaking, strict=True):
+            for name, weights in speaking.items():
+                part = sources[name].score(self.queries, weights, items)
+                found[name] = part if part.ndim == 2 else part[None]
+        return parts
 
     @lazy
     def open(self) -> Mask:
         """[person, item]: what is allowed, and not in the history. With `repeat`, not among its dislikes."""
-        open_, known = (
-            np.array([each.allowed for each in self.requests.eligibilities]),
-            self.queries.histories,
-        )
-        if self.model.knowledge.offers.repeat:
-            known = known.where(self.queries.scale.opinions(known.values) < 0)
-        open_[known.row_indices(), known.columns] = False
+        open_ = np.array([each.allowed for each in self.requests.eligibilities])
+        if len((known := self.queries.histories).columns):
+            if self.model.knowledge.offers.repeat:
+                known = known.where(self.queries.scale.opinions(known.values) < 0)
+            open_[known.row_indices() if len(open_) > 1 else 0, known.columns] = False
         return open_
 
     @lazy
     def sums(self) -> Floats:
         """[person, item]"""
-        sums = np.zeros((self.queries.count, len(self.model.items)), self.weights.dtype)
+        sums = np.empty((self.queries.count, self.ranges[1].stop), self.decision.weights.dtype)
         for items, parts in zip(self.ranges, self.parts, strict=True):
-            own = sums[:, items]
-            for part in parts.values():
-                own += part
+            if items.start < items.stop:
+                addends: list[Floats | int] = [*parts.values(), *[0] * (2 - len(parts))]
+                own = np.add(addends[0], addends[1], out=sums[:, items])
+                for part in addends[2:]:
+                    own += part
         # Rounding makes equal items tie, whatever the order of the sum.
         return sums if self.model.items.rated else sums.round(12)
 
@@ -88,8 +78,7 @@ class Blend:
         return sum((each.parts for each in self.adjustments), self.scores)
 
     def _intercepts(self, items: Ints) -> Floats:
-        both = np.array([each.intercepts for each in self.requests.decisions], np.float32)
-        return np.where(items < self.model.items.rated, both[:, :1], both[:, 1:])
+        return np.where(items < self.model.items.rated, *map(np.float32, self.decision.intercepts))
 
     def shares(self, items: Ints) -> tuple[dict[str, Floats], Floats | None, Floats | None]:
         """For the items [person, place]: what each source adds to their scores.
@@ -97,15 +86,18 @@ class Blend:
         Under goal: liked, a score is a base chance plus these parts. The two other results are then that
         base, and the factor that turned each part of the log-odds into a part of the chance.
         """
-        rows, rated = np.arange(len(items))[:, None], self.model.items.rated
-        is_rated = items < rated
-        if is_rated.all():
-            shares = {source: part[rows, items] for source, part in self.parts[0].items()}
+        rated, (of_rated, of_others) = self.model.items.rated, self.parts
+        if not rated or rated == self.ranges[1].stop or items.max() < rated:
+            shares = {name: _at(part, items) for name, part in (of_rated if rated else of_others).items()}
         else:
-            shares = {}
-            for parts, inside, first in zip(self.parts, (is_rated, ~is_rated), (0, rated), strict=True):
-                for source, part in parts.items():
-                    shares[source] = shares.get(source, 0) + part[rows, (items - first) * inside] * inside
+            shares = {
+                name: np.zeros(items.shape)
+                for name in self.model.ensemble.spans
+                if name in of_rated | of_others
+            }
+            for parts, inside, first in ((of_rated, items < rated, 0), (of_others, items >= rated, rated)):
+                for name, part in parts.items():
+                    shares[name] += _at(part, (items - first) * inside) * inside
         if not self.calibrated:
             return shares, None, None
         base, factors = self.factors(items)
@@ -118,3 +110,8 @@ class Blend:
         factors = SLOPE * base * (1 - base)
         np.divide(self.scores[rows, items] - base, sums, out=factors, where=np.abs(sums) > 1e-4)
         return base, factors
+
+
+def _at(part: Floats, items: Ints) -> Floats:
+    """Each person's own of the items [person, place]."""
+    return part.take(items) if len(part) == 1 else np.take_along_axis(part, items, 1)

@@ -85,7 +85,7 @@ def why_item(offers: Offers, run: Run, item: int) -> Explanation:
     shared = {person: (source, reasons[own]) for person, (source, reasons) in ranking.shared.items()}
     explainer = Explainer(offers.blend, Lists(ranking.items[:, own], ranking.scores[:, own], shared))
     score, source = float(ranking.scores[0, place - 1]), explainer.names[explainer.sources[0, 0]]
-    told = {each: explainer.reasons(each, 0, [0.0])[0] for each in explainer.shares}
+    told = {each: reasons for each, (reasons,) in explainer.reasons(0, [0.0]).items()}
     because = [reason for reasons in told.values() for reason in reasons]
     terms = [term for each, reasons in told.items() for term in _terms(offers, explainer, run, each, reasons)]
     for adjuster, reason in explainer.adjusted(0, 0, 0.0):

@@ -4,17 +4,19 @@ from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
-from ..numeric.arrays import Floats, Ints
-from ..numeric.csr import CSR
+from ..numeric.arrays import Floats, Ints, Mask
+from ..numeric.csr import CSR, MAX_DENSE_CELLS
 from ..text import quote
 from ..threads import lazy
 from .item_index import ItemIndex
+from .settings import SETTINGS
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
 MAX_DENSE_VALUES = 256  # the work grows with the square, and rarer values seldom go together
 BLOCK_ITEMS = 128  # transposed at a time, so that what is read stays in the cache
+DENSE_GAIN = 12  # cells for each entry, up to which a dense product is the faster
 RIDGE = 20.0  # in items that show no effect
 
 
@@ -38,7 +40,7 @@ class FacetMatrix:
 
     def __init__(self, matrix: CSR, values: tuple[tuple[str, str], ...]) -> None:
         self.matrix, self.values = matrix, values
-        self._operands: dict[tuple[int, int], Floats | csr_array] = {}
+        self._ranges: dict[tuple[int, int], csr_array] = {}
 
     @classmethod
     def of(cls, items: ItemIndex) -> Self:
@@ -93,25 +95,36 @@ class FacetMatrix:
     def labels(self) -> list[str]:
         return [label(*each) for each in self.values]
 
+    def slots(self, items: Ints) -> tuple[Ints, Mask]:
+        """[item, slot]: the positions of some items' entries, padded to one length, and which are real."""
+        lengths = self._lengths.take(items)
+        slots = np.arange(max(lengths.tolist()))
+        return self.matrix.starts.take(items)[:, None] + slots, slots < lengths[:, None]
+
+    @lazy
+    def _lengths(self) -> Ints:
+        return self.matrix.lengths
+
+    @lazy
+    def _by_value(self) -> Floats | None:
+        """[value, item], if a dense matrix is small or mostly filled enough."""
+        cells = self.matrix.height * len(self.values)
+        most = max(MAX_DENSE_CELLS, min(DENSE_GAIN * len(self.matrix.columns), SETTINGS.max_cells))
+        return self.matrix.dense(len(self.values)).T.copy() if cells <= most else None
+
     def scores(self, profiles: Floats, items: slice) -> Floats:
         """[person, item]: each row of `profiles` [person, value] times the rows of a range of items."""
-        rows, profiles = (
-            self._operand(items.start, items.stop),
-            profiles.astype(self.matrix.values.dtype, copy=False),
-        )
-        return profiles @ rows if isinstance(rows, np.ndarray) else _transposed(rows @ profiles.T)
-
-    def _operand(self, start: int, stop: int) -> "Floats | csr_array":
-        """A range of items: dense as [value, item] if that is small, and else sparse as [item, value]."""
-        if (found := self._operands.get((start, stop))) is None:
-            found = self.matrix.between(start, stop).operand(len(self.values))
-            found = self._operands[start, stop] = found.T.copy() if isinstance(found, np.ndarray) else found
-        return found
+        profiles = profiles.astype(self.matrix.values.dtype, copy=False)
+        if self._by_value is not None:
+            return profiles @ self._by_value[:, items]
+        if (key := (items.start, items.stop)) not in self._ranges:
+            self._ranges[key] = self.matrix.between(*key).to_scipy(len(self.values))
+        return _transposed(self._ranges[key] @ profiles.T)
 
     def totals(self, histories: CSR) -> Floats:
         """[person, value]: the sum of each person's items' rows, each times its number in `histories`."""
-        if histories.height == 1 and isinstance(dense := self._operand(0, self.matrix.height), np.ndarray):
-            return (dense.take(histories.columns, 1) @ histories.values)[None]
+        if histories.height == 1 and self._by_value is not None:
+            return (self._by_value.take(histories.columns, 1) @ histories.values)[None]
         rows, width = self.matrix.take(histories.columns), len(self.values)
         lengths = rows.lengths
         amounts = histories.values.repeat(lengths) * rows.values

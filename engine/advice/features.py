@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Iterable, Mapping
-from itertools import pairwise
+from itertools import pairwise, repeat
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -43,8 +43,8 @@ class FeatureEncoder:
         self._bands = {name: _band_names(each) for name, each in cuts.items()}
         self._codes = {group: code for code, group in enumerate(groups)}
         self._attributes = sorted({group.attribute for group in groups} - {""})
-        rows = {name: row for row, name in enumerate(knowledge.stereotypes)}
-        self._stereotypes = np.array([rows[value] for name, value in groups if not name], np.int64)
+        self._stereotypes = {value: code for (name, value), code in self._codes.items() if not name}
+        self._lookups = [(name, cuts.get(name), self._codes_of(name)) for name in self._attributes]
 
     @classmethod
     def fit(cls, knowledge: Knowledge, people: People, active: Mask, owners: Ints) -> Self:
@@ -77,26 +77,38 @@ class FeatureEncoder:
     def __len__(self) -> int:
         return len(self.groups)
 
+    def _codes_of(self, attribute: str) -> dict[object, int]:
+        """By a checked answer, None for none, or the number of its band."""
+        codes: dict[object, int] = {
+            value: code for (name, value), code in self._codes.items() if name == attribute
+        }
+        words: dict[object, str] = dict(enumerate(self._bands.get(attribute, ()))) or {
+            each: _word(each) for each in (True, False)
+        }
+        return codes | {
+            key: codes[word] for key, word in (words | {None: NOT_GIVEN}).items() if word in codes
+        }
+
     def encode_one(self, attributes: Mapping[str, Value], stereotypes: Iterable[str]) -> Floats:
         """[1, feature]"""
-        groups = [("", name) for name in stereotypes]
-        for name in self._attributes:
-            if (value := attributes.get(name)) is None:
-                groups.append((name, NOT_GIVEN))
-            elif isinstance(value, frozenset):
-                groups += [(name, member) for member in value]
-            elif name in self.cuts:
-                groups.append((name, self._bands[name][bisect_right(self.cuts[name], float(value))]))
+        found = list(map(self._stereotypes.get, stereotypes, repeat(-1)))
+        for name, cuts, codes in self._lookups:
+            if isinstance(value := attributes.get(name), frozenset):
+                found += map(codes.get, value, repeat(-1))
             else:
-                groups.append((name, _word(value)))
-        features = np.zeros((1, len(self)), np.float32)
-        features[0, [code for code in map(self._codes.get, groups) if code is not None]] = 1  # type: ignore[arg-type]
-        return features
+                found.append(
+                    codes.get(
+                        value if cuts is None or value is None else bisect_right(cuts, float(value)), -1
+                    )
+                )
+        features = np.zeros(len(self.groups) + 1, np.float32)  # the last takes all other values
+        features[found] = 1
+        return features[None, :-1]
 
-    def with_stereotypes(self, attributes: Mask, active: Mask) -> Mask:
-        """[person, feature], given the result of `of_attributes` and [person, stereotype]."""
-        features = attributes.copy()
-        features[:, : len(self._stereotypes)] = active[:, self._stereotypes]
+    def with_stereotypes(self, attributes: Mask, active: Mask, names: Iterable[str]) -> Mask:
+        """[person, feature], given the result of `of_attributes`, and [stereotype, person] with its names."""
+        features, rows = attributes.copy(), {name: row for row, name in enumerate(names)}
+        features[:, : len(self._stereotypes)] = active[[rows[name] for name in self._stereotypes]].T
         return features
 
     def of_attributes(self, people: People) -> Mask:

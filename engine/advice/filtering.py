@@ -92,7 +92,7 @@ class CandidateFilter:
     ) -> "Eligibility":
         """`forbidden` holds the banned values by facet, and `stated` what the person says they like."""
         return self._cached(
-            today(),
+            self._date(),
             tuple(map(profile.attributes.get, self.attributes)),
             frozenset((facet, value) for facet, values in forbidden.items() for value in values),
             frozenset(value for value, rating in stated.items() if rating < 0),
@@ -110,7 +110,10 @@ class CandidateFilter:
         answers = list(zip(*columns, strict=True)) or [()] * len(people)
         banned = _value_sets(models.banned.T, models.compiled.bans)
         disliked = _value_sets(stated < 0, self.knowledge.values)
-        return list(map(partial(self._cached, today()), answers, banned, disliked))
+        return list(map(partial(self._cached, self._date()), answers, banned, disliked))
+
+    def _date(self) -> str:
+        return today() if self.knowledge.item_conditions else ""
 
     def _eligibility(
         self, date: str, answers: tuple[Value | None, ...], banned: FacetValues, disliked: FacetValues
@@ -185,6 +188,8 @@ class Eligibility:
             self._first[exclusion.rows] = place
         #: By item. It is shared between people, so combine it with other masks and never change it.
         self.allowed: Mask = (self._first == len(exclusions))[self._rows]
+        self.allows_any = bool(self.allowed.any())
+        self.has_unchecked = any(Compliance.UNANSWERED.value in own for _, own in self._outcomes)
 
     def _exclusions(self) -> Iterator[Exclusion]:
         """All that withholds an item: first what is certain, then what cannot be checked."""
@@ -261,8 +266,6 @@ class Eligibility:
 
     def unchecked(self, item: int) -> list[Reason]:
         """The requirements that are open for an item because the person has not answered."""
-        if not self._outcomes:
-            return []
         row, unanswered = self._rows[item], Compliance.UNANSWERED.value
         return [Reason("unchecked", each.text, 0.0) for each, own in self._outcomes if own[row] == unanswered]
 

@@ -194,7 +194,7 @@ def _candidates(scores: Floats, told: CSR, rng: np.random.Generator) -> Ints:
 def _term_scores(queries: Queries, sources: Sequence[tuple[KnowledgeSource, Floats]], width: int) -> Floats:
     """[term, person, item]"""
     scores = [
-        source.score(queries, np.tile(unit, (queries.count, 1)), slice(0, width))
+        np.broadcast_to(source.score(queries, unit, slice(0, width)), (queries.count, width))
         for source, defaults in sources
         for unit in np.eye(len(defaults), dtype=np.float32)[defaults > 0]
     ]

@@ -24,8 +24,11 @@ Ids = Iterable[object] | None
 
 class Offers:
     def __init__(self, model: AdviceModel, profile: Profile, inferred: Model, stated: Preferences) -> None:
-        self.model, self.items, requests = model, model.items, one_request(model, profile, inferred, stated)
-        self.queries, (self.eligibility,), (self.decision,), self.unknown_items = requests[:4]
+        self.model, self.items = model, model.items
+        #: What the history names, though it is no item.
+        self.unknown_items: list[str] = []
+        requests = one_request(model, profile, inferred, stated, self.unknown_items)
+        self.queries, (self.eligibility,), self.decision = requests[:3]
         self.blend = Blend(model, requests)
         #: The profile's `user`, if no table has that id.
         self.unknown_user = profile.user and next(iter(model.unknown_users([profile.user])), None)
@@ -35,9 +38,10 @@ class Offers:
         if exclude is not None:
             unwanted, strange = self.items.mask(exclude, "exclude")
             wanted, unknown = ~unwanted if wanted is None else wanted & ~unwanted, unknown + strange
-        explainer = Explainer(self.blend, rank(self.blend, list_length(n), wanted))
+        lists = rank(self.blend, list_length(n), wanted)
+        found = [] if lists.are_empty else Explainer(self.blend, lists).recommendations(0)
         withheld = partial(self.eligibility.summary, wanted)
-        return Recommendations(explainer.recommendations(0), withheld, self.unknown_items + unknown)
+        return Recommendations(found, withheld, self.unknown_items + unknown)
 
     @lazy
     def ranking(self) -> Lists:
@@ -87,9 +91,15 @@ class Offers:
 
     def entry(self, offer: Recommendation, said: Sequence[Reason] = ()) -> dict[str, Any]:
         """A recommendation as plain data, with the item's name and its reasons in words."""
-        titles, because = self.items.titles, [reason._asdict() for reason in offer.because]
-        words = in_short(offer, titles.__getitem__, said)
-        return offer._asdict() | {"name": titles[offer.item], "because": because, "why": words}
+        (item, score, source, because), title = offer, self.items.titles.__getitem__
+        return {
+            "item": item,
+            "name": title(item),
+            "score": score,
+            "source": source,
+            "because": [{"kind": kind, "name": name, "weight": weight} for kind, name, weight in because],
+            "why": in_short(offer, title, said),
+        }
 
     def report(self, n: int, among: Ids = None, exclude: Ids = None) -> dict[str, Any]:
         """`recommendations`, `withheld` and any `corrected_beliefs`, `unknown_items` or `unknown_user`."""

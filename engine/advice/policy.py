@@ -27,7 +27,7 @@ class Situation(NamedTuple):
     shared: bool
     segment: int  # see Ensemble
     rated_likes: int  # of items that others have rated
-    informed: bool  # whether the history tells `cf` anything
+    informing: int  # the answers of the history that tell `cf` anything
     believed: bool  # whether the stereotypes give any belief
     stated: bool  # whether the person says what they like
     grouped: bool  # whether they share a stereotype or an attribute's value with people who have ratings
@@ -44,7 +44,7 @@ class Weighting(NamedTuple):
     choices: dict[str, Choice]  # for every source
     weights: Floats  # [rated or unrated items, term]
     intercepts: tuple[float, float]  # likewise, under goal: liked
-    speaking: tuple[tuple[str, ...], tuple[str, ...]]  # likewise: the sources with a weight
+    speaking: tuple[dict[str, Floats], dict[str, Floats]]  # likewise: by source, its weights if it has any
     account_source: str  # the one that shares the list out, or ""
 
 
@@ -216,7 +216,7 @@ class Policy:
             self._holding(now) if self.entries else (),
             now.segment,
             judged=now.history > 0,
-            informed=now.informed,
+            informed=now.informing > 0,
             believed=now.believed,
             stated=now.stated,
             backed=not now.stereotypes or now.peers >= SETTINGS.min_peers,
@@ -277,7 +277,8 @@ class Policy:
             if weight >= choice.weight:
                 weights[:, span], choices[name] = own, Choice(weight, "", "fitted")
         first, second = (
-            tuple(name for name, span in ensemble.spans.items() if own[span].any()) for own in weights
+            {name: own[span] for name, span in ensemble.spans.items() if own[span].any() and has_items}
+            for own, has_items in zip(weights, (rated, ensemble.has_unrated), strict=True)
         )
         intercepts = (fits[0].intercept, fits[1].intercept) if fits else (0.0, 0.0)
         account = max(ACCOUNT_SOURCES, key=lambda each: choices[each].weight)

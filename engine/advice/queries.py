@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from ..numeric.arrays import Floats, Mask
+from ..numeric.arrays import Floats, Ints, Mask
 from ..numeric.csr import CSR
 from ..tables.scale import Scale
 from ..threads import lazy
@@ -63,6 +63,20 @@ class Queries:
         histories, likes = self.histories, self.likes.lengths
         telling = self.answers & (np.isnan(histories.values) | (histories.per_entry(likes) == 0))
         return (histories.row_sums(telling) > 0) & (likes < SETTINGS.max_interview_likes)
+
+    def take(self, rows: Ints) -> "Queries":
+        """Some of the people."""
+        stated = None
+        if self.stated is not None and self.is_stated is not None:
+            stated = np.where(self.is_stated[rows], self.stated[rows], np.nan)
+        return Queries(
+            self.beliefs[rows],
+            stated,
+            self.features[rows],
+            self.histories.take(rows),
+            self.scale,
+            self._rated,
+        )
 
     def once(self, compute: Callable[["Queries"], T]) -> T:
         """`compute(self)`, which is kept: for what a source needs to score and again to explain."""

@@ -22,6 +22,10 @@ class Lists(NamedTuple):
     #: For a shared account: the source that chose the head of its list, and any reasons of its own for each.
     shared: dict[int, tuple[str, list[tuple[Reason, ...]]]]
 
+    @property
+    def are_empty(self) -> bool:
+        return not self.items.size or max(self.items[:, 0].tolist()) < 0
+
 
 def list_length(n: object) -> int:
     if isinstance(n, bool) or not isinstance(n, int | np.integer) or n < 0:
@@ -33,7 +37,9 @@ def rank(blend: Blend, n: int, among: Mask | None = None) -> Lists:
     """Each person's best `n` of the items that they may be offered, and that are `among` some."""
     open_ = blend.open if among is None else blend.open & among
     n, requirements = min(n, len(blend.model.items)), blend.model.filter.requirements
-    if requirements and requirements.quotas and n:
+    if not (n and np.count_nonzero(open_)):
+        return Lists(np.full((len(open_), n), -1), np.full((len(open_), n), -np.inf), {})
+    if requirements and requirements.quotas:
         return _varied(blend, n, open_, requirements.quotas)
     return _best(blend, n, open_, np.arange(len(open_)))
 
@@ -46,8 +52,8 @@ def _best(blend: Blend, n: int, open_: Mask, people: Ints) -> Lists:
 
     totals = blend.totals if len(people) == len(blend.totals) else blend.totals[people]
     lists = Lists(*top_n(np.where(open_, totals, -np.inf), n, draws), {})
-    for row, person in enumerate(people.tolist()):
-        if source := blend.requests.decisions[person].account_source:
+    if source := blend.decision.account_source:
+        for row, person in enumerate(people.tolist()):
             _share_out(blend, lists, row, person, source, open_[row])
     return lists
 
@@ -87,25 +93,3 @@ def _share_out(blend: Blend, lists: Lists, row: int, person: int, source: str, o
     lists.items[row] = items = np.append(head, rest)[:n]
     lists.scores[row] = np.where(items < 0, -np.inf, blend.totals[person, items])
     lists.shared[row] = source, reasons
-
-
-def credited_sources(blend: Blend, lists: Lists, shares: dict[str, Floats], names: list[str]) -> Ints:
-    """[person, place]: the source that lifts each item most, as a place in `names`.
-
-    Popularity is named only where no other source lifts it noticeably. Where the score is below 0,
-    the source that lowers it most is named.
-    """
-    rated = lists.items < blend.model.items.rated
-    popular = names.index("popular")
-    lifts = np.zeros((len(names), *lists.items.shape))
-    for source, part in shares.items():
-        lifts[names.index(source)] = part
-    lowest = lifts.argmin(0)
-    lifts[popular] *= SETTINGS.noticeable
-    credited: Ints = lifts.argmax(0)
-    if not (lifted := (lifts.max(0) > 0) & (lists.scores >= 0)).all():
-        idle = np.where(rated & ("popular" in shares), popular, names.index("stereotypes"))
-        credited = np.where(lifted, credited, np.where(lifts.any(0), lowest, idle))
-    for person, (source, reasons) in lists.shared.items():
-        credited[person, : len(reasons)] = names.index(source)
-    return credited

@@ -39,7 +39,8 @@ class Raters:
 
     @lazy
     def _features(self) -> Mask:
-        return self.encoder.with_stereotypes(self.encoder.of_attributes(self.people), self._active)
+        attributes = self.encoder.of_attributes(self.people)
+        return self.encoder.with_stereotypes(attributes, self._active.T, self.knowledge.stereotypes)
 
     def features(self, rows: Ints) -> Floats:
         return self._features[rows].astype(np.float32)

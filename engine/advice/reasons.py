@@ -1,12 +1,15 @@
 """Lists as recommendations: each item with the source that is named for it, and its reasons."""
 
+from itertools import compress
+from operator import ge
+
 import numpy as np
 
 from ..numeric.arrays import Floats, Ints, Mask
 from ..recommendation import Reason, Recommendation
 from .adjustments import BOOST, EVIDENCE, EXPLORATION, Adjustment
 from .blend import Blend
-from .ranking import Lists, credited_sources
+from .ranking import Lists
 from .settings import SETTINGS
 from .sources.base import ItemReasons
 
@@ -19,14 +22,40 @@ class Explainer:
         self.blend, self.lists, self.model = blend, lists, blend.model
         #: [person, place]: what each source adds; and under goal: liked, to which base chance.
         self.shares, self.base, self._factors = blend.shares(np.maximum(lists.items, 0))
-        self._adjusted = self._adjustments() if blend.adjustments and lists.items.size else []
+        self._adjusted = self._adjustments() if blend.adjustments else []
         credit = dict(self.shares)
         for adjustment, parts, decisive in self._adjusted:
             if adjustment.source != BOOST:
                 credit[adjustment.source] = credit.get(adjustment.source, 0) + parts * decisive
-        self.names = [*self.model.source_names, *(name for name in (EVIDENCE, EXPLORATION) if name in credit)]
+        #: Those that can be named. The last two stand in where no source speaks, and for a shared account.
+        self.names = [*credit, "stereotypes", blend.decision.account_source]
         #: [person, place]: the source that is named, as a place in `names`.
-        self.sources = credited_sources(blend, lists, credit, self.names)
+        self.sources = self._credited(credit)
+        for person, (_, reasons) in lists.shared.items():
+            self.sources[person, : len(reasons)] = len(self.names) - 1
+
+    def _credited(self, credit: dict[str, Floats]) -> Ints:
+        """The source that lifts each item most.
+
+        Popularity is named only where no other source lifts it noticeably. Where the score is below 0,
+        the source that lowers it most is named.
+        """
+        items, scores, _ = self.lists
+        if not credit:
+            return np.zeros(items.shape, np.int64)
+        parts = np.array(list(credit.values()))
+        lifts = parts.copy()
+        if "popular" in credit:
+            lifts[self.names.index("popular")] *= SETTINGS.noticeable
+        credited: Ints = lifts.argmax(0)
+        lifted = (np.maximum.reduce(lifts) > 0) & (scores >= 0)
+        if np.count_nonzero(lifted) == lifted.size:
+            return credited
+        idle = self.names.index("stereotypes")
+        usual = np.where(
+            items < self.model.items.rated, self.names.index("popular") if "popular" in credit else idle, idle
+        )
+        return np.where(lifted, credited, np.where(parts.any(0), parts.argmin(0), usual))
 
     def _adjustments(self) -> list[tuple[Adjustment, Floats, Mask]]:
         """Each with its parts [person, place], and where it counts. Exploration does where an item owes it
@@ -55,16 +84,15 @@ class Explainer:
 
     def recommendations(self, person: int) -> list[Recommendation]:
         """Reasons come source by source, first those of the source that is named."""
-        items, names = self.model.items, self.names
-        codes = [code for code in self.lists.items[person].tolist() if code >= 0]
+        ids, codes = self.model.items.ids, [code for code in self.lists.items[person].tolist() if code >= 0]
         scores, sources = self.lists.scores[person].tolist(), self.sources[person].tolist()
-        trifle = SETTINGS.trifle * bool(items.rated)
+        trifle = SETTINGS.trifle * bool(self.model.items.rated)
         bars = [trifle * abs(score) for score in scores[: len(codes)]]
-        told = {source: self.reasons(source, person, bars) for source in self.shares}
+        told = self.reasons(person, bars)
         shared = self.lists.shared[person][1] if person in self.lists.shared else ()
-        unchecked, found = self.blend.requests.eligibilities[person].unchecked, []
+        eligibility, found = self.blend.requests.eligibilities[person], []
         for place, code in enumerate(codes):
-            source = names[sources[place]]
+            source = self.names[sources[place]]
             because = [*shared[place]] if place < len(shared) else []
             if not because:
                 first = source if source in told else "cf"  # which explains a shared account's items best
@@ -75,29 +103,47 @@ class Explainer:
                 because = [each for own, each in added if own == source] + because
                 because += [each for own, each in added if own != source]
             because = because or [UNLIKED if source == "popular" else NOTHING]
-            found.append(Recommendation(items.ids[code], scores[place], source, (*because, *unchecked(code))))
+            if eligibility.has_unchecked:
+                because = because + eligibility.unchecked(code)
+            found.append(Recommendation(ids[code], scores[place], source, tuple(because)))
         return found
 
-    def reasons(self, source: str, person: int, bars: list[float]) -> ItemReasons:
-        """For each place of a person's list that has a bar: the source's main terms, if they pass it."""
-        told: ItemReasons = [[] for _ in bars]
-        codes, parts = self.lists.items[person].tolist(), self.shares[source][person].tolist()
-        ensemble, rated = self.model.ensemble, self.model.items.rated
-        # Terms may cancel, so even a part of 0 is explained where nothing counts as a trifle.
-        places = [place for place, bar in enumerate(bars) if abs(parts[place]) >= bar]
-        for kind in (0, 1):
-            own = [place for place in places if (codes[place] >= rated) == kind]
-            if not own or source not in self.blend.requests.decisions[person].speaking[kind]:
+    def reasons(self, person: int, bars: list[float]) -> dict[str, ItemReasons]:
+        """By source, for each place of a person's list that has a bar: the main parts, if they pass it."""
+        items, rated = self.lists.items[person, : len(bars)], self.model.items.rated
+        kinds = [code >= rated for code in items.tolist()]
+        sources, queries, speaking = (
+            self.model.ensemble.sources,
+            self.blend.queries,
+            self.blend.decision.speaking,
+        )
+        told: dict[str, ItemReasons] = {}
+        own_bars = (
+            bars
+            if self._factors is None
+            else (bars / self._factors[person, : len(bars)].clip(1e-12)).tolist()
+        )
+        for name, shares in self.shares.items():
+            # Terms may cancel, so even a part of 0 is explained where nothing counts as a trifle.
+            counts = list(map(ge, map(abs, shares[person].tolist()), bars))
+            if all(counts) and len(set(kinds)) == 1 and name in speaking[kinds[0]]:
+                told[name] = sources[name].explain(queries, person, speaking[kinds[0]][name], items, own_bars)
                 continue
-            items: Ints = np.array([codes[place] for place in own])
-            weights = self.blend.weights[kind, person, ensemble.spans[source]]
-            found = ensemble.sources[source].explain(self.blend.queries, person, weights, items)
-            for place, reasons in zip(own, found, strict=True):
-                if self._factors is not None:
-                    factor = float(self._factors[person, place])
-                    reasons = [each._replace(weight=each.weight * factor) for each in reasons]
-                # In a long history every term is small, so its largest are named however small they are.
-                told[place] = [
-                    each for each in reasons if each.kind == "item" or abs(each.weight) > bars[place]
-                ]
-        return told
+            told[name] = [[]] * len(bars)
+            for kind in set(compress(kinds, counts)):
+                if (weights := speaking[kind].get(name)) is not None:
+                    places = [place for place, own in enumerate(kinds) if own == kind and counts[place]]
+                    found = sources[name].explain(
+                        queries, person, weights, items.take(places), [own_bars[place] for place in places]
+                    )
+                    for place, reasons in zip(places, found, strict=True):
+                        told[name][place] = reasons
+        if self._factors is None:
+            return told
+        return {
+            name: list(map(_scaled, found, self._factors[person].tolist())) for name, found in told.items()
+        }
+
+
+def _scaled(reasons: list[Reason], factor: float) -> list[Reason]:
+    return [Reason(kind, name, weight * factor) for kind, name, weight in reasons]

@@ -1,7 +1,7 @@
 """From one profile, or a block of a batch, to what the filter, the policy and the sources need."""
 
-from collections.abc import Callable, Iterable, Mapping
-from functools import partial
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import cache, partial
 from itertools import repeat
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -10,7 +10,7 @@ import numpy as np
 from ..frames.profile import History, Preferences, Profile
 from ..inference.model import Model
 from ..inference.people import People, stated_preferences
-from ..numeric.arrays import Floats, Mask
+from ..numeric.arrays import Floats, Ints, Mask
 from ..numeric.csr import CSR
 from ..numeric.hashing import Keys
 from .filtering import Eligibility
@@ -23,51 +23,57 @@ if TYPE_CHECKING:
     from ..inference.batch import Models
     from .online.model import ClickModel
 
+NO_HISTORY = CSR.allocate(1, 0)
+
 
 class Requests(NamedTuple):
-    """The people to advise, with a row or an element for each."""
+    """People to advise for whom the policy decides alike, with a row or an element for each."""
 
     queries: Queries
     eligibilities: list[Eligibility]  # what each may be offered
-    decisions: list[Weighting]  # which sources speak for each, and by which weights
-    unknown_items: list[str]  # what the histories name, though it is no item
+    decision: Weighting  # which sources speak, and by which weights
     keys: Callable[[], Keys]  # see `ties`
     clicks: "ClickModel | None"  # what was learned while serving, as it stood when they asked
     stereotypes: list[dict[str, float]]  # the active ones with their probabilities, if `clicks` needs them
 
 
-def one_request(model: AdviceModel, profile: Profile, inferred: Model, stated: Preferences) -> Requests:
-    index, encoder = model.knowledge.value_index, model.raters.encoder
-    beliefs, said = np.zeros((1, len(index))), None
-    for facet, held in inferred.beliefs.items():
-        beliefs[0, [index[facet, value] for value in held]] = list(held.values())
+def one_request(
+    model: AdviceModel, profile: Profile, inferred: Model, stated: Preferences, unknown: list[str]
+) -> Requests:
+    """`unknown` gains what the history names, though it is no item."""
+    knowledge, encoder, active, said = model.knowledge, model.raters.encoder, inferred.active(), None
     if stated:
-        said = np.full((1, len(index)), np.nan)
-        said[0, [index[value] for value in stated]] = list(stated.values())
-    unknown: list[str] = []
+        said = np.full((1, len(knowledge.values)), np.nan)
+        said[0, [knowledge.value_index[value] for value in stated]] = list(stated.values())
     history = _history(model, model.user_code(profile.user), profile.history, unknown)
-    features = encoder.encode_one(profile.attributes, inferred.stereotypes)
-    queries = Queries(beliefs, said, features, history, model.scale, model.items.rated)
-    peers = [encoder.sizes.get(name, 0) for name in inferred.stereotypes]
-    decisions = _decisions(model, queries, [len(peers)], [min(peers, default=0)], [profile.shared])
-    eligible, keys = (
-        model.filter.for_profile(profile, inferred.forbidden, stated),
-        partial(profile_keys, profile, model.knowledge),
+    beliefs, features = (
+        inferred.belief_vector(knowledge)[None],
+        encoder.encode_one(profile.attributes, active),
     )
-    return Requests(queries, [eligible], decisions, unknown, keys, model.clicks, [inferred.stereotypes])
+    queries = Queries(beliefs, said, features, history, model.scale, model.items.rated)
+    peers = min(map(encoder.sizes.get, active, repeat(0)), default=0)
+    (decision,) = _decisions(model, queries, [len(active)], [peers], [profile.shared])
+    eligible, clicks = model.filter.for_profile(profile, inferred.forbidden, stated), model.clicks
+    keys = partial(profile_keys, profile, knowledge)
+    return Requests(queries, [eligible], decision, keys, clicks, [inferred.stereotypes] if clicks else [])
 
 
-def many_requests(model: AdviceModel, people: People, inferred: "Models", attributes: Mask) -> Requests:
-    """`inferred` must have its details. `attributes` are the people's `FeatureEncoder.of_attributes`."""
-    names, encoder = list(model.knowledge.stereotypes), model.raters.encoder
-    rows = {name: row for row, name in enumerate(inferred.compiled.stereotypes)}
-    active: Mask = (inferred.probabilities > 0)[[rows[name] for name in names]].T
-    sizes = np.array([encoder.sizes.get(name, 0) for name in names], np.int32)
-    counts = active.sum(1)
-    peers = np.where(active, sizes, np.int32(2**30)).min(1, initial=2**30) * (counts > 0)
-    said, unknown = stated_preferences(inferred.compiled.reader, people), list[str]()
+def many_requests(
+    model: AdviceModel, people: People, inferred: "Models", attributes: Mask, most: int, unknown: list[str]
+) -> Iterator[tuple[Ints, Requests]]:
+    """The people in blocks of at `most` so many, each with its rows. `unknown` is as for one person.
+
+    `inferred` must have its details. `attributes` are the people's `FeatureEncoder.of_attributes`.
+    """
+    names, encoder = inferred.compiled.stereotypes, model.raters.encoder
+    active = inferred.probabilities > 0
+    counts, peers = active.sum(0), np.zeros(len(people), np.int64)
+    sizes = np.array([encoder.sizes.get(name, 0) for name in names], np.int64)
+    if len(by_size := sizes.argsort()):
+        peers = sizes[by_size[active[by_size].argmax(0)]] * (counts > 0)
+    said = stated_preferences(inferred.compiled.reader, people)
+    features = encoder.with_stereotypes(attributes, active, names).astype(np.float32)
     histories = _histories(model, people, unknown)
-    features = encoder.with_stereotypes(attributes, active).astype(np.float32)
     queries = Queries(inferred.beliefs.T, said, features, histories, model.scale, model.items.rated)
     shared = (
         people.columns["shared"].fill_null(False).to_list()
@@ -77,42 +83,59 @@ def many_requests(model: AdviceModel, people: People, inferred: "Models", attrib
     decisions = _decisions(model, queries, counts.tolist(), peers.tolist(), shared)
     said = np.full((len(people), 0), np.nan) if said is None else said
     eligible, clicks = model.filter.for_batch(people, inferred, said), model.clicks
-    stereotypes = [
-        {name: chance for name, chance in zip(rows, own, strict=True) if chance > 0}
-        for own in (inferred.probabilities.T.tolist() if clicks else ())
-    ]
-    keys = partial(people_keys, people, model.knowledge)
-    return Requests(queries, eligible, decisions, unknown, keys, clicks, stereotypes)
+    keys = cache(partial(people_keys, people, model.knowledge))
+    # Those who may be offered nothing get blocks of their own, which need no scores.
+    groups: dict[tuple[int, bool], list[int]] = {}
+    for row, (decision, own) in enumerate(zip(decisions, eligible, strict=True)):
+        groups.setdefault((id(decision), own.allows_any), []).append(row)
+    for group in groups.values():
+        for rows in np.array_split(group, -(-len(group) // most)):
+            yield (
+                rows,
+                Requests(
+                    queries.take(rows),
+                    [eligible[row] for row in rows.tolist()],
+                    decisions[group[0]],
+                    partial(_some_keys, keys, rows),
+                    clicks,
+                    [inferred[row].stereotypes for row in rows.tolist()] if clicks else [],
+                ),
+            )
+
+
+def _some_keys(keys: Callable[[], Keys], rows: Ints) -> Keys:
+    return keys()[rows]
 
 
 def _decisions(
     model: AdviceModel, queries: Queries, stereotypes: list[int], peers: list[int], shared: list[bool]
 ) -> list[Weighting]:
-    known, rated_likes = queries.histories, queries.likes.lengths
-    informed = rated_likes
+    said = [False] * queries.count if queries.stated is None else _any(queries.stated > 0)
+    likes, known, segments, rated_likes, informed = _history_facts(model, queries)
+    facts = likes, known, stereotypes, peers, shared, segments, rated_likes, informed
+    return list(
+        map(model.policy.decide, map(Situation, *facts, _any(queries.beliefs), said, _any(queries.features)))
+    )
+
+
+def _history_facts(model: AdviceModel, queries: Queries) -> list[list[int]]:
+    """For each person: likes, answers, the segment, likes of rated items, and answers that `cf` can use."""
+    if not len((known := queries.histories).columns):
+        return [[0] * queries.count] * 5
+    informed = rated_likes = queries.likes.lengths
     if model.knowledge.goal == "liked":
         informed = known.where(~np.isnan(known.values)).lengths
     elif queries.has_answers:
         informed = rated_likes + known.where(queries.answers).lengths
-    said = [False] * queries.count if queries.stated is None else _any(queries.stated > 0)
-    facts = (
-        known.where(queries.liked).lengths.tolist(),
-        known.lengths.tolist(),
-        stereotypes,
-        peers,
-        shared,
-        model.ensemble.segments(queries).tolist(),
-        rated_likes.tolist(),
-        (informed > 0).tolist(),
-        _any(queries.beliefs),
-        said,
-        _any(queries.features),
-    )
-    return list(map(model.policy.decide, map(Situation, *facts)))
+    answers, segments = known.lengths, model.ensemble.segments(queries)
+    likes = answers if queries.all_liked else known.where(queries.liked).lengths
+    return [each.tolist() for each in (likes, answers, segments, rated_likes, informed)]
 
 
 def _any(rows: Floats | Mask) -> list[bool]:
-    return [bool(np.count_nonzero(row)) for row in rows]
+    return (
+        [bool(np.count_nonzero(rows))] if len(rows) == 1 else np.count_nonzero(rows, 1).astype(bool).tolist()
+    )
 
 
 def _histories(model: AdviceModel, people: People, unknown: list[str]) -> CSR:
@@ -124,14 +147,14 @@ def _histories(model: AdviceModel, people: People, unknown: list[str]) -> CSR:
     # The rows to choose from are those of the known users, an empty one, and those that were told.
     order = np.where(users >= 0, (users >= 0).cumsum() - 1, empty := (users >= 0).sum())
     order[list(people.histories)] = empty + 1 + np.arange(len(told))
-    return CSR.stack([stored.take(users[users >= 0]), CSR.allocate(1, 0), *told]).take(order)
+    return CSR.stack([stored.take(users[users >= 0]), NO_HISTORY, *told]).take(order)
 
 
 def _history(model: AdviceModel, user: int, told: History, unknown: list[str]) -> CSR:
     """One row. What the person tells holds over what the ratings say of them."""
     scale, items, stored = model.scale, model.items, model.raters.histories
-    if user >= 0 and not told:
-        return stored.between(user, user + 1)
+    if not told:
+        return stored.between(user, user + 1) if user >= 0 else NO_HISTORY
     history: dict[int, float] = {}
     if user >= 0:
         history.update(zip(*(each.tolist() for each in stored.row(user)), strict=True))

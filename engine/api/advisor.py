@@ -13,6 +13,7 @@ from ..advice.ranking import list_length
 from ..advice.withheld import Recommendations, WithheldTotals
 from ..errors import InputError, UnknownIdWarning, WithheldWarning
 from ..files import refuse_input
+from ..frames.profile import Profile
 from ..frames.sources import Goal
 from ..text import as_id, listing, quote
 from .loaded import LoadedKnowledge
@@ -63,7 +64,7 @@ class Advisor:
         """Fit everything now. Otherwise each part is fitted when a request first needs it."""
         self.advice.fit()
 
-    def offers(self, profile: Mapping[str, Any]) -> Offers:
+    def offers(self, profile: Mapping[str, Any] | Profile) -> Offers:
         person = self.kb.profile(profile)
         return Offers(self.advice, person, self.kb.infer(person), self.kb.reader.stated(person))
 

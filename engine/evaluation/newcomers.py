@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from ..advice.batches import in_blocks
+from ..advice.batches import in_blocks, in_order
 from ..advice.blend import Blend
 from ..advice.ranking import rank
 from ..advice.requests import Requests
@@ -146,7 +146,7 @@ class Newcomers:
             kb.people([self._profiles[person] for person in told.people.tolist()]), histories=histories
         )
 
-        def listed(requests: Requests, _start: int) -> dict[str, Ints]:
+        def listed(requests: Requests) -> dict[str, Ints]:
             blend = Blend(kb.advice, requests)
             return {"advisor": rank(blend, n).items} | {
                 label: _list_of(sources, blend, n) for label, sources in PANELS.items() if sources_too
@@ -154,19 +154,19 @@ class Newcomers:
 
         blocks = in_blocks(kb.advice, people, kb.compiled, listed)
         codes = np.append(codes_in(self.interactions.items.series, pl.Series(kb.advice.items.ids)), -1)
-        for label in blocks[0]:
-            yield label, codes[np.concatenate([block[label] for block in blocks])]
+        for label in blocks[0][1]:
+            yield label, codes[in_order([(rows, block[label]) for rows, block in blocks])]
 
 
 def _list_of(sources: tuple[str, ...], blend: Blend, n: int) -> Ints:
     """Empty if the first of the sources has nothing to say."""
     ensemble, scores = blend.model.ensemble, np.where(blend.open, np.float32(0), -np.inf)
-    if not any(each.choices[sources[0]].basis for each in blend.requests.decisions):
+    if not blend.decision.choices[sources[0]].basis:
         scores[:] = -np.inf
         sources = ()
     for source in map(ensemble.sources.__getitem__, sources):
         for unrated, items in enumerate(blend.ranges):
             weights = [term.plain * (not unrated or term.unrated > 0) for term in source.terms]
             if any(weights) and items.start < items.stop:
-                scores[:, items] += source.score(blend.queries, np.tile(weights, (len(scores), 1)), items)
+                scores[:, items] += source.score(blend.queries, np.array(weights), items)
     return top_n(scores, min(n, scores.shape[1]))[0]

@@ -159,7 +159,7 @@ class ProfileReader:
         self._read_attributes(told, known)
         reserved = {}
         for key, (name, read) in self._reserved.items():
-            if not is_unknown(told.get(key)):
+            if key in told and not is_unknown(told[key]):
                 with blaming(key):
                     reserved[name] = read(told[key])
         return Profile(dated | known, **reserved)

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ..frames.knowledge import Knowledge
 from ..frames.operators import Value
 from ..frames.profile import CACHED_ANSWERS, Profile, ProfileReader
 from ..threads import lazy
@@ -118,6 +119,16 @@ class CompiledModel(Model):
     def __reduce__(self) -> tuple[Any, ...]:
         return Model, (self.stereotypes, self.beliefs, self.forbidden)
 
+    def active(self) -> list[str]:
+        compiled = self._compiled
+        rows = self.column[compiled.values + len(compiled.bans) :].nonzero()[0]
+        return list(map(compiled.stereotypes.__getitem__, rows.tolist()))
+
+    def belief_vector(self, knowledge: Knowledge) -> NDArray[np.float64]:
+        if knowledge.values is self._compiled.knowledge.values:
+            return self.column[: self._compiled.values]
+        return super().belief_vector(knowledge)
+
     @_lazy
     def beliefs(self) -> dict[str, dict[str, float]]:
         beliefs: dict[str, dict[str, float]] = {}
@@ -136,10 +147,6 @@ class CompiledModel(Model):
 
     @_lazy
     def stereotypes(self) -> dict[str, float]:
-        compiled = self._compiled
-        chances = self.column[compiled.values + len(compiled.bans) :]
-        active = chances.nonzero()[0]
-        named = sorted(
-            zip(map(compiled.stereotypes.__getitem__, active.tolist()), chances[active].tolist(), strict=True)
-        )
+        chances = self.column[self._compiled.values + len(self._compiled.bans) :]
+        named = sorted(zip(self.active(), chances[chances != 0].tolist(), strict=True))
         return dict(sorted(named, key=itemgetter(1), reverse=True))

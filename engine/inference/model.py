@@ -1,9 +1,13 @@
 """What is concluded about one person."""
 
 from collections.abc import Collection, Iterable, Mapping
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from ..frames.knowledge import Knowledge
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
 
 NEGLIGIBLE = 1e-12  # beliefs this close to 0 are left out
 GRAIN = 1e14  # results are rounded to this many parts, so that 0.8 × 0.7 reads 0.56
@@ -45,6 +49,19 @@ class Model:
         forbidden: dict[str, list[str]],
     ) -> None:
         self.stereotypes, self.beliefs, self.forbidden = stereotypes, beliefs, forbidden
+
+    def active(self) -> list[str]:
+        """The names of the stereotypes, in any order."""
+        return list(self.stereotypes)
+
+    def belief_vector(self, knowledge: Knowledge) -> "NDArray[np.float64]":
+        """In the order of `knowledge.values`."""
+        import numpy as np
+
+        vector = np.zeros(len(index := knowledge.value_index))
+        for facet, held in self.beliefs.items():
+            vector[[index[facet, value] for value in held]] = list(held.values())
+        return vector
 
     def to_dict(self) -> dict[str, Any]:
         return {"stereotypes": self.stereotypes, "beliefs": self.beliefs, "forbidden": self.forbidden}

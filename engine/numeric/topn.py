@@ -7,6 +7,7 @@ import numpy as np
 from .arrays import Floats, Ints
 
 MIN_GROUPS = 128  # of columns; with more, the threshold is tighter but dearer to find
+FEW_CELLS = 4096  # up to so many, forming groups costs more than it saves
 FEW_CANDIDATES = 8  # for each place; up to so many are simply sorted
 
 
@@ -17,17 +18,21 @@ def top_n(scores: Floats, n: int, draws: Callable[[Ints, Ints], Floats] | None =
     NaN and −∞ are never chosen: a list that runs out ends in columns of −1 with scores of −∞.
     """
     height, width = scores.shape
-    rows, columns = np.divmod(np.flatnonzero(scores >= _thresholds(scores, n)), max(width, 1))
+    cells = (scores >= _thresholds(scores, n)).ravel().nonzero()[0]
+    rows, columns = np.divmod(cells, max(width, 1))
     if draws and len(rows) > height * FEW_CANDIDATES * (n + 4):
         rows, columns = _thinned(scores, rows, columns, draws(rows, columns), n)
-    order = np.lexsort((found := -scores[rows, columns], rows))
-    if draws and (found[order[1:]] == found[order[:-1]]).any():
-        order = np.lexsort((draws(rows, columns), found, rows))
+    order = np.lexsort((falling := -scores[rows, columns], rows))
+    found = -falling[order]
+    if draws and np.count_nonzero(found[1:] == found[:-1]):
+        order = np.lexsort((draws(rows, columns), falling, rows))
+    if height == 1 and len(order) >= n:
+        return columns[None, order[:n]], found[None, :n]
     ranks = np.arange(len(rows)) - rows.searchsorted(rows)
     kept = ranks < n
-    rows, ranks, columns = rows[kept], ranks[kept], columns[order[kept]]
+    rows, ranks = rows[kept], ranks[kept]
     best, values = np.full((height, n), -1), np.full((height, n), -np.inf, scores.dtype)
-    best[rows, ranks], values[rows, ranks] = columns, scores[rows, columns]
+    best[rows, ranks], values[rows, ranks] = columns[order[kept]], found[kept]
     return best, values
 
 
@@ -46,12 +51,13 @@ def _thresholds(scores: Floats, n: int) -> Floats:
 
     The n-th highest of the maxima of groups of columns is one, and is far cheaper than a whole partition.
     """
-    (height, width), groups = scores.shape, max(MIN_GROUPS, 2 * n)
-    lowest = np.full((height, 1), np.finfo(scores.dtype).min)
+    (height, width), groups, lowest = scores.shape, max(MIN_GROUPS, 2 * n), np.finfo(scores.dtype).min
     if not 0 < n < width:
-        return lowest
-    if width > groups:
+        return np.full((height, 1), lowest)
+    if width > groups and scores.size > FEW_CELLS:
         scores = np.fmax.reduce(
             scores[:, : width - width % groups].reshape(height, width // groups, groups), 1
         )
-    return np.partition(np.fmax(scores, lowest), -n, axis=1)[:, -n, None]
+    finite = np.fmax(scores, lowest)
+    finite.partition(-n, axis=1)
+    return finite[:, -n, None]

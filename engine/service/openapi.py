@@ -61,13 +61,15 @@ def _link_profiles(part: object) -> None:
 def _examples(snapshot: Snapshot) -> dict[str, tuple[object, Reply]]:
     """By path, a body and its real reply, about the person of the knowledge's first test."""
     profile = _example_profile(snapshot.kb)
-    inferred, about = advice.inference(snapshot, profile, advice.DEFAULT_TOP), {"profile": profile}
+    inferred = advice.InferReply.model_validate(advice.inference(snapshot, profile, advice.DEFAULT_TOP))
+    about = {"profile": profile}
     why, few = about | {"subject": next(iter(inferred.stereotypes), None)}, about | {"n": 3}
     batch = {"profiles": [profile], "top": advice.DEFAULT_TOP}
     visit = Visit(snapshot, profile)
+    listed = advice.recommendation(advice.RecommendRequest.model_validate(few), *visit)
     return {
         "/v1/infer": (profile, inferred),
-        "/v1/recommend": (few, advice.recommendation(advice.RecommendRequest.model_validate(few), snapshot)),
+        "/v1/recommend": (few, advice.RecommendReply.model_validate(listed)),
         "/v1/batch": (batch, advice.BatchReply.of(snapshot, {"results": [inferred]})),
         "/v1/why": (why, explanations.explanation(explanations.WhyRequest.model_validate(why), *visit)),
         "/v1/next-question": (

@@ -69,6 +69,15 @@ def json_router(prefix: str = "", **options: Any) -> APIRouter:
     return APIRouter(prefix=prefix, route_class=JsonRoute, **options)
 
 
+class JsonReply(Response):
+    """For plain data that is too much to validate each time. The route declares its `response_model`."""
+
+    media_type = "application/json"
+
+    def render(self, content: object) -> bytes:
+        return orjson.dumps(content)
+
+
 class ParsedRequest(Request):
     """A request whose body has been read as JSON, whatever its Content-Type said."""
 

@@ -10,14 +10,14 @@ from .errors import revision_keys
 from .settings import MOST_ITEMS
 
 
-def _whole(number: object) -> object:
+def whole(number: object) -> object:
     """To JSON, 5.0 is 5."""
     return int(number) if isinstance(number, float) and number.is_integer() else number
 
 
 #: The knowledge base checks it, and openapi.py describes it.
 RawProfile = Annotated[dict[str, object], WithJsonSchema({"type": "object", "x-profile": True})]
-ItemCount = Annotated[int, Field(ge=0, le=MOST_ITEMS), BeforeValidator(_whole)]
+ItemCount = Annotated[int, Field(ge=0, le=MOST_ITEMS), BeforeValidator(whole)]
 
 
 class RequestBody(BaseModel):

@@ -33,6 +33,10 @@ class ThreadSettings:
     store_reads: int = 8  # these two stay below the database's pool of 15 connections
     store_writes: int = 3  # they queue for one lock in the database anyway
 
+    # A list within these takes about a millisecond at most, and a thread would add a third to it.
+    brief_items: int = 100  # asked for, named or in the history
+    brief_catalogue: int = 20_000
+
 
 THREADS = ThreadSettings()
 

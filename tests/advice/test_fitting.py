@@ -216,7 +216,7 @@ class Hunch(grundy.KnowledgeSource):
     def score(self, queries, weights, items):
         return weights * (np.array(self.training.items.ids[items], int) % 2 == self.remainder)
 
-    def explain(self, queries, person, weights, items):
+    def explain(self, queries, person, weights, items, bars):
         return [[grundy.Reason("none", "a hunch", float(weights[0]))] for _ in items]
 
 

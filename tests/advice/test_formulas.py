@@ -42,7 +42,7 @@ class Dense:
     def terms(self, name, profile=PERSON, items=slice(0, 60)):
         source, queries = self.advisor.advice.ensemble.sources[name], self.advisor.offers(profile).queries
         units = np.eye(len(source.terms), dtype=np.float32)
-        return np.vstack([source.score(queries, unit[None], items) for unit in units])
+        return np.vstack([source.score(queries, unit, items) for unit in units])
 
 
 @pytest.fixture(scope="module")

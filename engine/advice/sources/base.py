@@ -1,19 +1,18 @@
 """The contract of a knowledge source: fit, score, explain, state."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from typing import ClassVar, NamedTuple
-
-import numpy as np
+from collections.abc import Callable, Sequence
+from typing import Any, ClassVar, NamedTuple, TypeVar
 
 from ...numeric.archive import State, StateReader
 from ...numeric.arrays import Floats, Ints
 from ...recommendation import Reason
 from ..queries import Queries
-from ..settings import SETTINGS
 from ..training import TrainingSet
 
+T = TypeVar("T")
 ItemReasons = list[list[Reason]]  # for each of some items
+KEPT_RESULTS = 32  # of `KnowledgeSource.once`: more than the segments and the policy give sets of weights
 
 
 class ScoreTerm(NamedTuple):
@@ -45,20 +44,38 @@ class KnowledgeSource(ABC):
 
     def __init__(self, training: TrainingSet) -> None:
         self.training = training
+        self._kept: dict[tuple[str, bytes], Any] = {}
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_kept": {}}
 
     def fit(self) -> None:  # noqa: B027
         """Learn from `self.training`."""
 
     @abstractmethod
     def score(self, queries: Queries, weights: Floats, items: slice) -> Floats:
-        """[person, item] for a range of item codes, given the weights [person, term]. 0 is no opinion.
+        """[person, item] for a range of item codes, given a weight for each term. 0 is no opinion.
 
-        The range holds only items of the ratings, or only others.
+        One row may stand for everybody. The range holds only items of the ratings, or only others.
         """
 
     @abstractmethod
-    def explain(self, queries: Queries, person: int, weights: Floats, items: Ints) -> ItemReasons:
-        """For one person, their weights and some items: the main parts of each score, the highest first."""
+    def explain(
+        self, queries: Queries, person: int, weights: Floats, items: Ints, bars: list[float]
+    ) -> ItemReasons:
+        """For one person and some items of one range: the main parts of each score, the highest first.
+
+        A part that is no larger than its item's bar is not worth giving.
+        """
+
+    def once(self, compute: Callable[[Floats], T], weights: Floats) -> T:
+        """`compute(weights)`, which is kept, since most people share their weights with many others."""
+        found: T | None = self._kept.get(key := (compute.__name__, weights.tobytes()))
+        if found is None:
+            if len(self._kept) >= KEPT_RESULTS:
+                self._kept.clear()
+            found = self._kept[key] = compute(weights)
+        return found
 
     def get_state(self) -> State:
         """What `fit` learned, unless it is as quick to learn again."""
@@ -67,13 +84,3 @@ class KnowledgeSource(ABC):
     def set_state(self, state: StateReader) -> None:
         """Take back what `get_state` gave, in place of a `fit`."""
         self.fit()
-
-
-def largest_causes(kinds: Sequence[str], names: Sequence[str], parts: Floats) -> ItemReasons:
-    """For each row of `parts` [item, cause], the highest few as reasons. Each cause has a kind and a name."""
-    order = (-parts).argsort(1, kind="stable")[:, : SETTINGS.max_causes]
-    highest = parts[np.arange(len(parts))[:, None], order]
-    return [
-        [Reason(kinds[cause], names[cause], part) for cause, part in zip(causes, own, strict=False) if part]
-        for causes, own in zip(order.tolist(), highest.tolist(), strict=True)
-    ]

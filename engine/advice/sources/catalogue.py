@@ -1,17 +1,17 @@
 """What the sources share that match a profile of facet values with the catalogue."""
 
 from abc import abstractmethod
-from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from collections.abc import Sequence
 from typing import ClassVar
 
 import numpy as np
 
 from ...numeric.arrays import Floats, Ints
-from ...recommendation import Reason
+from ...threads import lazy
 from ..facet_matrix import FacetMatrix
 from ..queries import Queries
 from .base import ItemReasons, KnowledgeSource, ScoreTerm
+from .causes import largest_causes
 
 
 class CatalogueSource(KnowledgeSource):
@@ -38,32 +38,31 @@ class CatalogueSource(KnowledgeSource):
     def profiles(self, queries: Queries) -> list[Floats]:
         """For each of the matrices, [person, facet value]."""
 
+    def _scales(self, weights: Floats) -> list[tuple[int, Floats]]:
+        """For each pair of terms that counts, its place and the factor of each item's match."""
+        pairs = weights.reshape(-1, 2)[: len(self.matrices)]
+        return [(at, own @ self.scales) for at, own in enumerate(pairs) if own.any()]
+
     def score(self, queries: Queries, weights: Floats, items: slice) -> Floats:
-        scores = None
-        for values, profiles, own in self._pairs(queries, weights):
-            part = values.scores(profiles, items)
-            part *= own @ self.scales[:, items]
+        scores, profiles = None, queries.once(self.profiles)
+        for at, scales in self.once(self._scales, weights):
+            part = self.matrices[at].scores(profiles[at], items)
+            part *= scales[items]
             scores = part if scores is None else scores + part
-        return np.zeros((queries.count, items.stop - items.start), np.float32) if scores is None else scores
+        return np.zeros((1, items.stop - items.start), np.float32) if scores is None else scores
 
-    def _pairs(self, queries: Queries, weights: Floats) -> Iterator[tuple[FacetMatrix, Floats, Floats]]:
-        """The matrix, the profiles and the weights of each pair of terms that counts."""
-        for at, profiles in enumerate(queries.once(self.profiles)):
-            if np.count_nonzero(own := weights[..., 2 * at : 2 * at + 2]):
-                yield self.matrices[at], profiles, own
+    def explain(
+        self, queries: Queries, person: int, weights: Floats, items: Ints, bars: list[float]
+    ) -> ItemReasons:
+        matrix, profiles = self.training.values.matrix, queries.once(self.profiles)
+        places, filled = self.training.values.slots(items)
+        columns, parts = matrix.columns.take(places, mode="clip"), np.zeros(places.shape)
+        for at, scales in self.once(self._scales, weights):
+            shares = self.matrices[at].matrix.values.take(places, mode="clip")
+            parts += shares * profiles[at][person].take(columns) * scales.take(items)[:, None]
+        parts *= filled
+        return largest_causes(self._causes, columns, parts.round(12), bars, most=None)
 
-    def explain(self, queries: Queries, person: int, weights: Floats, items: Ints) -> ItemReasons:
-        matrix, labels = self.training.values.matrix, self.training.values.labels
-        starts, places = matrix.positions(items)
-        columns, scales = (
-            matrix.columns.take(places),
-            self.scales.take(items.repeat(starts[1:] - starts[:-1]), 1),
-        )
-        parts = np.zeros(len(places))
-        for values, profiles, own in self._pairs(queries, weights):
-            parts += values.matrix.values.take(places) * profiles[person].take(columns) * (own @ scales)
-        terms = list(zip((-parts.round(12)).tolist(), columns.tolist(), strict=True))
-        return [
-            [Reason(self.kind, labels[value], -part) for part, value in sorted(terms[start:stop]) if part]
-            for start, stop in pairwise(starts.tolist())
-        ]
+    @lazy
+    def _causes(self) -> list[tuple[str, str]]:
+        return [(self.kind, label) for label in self.training.values.labels]

@@ -12,7 +12,8 @@ from ...threads import lazy
 from ..queries import Queries
 from ..settings import SETTINGS
 from .answers import MAX_ITEMS, AnswerModel
-from .base import ItemReasons, KnowledgeSource, ScoreTerm, largest_causes
+from .base import ItemReasons, KnowledgeSource, ScoreTerm
+from .causes import largest_causes, without_trifles
 from .ease import EASE_ITEMS, ease_weights
 from .links import NEIGHBOURS, ItemLinks, cooccurrence
 
@@ -92,48 +93,48 @@ class CollaborativeSource(KnowledgeSource):
         return residuals.where(residuals.columns < self.training.items.rated)
 
     def score(self, queries: Queries, weights: Floats, items: slice) -> Floats:
-        used = (weights[0] if queries.count == 1 else weights.max(0)).tolist()
+        used = weights.tolist()
         if any(used[FACTORS]):
-            positions = queries.once(self._positions) * weights.take(self._bands, 1)
+            positions = queries.once(self._positions) * weights.take(self._bands)
             scores = positions @ self.factors.loadings[:, items]
         else:
             scores = np.zeros((queries.count, items.stop), np.float32)
         if any(used[LINKS]):
-            self.links.add_to(scores, self._signals(queries), weights[:, LINKS])
+            self.links.add_to(scores, self._signals(queries), weights[LINKS])
         if used[EASE]:
             likes, size = queries.likes, len(self.ease)
             sums = likes.where(likes.columns < size).times_dense(self.ease)[:, items]
-            scores[:, :size] += (
-                sums * (weights[:, EASE] / np.maximum(likes.lengths, 1, dtype=np.float32))[:, None]
-            )
+            scores[:, :size] += sums * (used[EASE] / np.maximum(likes.lengths, 1, dtype=np.float32))[:, None]
         if used[ANSWERS] and queries.has_answers:
-            pulls = queries.once(self._pulls) * weights[:, ANSWERS, None]
+            pulls = queries.once(self._pulls) * used[ANSWERS]
             variables = np.flatnonzero(pulls.any(0))
             scores[:, :MAX_ITEMS] += pulls[:, variables] @ self.answers.effects[variables, items]
         if used[BIAS]:
-            scores += (weights[:, BIAS] * queries.once(self._residuals)[1])[:, None]
+            scores += (used[BIAS] * queries.once(self._residuals)[1])[:, None]
         return scores
 
-    def explain(self, queries: Queries, person: int, weights: Floats, items: Ints) -> ItemReasons:
+    def explain(
+        self, queries: Queries, person: int, weights: Floats, items: Ints, bars: list[float]
+    ) -> ItemReasons:
         (known, ratings), likes = queries.histories.row(person), queries.likes.row(person)[0]
-        parts = np.zeros((len(items), len(known)), np.float32)
-        parts[:, known.searchsorted(likes)] = self._by_likes(likes, weights, items)
         linked, signals = self._signals(queries).row(person)
-        parts[:, known.searchsorted(linked)] += self.links.parts(linked, signals, weights[LINKS], items)
+        parts = _spread(self._by_likes(likes, weights, items), likes, known)
+        parts += _spread(self.links.parts(linked, signals, weights[LINKS], items), linked, known)
         if weights[ANSWERS] and queries.has_answers:
             size, reached = len(self.answers.means) // 2, items < MAX_ITEMS
             pulls, asked = queries.once(self._pulls)[person] * weights[ANSWERS], known[known < size]
             for variables in (asked, asked + size):
                 effects = self.answers.effects[variables[:, None], items * reached].T * reached[:, None]
                 parts[:, : len(asked)] += effects * pulls[variables]
-        like, names = queries.scale.like, list(map(self.training.items.ids.__getitem__, known.tolist()))
-        kinds = [
-            "item" if each >= like else "passed" if each < like else "unfamiliar" for each in ratings.tolist()
+        like, ids = queries.scale.like, self.training.items.ids
+        causes = [
+            ("item" if rating >= like else "passed" if rating < like else "unfamiliar", ids[item])
+            for item, rating in zip(known.tolist(), ratings.tolist(), strict=True)
         ]
-        reasons = largest_causes(kinds, names, parts)
+        reasons = largest_causes(causes, np.arange(len(known)), parts, [0.0] * len(items))
         if weights[BIAS] and (bias := float(weights[BIAS] * queries.once(self._residuals)[1][person])):
             reasons = [[*each, Reason("leniency", "this person", bias)] for each in reasons]
-        return reasons
+        return reasons if queries.all_liked and not weights[BIAS] else without_trifles(reasons, bars)
 
     def _by_likes(self, likes: Ints, weights: Floats, items: Ints) -> Floats:
         """[item, like]: the parts of the factors and of EASE."""
@@ -166,3 +167,12 @@ class CollaborativeSource(KnowledgeSource):
             answers.numbers("among", size, size),
             answers.numbers("effects", size, min(rated, MAX_ITEMS)),
         )
+
+
+def _spread(parts: Floats, some: Ints, known: Ints) -> Floats:
+    """From a column for each of some items of a history to one for each of all."""
+    if len(some) == len(known):
+        return parts
+    spread = np.zeros((len(parts), len(known)), np.float32)
+    spread[:, known.searchsorted(some)] = parts
+    return spread

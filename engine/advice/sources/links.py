@@ -31,15 +31,15 @@ class ItemLinks:
         self.strengths[rows, 0, slots] = sums.values / (roots[rows] * roots[sums.columns])
         self.strengths[rows, 1, slots] = sums.values / (counts[rows] + CONDITIONAL_DAMPING)
 
-    def _links(self, items: Ints, weights: Floats) -> tuple[Ints, Floats]:
-        """[entry of a history, link]: where it leads and what it adds, given the weights [entry, 2]."""
-        return self.neighbours.take(items, 0), (weights[:, None] @ self.strengths.take(items, 0))[:, 0]
+    def _links(self, items: Ints, signals: Floats, weights: Floats) -> tuple[Ints, Floats]:
+        """[entry of a history, link]: where it leads and what it adds, given the two weights."""
+        return self.neighbours.take(items, 0), (weights @ self.strengths.take(items, 0)) * signals[:, None]
 
     def add_to(self, scores: Floats, signals: CSR, weights: Floats) -> None:
-        """`scores` is [person, item] for the first items, and `weights` is [person, 2]."""
-        lengths, width = signals.lengths, scores.shape[1]
-        means = (weights / np.maximum(lengths, 1, dtype=np.float32)[:, None]).repeat(lengths, 0)
-        targets, parts = self._links(signals.columns, means * signals.values[:, None])
+        """`scores` is [person, item] for the first items."""
+        width = scores.shape[1]
+        lengths = len(signals.values) if len(scores) == 1 else signals.per_entry(signals.lengths)
+        targets, parts = self._links(signals.columns, signals.values / lengths, weights)
         if width < len(self.neighbours):
             parts, targets = parts * (targets < width), np.minimum(targets, width - 1)
         if len(scores) > 1:
@@ -48,7 +48,7 @@ class ItemLinks:
 
     def parts(self, known: Ints, signals: Floats, weights: Floats, items: Ints) -> Floats:
         """[item, entry]: what each entry of one history adds to each of some items."""
-        targets, parts = self._links(known, signals[:, None] * (weights / max(len(known), 1)))
+        targets, parts = self._links(known, signals / max(len(known), 1), weights)
         places = np.zeros(len(self.neighbours), np.int32)  # place 0 takes all other items
         places[items] = np.arange(1, len(items) + 1)
         cells = places.take(targets) * len(known) + np.arange(len(known))[:, None]

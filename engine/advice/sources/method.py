@@ -13,6 +13,7 @@ from ..queries import Queries
 from ..settings import SETTINGS
 from ..training import TrainingSet
 from .base import ItemReasons, KnowledgeSource, ScoreTerm
+from .causes import without_trifles
 
 
 class MethodSource(KnowledgeSource):
@@ -48,17 +49,20 @@ class MethodSource(KnowledgeSource):
             scores = (scores - scale.worst) / (scale.best - scale.worst) - self.training.mean_grade
         return np.nan_to_num(scores) * weights
 
-    def explain(self, queries: Queries, person: int, weights: Floats, items: Ints) -> ItemReasons:
+    def explain(
+        self, queries: Queries, person: int, weights: Floats, items: Ints, bars: list[float]
+    ) -> ItemReasons:
         history, scale = queries.once(self._histories).between(person, person + 1), self.training.scale
         factor = float(weights[0]) / (scale.best - scale.worst if self.model.predicts_ratings else 1)
         # The weight of a mean or a bias is the figure that its words quote, and no part of the score.
-        return [
+        reasons = [
             [
                 each if each.kind in ("mean", "bias") else each._replace(weight=each.weight * factor)
                 for each in own
             ]
             for own in self.model.reasons(history, items, SETTINGS.max_causes)
         ]
+        return without_trifles(reasons, bars)
 
     def get_state(self) -> State:
         return self.model.get_state()

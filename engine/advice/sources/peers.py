@@ -7,7 +7,8 @@ from ...numeric.arrays import Floats, Ints
 from ...threads import lazy
 from ..facet_matrix import label
 from ..queries import Queries
-from .base import ItemReasons, KnowledgeSource, ScoreTerm, largest_causes
+from .base import ItemReasons, KnowledgeSource, ScoreTerm
+from .causes import largest_causes
 
 #: In occasions that show no effect. The fit weighs the two, which stands in for tuning one.
 RIDGES = {"picked": (100.0, 2000.0), "liked": (20.0, 300.0)}
@@ -75,31 +76,37 @@ class PeerSource(KnowledgeSource):
         scales = np.array([shares, np.full_like(shares, shares[training.rating_counts > 0].mean())])
         self._scales = np.ones_like(scales) if liked else scales
 
+    def _weighed(self, weights: Floats) -> tuple[Floats, Floats]:
+        """The summed effects [feature, item] on the most rated items, and each item's factor for facets."""
+        scales, head = weights[2:] @ self._scales, self.effects.shape[2]
+        effects = np.tensordot(weights[:2], self.effects, 1)
+        if scales.any():
+            effects += self.value_effects @ (self._having[:head].T * scales[:head])
+        return effects.astype(np.float32, copy=False), scales
+
     def score(self, queries: Queries, weights: Floats, items: slice) -> Floats:
-        features, effects = queries.features, self.effects[:, :, items]
-        if np.count_nonzero(weights[:, 2:]):
-            scores: Floats = (features @ self.value_effects) @ self._having[items].T
-            scores *= weights[:, 2:] @ self._scales[:, items]
-        else:
-            scores = np.zeros((queries.count, items.stop - items.start), np.float32)
-        # One person has few of the features, so only those rows are read.
-        used = features[0].nonzero()[0] if queries.count == 1 else slice(None)
-        for ridge, own in enumerate(effects):
-            if np.count_nonzero(weights[:, ridge]):
-                scores[:, : own.shape[1]] += (features[:, used] * weights[:, ridge, None]) @ own[used]
+        (effects, scales), features = self.once(self._weighed, weights), queries.features
+        scores, head = np.empty((queries.count, items.stop - items.start), np.float32), effects[:, items]
+        size = head.shape[1]
+        if items.start + size < items.stop:
+            rest = slice(items.start + size, items.stop)
+            np.matmul(features @ self.value_effects, self._having[rest].T, out=scores[:, size:])
+            scores[:, size:] *= scales[rest]
+        if queries.count == 1:  # one person has few of the features, so only those rows are read
+            own = features[0].nonzero()[0]
+            features, head = features.take(own, 1), head[own]
+        np.matmul(features, head, out=scores[:, :size])
         return scores
 
-    def explain(self, queries: Queries, person: int, weights: Floats, items: Ints) -> ItemReasons:
-        own, head = queries.features[person].nonzero()[0], self.effects.shape[2]
-        parts = np.zeros((len(items), len(own)), np.float32)
-        if weights[2] or weights[3]:
-            scales = weights[2:] @ self._scales.take(items, 1)
-            parts += self._having.take(items, 0) @ self.value_effects.take(own, 0).T * scales[:, None]
-        if weights[0] or weights[1]:
-            effects = self.effects[:, own, np.minimum(items, head - 1)[:, None]]
-            parts += (weights[0] * effects[0] + weights[1] * effects[1]) * (items < head)[:, None]
-        causes = [self._causes[feature] for feature in own.tolist()]
-        return largest_causes([kind for kind, _ in causes], [name for _, name in causes], parts)
+    def explain(
+        self, queries: Queries, person: int, weights: Floats, items: Ints, bars: list[float]
+    ) -> ItemReasons:
+        (effects, scales), own = self.once(self._weighed, weights), queries.features[person].nonzero()[0]
+        parts = effects.take(own * effects.shape[1] + items[:, None], mode="clip")
+        if len(rest := (items >= effects.shape[1]).nonzero()[0]):
+            having = self._having.take(items[rest], 0) * scales.take(items[rest])[:, None]
+            parts[rest] = having @ self.value_effects.take(own, 0).T
+        return largest_causes(self._causes, own, parts, bars)
 
     @lazy
     def _causes(self) -> list[tuple[str, str]]:

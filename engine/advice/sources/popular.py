@@ -1,5 +1,8 @@
 """`popular`: what the ratings say of an item, whoever asks."""
 
+from collections.abc import Callable
+from functools import lru_cache, partial
+
 import numpy as np
 
 from ...numeric.arrays import Floats, Ints
@@ -10,6 +13,7 @@ from ..queries import Queries
 from .base import ItemReasons, KnowledgeSource, ScoreTerm
 
 DAMPING = 50  # ratings at the overall rate of likes: it takes about so many to tell an item's own rate
+KEPT_REASONS = 4096  # most lists are made of the same few items
 
 
 class PopularSource(KnowledgeSource):
@@ -66,26 +70,37 @@ class PopularSource(KnowledgeSource):
         others: Floats = mean + (fitted - leverages * deviations) / (1 - leverages)
         return others
 
-    def score(self, queries: Queries, weights: Floats, items: slice) -> Floats:
-        return weights @ self.vectors[:, items]
+    def _weighed(self, weights: Floats) -> Floats:
+        return weights @ self.vectors
 
-    def explain(self, queries: Queries, person: int, weights: Floats, items: Ints) -> ItemReasons:
-        training, parts = self.training, (weights @ self.vectors[:, items]).tolist()
-        if items[0] >= training.items.rated:
-            return [[Reason("kindred", "items with the same facets", part)] for part in parts]
+    def score(self, queries: Queries, weights: Floats, items: slice) -> Floats:
+        return self.once(self._weighed, weights)[items]
+
+    def explain(
+        self, queries: Queries, person: int, weights: Floats, items: Ints, bars: list[float]
+    ) -> ItemReasons:
+        reasons = map(self.once(self._reasons, weights), items.tolist())
+        return [[each] if abs(each.weight) > bar else [] for each, bar in zip(reasons, bars, strict=True)]
+
+    def _reasons(self, weights: Floats) -> Callable[[int], Reason]:
+        """An item's reason is the same for everybody."""
+        return lru_cache(KEPT_REASONS)(partial(self._reason, self.once(self._weighed, weights)))
+
+    def _reason(self, scores: Floats, item: int) -> Reason:
+        training, part = self.training, float(scores[item])
+        if item >= training.items.rated:
+            return Reason("kindred", "items with the same facets", part)
+        likes, dislikes, ratings = (
+            training.like_counts[item],
+            self.dislikes[item],
+            training.rating_counts[item],
+        )
+        if training.goal == "liked":
+            return Reason("rate", f"{likes:,.0f} of {ratings:,.0f}", part)
+        if part < 0 and dislikes:
+            return Reason("disliked", f"{dislikes:,.0f} of the {ratings:,.0f} who rated it", part)
         units = ("person", "people") if training.occasions.height == len(training.users) else ("occasion",)
         everybody = counted(training.occasions.height, *units)
-        counts = (
-            each[items].tolist() for each in (training.like_counts, self.dislikes, training.rating_counts)
-        )
-
-        def reason(part: float, likes: float, dislikes: float, ratings: float) -> Reason:
-            if training.goal == "liked":
-                return Reason("rate", f"{likes:,.0f} of {ratings:,.0f}", part)
-            if part < 0 and dislikes:
-                return Reason("disliked", f"{dislikes:,.0f} of the {ratings:,.0f} who rated it", part)
-            if not likes:
-                return Reason("tried", f"{ratings:,.0f} of {everybody}, though none liked it", part)
-            return Reason("share", f"{likes:,.0f} of {everybody}", part)
-
-        return [[each] for each in map(reason, parts, *counts)]
+        if not likes:
+            return Reason("tried", f"{ratings:,.0f} of {everybody}, though none liked it", part)
+        return Reason("share", f"{likes:,.0f} of {everybody}", part)

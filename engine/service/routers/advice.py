@@ -14,9 +14,18 @@ from ...api.reloading import Snapshot
 from ...errors import InputError
 from ...frames.profile import Profile
 from ...text import quote
-from ..errors import RequestError, status_of
-from ..routing import ConcurrencyLimit, current_snapshot, json_router
-from ..schemas import ItemCount, RawProfile, Reply, ReplyPart, RequestBody, VisitRequest, omitted_if_none
+from ..errors import RequestError, revision_keys, status_of
+from ..routing import ConcurrencyLimit, JsonReply, current_snapshot, json_router
+from ..schemas import (
+    ItemCount,
+    RawProfile,
+    Reply,
+    ReplyPart,
+    RequestBody,
+    VisitRequest,
+    omitted_if_none,
+    whole,
+)
 from ..settings import MOST_BATCH_BYTES, MOST_BATCH_ITEMS, MOST_ITEMS, MOST_PROFILES, THREADS
 from ..storing import READING, Visit, live_advisor, names_somebody, stored_view, stored_views
 
@@ -25,6 +34,7 @@ ranking = ConcurrencyLimit(THREADS.ranking)
 logging, batching = ConcurrencyLimit(THREADS.logged), ConcurrencyLimit(THREADS.batches)
 
 DEFAULT_TOP = 5  # as for `consult`
+Content = dict[str, object]  # of a reply
 
 
 def _read_top(written: object) -> int:
@@ -40,7 +50,7 @@ Top = Annotated[
 ]
 ItemId = Annotated[
     str,
-    BeforeValidator(lambda item: str(item) if type(item) is int else item),
+    BeforeValidator(lambda item: str(number) if type(number := whole(item)) is int else item),
     WithJsonSchema({"type": ["string", "integer"]}),
 ]
 
@@ -111,17 +121,17 @@ class BatchReply(Reply):
     results: list[InferReply]
 
 
-def inference(snapshot: Snapshot, profile: RawProfile, top: int) -> InferReply:
-    """What `consult --json` prints, less the explanations."""
+def inference(snapshot: Snapshot, profile: RawProfile, top: int) -> Content:
+    """An `InferReply`: what `consult --json` prints, less the explanations."""
     kb, person = snapshot.kb, snapshot.kb.reader.read(profile)
-    advice: dict[str, object] = {}
+    advice: Content = {}
     if _needs_advisor(kb, person, top):
         advice = kb.advisor.offers(profile).report(top)
     elif kb.has_items:
         advice = {"recommendations": []}
     elif person.user and kb.users.has_table and kb.users.absent([person.user]):
         advice = {"unknown_user": person.user}
-    return InferReply.of(snapshot, kb.infer(profile if person.user else person).to_dict() | advice)
+    return dict(revision_keys(snapshot)) | kb.infer(profile if person.user else person).to_dict() | advice
 
 
 def _needs_advisor(kb: KnowledgeBase, person: Profile, top: int) -> bool:
@@ -129,53 +139,76 @@ def _needs_advisor(kb: KnowledgeBase, person: Profile, top: int) -> bool:
     return kb.has_items and bool(top or person.history or person.user)
 
 
-@router.post("/infer", summary="Stereotypes, beliefs, bans and items for one person")
+def _is_brief(kb: KnowledgeBase, person: Profile, items: int) -> bool:
+    """Whether advice is sure to take so little time that it may hold the event loop, and spare a thread.
+
+    `items` counts those that the request asks for or names. A user's id may lead to any amount of work.
+    """
+    if person.user or person.shared or items + len(person.history) > THREADS.brief_items:
+        return False
+    return len(kb.advice.items) <= THREADS.brief_catalogue and all(
+        map(kb.advice.items.codes.__contains__, person.history)
+    )
+
+
+@router.post(
+    "/infer", summary="Stereotypes, beliefs, bans and items for one person", response_model=InferReply
+)
 async def infer(
     profile: Annotated[RawProfile, Body()], request: Request, top: Top = DEFAULT_TOP
-) -> InferReply:
-    # Inferring alone is quicker than a dependency, or than handing it to a thread.
+) -> JsonReply:
     snapshot, profile = await stored_view(request, profile)
-    if not ((kb := snapshot.kb).has_items and _needs_advisor(kb, kb.reader.read(profile), top)):
-        return inference(snapshot, profile, top)
-    return await ranking.run(request, partial(inference, snapshot, profile, top))
+    kb, work = snapshot.kb, partial(inference, snapshot, profile, top)
+    if (
+        kb.has_items
+        and _needs_advisor(kb, person := kb.reader.read(profile), top)
+        and not _is_brief(kb, person, top)
+    ):
+        return JsonReply(await ranking.run(request, work))
+    return JsonReply(work())
 
 
-@router.post("/recommend", summary="The best items")
-async def recommend(body: RecommendRequest, request: Request) -> RecommendReply:
+@router.post("/recommend", summary="The best items", response_model=RecommendReply)
+async def recommend(body: RecommendRequest, request: Request) -> JsonReply:
     snapshot = await current_snapshot(request)
     if (live := live_advisor(request)) is None:
-        return await ranking.run(request, partial(recommendation, body, snapshot))
+        person = snapshot.kb.reader.read(body.profile)
+        if _is_brief(snapshot.kb, person, body.n + len(body.among or ()) + len(body.exclude or ())):
+            return JsonReply(recommendation(body, snapshot, person))
+        return JsonReply(await ranking.run(request, partial(recommendation, body, snapshot, body.profile)))
 
-    def logged() -> RecommendReply:
+    def logged() -> JsonReply:
         answer = live.recommend(body.profile, body.n, body.among, body.exclude, body.visitor)
         served = replace(snapshot, revision=answer.revision, variant=answer.variant or "A")
-        return RecommendReply.of(served, answer.to_dict())
+        return JsonReply(answer.to_dict() | revision_keys(served))
 
     if names_somebody(snapshot, body.profile, body.visitor):
         return await READING.run(request, logged)
     return await logging.run(request, logged)
 
 
-def recommendation(body: RecommendRequest, snapshot: Snapshot) -> RecommendReply:
-    offers = snapshot.kb.advisor.offers(body.profile)
-    return RecommendReply.of(snapshot, offers.report(body.n, body.among, body.exclude))
+def recommendation(body: RecommendRequest, snapshot: Snapshot, profile: RawProfile | Profile) -> Content:
+    """A `RecommendReply`, for the body's profile as it is written or checked."""
+    return dict(revision_keys(snapshot)) | snapshot.kb.advisor.offers(profile).report(
+        body.n, body.among, body.exclude
+    )
 
 
-@router.post("/batch", summary="Infer for many people")
-async def batch(body: BatchRequest, request: Request) -> BatchReply:
+@router.post("/batch", summary="Infer for many people", response_model=BatchReply)
+async def batch(body: BatchRequest, request: Request) -> JsonReply:
     if body.top * len(body.profiles) > MOST_BATCH_ITEMS:
         raise RequestError(
             413, f"top: a batch may ask for {MOST_BATCH_ITEMS:,} items in all; split it", "top"
         )
     snapshot = await current_snapshot(request)
     anonymous, visits = await stored_view(request, {}), await stored_views(request, snapshot, body.profiles)
-    results = await batching.run(request, partial(inferences, body, visits, anonymous))
-    return BatchReply.of(snapshot, {"results": results})
+    return await batching.run(
+        request,
+        lambda: JsonReply(dict(revision_keys(snapshot)) | {"results": inferences(body, visits, anonymous)}),
+    )
 
 
-def inferences(
-    body: BatchRequest, visits: Sequence[Visit | InputError], anonymous: Visit
-) -> list[InferReply]:
+def inferences(body: BatchRequest, visits: Sequence[Visit | InputError], anonymous: Visit) -> list[Content]:
     """A profile that has only an id, which nobody has, is reported and counts as `anonymous`.
 
     It gets no items, since the id may be a slip for that of somebody with bans.
@@ -189,8 +222,7 @@ def inferences(
         except InputError as error:
             user, is_alone = body.profiles[index].get("user"), len(body.profiles[index]) == 1
             if error.field == "user" and is_alone and type(user) in (str, int):
-                nobody = inference(*anonymous, top=0)
-                results.append(nobody.model_copy(update={"unknown_user": str(user)}))
+                results.append(inference(*anonymous, top=0) | {"unknown_user": str(user)})
                 continue
             place = f"profiles[{index}]"
             raise RequestError(status_of(error), f"{place}: {error}", f"{place}.{error.field}") from None
