@@ -6,17 +6,19 @@ callers enter it at once, and does not survive a fork.
 
 import os
 import re
-from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from .errors import GrundyError
 
+S = TypeVar("S")
 T = TypeVar("T")
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
+MAX_PIPELINED = 3  # parts in memory at once; each spreads its own work over the cores too
 
 FORKED_WITHOUT_EXEC = 0x40  # Linux's PF_FORKNOEXEC, among the flags in /proc/PID/stat
 
@@ -60,13 +62,19 @@ def in_parallel(work: Callable[[int, int], T], count: int, step: int) -> list[T]
         return list(pool.map(lambda start: work(start, min(start + step, count)), range(0, count, step)))
 
 
-def ahead(parts: Iterator[T]) -> Iterator[T]:
-    """The same parts, each made on another thread while the one before it is in use."""
-    with ThreadPoolExecutor(1) as pool:
-        coming = pool.submit(next, parts, None)
-        while (part := coming.result()) is not None:
-            coming = pool.submit(next, parts, None)
-            yield part
+def in_pipeline(work: Callable[[S], T], parts: Iterable[S]) -> Iterator[T]:
+    """`map`, with a few parts at work while the next is fetched and the last result is in use."""
+    with ThreadPoolExecutor(width := min(CORES, MAX_PIPELINED)) as pool:
+        coming: deque[Future[T]] = deque()
+        try:
+            for part in parts:
+                coming.append(pool.submit(work, part))
+                if len(coming) > width:
+                    yield coming.popleft().result()
+            while coming:
+                yield coming.popleft().result()
+        finally:
+            pool.shutdown(cancel_futures=True)
 
 
 class _Lazy:
@@ -87,4 +95,4 @@ if TYPE_CHECKING:
 else:
     lazy = _Lazy
 
-__all__ = ["CORES", "ahead", "in_parallel", "lazy"]
+__all__ = ["CORES", "in_parallel", "in_pipeline", "lazy"]

@@ -23,7 +23,6 @@ from .withheld import Withheld
 T = TypeVar("T")
 CELLS_PER_BLOCK, MAX_CELLS = 2**19, 2**22  # of one source's scores: what stays in the cache, and in memory
 MIN_PEOPLE = 128  # in a block, if memory allows: each block reads all that was fitted
-TASKS_PER_CORE = 2  # with more, fewer people of a task share their weights, and blocks are smaller
 _SCHEMA = {"row": pl.Int64, "item": pl.String, "score": pl.Float64, "source": pl.String, "why": pl.String}
 
 
@@ -61,8 +60,9 @@ def in_blocks(
         blocks = many_requests(model, some, models, attributes[start:stop], most, strange)
         return [(rows + start, use(requests)) for rows, requests in blocks], strange
 
+    # A task is as large as memory allows, so that those who share their weights fill its blocks.
     width = len(knowledge.values) + len(knowledge.stereotypes) + len(model.raters.encoder) + 1
-    step = max(1, min(MAX_CELLS // width, max(most, -(-len(people) // (TASKS_PER_CORE * CORES)))))
+    step = max(1, min(2 * MAX_CELLS // width, max(most, -(-len(people) // (CORES)))))
     with one_blas_thread():
         done = in_parallel(work, len(people), step)
     if unknown is not None:

@@ -10,6 +10,7 @@ import numpy as np
 
 from ..numeric.arrays import Floats, Ints
 from ..numeric.blas import one_blas_thread
+from ..threads import in_parallel
 from . import regression
 from .holdout import INTERVIEW, SEGMENTS, Examples, Fold, deal_folds, draw_trials, examples_of
 from .queries import Queries
@@ -39,12 +40,24 @@ class SourceSet:
         if name not in self.fitted:
             with _fitting, one_blas_thread():
                 if name not in self.fitted:
-                    self.unfitted[name].fit()
-                    self.fitted[name] = self.unfitted[name]
+                    self.fit(name)
         return self.fitted[name]
+
+    def fit(self, name: str) -> None:
+        self.unfitted[name].fit()
+        self.fitted[name] = self.unfitted[name]
 
 
 _fitting = threading.RLock()  # one fit at a time: a second thread waits for it rather than repeat it
+
+
+def _fit_in_parallel(sets: Sequence[SourceSet], names: Sequence[str]) -> None:
+    """Those that are built in, and so known to bear it. The caller holds the lock on fitting."""
+    wanted = [each.name for each in BUILT_IN if each.name in names]
+    jobs = [(sources, name) for name in wanted for sources in sets if name not in sources.fitted]
+    if jobs:
+        sets[0].training.raters.features(np.arange(0))  # now, so that the threads share them
+        in_parallel(lambda at, _: jobs[at][0].fit(jobs[at][1]), len(jobs), 1)
 
 
 class Measurement(NamedTuple):
@@ -138,11 +151,12 @@ class Ensemble:
             dealt = deal_folds(self.training, unrated)
             self._folds[unrated] = [(fold, SourceSet(self._types, fold.training)) for fold in dealt]
         folds, parts = self._folds[unrated], list[Examples]()
+        names = [name for name, span in self.spans.items() if defaults[span].any()]
+        if len(self.training.histories.columns) >= SETTINGS.min_parallel_ratings:
+            _fit_in_parallel([*(sources for _, sources in folds), self.sources], names)
         trials = draw_trials(self.training, [fold for fold, _ in folds], segment) if folds else []
         for (fold, sources), trial in zip(folds, trials, strict=True):
-            used = [
-                (sources[name], defaults[span]) for name, span in self.spans.items() if defaults[span].any()
-            ]
+            used = [(sources[name], defaults[self.spans[name]]) for name in names]
             parts += examples_of(fold, trial, used)
         return Examples.stack(parts) if sum(len(part.terms) for part in parts) else None
 

@@ -60,9 +60,10 @@ def _told(segment: int, liked: bool) -> str:
 
 def item_values(offers: Offers, item: int) -> list[tuple[str, str]]:
     """The facet values about which `why_item` reads facts from its run of the rules."""
-    return [
-        *(offers.eligibility.bans_on(item) if offers.place(item) is None else offers.items.values_of(item))
-    ]
+    if offers.place(item) is None:
+        return offers.eligibility.bans_on(item)
+    beliefs, index = offers.queries.beliefs[0], offers.model.knowledge.value_index
+    return [value for value in offers.items.values_of(item) if beliefs[index[value]]]
 
 
 def why_item(offers: Offers, run: Run, item: int) -> Explanation:

@@ -1,7 +1,7 @@
 """People as 0/1 features: their stereotypes, and the values of their attributes."""
 
 from bisect import bisect_right
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from itertools import pairwise, repeat
 from typing import NamedTuple, Self
 
@@ -12,6 +12,7 @@ from ..frames.knowledge import Knowledge
 from ..frames.operators import Value
 from ..frames.scalars import show_number
 from ..inference.people import People, categories_of, coded_entries
+from ..inference.population import PopulationRun
 from ..numeric.arrays import Floats, Ints, Mask
 from .settings import SETTINGS
 
@@ -47,19 +48,19 @@ class FeatureEncoder:
         self._lookups = [(name, cuts.get(name), self._codes_of(name)) for name in self._attributes]
 
     @classmethod
-    def fit(cls, knowledge: Knowledge, people: People, active: Mask, owners: Ints) -> Self:
+    def fit(cls, knowledge: Knowledge, people: People, run: PopulationRun, owners: Ints) -> Self:
         """The commonest groups that are neither tiny nor everybody.
 
-        `people` and `active` [person, stereotype] have a row for each occasion; `owners` are their users.
+        `people`, of whom `run` is, have a row for each occasion; `owners` are their users.
         """
         firsts = np.flatnonzero(np.diff(owners, prepend=-1))
-        by_user = active if len(firsts) == len(owners) else np.logical_or.reduceat(active, firsts)
-        sizes = dict(zip(knowledge.stereotypes, by_user.sum(0).tolist(), strict=True))
-        found = {
-            PeerGroup("", name): size
-            for (name, size), count in zip(sizes.items(), active.sum(0), strict=True)
-            if count < len(people)
+        sizes = {
+            name: run.size(name)
+            if len(firsts) == len(owners)
+            else int(np.logical_or.reduceat(run.members(name), firsts).sum())
+            for name in knowledge.stereotypes
         }
+        found = {PeerGroup("", name): size for name, size in sizes.items() if run.size(name) < len(people)}
         cuts, values = {}, {}
         for name, attribute in knowledge.attributes.items():
             if attribute.sensitive or attribute.sort == "date" or name not in people.columns:
@@ -105,10 +106,11 @@ class FeatureEncoder:
         features[found] = 1
         return features[None, :-1]
 
-    def with_stereotypes(self, attributes: Mask, active: Mask, names: Iterable[str]) -> Mask:
-        """[person, feature], given the result of `of_attributes`, and [stereotype, person] with its names."""
-        features, rows = attributes.copy(), {name: row for row, name in enumerate(names)}
-        features[:, : len(self._stereotypes)] = active[[rows[name] for name in self._stereotypes]].T
+    def with_stereotypes(self, attributes: Mask, members: Callable[[str], Mask]) -> Mask:
+        """[person, feature], given the result of `of_attributes`, and for whom a stereotype is active."""
+        features = attributes.copy()
+        if self._stereotypes:
+            features[:, : len(self._stereotypes)] = np.array(list(map(members, self._stereotypes))).T
         return features
 
     def of_attributes(self, people: People) -> Mask:

@@ -12,6 +12,7 @@ import numpy as np
 from ..numeric.arrays import Floats, Ints, Mask
 from ..tables.scale import Scale
 from .sources.answers import RIDGE
+from .training import TrainingSet
 
 DISAGREEMENT = 0.3  # what is left of a person's weight for each answer that they would not have given
 CONTENDERS = 20  # the head of the list
@@ -20,16 +21,18 @@ MAX_PANELLISTS = 10_000  # more change no question
 
 
 class Interview:
-    def __init__(self, panel: Mask) -> None:
-        """`panel` is that of the training set. Its items are the first of the item index."""
-        self.panel, self.size = (
-            panel[:: -(-len(panel) // MAX_PANELLISTS)].astype(np.float32),
-            panel.shape[1] // 2,
-        )
+    def __init__(self, panel: Floats) -> None:
+        """`panel` has some rows of the training set's. Its items are the first of the item index."""
+        self.panel, self.size = panel, panel.shape[1] // 2
         self._choose = lru_cache(4096)(self._choice)
 
-    def __reduce__(self) -> tuple[type["Interview"], tuple[Mask]]:
-        return Interview, (self.panel > 0,)
+    @classmethod
+    def fit(cls, training: TrainingSet) -> "Interview":
+        users = np.arange(0, size := training.panel.height, -(-size // MAX_PANELLISTS))
+        return cls(training.panel.take(users).dense(2 * training.well_known))
+
+    def __reduce__(self) -> tuple[type["Interview"], tuple[Floats]]:
+        return Interview, (self.panel,)
 
     def next_item(self, items: Ints, ratings: Floats, scale: Scale, open_: Mask) -> int | None:
         """Given one person's history, the best of the well-known items that are `open_` to them."""

@@ -106,7 +106,7 @@ class AdviceModel:
 
     @cached_property
     def interview(self) -> Interview | None:
-        return Interview(self.training.panel) if self.training.like_rate else None
+        return Interview.fit(self.training) if self.training.like_rate else None
 
     @cached_property
     def accounts(self) -> "Accounts":

@@ -29,18 +29,16 @@ class Raters:
         return self.ratings.people(self.users.everyone, self.users.reader) if self.ratings else People(0, {})
 
     @lazy
-    def _active(self) -> Mask:
-        """[occasion, stereotype]"""
-        return PopulationRun(self.knowledge, self.people).active.T
+    def _run(self) -> PopulationRun:
+        return PopulationRun(self.knowledge, self.people)
 
     @lazy
     def encoder(self) -> FeatureEncoder:
-        return FeatureEncoder.fit(self.knowledge, self.people, self._active, self.owners)
+        return FeatureEncoder.fit(self.knowledge, self.people, self._run, self.owners)
 
     @lazy
     def _features(self) -> Mask:
-        attributes = self.encoder.of_attributes(self.people)
-        return self.encoder.with_stereotypes(attributes, self._active.T, self.knowledge.stereotypes)
+        return self.encoder.with_stereotypes(self.encoder.of_attributes(self.people), self._run.members)
 
     def features(self, rows: Ints) -> Floats:
         return self._features[rows].astype(np.float32)

@@ -72,7 +72,9 @@ def many_requests(
     if len(by_size := sizes.argsort()):
         peers = sizes[by_size[active[by_size].argmax(0)]] * (counts > 0)
     said = stated_preferences(inferred.compiled.reader, people)
-    features = encoder.with_stereotypes(attributes, active, names).astype(np.float32)
+    features = encoder.with_stereotypes(attributes, dict(zip(names, active, strict=True)).__getitem__).astype(
+        np.float32
+    )
     histories = _histories(model, people, unknown)
     queries = Queries(inferred.beliefs.T, said, features, histories, model.scale, model.items.rated)
     shared = (

@@ -12,6 +12,7 @@ class AdviceSettings:
     min_peers: int = 5  # fewer tell nothing, and one of them could be recognised in the advice
     bands: int = 5  # into which a number is cut, each with about as many people
     well_known: int = 200  # the most rated items, which an interview may ask about
+    min_parallel_ratings: int = 50_000  # with fewer, threads that fit sources only wait for the interpreter
 
     # Fitting the weights
     held_out: int = 700  # people; with more, the weights hardly move

@@ -48,11 +48,6 @@ class TrainingSet:
             )
         return part
 
-    @property
-    def features(self) -> Floats:
-        """[occasion, feature], as `raters.encoder` gives them."""
-        return self.raters.features(self.rows)
-
     @lazy
     def likes(self) -> CSR:
         """[user, item]"""
@@ -116,10 +111,12 @@ class TrainingSet:
         return known.with_values(deviations - known.per_entry(biases)), biases
 
     @lazy
-    def panel(self) -> Mask:
+    def panel(self) -> CSR:
         """[user, 2 × well-known item]: who likes each, and then who knows it without liking it."""
-        size = min(SETTINGS.well_known, self.items.rated)
-        known = self.histories.where(self.histories.columns < size)
-        panel = np.zeros((known.height, 2 * size), bool)
-        panel[known.row_indices(), known.columns + size * (known.values < self.scale.like)] = True
-        return panel
+        known = self.histories.where(self.histories.columns < self.well_known)
+        return CSR.of(known.starts, known.columns + self.well_known * (known.values < self.scale.like))
+
+    @property
+    def well_known(self) -> int:
+        """How many items an interview may ask about."""
+        return min(SETTINGS.well_known, self.items.rated)

@@ -10,7 +10,7 @@ from ..advice.batches import lists_for
 from ..advice.withheld import Withheld, WithheldTotals
 from ..inference.batch import infer_all
 from ..inference.people import People
-from ..threads import ahead
+from ..threads import in_pipeline
 from .knowledge_base import KnowledgeBase
 
 
@@ -88,7 +88,7 @@ class Job:
 
     def run(self, profiles: Path) -> Iterator[tuple[Part, float]]:
         """The parts in order, each with the share that is done."""
-        return ((self.part(people), share) for people, share in ahead(self.kb.scan_people(profiles)))
+        return in_pipeline(lambda read: (self.part(read[0]), read[1]), self.kb.scan_people(profiles))
 
 
 def _by_person(lists: pl.DataFrame, count: int) -> pl.DataFrame:

@@ -159,9 +159,11 @@ class LoadedKnowledge:
         `details` adds the lists `stereotypes` and `forbidden`.
         """
         from ..inference.batch import infer_all
+        from ..tables.writing import as_text
 
         people = self.people(profiles)
-        return infer_all(self.compiled_for_frames, people, details).frame(people.ids, details)
+        frame = infer_all(self.compiled_for_frames, people, details).frame(people.ids, details)
+        return as_text(frame) if details else frame
 
     @property
     def rows_per_part(self) -> int:

@@ -29,14 +29,14 @@ if TYPE_CHECKING:
 
 OPINIONS = ("like", "dislike", "don't know it")
 ABOUT_ITEM = "item: "  # begins the key of a question
-MOST_IN_PLAY = 120  # stereotypes; Experta would take longer over more than it takes to load the kernel
+MOST_IN_PLAY = 120  # stereotypes; over more, Experta would keep a person waiting
 
 
 class Session:
     """What is known about one person, and what follows from it. No conclusion outlives its grounds.
 
     The model and the explanations come from Experta, which fires on the part of the knowledge that they
-    need; only a very large model comes from the kernel. The questions come from the Boolean formulas.
+    need; the questions, and a very large model, come from the Boolean formulas.
     With rules of its own, or once `engine` has been read, a session runs Experta on all the knowledge at
     each change instead, and reads everything from that.
     """
@@ -78,6 +78,11 @@ class Session:
         self._engine = self.run.engine
         return self._engine
 
+    def _quick_run(self) -> BaseRun:
+        """The Boolean formulas, unless Experta has run on all the knowledge already."""
+        self._run = self._run or FormulaRun(self.kb.knowledge, self.person, self.stated)
+        return self._run
+
     def _run_on(
         self, stereotypes: Collection[str] = (), values: Collection[tuple[str, str]] | None = ()
     ) -> AbstractContextManager[Run]:
@@ -111,7 +116,7 @@ class Session:
     def _conclude(self) -> Model:
         part = slice_in_play(self.kb.knowledge, self.person)
         if len(part.stereotypes) > MOST_IN_PLAY:
-            return self.kb.compiled.infer(self.person)
+            return self._quick_run().model()
         with pooled_run(part, self.kb.reader, self.person) as run:
             return run.model()
 
@@ -179,7 +184,7 @@ class Session:
 
     def questions(self) -> Iterator[Question]:
         """All that is still worth asking, best first: attributes, then ties."""
-        run = self._run = self._run or FormulaRun(self.kb.knowledge, self.person, self.stated)
+        run = self._quick_run()
         required = self.kb.requirements.wanted(run.case) if self.kb.requirements else {}
         asked = chain(attribute_questions(run, required), tie_questions(run))
         return (question for question in asked if question.key not in self.skipped)

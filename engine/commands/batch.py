@@ -48,7 +48,6 @@ def command(
     without an ending is a new folder, in which the workers write Parquet files.
     """
     from ..api.batches import BatchTotals, Job
-    from ..api.knowledge_base import load
     from ..files import new_folder
     from ..tables import write_table
 
@@ -59,7 +58,7 @@ def command(
         from ..api.cluster import run_on_cluster
     in_parts = scheduler and not output.suffix
     check_output(None if in_parts else output, force)
-    base = load(kb, **tables)
+    base = inputs.load(kb, tables)
     if top:
         inputs.need_items(base)
     totals = BatchTotals.empty(base)

@@ -63,7 +63,6 @@ def command(
 
     At any question, type why, skip, back, done or help.
     """
-    from ..api.knowledge_base import load
     from ..consultation.wording import Wording
     from .display import show_report
 
@@ -73,7 +72,7 @@ def command(
         raise click.UsageError("--feedback needs a terminal, in which to ask for verdicts")
     resumed = person.file if save and person.file and save.resolve() == person.file.resolve() else None
     check_output(save, force, resumed)
-    base = load(kb, **tables)
+    base = inputs.load(kb, tables)
     if test_name is not None:
         from ..authoring.saved_tests import file_for_test, save_test
 

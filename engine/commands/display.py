@@ -1,5 +1,6 @@
 """A consultation's result, in the terminal."""
 
+from itertools import islice
 from typing import TYPE_CHECKING
 
 from rich.console import Console
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from ..advice.withheld import Recommendations
     from ..tables.titles import Titles
 
+MOST_STEREOTYPES = 40  # about a screenful
 MOST_BELIEFS = 8  # of one facet
 NARROW = 60
 
@@ -38,10 +40,12 @@ def show_report(out: Console, session: Session, top: int, wording: Wording) -> N
                     "" if out.width < NARROW else wording.text(knowledge.stereotypes[name].description), "dim"
                 ),
             ]
-            for name, chance in model.stereotypes.items()
+            for name, chance in islice(model.stereotypes.items(), MOST_STEREOTYPES)
         ],
         loose=(0, 3),
     )
+    if (more := len(model.stereotypes) - MOST_STEREOTYPES) > 0:
+        indented(out, Text(f'and {more:,} more, which "grundy why" lists', "dim"))
     corrected = session.corrected_beliefs
     if beliefs := model.beliefs if corrected is None else corrected:
         _heading(out, "Beliefs" if corrected is None else "Beliefs, corrected by the items judged")

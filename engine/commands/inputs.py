@@ -1,6 +1,6 @@
 """The knowledge base and the person, as every command takes them."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import wraps
 from pathlib import Path
@@ -16,6 +16,7 @@ from .terminal import say
 
 if TYPE_CHECKING:
     from ..api.knowledge_base import KnowledgeBase
+    from ..frames.knowledge import Knowledge
 
 _TABLES = {
     "items": "The catalogue: an id, an optional name, and a column per facet.",
@@ -121,6 +122,24 @@ def _set(kb: "KnowledgeBase", profile: dict[str, Any], written: str, value: str)
         if not isinstance(profile := profile[step], dict):
             raise InputError(f"--set {written}: {key} is a plain list already, so it takes no ratings", key)
     profile[path[-1]] = value
+
+
+def knowledge_of(source: str | Path) -> "Knowledge":
+    """Read once for the running command, whose check of its output may need it too."""
+    from ..frames.loading import load_knowledge
+
+    read: dict[Path, Knowledge] = click.get_current_context().meta.setdefault("grundy.knowledge", {})
+    if Path(source) not in read:
+        read[Path(source)] = load_knowledge(source)
+    return read[Path(source)]
+
+
+def load(source: str | Path, keywords: Mapping[str, object]) -> "KnowledgeBase":
+    """As `grundy.load`."""
+    from ..advice.data import Data
+    from ..api.knowledge_base import KnowledgeBase
+
+    return KnowledgeBase(Data(knowledge_of(source)).replacing(**keywords))
 
 
 def mention_catalogue(kb: "KnowledgeBase") -> None:

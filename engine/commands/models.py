@@ -72,12 +72,10 @@ class RatingsSource:
         if not inputs.is_knowledge(self.source):
             refuse(tables, f"needs a knowledge base, and {self.source} is none")
             return None
-        from ..api.knowledge_base import load
-
         declared = dict(self.declared)
         own = {"half-life": self.half_life} | {key: declared.pop(key, None) for key in ("columns", "rename")}
         refuse(own | of_methods, "is for a file of ratings, not for a knowledge base")
-        return load(self.source, **declared, **(tables | {"items": self.items}))
+        return inputs.load(self.source, {**declared, **tables, "items": self.items})
 
     @cached_property
     def saved(self) -> "AnyRecommender | None":

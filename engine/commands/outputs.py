@@ -52,12 +52,11 @@ def _knowledge_files(context: click.Context, named: list[Path]) -> Iterator[Path
     """The files of each knowledge base among the paths, and the tables that it names."""
     from ..advice.data import Data
     from ..api.revision import input_paths
-    from ..frames.loading import load_knowledge
-    from .inputs import is_knowledge
+    from .inputs import is_knowledge, knowledge_of
 
     for source in filter(is_knowledge, named):
         with suppress(GrundyError):  # the command reports that itself
-            data = Data(load_knowledge(source))
+            data = Data(knowledge_of(source))
             yield from input_paths(data)
             given = {role: context.params.get(role) for role in data.knowledge.data}
             yield from input_paths(replace(data, folder=context.params.get("data")).replacing(**given))

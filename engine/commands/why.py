@@ -48,7 +48,7 @@ def command(
     base = load(kb, **tables)
     session = base.session(person.profile(base))
     explanation, withheld = session.why(" ".join(subject) or None), None
-    if base.has_items and (not subject or explanation.kind in ("item", "sources")):
+    if (not subject or explanation.kind in ("item", "sources")) and base.has_items:
         inputs.mention_unknown(session.offers.unknown_items, [session.offers.unknown_user])
         withheld = session.offers.top(0).withheld
     if as_json:

@@ -45,7 +45,10 @@ class Models:
         return CompiledModel(self.compiled, self.matrix[:, person])
 
     def frame(self, ids: pl.Series | None, details: bool) -> pl.DataFrame:
-        """Row for row: the ids if there are any, with `details` the stereotypes and bans, and the beliefs."""
+        """Row for row: the ids if there are any, with `details` the stereotypes and bans, and the beliefs.
+
+        The names in those two lists are an Enum's, which takes an eighth of the memory of text.
+        """
         columns = [*(self.detail_columns() if details else ()), *self.belief_columns()]
         return pl.DataFrame(
             (columns or None) if ids is None else [ids, *columns], height=self.matrix.shape[1]
@@ -71,9 +74,10 @@ def _named(title: str, names: list[str], holds: NDArray[np.bool_]) -> pl.Series:
     """For each person, the names that hold."""
     from arro3.core import Array, list_array  # Polars cannot make lists from offsets
 
-    people, rows = np.nonzero(np.ascontiguousarray(holds.T))
-    offsets = np.searchsorted(people, np.arange(holds.shape[1] + 1))
-    flat = pl.Series(names, dtype=pl.String).gather(rows)
+    cells, firsts = np.flatnonzero(np.ascontiguousarray(holds.T)), np.arange(holds.shape[1] + 1) * len(names)
+    offsets = cells.searchsorted(firsts)
+    cells -= firsts[:-1].repeat(np.diff(offsets))
+    flat = pl.Series(names, dtype=pl.Enum(list(dict.fromkeys(names)))).gather(cells)
     return pl.Series(list_array(Array.from_numpy(offsets), Array.from_arrow(flat))).alias(title)
 
 

@@ -1,4 +1,4 @@
-"""What the choice of questions needs to know about one person, from Experta or the Boolean formulas."""
+"""What a session needs to know about one person, from Experta or the Boolean formulas."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
@@ -8,6 +8,7 @@ from ..frames.conditions import Case
 from ..frames.knowledge import Knowledge
 from ..frames.profile import Preferences, Profile
 from ..threads import lazy
+from .model import Model
 
 
 class OpenStereotype(NamedTuple):
@@ -35,6 +36,9 @@ class BaseRun(ABC):
     @lazy
     def case(self) -> Case:
         return self.knowledge.case(self.profile.attributes)
+
+    @abstractmethod
+    def model(self) -> Model: ...
 
     @abstractmethod
     def open_stereotypes(self) -> Iterable[OpenStereotype]:

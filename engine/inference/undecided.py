@@ -14,7 +14,7 @@ from ..frames.profile import Preferences, Profile
 from .circuit import NEVER, Circuit
 from .derived import Stated
 from .formulas import Formulas
-from .model import union_of
+from .model import Model, belief_from, build_model, tidy, union_of
 from .run import BaseRun, OpenStereotype, OpenTie
 
 
@@ -73,7 +73,7 @@ _CIRCUITS: WeakKeyDictionary[Knowledge, TriggerCircuit] = WeakKeyDictionary()
 
 
 class FormulaRun(BaseRun):
-    """The undecided stereotypes and the ties of one person, as Experta's `Run` would give them."""
+    """The model, the undecided stereotypes and the ties of one person, as Experta's `Run` would give them."""
 
     def __init__(self, knowledge: Knowledge, profile: Profile, stated: Preferences) -> None:
         super().__init__(knowledge, profile, stated)
@@ -91,16 +91,38 @@ class FormulaRun(BaseRun):
         given = (dict.fromkeys(each, 1) for each in (self._true, profile.claims, profile.rejects))
         self._formulas = Formulas(knowledge, *given)
 
-    def open_stereotypes(self) -> Iterator[OpenStereotype]:
-        formulas, certain = self._formulas, set[tuple[str, str]]()
+    def model(self) -> Model:
+        formulas, chances, weights = self._formulas, dict[str, float](), defaultdict(list)
+        for name in formulas.inheritance.kept:
+            own = 1.0 if formulas.claimed[name] else tidy(union_of(self._true[name]))
+            chances |= {each: max(own, chances.get(each, 0.0)) for each in formulas.derived.lineage[name]}
+        for (name, rating), counts in formulas.resolution.counts.items():
+            if counts:
+                weights[rating.facet, rating.value].append(chances[name] * rating.rating)
+        facets = self.knowledge.facets
+        chosen = {
+            facet for (facet, _), rating in self.stated.items() if rating > 0 and facets[facet].exclusive
+        }
+        beliefs = {value: belief_from(own) for value, own in weights.items()}
+        beliefs = {value: each for value, each in beliefs.items() if each < 0 or value[0] not in chosen}
+        certain, pending = self._bans()
+        return build_model(self.knowledge, chances, beliefs | self.stated, certain.union(*pending.values()))
+
+    def _bans(self) -> tuple[set[tuple[str, str]], dict[str, list[tuple[str, str]]]]:
+        """Those that are certain, and those that each undecided stereotype keeps in force."""
+        certain: set[tuple[str, str]] = set()
         pending: dict[str, list[tuple[str, str]]] = defaultdict(list)
         possible = dict.fromkeys([*self._true, *self._unknown], 1)
-        for name, ancestor, applies, undecided in formulas.forbidding(possible):
+        for name, ancestor, applies, undecided in self._formulas.forbidding(possible):
             bans = [(ban.facet, ban.value) for ban in self.knowledge.stereotypes[ancestor].forbids]
             if applies:
                 certain.update(bans)
             elif undecided:
                 pending[name] += bans
+        return certain, pending
+
+    def open_stereotypes(self) -> Iterator[OpenStereotype]:
+        formulas, (certain, pending) = self._formulas, self._bans()
         for name, triggers in self._unknown.items():
             if formulas.removed(name) or formulas.claimed[name] or union_of(self._true.get(name, ())) == 1:
                 continue

@@ -174,6 +174,13 @@ class CSR(NamedTuple):
         right, cost = other.to_scipy(width), len(other.columns) // max(1, other.height)
         return self._by_blocks(lambda rows: (rows.to_scipy(other.height) @ right).toarray(), width, cost)
 
+    def cross_products(self, width: int, other: "CSR", other_width: int) -> Floats:
+        """selfᵀ @ other, as a dense array. Both have the same rows."""
+        is_small = self.height * other_width <= MAX_DENSE_CELLS
+        if is_small or len(self.columns) * other_width < SPARSE_COST * (self.lengths @ other.lengths):
+            return np.asarray(self.operand(width).T @ other.dense(other_width))
+        return np.asarray((self.to_scipy(width).T @ other.to_scipy(other_width)).toarray())
+
     def _by_blocks(self, multiply: Callable[["CSR"], Floats], width: int, cost: int) -> Floats:
         """A product, in blocks of rows on all cores. `cost` is the multiplications for each entry."""
         product = np.empty((self.height, width), np.float32)

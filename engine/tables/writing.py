@@ -5,13 +5,15 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import BinaryIO
+from typing import BinaryIO, TypeVar
 
 import polars as pl
 
 from ..errors import InputError
 from ..files import replacing
 from .header import distinct
+
+Frame = TypeVar("Frame", pl.DataFrame, pl.LazyFrame)
 
 
 def write_table(frames: Iterable[pl.DataFrame] | pl.DataFrame, path: str | os.PathLike[str]) -> None:
@@ -28,6 +30,11 @@ def write_table(frames: Iterable[pl.DataFrame] | pl.DataFrame, path: str | os.Pa
             if "os error" not in str(error):
                 raise
             raise OSError(str(error).rpartition(": ")[2].partition(" (os error")[0]) from None
+
+
+def as_text(frame: Frame) -> Frame:
+    """With lists of text in place of lists of an Enum."""
+    return frame.cast({pl.selectors.list(pl.selectors.enum()): pl.List(pl.String)})
 
 
 def _write_csv(frames: Iterator[pl.DataFrame], file: BinaryIO) -> None:
@@ -70,14 +77,13 @@ def _write_parquet(frames: Iterator[pl.DataFrame], file: BinaryIO) -> None:
     """Polars cannot append to Parquet, so several frames wait on disk, and are streamed into one file."""
     first = next(frames, pl.DataFrame())
     if (second := next(frames, None)) is None:
-        first.write_parquet(file, compression="snappy")
+        as_text(first).write_parquet(file, compression="snappy")
         return
     with TemporaryDirectory(prefix=".", dir=Path(file.name).parent) as folder:
         for number, frame in enumerate(chain([first, second], frames)):
             frame.cast(first.schema).write_ipc(Path(folder, f"{number:09}"), compression="lz4")
-        pl.scan_ipc(sorted(Path(folder).iterdir()), glob=False, hive_partitioning=False).sink_parquet(
-            file, compression="snappy"
-        )
+        parts = pl.scan_ipc(sorted(Path(folder).iterdir()), glob=False, hive_partitioning=False)
+        as_text(parts).sink_parquet(file, compression="snappy")
 
 
 _WRITERS = {

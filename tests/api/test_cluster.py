@@ -17,6 +17,7 @@ from grundy.api import cluster as on_dask
 from grundy.api import loaded
 from grundy.api.batches import Job
 from grundy.frames.source import locate
+from grundy.tables.writing import as_text
 
 PEOPLE = 4_000
 
@@ -164,7 +165,9 @@ def test_a_worker_dies_midway(cluster, kb, folder):
                 busiest = max(client.has_what().items(), key=lambda held: len(held[1]))[0]
                 os.kill(before[busiest], signal.SIGKILL)
         assert busiest not in client.nthreads()
-    assert_frame_equal(pl.concat(frames), grundy.load(kb).infer_many(folder, details=True), check_exact=True)
+    assert_frame_equal(
+        as_text(pl.concat(frames)), grundy.load(kb).infer_many(folder, details=True), check_exact=True
+    )
 
 
 def test_a_cluster_without_workers(run, kb, folder, tmp_path, monkeypatch):

@@ -14,6 +14,7 @@ from hypothesis import strategies as st
 import grundy
 from grundy.inference import batch
 from grundy.inference.population import PopulationRun
+from grundy.inference.undecided import FormulaRun
 from grundy.rules import Rule, Rules
 from tests import random_knowledge
 from tests.inference.by_the_book import conclude
@@ -53,6 +54,10 @@ def disagreement(kb, session, profile):
         return "slice"
     if list(session.questions()) != list(quick.questions()):
         return "questions"
+    if json.dumps(session.model.to_dict()) != json.dumps(
+        FormulaRun(kb.knowledge, quick.person, quick.stated).model().to_dict()
+    ):
+        return "formulas"
     return None
 
 
@@ -122,7 +127,9 @@ def test_the_formulas_equal_the_kernel_for_many(tmp_path_factory, rng, size, cou
     document, kb = made(rng, tmp_path_factory.getbasetemp(), size)
     profiles = [random_knowledge.profile(rng, document["stereotypes"]) for _ in range(count)]
     run = PopulationRun(kb.knowledge, kb.people(profiles))
-    assert np.array_equal(run.active, run.probabilities > 0)
+    for name, probabilities in zip(run.stereotypes, run.probabilities, strict=True):
+        assert np.array_equal(run.members(name), probabilities > 0)
+        assert run.size(name) == np.count_nonzero(probabilities)
     for profile, probabilities, beliefs in zip(profiles, run.probabilities.T, run.beliefs.T, strict=True):
         active, held, _ = flat(kb.infer(profile))
         assert probabilities == pytest.approx([active.get(name, 0) for name in run.stereotypes], abs=1e-6)
@@ -211,9 +218,9 @@ def test_a_wide_facet_has_columns_only_for_rated_values(tmp_path_factory, rng):
         assert all(frame[at, ".".join(value)] == beliefs.get(value, 0) for value in rated), profile
 
 
-def test_a_model_too_large_for_experta_comes_from_the_kernel(monkeypatch):
+def test_a_model_too_large_for_experta_comes_from_the_formulas(monkeypatch):
     kb, profile = grundy.load("travel"), {"age": 15, "hobbies": ["opera"]}
     expected = kb.session(profile).model
-    assert expected.stereotypes and "compiled" not in vars(kb)
     monkeypatch.setattr("grundy.api.session.MOST_IN_PLAY", 1)
-    assert kb.session(profile).model == expected and "compiled" in vars(kb)
+    monkeypatch.setattr("grundy.api.session.pooled_run", None)
+    assert expected.stereotypes and kb.session(profile).model == expected and "compiled" not in vars(kb)

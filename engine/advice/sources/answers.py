@@ -27,10 +27,17 @@ class AnswerModel(NamedTuple):
 
     @classmethod
     def fit(cls, training: TrainingSet) -> "AnswerModel":
-        panel, width = training.panel.astype(np.float32), min(training.items.rated, MAX_ITEMS)
-        means, likes = panel.mean(0), training.likes.where(training.likes.columns < width)
-        panel -= means
-        return cls(means, panel.T @ panel, (likes.operand(width).T @ panel).T.copy())
+        panel, size, width = training.panel, 2 * training.well_known, min(training.items.rated, MAX_ITEMS)
+        likes = training.likes.where(training.likes.columns < width)
+        means = np.bincount(panel.columns, minlength=size) / panel.height
+
+        def about_means(rows: CSR, width: int) -> Floats:
+            sums = np.bincount(rows.columns, minlength=width)
+            return (rows.cross_products(width, panel, size).T - np.outer(means, sums)).astype(
+                np.float32, order="C"
+            )
+
+        return cls(means.astype(np.float32), about_means(panel, size), about_means(likes, width))
 
     def pulls(self, queries: Queries) -> Floats:
         """[person, variable], to be multiplied by the effects. Likes count only if they were asked for."""

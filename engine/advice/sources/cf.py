@@ -158,7 +158,7 @@ class CollaborativeSource(KnowledgeSource):
     def set_state(self, state: StateReader) -> None:
         rated, answers = self.training.items.rated, state.within("answers")
         self.factors = LatentFactors.from_state(state.within("factors"), rated)
-        sums, size = state.csr("links", rated, rated), 2 * min(SETTINGS.well_known, rated)
+        sums, size = state.csr("links", rated, rated), 2 * self.training.well_known
         require(sums.lengths.max() <= NEIGHBOURS, "links")
         self._link(sums)
         self.ease = state.numbers("ease", *[min(rated, EASE_ITEMS)] * 2)

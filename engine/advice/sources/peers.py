@@ -15,6 +15,7 @@ RIDGES = {"picked": (100.0, 2000.0), "liked": (20.0, 300.0)}
 FACET_RIDGE = 30.0  # likewise; an effect on a facet value draws on many items, so it needs less
 VALUE_RIDGE = 0.02  # of all the items' weight: keeps a rare value from taking the credit for one item
 MAX_ITEMS = 2048  # the most rated; on the others there is too little evidence to go beyond their facets
+BLOCK_OCCASIONS = 4096  # whose features are in memory at a time
 
 
 class PeerSource(KnowledgeSource):
@@ -39,31 +40,47 @@ class PeerSource(KnowledgeSource):
     )
 
     def fit(self) -> None:
-        training, features = self.training, self.training.features
-        rated, liked, occasions = training.items.rated, training.liked, training.occasions
-        if training.goal == "liked":
-            targets = occasions.with_values(liked - training.like_rates[occasions.columns])
-            sums = (targets.operand(rated).T @ features).T
-            exposure = training.rating_counts[:rated] / occasions.height
-        else:
-            sums = (occasions.where(liked).binary().operand(rated).T @ features).T
-            sums -= np.outer(features.sum(0), training.like_counts[:rated] / occasions.height)
-            exposure = np.ones(rated, np.float32)
-        spectrum, basis = np.linalg.eigh(features.T @ features)
-        rotated, spread = basis.T @ sums[:, :MAX_ITEMS], np.outer(spectrum, exposure[:MAX_ITEMS])
+        training, rated = self.training, self.training.items.rated
+        self._choose(training.values.commonest)
+        having, counts = self._having[:rated], training.rating_counts[:rated]
+        liked = training.goal == "liked"
+        exposure = counts / training.occasions.height if liked else np.ones(rated, np.float32)
+        mass = exposure if liked else training.shares[:rated] * (counts > 0)
+        squares, by_item, by_value = self._products(having)
+        spectrum, basis = np.linalg.eigh(squares)
+        rotated, spread = basis.T @ by_item, np.outer(spectrum, exposure[:MAX_ITEMS])
         #: [ridge, feature, item], for the most rated items.
         self.effects = np.array([basis @ (rotated / (spread + each)) for each in RIDGES[training.goal]])
-        self._choose(training.values.commonest)
-        having = self._having[:rated]
-        mass = (
-            exposure
-            if training.goal == "liked"
-            else training.shares[:rated] * (training.rating_counts[:rated] > 0)
-        )
         gram = having.T @ (having * mass[:, None]) + VALUE_RIDGE * mass.sum() * np.eye(having.shape[1])
-        by_value = np.linalg.solve(gram, (basis.T @ (sums @ having)).T).T
+        solved = np.linalg.solve(gram, (basis.T @ by_value).T).T
         #: [feature, chosen value]
-        self.value_effects = (basis @ (by_value / (spectrum[:, None] + FACET_RIDGE))).astype(np.float32)
+        self.value_effects = (basis @ (solved / (spectrum[:, None] + FACET_RIDGE))).astype(np.float32)
+
+    def _products(self, having: Floats) -> tuple[Floats, Floats, Floats]:
+        """ZᵀZ, Zᵀr for the most rated items, and Zᵀr summed over all the items that have each value."""
+        training, occasions, (rated, width) = self.training, self.training.occasions, having.shape
+        if training.goal == "liked":
+            targets = occasions.with_values(training.liked - training.like_rates[occasions.columns])
+            means: Floats = np.zeros(rated, np.float32)
+        else:
+            targets, means = (
+                occasions.where(training.liked).binary(),
+                training.like_counts[:rated] / occasions.height,
+            )
+        size, head = len(training.raters.encoder), min(rated, MAX_ITEMS)
+        squares, by_item, by_value = (np.zeros((size, each), np.float32) for each in (size, head, width))
+        for start in range(0, targets.height, BLOCK_OCCASIONS):
+            rows = training.rows[start : start + BLOCK_OCCASIONS]
+            features, block = training.raters.features(rows), targets.between(start, start + len(rows))
+            squares += features.T @ features
+            by_item += (block.where(block.columns < head).operand(head).T @ features).T
+            by_value += features.T @ (block.operand(rated) @ having)
+        members = squares.diagonal()  # since features are 0 or 1
+        return (
+            squares,
+            by_item - np.outer(members, means[:head]),
+            by_value - np.outer(members, means @ having),
+        )
 
     def _choose(self, values: Ints) -> None:
         """The facet values to have effects on. Under goal: liked, a last one stands for every item."""
