@@ -22,7 +22,7 @@ from .withheld import Withheld
 
 T = TypeVar("T")
 CELLS_PER_BLOCK, MAX_CELLS = 2**19, 2**22  # of one source's scores: what stays in the cache, and in memory
-MIN_PEOPLE = 128  # in a block, if memory allows: each block reads all that was fitted
+MIN_PEOPLE = 64  # in a block, if memory allows: each block reads all that was fitted
 _SCHEMA = {"row": pl.Int64, "item": pl.String, "score": pl.Float64, "source": pl.String, "why": pl.String}
 
 

@@ -14,6 +14,7 @@ from ..files import replacing
 from .header import distinct
 
 Frame = TypeVar("Frame", pl.DataFrame, pl.LazyFrame)
+MIN_ROW_GROUP = 1000  # of Parquet; above that a group is as long as a frame, which bounds the memory
 
 
 def write_table(frames: Iterable[pl.DataFrame] | pl.DataFrame, path: str | os.PathLike[str]) -> None:
@@ -83,7 +84,7 @@ def _write_parquet(frames: Iterator[pl.DataFrame], file: BinaryIO) -> None:
         for number, frame in enumerate(chain([first, second], frames)):
             frame.cast(first.schema).write_ipc(Path(folder, f"{number:09}"), compression="lz4")
         parts = pl.scan_ipc(sorted(Path(folder).iterdir()), glob=False, hive_partitioning=False)
-        as_text(parts).sink_parquet(file, compression="snappy")
+        as_text(parts).sink_parquet(file, compression="snappy", row_group_size=max(len(first), MIN_ROW_GROUP))
 
 
 _WRITERS = {
