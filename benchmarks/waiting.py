@@ -14,7 +14,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from http.client import HTTPConnection
@@ -27,9 +27,10 @@ from . import generated
 from .timing import duration, side_by_side, table
 from .workloads import SIZES, write_shop
 
-REQUESTS, LISTS, ROUNDS = 10, 300, 3  # a list is quick, so a round takes more of them
+REQUESTS, LISTS, ROUNDS = 30, 300, 5  # a list is quick, so a round takes more of them
 WIDE_VALUES, WIDE_PEOPLE = 50_000, 1_000
 MANY_ITEMS = 100_000
+CONSULT, BATCH = "consult {} --profile person.yaml", "batch {} users.csv --top 10 -o out.parquet --force"
 
 # Run by each version's interpreter. The first question is not timed: it belongs to starting up.
 ANSWERING = """
@@ -99,12 +100,17 @@ def post(port: int, path: str, bodies: Iterator[dict], count: int) -> None:
     connection.close()
 
 
-def requests(subjects: list[str], count: int) -> Iterator[dict]:
+def requests(count: int, subjects: Sequence[str] = (), likes: int = 0) -> Iterator[dict]:
     """Profiles that all differ, each with about half of its attributes known."""
-    rng = random.Random(0)
+    rng, items = random.Random(0), SIZES["usual"].items
     for person in generated.profiles(count):
         known = {key: value for key, value in person.items() if rng.random() < 0.5}
-        yield {"profile": known} | ({"subject": rng.choice(subjects)} if subjects else {})
+        history = {"history": [f"i{int(items * rng.random() ** 3)}" for _ in range(likes)]} if likes else {}
+        yield {"profile": known | history} | ({"subject": rng.choice(subjects)} if subjects else {})
+
+
+def known_users(count: int) -> Iterator[dict]:
+    return ({"profile": {"user": f"u{at}"}} for at in range(count))
 
 
 def row(job: str, times: dict[str, float], target: float | None) -> list[str]:
@@ -123,15 +129,20 @@ def over_http(pythons: dict[str, str], folder: Path) -> Iterator[list[str]]:
         "an item": [f"i{at}" for at in range(size.items)],
     }
     jobs = [
-        ("/v1/recommend", "", [], LISTS, 2),
-        ("/v1/next-question", "", [], REQUESTS, 30),
-        *(("/v1/why", f" on {key}", each, REQUESTS, 4) for key, each in subjects.items()),
+        ("/v1/recommend", "", requests, LISTS, 2),
+        ("/v1/recommend", ", with five likes", partial(requests, likes=5), LISTS, None),
+        ("/v1/recommend", ", for a user of the tables", known_users, LISTS, None),
+        ("/v1/next-question", "", requests, REQUESTS, 30),
+        *(
+            ("/v1/why", f" on {key}", partial(requests, subjects=each), REQUESTS, 4)
+            for key, each in subjects.items()
+        ),
     ]
     with ExitStack() as stack:
         ports = {name: stack.enter_context(serving(python, folder)) for name, python in pythons.items()}
-        for path, about, names, count, target in jobs:
+        for path, about, bodies, count, target in jobs:
             calls = {
-                name: partial(post, port, path, requests(names, count * ROUNDS), count)
+                name: partial(post, port, path, iter(list(bodies(count * ROUNDS))), count)
                 for name, port in ports.items()
             }
             times = {name: seconds / count for name, seconds in side_by_side(calls, ROUNDS).items()}
@@ -161,8 +172,10 @@ def in_turns(pythons: dict[str, str], folder: Path, script: str, rounds: int) ->
         return side_by_side(turns, rounds)
 
 
-def recommending(pythons: dict[str, str], folder: Path) -> dict[str, float]:
-    bodies = requests([], LISTS * (ROUNDS + 1))
+def recommending(
+    pythons: dict[str, str], folder: Path, people: Callable[[int], Iterator[dict]]
+) -> dict[str, float]:
+    bodies = people(LISTS * (ROUNDS + 1))
     rounds = [[next(bodies)["profile"] for _ in range(LISTS)] for _ in range(ROUNDS + 1)]
     (folder / "rounds.json").write_text(json.dumps(rounds))
     times = in_turns(pythons, folder, RECOMMENDING, ROUNDS)
@@ -195,20 +208,37 @@ def wide_batch(pythons: dict[str, str], folder: Path) -> dict[str, float]:
     return command(pythons, folder, "batch wide.yaml people.parquet -o out.parquet --force")
 
 
+def at_tenfold(pythons: dict[str, str], folder: Path) -> Iterator[list[str]]:
+    """Among so many stereotypes, bans leave most people no item to score. So each job is also run without."""
+    write_shop(folder, SIZES["tenfold"])
+    document = yaml.safe_load((folder / "shop.yaml").read_text())
+    for stereotype in document["stereotypes"].values():
+        stereotype.pop("forbids", None)
+    (folder / "free.yaml").write_text(yaml.safe_dump(document, sort_keys=False, default_flow_style=None))
+    for job, line, rounds, target in (("consult", CONSULT, 3, 2), ("batch --top 10", BATCH, 1, 3)):
+        yield row(
+            f"`grundy {job}`, ten times the size",
+            command(pythons, folder, line.format("shop.yaml"), rounds),
+            target,
+        )
+        yield row(
+            "the same, without bans", command(pythons, folder, line.format("free.yaml"), rounds), target
+        )
+
+
 def compared(released: str) -> str:
     pythons = {"released": os.path.abspath(released), "now": sys.executable}  # noqa: PTH100 (keeps the link)
     with tempfile.TemporaryDirectory() as name:
         write_shop(folder := Path(name), SIZES["usual"])
-        rows = [row("`Advisor.recommend` with reasons", recommending(pythons, folder), 2.4)]
+        rows = [row("`Advisor.recommend` with reasons", recommending(pythons, folder, requests), 2.4)]
+        rows.append(
+            row("the same, with five likes", recommending(pythons, folder, partial(requests, likes=5)), None)
+        )
         rows += over_http(pythons, folder)
         why = command(pythons, folder, "why shop.yaml s150 --set n0=30")
         rows.append(row("`grundy why` on a stereotype, with start-up", why, None))
-        consult, batch = "consult shop.yaml --profile person.yaml", "batch shop.yaml users.csv --top 10"
-        rows.append(row("`grundy consult`", command(pythons, folder, consult, 3), 1))
-        write_shop(folder, SIZES["tenfold"])
-        rows.append(row("`grundy consult`, ten times the size", command(pythons, folder, consult), 2))
-        lists = command(pythons, folder, f"{batch} -o out.parquet --force", 1)
-        rows.append(row("`grundy batch --top 10`, ten times the size", lists, 3))
+        rows.append(row("`grundy consult`", command(pythons, folder, CONSULT.format("shop.yaml"), 5), 1))
+        rows += at_tenfold(pythons, folder)
         rows.append(row("one answer in a consultation, 2,000 stereotypes", answering(pythons, folder), 10))
         rows.append(row("`grundy batch`, a facet of 50,000 values", wide_batch(pythons, folder), None))
         rows.append(row("a misspelt item among 100,000", misspelling(pythons, folder), 30))

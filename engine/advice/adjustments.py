@@ -10,6 +10,7 @@ from ..numeric.arrays import Floats
 
 if TYPE_CHECKING:
     from .blend import Blend
+    from .online.model import ClickModel
 
 EVIDENCE, EXPLORATION, BOOST = "evidence", "exploration", "boost"
 PERSONAL = ("person", "content", "cf")  # the sources that go by the person's own words and history
@@ -24,15 +25,13 @@ class Adjustment(NamedTuple):
 
 
 def adjustments(blend: "Blend") -> list[Adjustment]:
-    found = list(_learned(blend))
-    return found + list(_boosts(blend, found))
+    clicks = blend.requests.clicks
+    found = list(_learned(blend, clicks)) if clicks and len(blend.model.items) else []
+    return found + list(_boosts(blend, found)) if blend.model.knowledge.offers.boosts else found
 
 
-def _learned(blend: "Blend") -> Iterator[Adjustment]:
-    requests = blend.requests
-    if (clicks := requests.clicks) is None or not len(blend.model.items):
-        return
-    personal = np.zeros_like(blend.sums)
+def _learned(blend: "Blend", clicks: "ClickModel") -> Iterator[Adjustment]:
+    requests, personal = blend.requests, np.zeros_like(blend.sums)
     for items, parts in zip(blend.ranges, blend.parts, strict=True):
         personal[:, items] = sum(parts.get(source, 0) for source in PERSONAL)
     if blend.calibrated:
@@ -51,10 +50,8 @@ def _learned(blend: "Blend") -> Iterator[Adjustment]:
 
 def _boosts(blend: "Blend", earlier: list[Adjustment]) -> Iterator[Adjustment]:
     """A boost multiplies a score above 0 and divides one below, so it counts whatever their size."""
-    if not (boosts := blend.model.knowledge.offers.boosts):
-        return
     scores = blend.scores + sum(each.parts for each in earlier)
-    for at, (condition, factor, _) in enumerate(boosts):
+    for at, (condition, factor, _) in enumerate(blend.model.knowledge.offers.boosts):
         holds = np.array([each.boosted[at] for each in blend.requests.eligibilities])
         gains = np.where(scores < 0, scores * (1 / factor - 1), np.maximum(scores, NUDGE) * (factor - 1))
         scores = scores + (parts := gains * holds)

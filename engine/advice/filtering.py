@@ -94,8 +94,8 @@ class CandidateFilter:
         return self._cached(
             self._date(),
             tuple(map(profile.attributes.get, self.attributes)),
-            frozenset((facet, value) for facet, values in forbidden.items() for value in values),
-            frozenset(value for value, rating in stated.items() if rating < 0),
+            frozenset([(facet, value) for facet, values in forbidden.items() for value in values]),
+            frozenset([value for value, rating in stated.items() if rating < 0]),
         )
 
     def for_batch(

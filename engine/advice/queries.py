@@ -46,6 +46,13 @@ class Queries:
         """[person, item]: the likes of items that others have rated."""
         return self.histories.where(self.liked & (self.histories.columns < self._rated)).binary()
 
+    def features_of(self, person: int) -> Ints:
+        """The codes of those that one person has."""
+        found: Ints | None = self._kept.get(person)
+        if found is None:
+            found = self._kept[person] = self.features[person].astype(bool).nonzero()[0]
+        return found
+
     @lazy
     def answers(self) -> Mask:
         """For each entry of the histories, whether it is no like, and about a well-known item."""

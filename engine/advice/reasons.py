@@ -85,64 +85,66 @@ class Explainer:
     def recommendations(self, person: int) -> list[Recommendation]:
         """Reasons come source by source, first those of the source that is named."""
         ids, codes = self.model.items.ids, [code for code in self.lists.items[person].tolist() if code >= 0]
-        scores, sources = self.lists.scores[person].tolist(), self.sources[person].tolist()
+        scores, sources = (
+            self.lists.scores[person].tolist(),
+            map(self.names.__getitem__, self.sources[person].tolist()),
+        )
         trifle = SETTINGS.trifle * bool(self.model.items.rated)
         bars = [trifle * abs(score) for score in scores[: len(codes)]]
         told = self.reasons(person, bars)
-        shared = self.lists.shared[person][1] if person in self.lists.shared else ()
         eligibility, found = self.blend.requests.eligibilities[person], []
-        for place, code in enumerate(codes):
-            source = self.names[sources[place]]
-            because = [*shared[place]] if place < len(shared) else []
-            if not because:
+        shared = self.lists.shared[person][1] if person in self.lists.shared else ()
+        for place, (code, score, source) in enumerate(zip(codes, scores, sources, strict=False)):
+            if place < len(shared) and shared[place]:
+                because = list(shared[place])
+            else:
                 first = source if source in told else "cf"  # which explains a shared account's items best
+                because = []
                 for other, reasons in told.items():
-                    because = reasons[place] + because if other == first else because + reasons[place]
+                    if other == first:
+                        because[:0] = reasons[place]
+                    else:
+                        because += reasons[place]
             if self._adjusted:
                 added = sorted(self.adjusted(person, place, bars[place]), key=lambda each: -each[1].weight)
-                because = [each for own, each in added if own == source] + because
+                because[:0] = [each for own, each in added if own == source]
                 because += [each for own, each in added if own != source]
-            because = because or [UNLIKED if source == "popular" else NOTHING]
+            if not because:
+                because.append(UNLIKED if source == "popular" else NOTHING)
             if eligibility.has_unchecked:
-                because = because + eligibility.unchecked(code)
-            found.append(Recommendation(ids[code], scores[place], source, tuple(because)))
+                because += eligibility.unchecked(code)
+            found.append(Recommendation._make((ids[code], score, source, tuple(because))))
         return found
 
     def reasons(self, person: int, bars: list[float]) -> dict[str, ItemReasons]:
         """By source, for each place of a person's list that has a bar: the main parts, if they pass it."""
-        items, rated = self.lists.items[person, : len(bars)], self.model.items.rated
-        kinds = [code >= rated for code in items.tolist()]
-        sources, queries, speaking = (
-            self.model.ensemble.sources,
-            self.blend.queries,
-            self.blend.decision.speaking,
-        )
-        told: dict[str, ItemReasons] = {}
-        own_bars = (
-            bars
-            if self._factors is None
-            else (bars / self._factors[person, : len(bars)].clip(1e-12)).tolist()
-        )
-        for name, shares in self.shares.items():
+        items, rated, factors = self.lists.items[person, : len(bars)], self.model.items.rated, self._factors
+        # The sources' parts are those of the log-odds, where a score is a chance.
+        scaled = bars if factors is None else (bars / factors[person, : len(bars)].clip(1e-12)).tolist()
+        unrated, told = [code >= rated for code in items.tolist()], {}
+        for source, shares in self.shares.items():
             # Terms may cancel, so even a part of 0 is explained where nothing counts as a trifle.
-            counts = list(map(ge, map(abs, shares[person].tolist()), bars))
-            if all(counts) and len(set(kinds)) == 1 and name in speaking[kinds[0]]:
-                told[name] = sources[name].explain(queries, person, speaking[kinds[0]][name], items, own_bars)
-                continue
-            told[name] = [[]] * len(bars)
-            for kind in set(compress(kinds, counts)):
-                if (weights := speaking[kind].get(name)) is not None:
-                    places = [place for place, own in enumerate(kinds) if own == kind and counts[place]]
-                    found = sources[name].explain(
-                        queries, person, weights, items.take(places), [own_bars[place] for place in places]
-                    )
-                    for place, reasons in zip(places, found, strict=True):
-                        told[name][place] = reasons
-        if self._factors is None:
-            return told
-        return {
-            name: list(map(_scaled, found, self._factors[person].tolist())) for name, found in told.items()
-        }
+            wanted = list(map(ge, map(abs, shares[person].tolist()), bars))
+            found: ItemReasons = [[]] * len(bars)
+            for kind in set(compress(unrated, wanted)):
+                places = [place for place, own in enumerate(unrated) if own == kind and wanted[place]]
+                if len(places) == len(bars):
+                    found = self._explained(source, person, kind, items, scaled)
+                    continue
+                some = self._explained(
+                    source, person, kind, items.take(places), [scaled[at] for at in places]
+                )
+                for place, reasons in zip(places, some, strict=True):
+                    found[place] = reasons
+            told[source] = found if factors is None else list(map(_scaled, found, factors[person].tolist()))
+        return told
+
+    def _explained(
+        self, source: str, person: int, unrated: bool, items: Ints, bars: list[float]
+    ) -> ItemReasons:
+        if (weights := self.blend.decision.speaking[unrated].get(source)) is None:
+            return [[] for _ in bars]
+        return self.model.ensemble.sources[source].explain(self.blend.queries, person, weights, items, bars)
 
 
 def _scaled(reasons: list[Reason], factor: float) -> list[Reason]:

@@ -157,17 +157,18 @@ def _history(model: AdviceModel, user: int, told: History, unknown: list[str]) -
     scale, items, stored = model.scale, model.items, model.raters.histories
     if not told:
         return stored.between(user, user + 1) if user >= 0 else NO_HISTORY
-    history: dict[int, float] = {}
-    if user >= 0:
-        history.update(zip(*(each.tolist() for each in stored.row(user)), strict=True))
+    codes = list(map(items.codes.get, told))
+    if None in codes:
+        codes = [
+            items.find(written) if code is None else code for written, code in zip(told, codes, strict=True)
+        ]
+        unknown += (written for written, code in zip(told, codes, strict=True) if code is None)
     ratings: Iterable[float] = repeat(scale.best)
     if isinstance(told, Mapping):
         ratings = (np.nan if each is None else scale.rating(each, item) for item, each in told.items())
-    for written, code, rating in zip(told, map(items.codes.get, told), ratings, strict=False):
-        if code is None and (code := items.find(written)) is None:
-            unknown.append(written)
-        else:
-            history[code] = rating
-    codes = sorted(history)
-    values: Floats = np.fromiter(map(history.__getitem__, codes), np.float32, len(codes))
-    return CSR(np.array([0, len(codes)]), np.array(codes, np.uint32), values)
+    history = dict(zip(*(each.tolist() for each in stored.row(user)), strict=True)) if user >= 0 else {}
+    history.update(zip(codes, ratings, strict=False))
+    history.pop(None, None)
+    known = sorted(history)
+    values: Floats = np.array(list(map(history.__getitem__, known)), np.float32)
+    return CSR(np.array([0, len(known)]), np.array(known, np.uint32), values)

@@ -33,12 +33,20 @@ class ThreadSettings:
     store_reads: int = 8  # these two stay below the database's pool of 15 connections
     store_writes: int = 3  # they queue for one lock in the database anyway
 
-    # A list within these takes about a millisecond at most, and a thread would add a third to it.
-    brief_items: int = 100  # asked for, named or in the history
-    brief_catalogue: int = 20_000
-
 
 THREADS = ThreadSettings()
+
+
+@dataclass(frozen=True)
+class BriefLimits:
+    """A list within these takes a few milliseconds at most, and a thread would add to most by a third."""
+
+    items: int = 50  # in the list
+    most_bytes: int = 2**11  # of the body
+    catalogue: int = 20_000  # items
+
+
+BRIEF = BriefLimits()
 
 
 @dataclass(frozen=True)

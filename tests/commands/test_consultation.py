@@ -282,3 +282,14 @@ def test_the_questions_are_in_the_language_of_the_person(talk, tmp_path, monkeyp
         "age": 34, "max_price": 1500, "job": "lawyer", "hobbies": ["hiking", "opera"], "has_children": False,
         "company": "alone", "fitness": None, "gender": None,
     }  # fmt: skip
+
+
+def test_a_long_list_of_stereotypes_is_cut_short(run, write):
+    path = write(
+        "many.yaml",
+        "attributes: {age: {type: number}}\nstereotypes:\n"
+        + "".join(f"  s{at}: {{triggers: [{{when: age > 1}}]}}\n" for at in range(45)),
+    )
+    shown = run("consult", path, "--set", "age=30").stdout
+    assert shown.count("1.00") == 40 and 'and 5 more, which "grundy why" lists' in shown
+    assert all(f"s{at} " in run("why", path, "--set", "age=30").stdout for at in (0, 9, 44))

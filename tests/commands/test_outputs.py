@@ -4,12 +4,14 @@ import subprocess
 import sys
 from datetime import date
 
+import polars as pl
 import pytest
 import yaml
 
 import grundy
 from grundy.authoring.saved_profiles import ProfileSaver
 from grundy.commands import merge
+from grundy.frames import loading
 from grundy.frames.source import BUNDLED
 
 
@@ -127,3 +129,12 @@ def test_text_survives_an_old_code_page():
     command = [sys.executable, "-c", "from grundy.commands.main import main; main()", "graph", "travel"]
     shown = subprocess.check_output(command, env=os.environ | {"PYTHONIOENCODING": "cp1252"}).decode("cp1252")
     assert "-- retiree" in shown and "?" not in shown
+
+
+def test_the_knowledge_is_read_once_though_the_output_is_checked_against_it(run, tmp_path, monkeypatch):
+    (people := tmp_path / "people.csv").write_text("age\n30\n")
+    (out := tmp_path / "out.parquet").touch()
+    read, load = [], loading.load_knowledge
+    monkeypatch.setattr(loading, "load_knowledge", lambda source: read.append(source) or load(source))
+    assert run("batch", "travel", people, "-o", out, "--force").exit_code == 0
+    assert len(read) == 1 and pl.read_parquet_schema(out)["stereotypes"] == pl.List(pl.String)

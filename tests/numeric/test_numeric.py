@@ -45,3 +45,9 @@ def test_the_svd_finds_the_leading_subspace_and_stops_at_the_rank(shape, form):
     np.testing.assert_allclose(found, values[:4], rtol=1e-4)
     np.testing.assert_allclose(abs(directions[:4] @ vectors), np.eye(4), atol=1e-3)
     assert truncated_svd(form(matrix), 20)[0].shape == (shape[1], 6)
+
+
+@pytest.mark.parametrize(("height", "density"), [(50, 0.2), (3000, 0.2), (3000, 0.01)])
+def test_cross_products_are_the_transpose_times_the_other(height, density):
+    (one, sparse), (other, second) = random_matrix(height, 30), random_matrix(height, 200, density)
+    np.testing.assert_allclose(sparse.cross_products(30, second, 200), one.T @ other, atol=1e-3)

@@ -9,7 +9,8 @@ import grundy
 from benchmarks import generated
 from grundy.inference import steps
 from grundy.service import expert_views
-from grundy.service.settings import THREADS
+from grundy.service.routers import advice
+from grundy.service.settings import BRIEF, THREADS
 from tests import random_knowledge
 
 CHARLIE = {"age": 27, "gender": "male", "job": "IT consultant"}
@@ -173,6 +174,49 @@ def test_slow_explanations_hold_up_nothing_else(api, monkeypatch, eventually):
         finally:
             release.set()
     assert {each.result() for each in slow} == {200}
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        {"profile": {}, "n": BRIEF.items + 1},
+        {"profile": {}, "exclude": ["alps-ski"] * BRIEF.most_bytes},
+        {"profile": {"history": ["alps-skii"]}},
+        {"profile": {"user": "nobody", "age": 30}},
+        {"profile": {"shared": True}},
+    ],
+)
+def test_a_list_that_may_take_long_holds_up_nothing_else(api, monkeypatch, body):
+    offers, started, release = grundy.Advisor.offers, threading.Event(), threading.Event()
+
+    def slow_once(advisor, profile):
+        if not started.is_set():
+            started.set()
+            release.wait(60)
+        return offers(advisor, profile)
+
+    monkeypatch.setattr(grundy.Advisor, "offers", slow_once)
+    with ThreadPoolExecutor(1) as pool:
+        slow = pool.submit(api.post, "/v1/recommend", json=body)
+        try:
+            assert started.wait(20)
+            assert api.post("/v1/recommend", json={"profile": {}}, timeout=20).status_code == 200
+            assert not slow.done()
+        finally:
+            release.set()
+    assert slow.result().status_code == 200
+
+
+@pytest.mark.parametrize("profile", PEOPLE)
+def test_replies_of_plain_data_are_as_their_models_declare(api, profile):
+    for path, body, model in (
+        ("infer", profile, advice.InferReply),
+        ("recommend", {"profile": profile, "exclude": [7.0]}, advice.RecommendReply),
+        ("batch", {"profiles": [profile], "top": 3}, advice.BatchReply),
+    ):
+        reply = api.post(f"/v1/{path}", json=body).json()
+        checked = model.model_validate(reply, strict=True, extra="forbid")
+        assert checked.model_dump() == reply
 
 
 def test_a_crash_leaves_nothing_behind_and_logs_no_profile(api, monkeypatch, caplog):

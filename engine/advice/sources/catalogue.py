@@ -54,14 +54,19 @@ class CatalogueSource(KnowledgeSource):
     def explain(
         self, queries: Queries, person: int, weights: Floats, items: Ints, bars: list[float]
     ) -> ItemReasons:
-        matrix, profiles = self.training.values.matrix, queries.once(self.profiles)
-        places, filled = self.training.values.slots(items)
-        columns, parts = matrix.columns.take(places, mode="clip"), np.zeros(places.shape)
+        values, profiles = self.training.values, queries.once(self.profiles)
+        places, filled = values.slots(items)
+        columns, parts = values.matrix.columns.take(places, mode="clip"), None
         for at, scales in self.once(self._scales, weights):
-            shares = self.matrices[at].matrix.values.take(places, mode="clip")
-            parts += shares * profiles[at][person].take(columns) * scales.take(items)[:, None]
-        parts *= filled
-        return largest_causes(self._causes, columns, parts.round(12), bars, most=None)
+            part = self.matrices[at].matrix.values.take(places, mode="clip") * filled
+            part *= profiles[at][person].take(columns)
+            part *= scales.take(items)[:, None]
+            parts = part if parts is None else parts + part
+        if parts is None:
+            return [[] for _ in bars]
+        # Without ratings the parts are exact, and rounding keeps equal ones in the order of their values.
+        exact = parts if self.training.items.rated else parts.round(12)
+        return largest_causes(self._causes, columns, exact, bars, most=None)
 
     @lazy
     def _causes(self) -> list[tuple[str, str]]:

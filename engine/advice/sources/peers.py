@@ -110,17 +110,18 @@ class PeerSource(KnowledgeSource):
             np.matmul(features @ self.value_effects, self._having[rest].T, out=scores[:, size:])
             scores[:, size:] *= scales[rest]
         if queries.count == 1:  # one person has few of the features, so only those rows are read
-            own = features[0].nonzero()[0]
-            features, head = features.take(own, 1), head[own]
+            own = queries.features_of(0)
+            features, head = features.take(own, 1), head.take(own, 0)
         np.matmul(features, head, out=scores[:, :size])
         return scores
 
     def explain(
         self, queries: Queries, person: int, weights: Floats, items: Ints, bars: list[float]
     ) -> ItemReasons:
-        (effects, scales), own = self.once(self._weighed, weights), queries.features[person].nonzero()[0]
+        (effects, scales), own = self.once(self._weighed, weights), queries.features_of(person)
         parts = effects.take(own * effects.shape[1] + items[:, None], mode="clip")
-        if len(rest := (items >= effects.shape[1]).nonzero()[0]):
+        if max(items.tolist()) >= effects.shape[1]:
+            rest = items >= effects.shape[1]
             having = self._having.take(items[rest], 0) * scales.take(items[rest])[:, None]
             parts[rest] = having @ self.value_effects.take(own, 0).T
         return largest_causes(self._causes, own, parts, bars)

@@ -26,7 +26,7 @@ from ..schemas import (
     omitted_if_none,
     whole,
 )
-from ..settings import MOST_BATCH_BYTES, MOST_BATCH_ITEMS, MOST_ITEMS, MOST_PROFILES, THREADS
+from ..settings import BRIEF, MOST_BATCH_BYTES, MOST_BATCH_ITEMS, MOST_ITEMS, MOST_PROFILES, THREADS
 from ..storing import READING, Visit, live_advisor, names_somebody, stored_view, stored_views
 
 router = json_router("/v1")
@@ -139,16 +139,19 @@ def _needs_advisor(kb: KnowledgeBase, person: Profile, top: int) -> bool:
     return kb.has_items and bool(top or person.history or person.user)
 
 
-def _is_brief(kb: KnowledgeBase, person: Profile, items: int) -> bool:
-    """Whether advice is sure to take so little time that it may hold the event loop, and spare a thread.
+async def _if_brief(request: Request, kb: KnowledgeBase, profile: RawProfile, n: int) -> Profile | None:
+    """The checked profile, if its advice is so quick that it may hold the event loop and spare a thread.
 
-    `items` counts those that the request asks for or names. A user's id may lead to any amount of work.
+    An id that is not known as it is written starts a search, and a shared account an analysis.
     """
-    if person.user or person.shared or items + len(person.history) > THREADS.brief_items:
-        return False
-    return len(kb.advice.items) <= THREADS.brief_catalogue and all(
-        map(kb.advice.items.codes.__contains__, person.history)
-    )
+    index, is_long = kb.advice.items, n > BRIEF.items or len(await request.body()) > BRIEF.most_bytes
+    if is_long or len(index) > BRIEF.catalogue or live_advisor(request):
+        return None
+    if (person := kb.reader.read(profile)).user:
+        if kb.users.known is None or person.user not in kb.users.known.rows:
+            return None
+        person = kb.profile(profile)
+    return None if person.shared or not all(map(index.codes.__contains__, person.history)) else person
 
 
 @router.post(
@@ -159,11 +162,8 @@ async def infer(
 ) -> JsonReply:
     snapshot, profile = await stored_view(request, profile)
     kb, work = snapshot.kb, partial(inference, snapshot, profile, top)
-    if (
-        kb.has_items
-        and _needs_advisor(kb, person := kb.reader.read(profile), top)
-        and not _is_brief(kb, person, top)
-    ):
+    needs_advisor = kb.has_items and _needs_advisor(kb, kb.reader.read(profile), top)
+    if needs_advisor and not await _if_brief(request, kb, profile, top):
         return JsonReply(await ranking.run(request, work))
     return JsonReply(work())
 
@@ -172,8 +172,7 @@ async def infer(
 async def recommend(body: RecommendRequest, request: Request) -> JsonReply:
     snapshot = await current_snapshot(request)
     if (live := live_advisor(request)) is None:
-        person = snapshot.kb.reader.read(body.profile)
-        if _is_brief(snapshot.kb, person, body.n + len(body.among or ()) + len(body.exclude or ())):
+        if person := await _if_brief(request, snapshot.kb, body.profile, body.n):
             return JsonReply(recommendation(body, snapshot, person))
         return JsonReply(await ranking.run(request, partial(recommendation, body, snapshot, body.profile)))
 
