@@ -1,14 +1,17 @@
 """Examples to fit the weights on: people who were held out tell a part of their ratings."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
+from ..inference.population import PopulationRun
 from ..numeric.arrays import Floats, Ints, Mask
 from ..numeric.csr import CSR
 from ..numeric.topn import top_n
 from ..ragged import starts_of
+from ..threads import lazy
 from .queries import Queries
 from .settings import SETTINGS
 from .sources.base import KnowledgeSource
@@ -21,6 +24,7 @@ MIN_FITTING = 200  # people with a history of a segment's length; with fewer, sh
 QUESTIONS, QUESTION_POOL = 5, 20  # a simulated interview asks about five of the twenty most rated items
 ITEM_PARTS = 3  # a fold takes one for unrated: enough to rank among, and most are left to learn from
 MAX_OCCASIONS = 1000  # of one fold, where people have several
+SHARED_RUN = 8000  # occasions; on up to so many, one run of the rules costs little more than on a few
 NOISE = (0.0, 1.5)  # of a random list, in standard deviations of the scores: from none to mostly noise
 TIE_BREAK = 1e-6  # less than any difference of scores that matters
 HEAD_SHARE, HEAD_SIZES = 0.9, (512, 2048)  # the rest of the items seldom make a list, and cost the most time
@@ -28,12 +32,27 @@ RATINGS_PER_ITEM = 250  # beyond that size, the head may grow with the data, as 
 BLOCK_CELLS = 2**18  # of one term's scores, computed at a time
 
 
-class Fold(NamedTuple):
+@dataclass
+class Fold:
     """What is held out, and what is left to learn from."""
 
     users: Ints
     items: Mask | None  # those that stand in for unrated items, in the folds that fit the weights for such
     training: TrainingSet
+
+    @lazy
+    def _rows(self) -> Ints:
+        return np.flatnonzero(np.isin(self.training.raters.owners, self.users))
+
+    @lazy
+    def _run(self) -> PopulationRun:
+        return self.training.raters.run(self._rows)
+
+    def beliefs(self, rows: Ints) -> Floats:
+        """[row, facet value]: what the stereotypes give on some of the held-out people's occasions."""
+        if len(self._rows) > SHARED_RUN:
+            return self.training.raters.run(rows).beliefs_of(np.arange(len(rows)))
+        return self._run.beliefs_of(self._rows.searchsorted(rows))
 
 
 class HiddenRatings(NamedTuple):
@@ -150,7 +169,7 @@ def examples_of(
     useful = np.flatnonzero(likes if training.goal == "picked" else trial.hidden.lengths)
     if not len(rows := trial.rows[useful]):
         return
-    (beliefs, stated), features = raters.beliefs(rows), raters.features(rows)
+    beliefs, stated, features = fold.beliefs(rows), raters.stated(rows), raters.features(rows)
     for start in range(0, len(useful), step := max(16, BLOCK_CELLS // width)):
         block = slice(start, start + step)
         told, hidden = trial.told.take(useful[block]), trial.hidden.take(useful[block])

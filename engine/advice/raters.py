@@ -43,12 +43,9 @@ class Raters:
     def features(self, rows: Ints) -> Floats:
         return self._features[rows].astype(np.float32)
 
-    def beliefs(self, rows: Ints) -> tuple[Floats, Floats | None]:
-        """[row, facet value]: what the stereotypes give, and what the people state, if any do."""
-        people = self.people.take(rows)
-        run, beliefs = (
-            PopulationRun(self.knowledge, people),
-            np.zeros((len(rows), len(self.knowledge.values))),
-        )
-        beliefs[:, run.values] = run.beliefs.T
-        return beliefs.astype(np.float32), stated_preferences(self.users.reader, people)
+    def run(self, rows: Ints) -> PopulationRun:
+        return PopulationRun(self.knowledge, self.people.take(rows))
+
+    def stated(self, rows: Ints) -> Floats | None:
+        """[row, facet value]: what the people state, if any do."""
+        return stated_preferences(self.users.reader, self.people.take(rows))

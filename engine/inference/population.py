@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from functools import cached_property, reduce
 from operator import and_, or_
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -106,3 +107,9 @@ class PopulationRun:
                     1 - weights
                 )
         return undisliked - unliked
+
+    def beliefs_of(self, people: NDArray[np.integer[Any]]) -> NDArray[np.float32]:
+        """[person, knowledge.values], for some of the people."""
+        beliefs = np.zeros((len(people), len(self.knowledge.values)), np.float32)
+        beliefs[:, self.values] = self.beliefs[:, people].T
+        return beliefs

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import grundy
-from grundy.advice import batches, ensemble, facet_matrix
+from grundy.advice import batches, ensemble, facet_matrix, holdout
 from grundy.advice.sources import peers
 
 BAN_ALL = "  baby:\n    triggers: [{when: known(age) and age < 3}]\n    forbids: {mood: [calm, explicit]}\n"
@@ -60,6 +60,7 @@ def test_nothing_is_scored_for_somebody_who_may_be_offered_nothing(banning, monk
     ("module", "changes"),
     [
         (peers, {"BLOCK_OCCASIONS": 7}),
+        (holdout, {"SHARED_RUN": 0}),
         (ensemble, {"SETTINGS": replace(ensemble.SETTINGS, min_parallel_ratings=0)}),
         (facet_matrix, {"MAX_DENSE_CELLS": 0, "DENSE_GAIN": 0}),
     ],
