@@ -47,9 +47,8 @@ def in_blocks(
     if not len(people):
         return []
     attributes, knowledge = model.raters.encoder.of_attributes(people), model.knowledge
-    most = max(
-        1, CELLS_PER_BLOCK // (len(model.items) + 1), min(MIN_PEOPLE, MAX_CELLS // (len(model.items) + 1))
-    )
+    items = len(model.items) + 1
+    most = max(1, CELLS_PER_BLOCK // items, min(MIN_PEOPLE, MAX_CELLS // items))
 
     def work(start: int, stop: int) -> tuple[list[tuple[Ints, T]], list[str]]:
         some, strange = people.slice(start, stop), list[str]()
@@ -61,8 +60,8 @@ def in_blocks(
         return [(rows + start, use(requests)) for rows, requests in blocks], strange
 
     # A task is as large as memory allows, so that those who share their weights fill its blocks.
-    width = len(knowledge.values) + len(knowledge.stereotypes) + len(model.raters.encoder) + 1
-    step = max(1, min(2 * MAX_CELLS // width, max(most, -(-len(people) // (CORES)))))
+    width = 2 * len(knowledge.values) + len(knowledge.stereotypes) + 1  # beliefs are held more than once
+    step = max(1, min(MAX_CELLS // width, max(most, -(-len(people) // CORES))))
     with one_blas_thread():
         done = in_parallel(work, len(people), step)
     if unknown is not None:

@@ -52,11 +52,11 @@ _fitting = threading.RLock()  # one fit at a time: a second thread waits for it 
 
 
 def _fit_in_parallel(sets: Sequence[SourceSet], names: Sequence[str]) -> None:
-    """Those that are built in, and so known to bear it. The caller holds the lock on fitting."""
+    """Only built-in sources, which are known to be thread-safe. The caller holds the lock on fitting."""
     wanted = [each.name for each in BUILT_IN if each.name in names]
     jobs = [(sources, name) for name in wanted for sources in sets if name not in sources.fitted]
     if jobs:
-        sets[0].training.raters.features(np.arange(0))  # now, so that the threads share them
+        sets[0].training.raters.features(np.arange(0))  # encodes the raters once, and not in each thread
         in_parallel(lambda at, _: jobs[at][0].fit(jobs[at][1]), len(jobs), 1)
 
 

@@ -17,6 +17,7 @@ from ..numeric.arrays import Floats, Ints, Mask
 from .settings import SETTINGS
 
 NOT_GIVEN = "not given"  # a value like any other: those who leave a question open may differ from the rest
+_BOOLEANS = ((True, "yes"), (False, "no"))
 
 
 class PeerGroup(NamedTuple):
@@ -51,16 +52,13 @@ class FeatureEncoder:
     def fit(cls, knowledge: Knowledge, people: People, run: PopulationRun, owners: Ints) -> Self:
         """The commonest groups that are neither tiny nor everybody.
 
-        `people`, of whom `run` is, have a row for each occasion; `owners` are their users.
+        `people` have a row for each occasion, `run` holds their stereotypes, and `owners` are their users.
         """
         firsts = np.flatnonzero(np.diff(owners, prepend=-1))
-        sizes = {
-            name: run.size(name)
-            if len(firsts) == len(owners)
-            else int(np.logical_or.reduceat(run.members(name), firsts).sum())
-            for name in knowledge.stereotypes
-        }
-        found = {PeerGroup("", name): size for name, size in sizes.items() if run.size(name) < len(people)}
+        sizes = counts = {name: run.size(name) for name in knowledge.stereotypes}
+        if len(firsts) < len(owners):
+            sizes = {name: int(np.logical_or.reduceat(run.members(name), firsts).sum()) for name in counts}
+        found = {PeerGroup("", name): size for name, size in sizes.items() if counts[name] < len(people)}
         cuts, values = {}, {}
         for name, attribute in knowledge.attributes.items():
             if attribute.sensitive or attribute.sort == "date" or name not in people.columns:
@@ -69,8 +67,8 @@ class FeatureEncoder:
             if attribute.numeric:
                 cuts[name] = _cuts(column.drop_nulls().to_numpy())
             rows, codes, names = _entries(column, cuts.get(name))
-            counts = pl.DataFrame({"code": codes, "user": owners[rows]}).group_by("code")
-            for code, size, count in counts.agg(pl.col("user").n_unique(), pl.len()).iter_rows():
+            by_code = pl.DataFrame({"code": codes, "user": owners[rows]}).group_by("code")
+            for code, size, count in by_code.agg(pl.col("user").n_unique(), pl.len()).iter_rows():
                 if count < len(people):
                     values[PeerGroup(name, names[code])] = size
         return cls(knowledge, _commonest(found) + _commonest(values), cuts, sizes)
@@ -80,15 +78,10 @@ class FeatureEncoder:
 
     def _codes_of(self, attribute: str) -> dict[object, int]:
         """By a checked answer, None for none, or the number of its band."""
-        codes: dict[object, int] = {
-            value: code for (name, value), code in self._codes.items() if name == attribute
-        }
-        words: dict[object, str] = dict(enumerate(self._bands.get(attribute, ()))) or {
-            each: _word(each) for each in (True, False)
-        }
-        return codes | {
-            key: codes[word] for key, word in (words | {None: NOT_GIVEN}).items() if word in codes
-        }
+        by_word = {value: code for (name, value), code in self._codes.items() if name == attribute}
+        words: dict[object, str] = {word: word for word in by_word} | {None: NOT_GIVEN}
+        words |= enumerate(self._bands[attribute]) if attribute in self._bands else _BOOLEANS
+        return {key: by_word[word] for key, word in words.items() if word in by_word}
 
     def encode_one(self, attributes: Mapping[str, Value], stereotypes: Iterable[str]) -> Floats:
         """[1, feature]"""
@@ -96,12 +89,10 @@ class FeatureEncoder:
         for name, cuts, codes in self._lookups:
             if isinstance(value := attributes.get(name), frozenset):
                 found += map(codes.get, value, repeat(-1))
+            elif cuts is None or value is None:
+                found.append(codes.get(value, -1))
             else:
-                found.append(
-                    codes.get(
-                        value if cuts is None or value is None else bisect_right(cuts, float(value)), -1
-                    )
-                )
+                found.append(codes.get(bisect_right(cuts, float(value)), -1))
         features = np.zeros(len(self.groups) + 1, np.float32)  # the last takes all other values
         features[found] = 1
         return features[None, :-1]
@@ -135,7 +126,7 @@ def _filled(column: pl.Series, default: Value | None) -> pl.Series:
 
 
 def _word(value: object) -> str:
-    return ("yes" if value else "no") if isinstance(value, bool) else str(value)
+    return dict(_BOOLEANS)[value] if isinstance(value, bool) else str(value)
 
 
 def _cuts(numbers: Floats) -> list[float]:

@@ -52,9 +52,8 @@ class Explainer:
         if np.count_nonzero(lifted) == lifted.size:
             return credited
         idle = self.names.index("stereotypes")
-        usual = np.where(
-            items < self.model.items.rated, self.names.index("popular") if "popular" in credit else idle, idle
-        )
+        popular = self.names.index("popular") if "popular" in credit else idle
+        usual = np.where(items < self.model.items.rated, popular, idle)
         return np.where(lifted, credited, np.where(parts.any(0), parts.argmin(0), usual))
 
     def _adjustments(self) -> list[tuple[Adjustment, Floats, Mask]]:
@@ -85,11 +84,8 @@ class Explainer:
     def recommendations(self, person: int) -> list[Recommendation]:
         """Reasons come source by source, first those of the source that is named."""
         ids, codes = self.model.items.ids, [code for code in self.lists.items[person].tolist() if code >= 0]
-        scores, sources = (
-            self.lists.scores[person].tolist(),
-            map(self.names.__getitem__, self.sources[person].tolist()),
-        )
-        trifle = SETTINGS.trifle * bool(self.model.items.rated)
+        sources = map(self.names.__getitem__, self.sources[person].tolist())
+        scores, trifle = self.lists.scores[person].tolist(), SETTINGS.trifle * bool(self.model.items.rated)
         bars = [trifle * abs(score) for score in scores[: len(codes)]]
         told = self.reasons(person, bars)
         eligibility, found = self.blend.requests.eligibilities[person], []

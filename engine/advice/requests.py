@@ -46,10 +46,8 @@ def one_request(
         said = np.full((1, len(knowledge.values)), np.nan)
         said[0, [knowledge.value_index[value] for value in stated]] = list(stated.values())
     history = _history(model, model.user_code(profile.user), profile.history, unknown)
-    beliefs, features = (
-        inferred.belief_vector(knowledge)[None],
-        encoder.encode_one(profile.attributes, active),
-    )
+    beliefs = inferred.belief_vector(knowledge)[None]
+    features = encoder.encode_one(profile.attributes, active)
     queries = Queries(beliefs, said, features, history, model.scale, model.items.rated)
     peers = min(map(encoder.sizes.get, active, repeat(0)), default=0)
     (decision,) = _decisions(model, queries, [len(active)], [peers], [profile.shared])
@@ -72,9 +70,8 @@ def many_requests(
     if len(by_size := sizes.argsort()):
         peers = sizes[by_size[active[by_size].argmax(0)]] * (counts > 0)
     said = stated_preferences(inferred.compiled.reader, people)
-    features = encoder.with_stereotypes(attributes, dict(zip(names, active, strict=True)).__getitem__).astype(
-        np.float32
-    )
+    members = dict(zip(names, active, strict=True))
+    features = encoder.with_stereotypes(attributes, members.__getitem__).astype(np.float32)
     histories = _histories(model, people, unknown)
     queries = Queries(inferred.beliefs.T, said, features, histories, model.scale, model.items.rated)
     shared = (
@@ -86,23 +83,20 @@ def many_requests(
     said = np.full((len(people), 0), np.nan) if said is None else said
     eligible, clicks = model.filter.for_batch(people, inferred, said), model.clicks
     keys = cache(partial(people_keys, people, model.knowledge))
-    # Those who may be offered nothing get blocks of their own, which need no scores.
+    for rows in _blocks(decisions, eligible, most):
+        own = [eligible[row] for row in rows.tolist()]
+        stereotypes = [inferred[row].stereotypes for row in rows.tolist()] if clicks else []
+        own_keys = partial(_some_keys, keys, rows)
+        yield rows, Requests(queries.take(rows), own, decisions[rows[0]], own_keys, clicks, stereotypes)
+
+
+def _blocks(decisions: list[Weighting], eligibilities: list[Eligibility], most: int) -> Iterator[Ints]:
+    """Rows with the same weights. Those who may be offered nothing stay apart, since they need no scores."""
     groups: dict[tuple[int, bool], list[int]] = {}
-    for row, (decision, own) in enumerate(zip(decisions, eligible, strict=True)):
+    for row, (decision, own) in enumerate(zip(decisions, eligibilities, strict=True)):
         groups.setdefault((id(decision), own.allows_any), []).append(row)
     for group in groups.values():
-        for rows in np.array_split(group, -(-len(group) // most)):
-            yield (
-                rows,
-                Requests(
-                    queries.take(rows),
-                    [eligible[row] for row in rows.tolist()],
-                    decisions[group[0]],
-                    partial(_some_keys, keys, rows),
-                    clicks,
-                    [inferred[row].stereotypes for row in rows.tolist()] if clicks else [],
-                ),
-            )
+        yield from np.array_split(group, -(-len(group) // most))
 
 
 def _some_keys(keys: Callable[[], Keys], rows: Ints) -> Keys:
@@ -114,10 +108,9 @@ def _decisions(
 ) -> list[Weighting]:
     said = [False] * queries.count if queries.stated is None else _any(queries.stated > 0)
     likes, known, segments, rated_likes, informed = _history_facts(model, queries)
-    facts = likes, known, stereotypes, peers, shared, segments, rated_likes, informed
-    return list(
-        map(model.policy.decide, map(Situation, *facts, _any(queries.beliefs), said, _any(queries.features)))
-    )
+    believed, grouped = _any(queries.beliefs), _any(queries.features)
+    facts = likes, known, stereotypes, peers, shared, segments, rated_likes, informed, believed, said, grouped
+    return list(map(model.policy.decide, map(Situation, *facts)))
 
 
 def _history_facts(model: AdviceModel, queries: Queries) -> list[list[int]]:
@@ -135,9 +128,7 @@ def _history_facts(model: AdviceModel, queries: Queries) -> list[list[int]]:
 
 
 def _any(rows: Floats | Mask) -> list[bool]:
-    return (
-        [bool(np.count_nonzero(rows))] if len(rows) == 1 else np.count_nonzero(rows, 1).astype(bool).tolist()
-    )
+    return [bool(np.count_nonzero(row)) for row in rows]
 
 
 def _histories(model: AdviceModel, people: People, unknown: list[str]) -> CSR:
@@ -159,10 +150,8 @@ def _history(model: AdviceModel, user: int, told: History, unknown: list[str]) -
         return stored.between(user, user + 1) if user >= 0 else NO_HISTORY
     codes = list(map(items.codes.get, told))
     if None in codes:
-        codes = [
-            items.find(written) if code is None else code for written, code in zip(told, codes, strict=True)
-        ]
-        unknown += (written for written, code in zip(told, codes, strict=True) if code is None)
+        codes = [items.find(each) if code is None else code for each, code in zip(told, codes, strict=True)]
+        unknown += (each for each, code in zip(told, codes, strict=True) if code is None)
     ratings: Iterable[float] = repeat(scale.best)
     if isinstance(told, Mapping):
         ratings = (np.nan if each is None else scale.rating(each, item) for item, each in told.items())

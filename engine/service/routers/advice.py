@@ -1,6 +1,6 @@
 """Beliefs and items, from the compiled rules."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Annotated, ClassVar
@@ -121,6 +121,10 @@ class BatchReply(Reply):
     results: list[InferReply]
 
 
+def _content(snapshot: Snapshot, own: Mapping[str, object]) -> Content:
+    return {**own, **revision_keys(snapshot)}
+
+
 def inference(snapshot: Snapshot, profile: RawProfile, top: int) -> Content:
     """An `InferReply`: what `consult --json` prints, less the explanations."""
     kb, person = snapshot.kb, snapshot.kb.reader.read(profile)
@@ -131,7 +135,7 @@ def inference(snapshot: Snapshot, profile: RawProfile, top: int) -> Content:
         advice = {"recommendations": []}
     elif person.user and kb.users.has_table and kb.users.absent([person.user]):
         advice = {"unknown_user": person.user}
-    return dict(revision_keys(snapshot)) | kb.infer(profile if person.user else person).to_dict() | advice
+    return _content(snapshot, kb.infer(profile if person.user else person).to_dict() | advice)
 
 
 def _needs_advisor(kb: KnowledgeBase, person: Profile, top: int) -> bool:
@@ -179,7 +183,7 @@ async def recommend(body: RecommendRequest, request: Request) -> JsonReply:
     def logged() -> JsonReply:
         answer = live.recommend(body.profile, body.n, body.among, body.exclude, body.visitor)
         served = replace(snapshot, revision=answer.revision, variant=answer.variant or "A")
-        return JsonReply(answer.to_dict() | revision_keys(served))
+        return JsonReply(_content(served, answer.to_dict()))
 
     if names_somebody(snapshot, body.profile, body.visitor):
         return await READING.run(request, logged)
@@ -188,9 +192,7 @@ async def recommend(body: RecommendRequest, request: Request) -> JsonReply:
 
 def recommendation(body: RecommendRequest, snapshot: Snapshot, profile: RawProfile | Profile) -> Content:
     """A `RecommendReply`, for the body's profile as it is written or checked."""
-    return dict(revision_keys(snapshot)) | snapshot.kb.advisor.offers(profile).report(
-        body.n, body.among, body.exclude
-    )
+    return _content(snapshot, snapshot.kb.advisor.offers(profile).report(body.n, body.among, body.exclude))
 
 
 @router.post("/batch", summary="Infer for many people", response_model=BatchReply)
@@ -201,10 +203,11 @@ async def batch(body: BatchRequest, request: Request) -> JsonReply:
         )
     snapshot = await current_snapshot(request)
     anonymous, visits = await stored_view(request, {}), await stored_views(request, snapshot, body.profiles)
-    return await batching.run(
-        request,
-        lambda: JsonReply(dict(revision_keys(snapshot)) | {"results": inferences(body, visits, anonymous)}),
-    )
+
+    def work() -> JsonReply:
+        return JsonReply(_content(snapshot, {"results": inferences(body, visits, anonymous)}))
+
+    return await batching.run(request, work)
 
 
 def inferences(body: BatchRequest, visits: Sequence[Visit | InputError], anonymous: Visit) -> list[Content]:
