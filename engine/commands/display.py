@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 MOST_STEREOTYPES = 40  # about a screenful
 MOST_BELIEFS = 8  # of one facet
+MOST_TIES = 8  # more would push the suggestions off the screen
 NARROW = 60
 
 
@@ -104,8 +105,11 @@ def _open(out: Console, session: Session) -> None:
         _heading(out, "Still open")
     if unknown := [each.key for each in questions if each.attribute]:
         indented(out, Text(f"It would help to know {listing(unknown, most=8)}."))
-    for tie in (each for each in questions if not each.attribute):
+    ties = [each for each in questions if not each.attribute]
+    for tie in ties[:MOST_TIES]:
         indented(out, Text(tie.reason))
+    if len(ties) > MOST_TIES:
+        indented(out, Text(f"and {len(ties) - MOST_TIES:,} more, which --json lists", "dim"))
 
 
 def show_explanation(out: Console, explanation: Explanation) -> None:

@@ -293,3 +293,15 @@ def test_a_long_list_of_stereotypes_is_cut_short(run, write):
     shown = run("consult", path, "--set", "age=30").stdout
     assert shown.count("1.00") == 40 and 'and 5 more, which "grundy why" lists' in shown
     assert all(f"s{at} " in run("why", path, "--set", "age=30").stdout for at in (0, 9, 44))
+
+
+def test_so_is_a_long_list_of_ties(run, write):
+    fits = "triggers: [{when: age > 1}]"
+    pairs = (f"  a{at}: {{{fits}}}\n  b{at}: {{{fits}, contradicts: [a{at}]}}\n" for at in range(10))
+    path = write("tied.yaml", "attributes: {age: {type: number}}\nstereotypes:\n" + "".join(pairs))
+    shown = run("consult", path, "--set", "age=30").stdout
+    assert shown.count("contradict each other") == 8 and "and 2 more, which --json lists" in shown
+    assert (
+        len(json.loads(run("consult", path, "--set", "age=30", "--json").stdout)["explanations"]["questions"])
+        == 10
+    )
