@@ -1,7 +1,5 @@
 """The click model on a catalogue: what the evidence and exploration add to one person's scores.
 
-The model sees a score as asinh(its standard deviations from the person's mean), since scores have a long
-tail and log-odds do not. Its corrections are mapped back, so that without evidence no score moves.
 Items are explored by an upper confidence bound whose width differs from person to person (RandUCB).
 """
 
@@ -12,31 +10,13 @@ import numpy as np
 from scipy import sparse
 
 from ...numeric.arrays import Floats, Mask
+from ...numeric.csr import CSR
 from ...numeric.hashing import mix, uniform
 from ...text import counted, listing
-from .posterior import BASE, PULL, TRUST, Effects, ItemFeatures, Posterior
+from .kernels import as_seen, corrections, keenest_groups, times, weighted_rows
+from .posterior import BASE, PULL, TRUST, ItemFeatures, Posterior
 
-
-class ScoreScale(NamedTuple):
-    """Between one person's scores and the model's."""
-
-    mean: float
-    sd: float
-
-    @classmethod
-    def of(cls, scores: Floats) -> "ScoreScale":
-        """Where all scores are equal, a tenth of a full belief stands in for their spread."""
-        sd = float(scores.std(dtype=float)) if len(scores) else 0
-        return cls(float(scores.sum(dtype=float)) / max(len(scores), 1), sd if sd > 1e-7 else 0.1)
-
-    def inward(self, scores: Floats) -> Floats:
-        return np.arcsinh((scores - self.mean) / self.sd)
-
-    def outward(self, seen: Floats, within: Floats) -> Floats:
-        """The inverse. Beyond the range of `within` it goes on straight, to keep scores in proportion."""
-        inside = seen.clip(within.min(), within.max())
-        scores: Floats = self.mean + self.sd * (np.sinh(inside) + (seen - inside) * np.cosh(inside))
-        return scores
+_TWO_DRAWS = np.arange(2, dtype=np.uint64)
 
 
 class Correction(NamedTuple):
@@ -56,28 +36,33 @@ class ClickModel:
         self.posterior, self.items, self.settings = posterior, items, (settings := posterior.settings)
         size, codes = len(items.own), np.array([items.codes.get(each, -1) for each in posterior.ids], int)
         places, codes = np.flatnonzero(codes >= 0), codes[codes >= 0]
-        #: [item, fitted item]
-        self._placed = sparse.csr_array((np.ones(len(codes)), (codes, places)), (size, len(posterior.ids)))
-        own = self._placed * items.own[:, None]
-        self._features = sparse.hstack([_in_columns(items, posterior), own], format="csr")
+        placed = sparse.csr_array((np.ones(len(codes)), (codes, places)), (size, len(posterior.ids)))
+        own = placed * items.own[:, None]
+        features = sparse.hstack([_in_columns(items, posterior), own], format="csr")
+        overall, within = posterior.everybody, posterior.stereotypes
+        weights = overall.weights.toarray()[0]
         self._shown, self._chosen, self._unprompted, information = (
-            self._placed @ each
+            placed @ each
             for each in (
                 posterior.shown,
                 posterior.chosen,
                 posterior.unprompted,
-                posterior.everybody.information.toarray()[0],
+                overall.information.toarray()[0],
             )
         )
-        self._effects = self._features @ posterior.everybody.weights.toarray()[0]
+        self._effects, self._own_effects = features @ weights, own @ weights[len(posterior.values) :]
+        #: [item, feature], [stereotype, feature], [feature, stereotype] and [stereotype, item]
+        self._features, self._weights, self._by_feature, self._information = map(
+            _for_kernels, (features, within.weights, within.weights.T, within.information @ placed.T)
+        )
         likes = np.arcsinh(self._unprompted)
         self._pulls = likes * max(posterior.coefficients[PULL], 0)
         # The doubt about an item's log-odds at the top of a list is a + b × score + c × score².
         spread = items.own**2 + 0.5 * (np.diff(items.shared.indptr) > 0)
-        others = -(self._placed @ posterior.coupling)
+        others = -(placed @ posterior.coupling)
         others[:, [BASE, PULL]] += np.column_stack([np.ones(size), likes])
         moved = others @ posterior.covariance
-        variance = 1 / (1 / (spread * posterior.everybody.sd**2) + information) + (moved * others).sum(1)
+        variance = 1 / (1 / (spread * overall.sd**2) + information) + (moved * others).sum(1)
         self._doubt = variance, 2 * moved[:, TRUST], posterior.covariance[TRUST, TRUST]
         impressions = float(posterior.shown.sum())
         passed_over = 1 - float(posterior.chosen.sum()) / max(impressions, 1)
@@ -94,89 +79,79 @@ class ClickModel:
         """Whether it would leave every score as it is."""
         return not (self.posterior.informed or self._pulls.any() or self._untried.any())
 
+    def warm_up(self) -> None:
+        """Compile or load the kernels, so that no request waits for that."""
+        if len(zeros := np.zeros(len(self._shown))):
+            as_seen(zeros, np.arange(1))
+            self.correct(zeros, zeros, {}, zeros == 0, 0)
+            self.cause("chosen_among", 0, True, {})
+
     def correct(
         self, scores: Floats, personal: Floats, stereotypes: Mapping[str, float], open_: Mask, key: int
     ) -> Correction:
         """For a person with these scores of all the items, of which their own words and history gave the
         part `personal`. `open_` marks what they may be offered, and `key` decides what is explored.
         """
-        posterior, settings, scale = self.posterior, self.settings, ScoreScale.of(scores)
-        seen, zeros = scale.inward(scores), np.zeros(len(scores))
-        width, turn = uniform(np.add(mix(self._salt + np.uint64(key)), np.arange(2, dtype=np.uint64)))
-        within, variance = self._within(stereotypes)
-        constant, linear, square = self._doubt
-        bonus = np.sqrt(np.maximum(variance + constant + seen * (linear + seen * square), 0))
-        bonus *= 2 * width * self._optimism * posterior.informed
-        # While the scores deserve some trust, they keep their size and the rest is measured against them.
-        trust = posterior.coefficients[TRUST]
-        unit, distrust = max(trust, settings.least_trust), zeros
-        if trust < unit:
-            distrust = (trust - unit) * np.arcsinh(
-                (scores - personal - np.mean(scores - personal)) / scale.sd
-            )
-        parts = np.array([distrust, self._effects, within, self._pulls, bonus - bonus.min()]) / unit
-        total = seen + parts.sum(0)
-        if turn < settings.trial_share and len(untried := np.flatnonzero(self._untried & open_)):
-            item = untried[total[untried].argmax()]
-            parts[-1, item] += (lift := total[open_].max() - total[item] + 0.01)
-            total[item] += lift
-        # Each part takes its share of the change on the advisor's scale.
-        change = total - seen
-        slopes = scale.sd * np.cosh(seen)
-        np.divide(scale.outward(total, seen) - scores, change, out=slopes, where=np.abs(change) > 1e-3)
-        return Correction(*(parts * slopes))
-
-    def _within(self, stereotypes: Mapping[str, float]) -> tuple[Floats, Floats]:
-        """Each item's effect within these stereotypes, and its variance."""
-        (effects, information, sd, _), groups = self.posterior.stereotypes, self.posterior.groups
-        rows = np.array([groups[name] for name in stereotypes if name in groups], int)
-        chances = np.array([chance for name, chance in stereotypes.items() if name in groups], float)
-        # Where a stereotype does far worse than others, what it was not shown may be far better.
-        sd = (self.settings.shortfall_doubt * chances * self.posterior.shortfall[rows]).max(initial=sd)
+        posterior, settings, chances = self.posterior, self.settings, self._chances(stereotypes)
+        width, turn = uniform(mix(self._salt + np.uint64(key)) + _TWO_DRAWS).tolist()
         # Stereotypes overlap, so their effects neither add up in full nor merely repeat each other.
-        weights = chances / np.sqrt(max(sum(stereotypes.values()), 1))
-        effect, known = (matrix[rows].T @ weights for matrix in (effects, information))
-        return self._features @ effect, bool(stereotypes) / (sd**-2 + self._placed @ known)
+        rows, weights = chances.nonzero()[0], chances / max(sum(stereotypes.values()), 1) ** 0.5
+        effect = weighted_rows(self._weights, rows, weights, self._by_feature.height)
+        # Where a stereotype does far worse than others, what it was not shown may be far better.
+        shortfall = (chances * posterior.shortfall).max(initial=0)
+        sd = max(posterior.stereotypes.sd, settings.shortfall_doubt * shortfall)
+        trust = posterior.coefficients[TRUST]
+        parts = corrections(  # on copies, since each type of array would be compiled anew
+            scores.astype(float),
+            personal.astype(float),
+            (self._effects, times(self._features, effect), self._pulls),
+            self._doubt,
+            weighted_rows(self._information, rows, weights, len(scores)),
+            sd**-2 if stereotypes else np.inf,
+            2 * width * self._optimism * posterior.informed,
+            trust,
+            # While the scores deserve some trust, they keep their size and the rest is measured against them.
+            max(trust, settings.least_trust),
+            open_.copy(),
+            np.flatnonzero(self._untried if turn < settings.trial_share else ()),
+        )
+        return Correction(*parts)
+
+    def _chances(self, stereotypes: Mapping[str, float]) -> Floats:
+        """The probability of each stereotype that the posterior knows."""
+        groups = self.posterior.groups
+        chances = np.zeros(len(groups) + 1)
+        chances[[groups.get(name, -1) for name in stereotypes]] = list(stereotypes.values())
+        return chances[:-1]
 
     def cause(self, kind: str, item: int, favours: bool, stereotypes: Mapping[str, float]) -> str:
         """The evidence behind one part of a `Correction`, in words."""
         posterior, sign, more = self.posterior, 1 if favours else -1, "more" if favours else "less"
-        shown, times = self._shown[item], counted(round(self._shown[item]), "time")
         match kind:
             case "distrust":
                 return "the knowledge counts less, as people's choices did not bear it out"
-            case "chosen" if sign * self._split(posterior.everybody, [0], item)[1][0] > 0:
-                return f"chosen {more} often than expected ({self._chosen[item]:,.0f} of {times})"
+            case "chosen" if sign * self._own_effects[item] > 0:
+                shown = counted(round(self._shown[item]), "time")
+                return f"chosen {more} often than expected ({self._chosen[item]:,.0f} of {shown})"
             case "chosen":
                 return f"items like it are chosen {more} often than expected"
             case "chosen_among":
-                known = [name for name in stereotypes if name in posterior.groups]
-                whole, own = self._split(
-                    posterior.stereotypes, [posterior.groups[name] for name in known], item
+                chances = sign * self._chances(stereotypes)
+                groups, is_own = keenest_groups(
+                    self._features, self._by_feature, item, chances, len(posterior.values)
                 )
-                parts = (sign * whole * [stereotypes[name] for name in known]).tolist()
-                first = sorted((at for at, part in enumerate(parts) if part > 0), key=lambda at: -parts[at])[
-                    :2
-                ]
-                subject = "" if all(sign * own[at] > 0 for at in first) else "items like it are "
-                return f"{subject}chosen {more} often among {listing(known[at] for at in first)}"
+                among = listing(posterior.names[group] for group in groups)
+                return f"{'' if is_own else 'items like it are '}chosen {more} often among {among}"
             case "unprompted":
                 return f"{'liked' if favours else 'disliked'} by people who found it themselves"
         if self._untried[item]:
             return "it is new"
-        return "it is not yet sure how well it does" if shown else "it was never shown"
+        return "it is not yet sure how well it does" if self._shown[item] else "it was never shown"
 
-    def _split(self, effects: Effects, groups: list[int], item: int) -> tuple[Floats, Floats]:
-        """An item's effect in each group, and the part that is its own and not of its facet values."""
-        features, keys = self._features, effects.keys
-        if not len(keys):
-            return np.zeros(len(groups)), np.zeros(len(groups))
-        row = slice(*features.indptr[item : item + 2])
-        columns = features.indices[row]
-        wanted = np.array(groups, np.int64)[:, None] * features.shape[1] + columns
-        places = np.minimum(keys.searchsorted(wanted), len(keys) - 1)
-        parts = features.data[row] * effects.weights.data[places] * (keys[places] == wanted)
-        return parts.sum(1), parts[:, columns >= len(self.posterior.values)].sum(1)
+
+def _for_kernels(matrix: sparse.sparray) -> CSR:
+    rows = sparse.csr_array(matrix)
+    return CSR.of(rows.indptr, rows.indices, rows.data)
 
 
 def _in_columns(items: ItemFeatures, posterior: Posterior) -> sparse.csr_array:

@@ -57,7 +57,6 @@ class Effects(NamedTuple):
     weights: sparse.csr_array  # by facet value, and then by item
     information: sparse.csr_array  # by item
     sd: float
-    keys: Ints  # of each stored weight, ascending: its row × the width + its column
 
 
 class _Cells(NamedTuple):
@@ -82,7 +81,7 @@ class Posterior:
         self._spread = self._features.power(2).sum(1)
         table = counts.table.with_columns(pl.col("item").cast(pl.Enum(self.ids), strict=False).to_physical())
         table = table.drop_nulls("item").sort("stereotype", "item", "stratum")
-        names = table["stereotype"].drop_nulls().unique(maintain_order=True).to_list()
+        self.names = names = table["stereotype"].drop_nulls().unique(maintain_order=True).to_list()
         self.groups: dict[str, int] = {name: row for row, name in enumerate(names)}
         group = table["stereotype"].cast(pl.Enum(names)).to_physical().cast(pl.Int64).fill_null(-1).to_numpy()
         item, overall = table["item"].to_numpy().astype(int), group < 0
@@ -164,4 +163,4 @@ class Posterior:
                 squares = weights[shared:] @ weights[shared:] + prior * sd**2
                 sd = float(np.sqrt(squares / ((evidence / (evidence + sd**-2)).sum() + prior)))
         effects = sparse.csr_array((weights[shared:], divmod(pairs, max(width, 1))), (groups, width))
-        return weights[:shared], Effects(effects, by_item, sd, pairs), information
+        return weights[:shared], Effects(effects, by_item, sd), information

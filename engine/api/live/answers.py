@@ -6,10 +6,11 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
+import numpy as np
 from pydantic_core import to_jsonable_python
 
 from ...advice.offers import Ids, Offers
-from ...advice.online.model import ScoreScale
+from ...advice.online.kernels import as_seen
 from ...advice.withheld import Recommendations
 from ...frames.profile import Profile
 from ...store import LoggedAnswer, new_answer_id
@@ -40,12 +41,9 @@ def answer_for(
     top = offers.top(n, among, exclude)
     report = offers.report_of(top, n)
     entries, used = report["recommendations"], profile.to_dict()
-    scores, codes = offers.blend.scores[0], [offers.items.codes[each.item] for each in top]
+    codes = np.array([offers.items.codes[each.item] for each in top], int)
     details = {
-        "priors": ScoreScale.of(scores)
-        .inward(scores[codes].astype(float))
-        .round(3)
-        .tolist(),  # must come first
+        "priors": as_seen(offers.blend.scores[0].astype(float), codes).round(3).tolist(),  # must come first
         "reasons": [[round(each["score"], 6), each["source"], each["why"]] for each in entries],
         "names": [each["name"] for each in entries],
         "withheld": list(top.withheld.lines()),

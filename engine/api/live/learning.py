@@ -3,8 +3,10 @@
 import hashlib
 import struct
 from collections.abc import Callable, Iterable, Sequence
+from itertools import chain
 from typing import NamedTuple
 
+import numpy as np
 import polars as pl
 import sqlalchemy as sa
 from pydantic_core import from_json, to_json
@@ -135,7 +137,13 @@ def _impressions(answers: pl.DataFrame) -> pl.DataFrame:
 
 def _members(answers: pl.DataFrame) -> pl.DataFrame:
     """A row for each answer and active stereotype. Each distinct set of them is parsed once."""
-    rows = [(text, *pair) for text in answers["stereotypes"].unique() for pair in from_json(text).items()]
-    types = {"stereotypes": pl.String, "stereotype": pl.String, "probability": pl.Float64}
-    distinct = pl.DataFrame(rows, types, orient="row")
+    texts = answers["stereotypes"].unique()
+    sets = [from_json(text) for text in texts]
+    distinct = pl.DataFrame(
+        {
+            "stereotypes": texts.gather(np.arange(len(sets)).repeat(np.fromiter(map(len, sets), int))),
+            "stereotype": pl.Series(list(chain.from_iterable(sets)), dtype=pl.String),
+            "probability": np.fromiter(chain.from_iterable(map(dict.values, sets)), float),
+        }
+    )
     return answers.select("stereotypes", answer="id").join(distinct, "stereotypes").drop("stereotypes")

@@ -76,6 +76,7 @@ class Version:
     def learn(self, posterior: Posterior, first_items: frozenset[str], seed: int) -> None:
         """Put a click model in service, on this catalogue."""
         clicks = ClickModel(posterior, self.features(first_items, posterior.informed), seed)
+        clicks.warm_up()
         self.kb.advice.clicks = None if clicks.is_idle else clicks
 
     def features(self, first_items: frozenset[str], informed: bool) -> ItemFeatures:
