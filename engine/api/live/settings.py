@@ -14,7 +14,6 @@ class LiveSettings:
     user_wait: float = 2.0  # for a user's profile; after that the request is refused
     visitor_wait: float = 0.5  # for a visitor's events; after that advice is given without them
     erase_wait: float = 60.0  # a user may have many answers
-    ranking: int = 1  # lists at once; more threads would only contend for the interpreter
     latest_answers: int = 200  # of a visitor, among which a refreshed list finds those before it
     unlisted_verdicts: int = 10  # of a visitor: two interviews. One request could otherwise bring hundreds
 
