@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
@@ -16,7 +16,7 @@ from ..frames.profile import Profile, ProfileReader, as_pairs
 from ..frames.scalars import Names, is_unknown
 from ..inference.people import People, read_people
 from ..tables import Table
-from ..tables.ids import IdMatch, codes_in, loose_ids, match_ids
+from ..tables.ids import IdMatch, NearIds, codes_in, match_ids
 from ..text import listing, near_miss, quote
 from .data import Data
 
@@ -66,6 +66,11 @@ def near_miss_of_user(user: str, meant: str) -> str:
     return f"{found}; write that, or an id that differs more"
 
 
+def refuse_near_misses(meant: Mapping[str, str]) -> None:
+    for pair in meant.items():
+        raise InputError(f"user: {near_miss_of_user(*pair)}", "user")
+
+
 class KnownUsers:
     """The ids of one table, against which others are checked."""
 
@@ -77,15 +82,13 @@ class KnownUsers:
         return {user: row for row, user in enumerate(self.ids.to_list())}
 
     @cached_property
-    def _by_loose_id(self) -> dict[str, str]:
-        return dict(zip(loose_ids(self.ids).to_list(), self.ids.to_list(), strict=True))
+    def near(self) -> NearIds:
+        return NearIds(self.ids.to_list())
 
     def absent(self, users: Iterable[str | None]) -> list[str]:
         """Those that are not here. A near miss is an error, since that person's bans would be lost."""
         absent = [user for user in dict.fromkeys(users) if user is not None and user not in self.rows]
-        for user, key in zip(absent, loose_ids(pl.Series(absent)).to_list() if absent else (), strict=True):
-            if key and (meant := self._by_loose_id.get(key)):
-                raise InputError(f"user: {near_miss_of_user(user, meant)}", "user")
+        refuse_near_misses(self.near.of(absent) if absent else {})
         return absent
 
 
@@ -220,13 +223,22 @@ class Users:
     def absent(self, users: Iterable[str | None]) -> list[str]:
         """Those who are in neither the users table nor the events. A near miss of an id is an error."""
         absent = [user for user in dict.fromkeys(users) if user is not None]
-        for table in (self.known if self.has_table else None, self._with_tally) if absent else ():
-            absent = table.absent(absent) if table else absent
+        for table in self._tables if absent else ():
+            absent = table.absent(absent)
         return absent
 
+    def has(self, user: str) -> bool:
+        """Whether the users table or the events have just that id."""
+        return any(user in table.rows for table in self._tables)
+
+    def near_misses(self, users: Sequence[str]) -> dict[str, str]:
+        """For each of these unknown ids that has one, the id that it nearly matches."""
+        return {user: meant for table in self._tables for user, meant in table.near.of(users).items()}
+
     @cached_property
-    def _with_tally(self) -> KnownUsers | None:
-        return None if self._tally is None else KnownUsers(self._tally["user"])
+    def _tables(self) -> list[KnownUsers]:
+        tallied = None if self._tally is None else KnownUsers(self._tally["user"])
+        return [table for table in (self.known if self.has_table else None, tallied) if table]
 
     @cached_property
     def _tally(self) -> pl.DataFrame | None:

@@ -8,10 +8,12 @@ from collections import deque
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from operator import itemgetter
+from typing import Any
 
 import sqlalchemy as sa
 from pydantic_core import from_json, to_json
 
+from .changes import UserChanges, erased_among
 from .database import Database, StoreUnavailableError, reserve
 from .inserting import insert_new
 from .keys import checked_key
@@ -72,8 +74,8 @@ class AnswerLog:
     So callers share the cost of a commit, and a database that is away or hangs holds up no advice.
     """
 
-    def __init__(self, database: Database) -> None:
-        self._database = database
+    def __init__(self, database: Database, users: UserChanges) -> None:
+        self._database, self._users = database, users
         self._waiting: deque[dict[str, object]] = deque(maxlen=database.settings.backlog)
         # Two conditions, so that a new answer wakes the writer and not every caller who waits for it.
         self._lock = threading.Lock()
@@ -158,8 +160,11 @@ class AnswerLog:
                 self._written, self._behind = added, False
                 self._tried.notify_all()
 
-    def _write(self, rows: Sequence[Mapping[str, object]]) -> None:
+    def _write(self, rows: Sequence[Mapping[str, Any]]) -> None:
         # A later durable commit, such as that of an event on the answer, makes this one durable too.
         with self._database.transaction(durable=False) as connection:
             numbered = zip(rows, reserve(connection, answers, len(rows)), strict=True)
-            insert_new(connection, answers, [(seq, *_CELLS(row)) for row, seq in numbered])
+            # Asked under the lock, which erasing takes too.
+            erased = erased_among(self._users.alike({row["user_id"] for row in rows} - {None}))
+            if kept := [(seq, *_CELLS(row)) for row, seq in numbered if row["user_id"] not in erased]:
+                insert_new(connection, answers, kept)

@@ -1,14 +1,18 @@
 """Changes to items or users, which hold over the files. The store keeps their net effect for each id."""
 
+import hashlib
 import time
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
 import sqlalchemy as sa
 from pydantic_core import from_json, to_json
 
-from ..text import fold
+from ..errors import InputError
+from ..tables.ids import loose_ids
+from ..text import quote
+from . import schema
 from .database import Database, reserve
 from .keys import checked_key
 
@@ -47,36 +51,72 @@ class Change:
 class Changes:
     def __init__(self, database: Database, table: sa.Table) -> None:
         self._database, self._table = database, table
-        self._alike = table.select().where(table.c.folded_id.in_(sa.bindparam("folded", expanding=True)))
 
     def apply(self, change: Change) -> Change:
         """Store a change durably, and return the net effect of all changes to its id."""
-        table = self._table
         checked_key(change.id, "id")
         with self._database.transaction() as connection:
-            (seq,) = reserve(connection, table, 1)
-            replaced = connection.execute(table.delete().where(table.c.id == change.id).returning(table))
-            if earlier := replaced.mappings().first():
-                change = _change(earlier).then(change)
-            row = {
-                "seq": seq,
-                "id": change.id,
-                "folded_id": fold(change.id),
-                "time": time.time(),
-                "kind": change.kind,
-                "cells": to_json(change.cells).decode(),
-                "file_cells": to_json(change.file_cells).decode(),
-            }
-            return _change(connection.execute(table.insert().returning(table), row).mappings().one())
+            return self._apply(connection, change)
 
-    def alike(self, *ids: str) -> dict[str, Change]:
-        """By id: the changes to these, and to any that differs from one only by case or spacing."""
-        rows = self._database.rows(self._alike, folded=[fold(checked_key(id, "id")) for id in ids])
-        return {row["id"]: _change(row) for row in rows}
+    def _apply(self, connection: sa.Connection, change: Change) -> Change:
+        table = self._table
+        (seq,) = reserve(connection, table, 1)
+        replaced = connection.execute(table.delete().where(table.c.id == change.id).returning(table))
+        if earlier := replaced.mappings().first():
+            change = _change(earlier).then(change)
+        row = {
+            "seq": seq,
+            "id": change.id,
+            "loose_id": loose_ids([change.id])[0],
+            "time": time.time(),
+            "kind": change.kind,
+            "cells": to_json(change.cells).decode(),
+            "file_cells": to_json(change.file_cells).decode(),
+        }
+        return _change(connection.execute(table.insert().returning(table), row).mappings().one())
 
     def after(self, seq: int) -> list[Change]:
         """The next page of ids that changed after number `seq`, in order; empty at the end."""
         return [_change(row) for row in self._database.page_after(self._table, seq)]
+
+
+class UserChanges(Changes):
+    """A deleted user leaves a tombstone: a row under a hash of the id, which only a `put` removes."""
+
+    _ALIKE = schema.users.select().where(schema.users.c.loose_id.in_(sa.bindparam("keys", expanding=True)))
+
+    def __init__(self, database: Database) -> None:
+        super().__init__(database, schema.users)
+
+    def _apply(self, connection: sa.Connection, change: Change) -> Change:
+        table = self._table
+        reserve(connection, table, 0)
+        was_erased = connection.execute(table.delete().where(table.c.id == _tombstone(change.id))).rowcount
+        if was_erased and change.kind != "put":
+            raise InputError(f"there is no user {quote(change.id)}", "id")
+        return super()._apply(connection, change)
+
+    def erase(self, connection: sa.Connection, user: str) -> bool:
+        """Put a tombstone in the place of the user's profile, and tell whether there was one."""
+        super()._apply(connection, Change(_tombstone(user), "delete"))
+        return connection.execute(self._table.delete().where(self._table.c.id == user)).rowcount > 0
+
+    def alike(self, users: Collection[str]) -> dict[str, Change]:
+        """By id: the changes to these users, with a `delete` for an erased one, and to their near misses."""
+        hashed = {_tombstone(checked_key(user, "user")): user for user in users}
+        pages = self._database.pages([*loose_ids(list(users)), *hashed])
+        rows = (row for keys in pages for row in self._database.rows(self._ALIKE, keys=keys))
+        return {hashed.get(row["id"], row["id"]): _change(row) for row in rows}
+
+
+def erased_among(changes: Mapping[str, Change]) -> set[str]:
+    return {user for user, change in changes.items() if change.kind == "delete"}
+
+
+def _tombstone(user: str) -> str:
+    """Without zeros, so that it is its own loose id."""
+    digest = hashlib.blake2b(user.encode(), digest_size=16, person=b"grundy erased")
+    return digest.hexdigest().replace("0", "z")
 
 
 def _change(row: sa.RowMapping) -> Change:

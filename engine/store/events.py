@@ -3,14 +3,15 @@
 import hashlib
 import time
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from typing import Literal, NamedTuple
 
 import sqlalchemy as sa
 from pydantic_core import from_json
 
 from ..text import quote
 from .answers import AnswerLog, is_recent_answer_id
+from .changes import Change, UserChanges, erased_among
 from .database import Database, StoreUnavailableError, reserve
 from .event_format import Event, refusal
 from .inserting import insert_new
@@ -51,6 +52,11 @@ class StoredEvent(NamedTuple):
 class Receipt(NamedTuple):
     recorded: int
     duplicates: int  # were stored already, and count once
+    dropped: int = 0  # name a deleted user
+
+
+#: From some users' ids and the stored changes that are `alike`, the cause for each id that is refused.
+UserCheck = Callable[[Collection[str], Mapping[str, Change]], Mapping[str, str]]
 
 
 class _Shown(NamedTuple):
@@ -63,17 +69,17 @@ class _NotLoggedYet(Exception):
 
 
 class EventLog:
-    def __init__(self, database: Database, answer_log: AnswerLog) -> None:
-        self._database, self._answer_log = database, answer_log
+    def __init__(self, database: Database, answer_log: AnswerLog, users: UserChanges) -> None:
+        self._database, self._answer_log, self._users = database, answer_log, users
         #: Is told how many events of each kind a call has added.
         self.on_recorded: Callable[[Mapping[str, int]], None] = lambda _: None
 
-    def record(self, batch: Sequence[Event]) -> Receipt:
+    def record(self, batch: Sequence[Event], check: UserCheck = lambda *_: {}) -> Receipt:
         """Store all of the events durably, or refuse them all. It is safe to send any of them again."""
         if not batch:
             return Receipt(0, 0)
         try:
-            added = self._store(batch, is_last_try=False)
+            added, dropped = self._store(batch, check, is_last_try=False)
         except _NotLoggedYet:
             # After an outage or in a rush, the answer may still be on its way, here or in another process.
             if not self._answer_log.flush():
@@ -81,24 +87,29 @@ class EventLog:
                     f"{self._database.name}: answers still wait to be logged"
                 ) from None
             time.sleep(2 * self._database.settings.retry_after)
-            added = self._store(batch, is_last_try=True)
+            added, dropped = self._store(batch, check, is_last_try=True)
         self.on_recorded(added)
-        return Receipt(added.total(), len(batch) - added.total())
+        return Receipt(added.total(), len(batch) - added.total() - dropped, dropped)
 
-    def _store(self, batch: Sequence[Event], is_last_try: bool) -> Counter[str]:
+    def _store(self, batch: Sequence[Event], check: UserCheck, is_last_try: bool) -> tuple[Counter[str], int]:
+        """How many of each kind are new, and how many were dropped."""
         with self._database.transaction() as connection:
-            # Reserved first, so that no user is erased between the look-up and the insert.
+            # Reserved first, so that no user is erased between the look-ups and the insert.
             numbers = reserve(connection, events, len(batch))
-            named = {id for event in batch if (id := event.get("answer"))}
-            shown = self._shown(connection, named)
-            if faults := list(_faults(batch, shown)):
-                may_come = not is_last_try and any(map(is_recent_answer_id, named - shown.keys()))
+            shown = self._shown(connection, _named(batch, "answer"))
+            # The user of a logged answer was checked then, and has not been erased since.
+            users = _named(batch, "user") - {user for user, _ in shown.values()}
+            erased = erased_among(alike := self._users.alike(users))
+            kept = {at: event for at, event in enumerate(batch) if event.get("user") not in erased}
+            if faults := list(_faults(kept, shown, check(users, alike))):
+                lacking = _named(kept.values(), "answer") - shown.keys()
+                may_come = not is_last_try and any(map(is_recent_answer_id, lacking))
                 raise _NotLoggedYet if may_come else refusal(faults)
-            now = time.time()
-            rows = [_row(event, seq, shown, now) for event, seq in zip(batch, numbers, strict=True)]
-            if insert_new(connection, events, rows) == len(rows):
-                return Counter(event["event"] for event in batch)
-            return Counter(connection.scalars(sa.select(events.c.event).where(events.c.seq >= numbers.start)))
+            now, kinds = time.time(), [event["event"] for event in kept.values()]
+            rows = [_row(event, numbers[at], shown, now) for at, event in kept.items()]
+            if insert_new(connection, events, rows) < len(rows):
+                kinds = [*connection.scalars(sa.select(events.c.event).where(events.c.seq >= numbers.start))]
+            return Counter(kinds), len(batch) - len(kept)
 
     def correct(self, id: str, kind: str) -> None:
         """Change the kind of a stored event. It keeps its place in the log, so no reader counts it again."""
@@ -140,10 +151,18 @@ def _stored(rows: Iterable[sa.RowMapping]) -> list[StoredEvent]:
     return [StoredEvent(*row.values()) for row in rows]
 
 
-def _faults(batch: Sequence[Event], shown: Mapping[str, _Shown]) -> Iterator[tuple[tuple[int, str], str]]:
-    for number, event in enumerate(batch):
+def _named(batch: Iterable[Event], field: Literal["answer", "user"]) -> set[str]:
+    return {id for event in batch if (id := event.get(field))}
+
+
+def _faults(
+    batch: Mapping[int, Event], shown: Mapping[str, _Shown], refused: Mapping[str, str]
+) -> Iterator[tuple[tuple[int, str], str]]:
+    for number, event in batch.items():
         id, user = event.get("answer"), event.get("user")
-        if id is None:
+        if user and user in refused:
+            yield (number, "user"), refused[user]
+        elif id is None:
             if user is None:
                 yield (number, "answer"), 'an event needs "answer" or "user"'
         elif (answer := shown.get(id)) is None:
@@ -153,7 +172,7 @@ def _faults(batch: Sequence[Event], shown: Mapping[str, _Shown]) -> Iterator[tup
                 (number, "item"),
                 f'{quote(event["item"])} was not in that answer; send "user" in place of "answer"',
             )
-        elif user and answer.user and user != answer.user:
+        elif user and answer.user not in (None, user):
             yield (number, "user"), "that answer was given to another user"
 
 

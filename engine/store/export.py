@@ -33,8 +33,8 @@ def export(store: Store, folder: Path, with_log: bool = False) -> dict[str, int]
     tables = {
         "events.csv": _log(store, schema.events),
         "answers.csv": _log(store, schema.answers),
-        "users.csv": _changes(store, schema.users),
-        "items.csv": _changes(store, schema.items),
+        "users.csv": _changes(store, schema.users, "delete"),
+        "items.csv": _changes(store, schema.items, "reset"),
     }
     if with_log:
         tables["log.csv"] = map(impression_log, [store])
@@ -49,9 +49,9 @@ def _log(store: Store, table: sa.Table) -> Iterator[pl.DataFrame]:
         yield part.drop("seq").with_columns(_TIME).rename({"user_id": "user"})
 
 
-def _changes(store: Store, table: sa.Table) -> Iterator[pl.DataFrame]:
+def _changes(store: Store, table: sa.Table, left_out: str) -> Iterator[pl.DataFrame]:
     rows = pl.concat(scan(store.database, table, "id", "time", "kind", "cells")).filter(
-        pl.col("kind") != "reset"
+        pl.col("kind") != left_out
     )
     own = rows.select("id", _change="kind", _changed=_TIME)
     cells = cell_columns([from_json(each) for each in rows["cells"]])

@@ -73,7 +73,7 @@ def _changes(name: str) -> Table:
         metadata,
         _seq(),
         Column("id", Text, nullable=False, unique=True),
-        Column("folded_id", Text, nullable=False, index=True),
+        Column("loose_id", Text, nullable=False, index=True),
         Column("time", Double, nullable=False),
         Column("kind", Text, nullable=False),
         Column("cells", Text, nullable=False),

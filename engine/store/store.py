@@ -10,7 +10,7 @@ from pydantic_core import from_json, to_json
 
 from . import schema
 from .answers import AnswerLog
-from .changes import Changes
+from .changes import Changes, UserChanges
 from .database import Database, StoreUnavailableError, reserve
 from .events import EventLog
 from .keys import checked_key
@@ -29,9 +29,9 @@ class Store:
         self, location: str | os.PathLike[str], *, create: bool = True, settings: StoreSettings | None = None
     ) -> None:
         self.database = Database(location, settings or StoreSettings(), create)
-        self.answers = AnswerLog(self.database)
-        self.events = EventLog(self.database, self.answers)
-        self.items, self.users = Changes(self.database, schema.items), Changes(self.database, schema.users)
+        self.items, self.users = Changes(self.database, schema.items), UserChanges(self.database)
+        self.answers = AnswerLog(self.database, self.users)
+        self.events = EventLog(self.database, self.answers, self.users)
 
     @property
     def is_away(self) -> bool:
@@ -50,11 +50,12 @@ class Store:
     def erase_user(self, user: str) -> bool:
         """Delete all that is stored about a user, and tell whether there was anything.
 
-        That includes the answers given without a name on which the user reported an event.
+        That includes the answers given without a name on which the user reported an event. Answers and events
+        that name the user are dropped from now on, until the user is put again.
         """
         answers, events, users = schema.answers, schema.events, schema.users
         checked_key(user, "user")
-        if not self.answers.flush():  # or else some of theirs might be logged afterwards
+        if not self.answers.flush():  # or else some of theirs might be logged after they are put again
             raise StoreUnavailableError(f"{self.database.name}: answers still wait to be logged")
         with self.database.transaction() as connection:
             for table in (events, answers, users):
@@ -64,16 +65,14 @@ class Store:
                 sa.select(answers.c.id).where(answers.c.user_id == user),
                 sa.select(answers.c.id).where(answers.c.id.in_(reported)),
             )
-            deletions = [
-                users.delete().where(users.c.id == user),
-                events.delete().where(events.c.user_id == user),
-            ]
+            deletions = [events.delete().where(events.c.user_id == user)]
             for ids in self.database.pages(connection.scalars(theirs).all()):
                 deletions += [
                     answers.delete().where(answers.c.id.in_(ids)),
                     events.delete().where(events.c.answer.in_(ids)),
                 ]
             deleted = sum(connection.execute(deletion).rowcount for deletion in deletions)
+            deleted += self.users.erase(connection, user)
         self.database.scrub()
         return deleted > 0
 

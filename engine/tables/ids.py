@@ -1,6 +1,8 @@
 """Ids of users and items: their normal form, their codes, and matching them across tables."""
 
-from collections.abc import Callable, Iterable
+import re
+import string
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +15,8 @@ from .cells import refuse, written
 
 _NO_ID = r"^(\?|NULL|null|NaN|n/a|#?N/A|#[A-Z/0]+[!?])$"  # NA and None may be somebody's id
 _MAY_CHANGE = r"""^[\s=']|\s$|[.,]0+$|[^\x00-\x7f]"""  # `as_id` leaves all other text as it is
+_LEADING_ZEROS = re.compile(r"0(?<!\d0)0*(?=\d)")
+_PUNCTUATION = str.maketrans("", "", string.punctuation)
 
 
 def as_ids(values: object) -> pl.Series:
@@ -68,7 +72,7 @@ def match_ids(ids: pl.Series, known: pl.Series, where: str) -> IdMatch:
     """
     unknown = ids.filter(~ids.is_in(known.implode())).unique(maintain_order=True)
     respelled = {}
-    for spelling, meant in _alike(unknown, known, _without_case_or_spaces).items():
+    for spelling, meant in _alike(unknown, known).items():
         if len(meant) > 1:
             raise InputError(f"{where}: the id {quote(spelling)} could be {listing(map(quote, meant), 'or')}")
         respelled[spelling] = meant[0]
@@ -77,30 +81,40 @@ def match_ids(ids: pl.Series, known: pl.Series, where: str) -> IdMatch:
     return IdMatch(ids.replace(respelled), respelled, unknown.filter(~unknown.is_in(list(respelled))))
 
 
-def near_ids(unknown: Iterable[str], known: Iterable[str]) -> dict[str, str]:
-    """For each unknown id, a known one that differs only by case, spacing, punctuation or leading zeros.
+def loose_ids(ids: Sequence[str]) -> list[str]:
+    """Without case, spacing, punctuation and leading zeros.
 
-    These are too loose to merge (`007` is not `7`), and serve to refuse or to suggest.
+    Ids that are then equal are too loosely alike to merge (`007` is not `7`), but serve to refuse or suggest.
     """
-    unknown, known = (each if isinstance(each, pl.Series) else as_ids(each) for each in (unknown, known))
-    return {spelling: meant[0] for spelling, meant in _alike(unknown, known, loose_ids).items()}
+    text = _LEADING_ZEROS.sub("", fold("\0".join(ids)).replace(" ", ""))  # all at once, which is far faster
+    loose = text.translate(_PUNCTUATION).split("\0")
+    return loose if len(loose) == len(ids) else [loose_ids([each.replace("\0", "")])[0] for each in ids]
 
 
-def loose_ids(ids: pl.Series) -> pl.Series:
-    """The form in which `near_ids` compares."""
-    return (
-        _without_case_or_spaces(ids)
-        .str.replace_all(r"(^|\D)0+(\d)", "${1}${2}")
-        .str.replace_all(r"[\W_]", "")
-    )
+class NearIds:
+    """Finds the known id that another one equals by `loose_ids`. Of several, it is the first."""
+
+    def __init__(self, known: Sequence[str]) -> None:
+        self._meant = dict(zip(reversed(loose_ids(known)), reversed(known), strict=True))
+
+    def of(self, unknown: Sequence[str]) -> dict[str, str]:
+        pairs = zip(unknown, loose_ids(unknown), strict=True)
+        return {written: self._meant[key] for written, key in pairs if key and key in self._meant}
 
 
-def _alike(
-    unknown: pl.Series, known: pl.Series, key: Callable[[pl.Series], pl.Series]
-) -> dict[str, list[str]]:
+def near_ids(unknown: Iterable[str], known: Iterable[str]) -> dict[str, str]:
+    """For each unknown id that has one, a known id that is its near miss."""
+
+    def listed(ids: Iterable[str]) -> list[str]:
+        return (ids if isinstance(ids, pl.Series) else as_ids(ids)).drop_nulls().to_list()
+
+    return NearIds(listed(known)).of(written) if (written := listed(unknown)) else {}
+
+
+def _alike(unknown: pl.Series, known: pl.Series) -> dict[str, list[str]]:
     if unknown.is_empty():
         return {}
-    left, right = (pl.DataFrame({"id": ids, "key": key(ids)}) for ids in (unknown, known))
+    left, right = (pl.DataFrame({"id": ids, "key": _without_case_or_spaces(ids)}) for ids in (unknown, known))
     right = right.join(left, on="key", how="semi").group_by("key").agg(pl.col("id").unique().sort().head(6))
     return dict(left.join(right, on="key", maintain_order="left").drop("key").iter_rows())
 

@@ -91,6 +91,24 @@ def test_an_event_for_a_near_miss_of_a_user_is_refused(live, typed, meant):
     assert live.record(events[:2]).recorded == 2
 
 
+@pytest.mark.parametrize("typed", ["U-007", "u-7", "u 007", "u_07", "ｕ7"])
+def test_the_store_and_the_files_have_the_same_near_misses(live, bakery, typed):
+    live.put_user("u-007", {"allergies": ["nuts"]})
+    bakery.with_name("users.csv").write_text("user,allergies\nu-007,nuts\n")
+    for advisor in (live, grundy.load(bakery).advisor):
+        with pytest.raises(grundy.InputError, match='somebody has "u-007"'):
+            advisor.recommend({"user": typed, "age": 30})
+    with pytest.raises(grundy.InputError, match='somebody has "u-007"'):
+        live.record([{"user": typed, "item": "rye", "event": "buy"}])
+
+
+def test_users_with_nearly_the_same_id_can_both_be_put(live, offered):
+    live.put_user("a.nn", {"allergies": []})
+    assert offered({"user": "a.nn"}) - offered({"user": "ann"}) == NUTTY
+    with pytest.raises(grundy.InputError, match='somebody has "bob"'):
+        live.put_user("Bob", {})
+
+
 def test_a_renamed_attribute_does_not_lift_a_stored_ban(live, bakery):
     live.put_user("cat", {"allergies": ["nuts"]})
     bakery.write_text(bakery.read_text().replace("allergies", "avoids"))
@@ -99,12 +117,17 @@ def test_a_renamed_attribute_does_not_lift_a_stored_ban(live, bakery):
         live.recommend({"user": "cat"})
 
 
-def test_a_deleted_user_does_not_come_back_from_the_files(live, offered):
+def test_a_deleted_user_comes_back_only_by_being_put(live, offered, tmp_path, run):
     live.put_user("cat", {"age": 20})
     assert (live.delete_user("cat"), live.delete_user("ann")) == (False, True)
-    for user, words in (("cat", "nobody"), ("ann", "was deleted")):
-        with pytest.raises(grundy.InputError, match=words):
-            live.recommend({"user": user})
+    for user in ("cat", "ann"):
+        with pytest.raises(grundy.InputError, match="was deleted"):
+            live.recommend({"user": user, "age": 20})
+        assert live.record([{"user": user, "item": "rye", "event": "buy"}]).dropped == 1
+        with pytest.raises(grundy.InputError, match="no user"):
+            live.patch_user(user, {"age": 20})
+    run("export", tmp_path / "shop.db", "-o", tmp_path / "out")
+    assert {len(file.read_text().splitlines()) for file in (tmp_path / "out").iterdir()} == {1}
     live.put_user("ann", {"allergies": ["egg"]})
     assert offered({"user": "ann"}) == {"rye", "apple", "pecan"}
 

@@ -36,7 +36,7 @@ def assert_whole(location, acknowledged):
         assert acknowledged
         assert set(acknowledged) <= set(users)
         assert len(users) == 20 * len(set(users))
-        assert record(store, {"user": "next", "item": "brie", "event": "buy"}) == (1, 0)
+        assert record(store, {"user": "next", "item": "brie", "event": "buy"}) == (1, 0, 0)
 
 
 def test_killed_writers_lose_no_acknowledged_event(location):
@@ -75,7 +75,7 @@ def test_a_database_restart(postgres):
             postgres.start()
         assert store.answers.flush()
         time.sleep(settings.retry_after)
-        assert record(store, click) == (1, 0)
+        assert record(store, click) == (1, 0, 0)
         assert [each.id for each in everything(store.answers)] == [
             each.id for each in (before, *meanwhile[1:])
         ]

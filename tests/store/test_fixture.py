@@ -33,4 +33,5 @@ def test_version_1(tmp_path, run):
             {"answer": ANSWER, "item": "crêpe", "event": "click"},
             {"id": "order-1", "user": "ann", "item": "wine1", "event": "buy"},
         ]
-        assert live.record(again) == (0, 2)
+        assert live.record(again) == (0, 2, 0)
+        assert live.record([{"user": "bob", "item": "wine1", "event": "buy"}]).dropped == 1

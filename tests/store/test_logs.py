@@ -21,10 +21,10 @@ def test_an_event_counts_once(store):
     store.answers.add([shown])
     click = {"answer": shown.id, "item": "brie", "event": "click"}
     buy = {"user": "ann", "item": 7, "event": "buy"}
-    assert record(store, click, click, buy) == (2, 1)
-    assert record(store, click | {"user": "ann"}, buy) == (0, 2)
-    assert record(store, buy | {"id": "order-1"}, buy | {"time": "2024-03-05T10:00:00+01:00"}) == (2, 0)
-    assert record(store, buy | {"id": "order-1"}, buy | {"time": 1709629200}) == (0, 2)
+    assert record(store, click, click, buy) == (2, 1, 0)
+    assert record(store, click | {"user": "ann"}, buy) == (0, 2, 0)
+    assert record(store, buy | {"id": "order-1"}, buy | {"time": "2024-03-05T10:00:00+01:00"}) == (2, 0, 0)
+    assert record(store, buy | {"id": "order-1"}, buy | {"time": 1709629200}) == (0, 2, 0)
     stored = store.events.of_user("ann", most=10)
     assert [(each.item, each.event) for each in stored] == [("brie", "click"), *[("7", "buy")] * 3]
     assert stored[-1].time == 1709629200
@@ -92,7 +92,6 @@ def test_changes_add_up(store):
     assert net.applied_to(row) == {"stock": 0, "prefers": {"food": {"fish": -1, "veg": 1}}, "name": None}
     assert net.file_cells == {"stock": 5}
     assert store.items.after(0) == [net]
-    assert store.items.alike(" BRIE") == {"brie": net}
     assert store.items.apply(Change("brie", "put", {"stock": 1})).applied_to(row) == {"stock": 1}
     assert store.items.apply(Change("brie", "delete")).applied_to(row) is None
     assert store.items.apply(Change("brie", "patch", {"stock": 2})).applied_to(row) == {"stock": 2}
@@ -114,10 +113,19 @@ def test_erasing_a_user_leaves_nothing_of_theirs(store, location):
     assert store.erase_user("ann-secret")
     assert [each.id for each in everything(store.answers)] == [others.id]
     assert [each.user for each in everything(store.events)] == ["bob"]
-    assert store.users.after(0) == []
+    # What another server still had on its way is dropped.
+    store.answers.add([answer("ann-secret")])
+    late = {"user": "ann-secret", "item": "brie", "event": "buy"}
+    assert record(store, late, late | {"answer": named.id}, late | {"user": "bob"}) == (1, 0, 2)
+    with pytest.raises(InputError, match="no user"):
+        store.users.apply(Change("ann-secret", "patch", {"age": 31}))
+    assert {each.user for each in (*everything(store.answers), *everything(store.events))} == {"bob"}
+    assert [(each.cells, "ann" in each.id) for each in store.users.after(0)] == [({}, False)]
     if store.database.is_sqlite:
         assert b"ann-secret" not in b"".join(file.read_bytes() for file in Path(location).parent.iterdir())
     assert not store.erase_user("ann-secret")
+    store.users.apply(Change("ann-secret", "put"))
+    assert record(store, late) == (1, 0, 0)
 
 
 def test_old_answers_expire_and_their_events_stay(store):

@@ -87,7 +87,7 @@ class LiveAdvisor(StoreEditor):
         stored = StoredPerson()
         if told.user or (visitor and recall):
             try:
-                reading = partial(read_person, self.store, told.user, visitor if recall else None)
+                reading = partial(read_person, self.store, version.kb, told.user, visitor if recall else None)
                 stored = self._timed(reading, LIVE.user_wait if told.user else LIVE.visitor_wait)
             except StoreUnavailableError:
                 if told.user:
@@ -158,15 +158,11 @@ class LiveAdvisor(StoreEditor):
             self._follow_items()  # another process may have put it just now
             lacking = (at for at in unknown if not self._has(batch[at]["item"]))
             faults += [((at, "item"), f"there is no item {quote(batch[at]['item'])}") for at in lacking]
-        if users := {user for each in batch if (user := each.get("user"))}:
-            misspelt = self._timed(partial(misspelt_users, self.store, versions[0].kb, users))
-            named = ((at, each.get("user")) for at, each in enumerate(batch))
-            faults += [((at, "user"), misspelt[user]) for at, user in named if user and user in misspelt]
         if faults:
             raise refusal(sorted(faults))
         if self.store.answers.backlog:
             self._timed(self.store.answers.flush)
-        return self._timed(partial(self.store.events.record, batch))
+        return self._timed(partial(self.store.events.record, batch, partial(misspelt_users, versions[0].kb)))
 
     def judge(self, visitor: str, verdicts: Mapping[str, str | None]) -> None:
         """Keep what a visitor now says of items: a kind of event for each, or None to withdraw it."""

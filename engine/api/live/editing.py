@@ -13,9 +13,11 @@ from .following import StoreFollower
 from .items import ItemEditor, Row
 from .people import (
     checked_cells,
+    file_row,
     in_files,
     kept_profile,
     read_person,
+    refuse_respelling,
 )
 from .settings import LIVE
 
@@ -85,7 +87,7 @@ class StoreEditor(StoreFollower):
     def user(self, id: object) -> dict[str, Any]:
         """The profile that is kept, from the files and the store. The user's events are not in it."""
         id, kb = read_id(id, "user"), self._versions[0].kb
-        stored = self._timed(partial(read_person, self.store, id, None))
+        stored = self._timed(partial(read_person, self.store, kb, id, None))
         deleted = stored.change is not None and stored.change.kind == "delete"
         kept = None if deleted else kept_profile(kb, id, stored.change)
         if kept is None and (deleted or not (stored.events or in_files(kb, id))):
@@ -95,7 +97,7 @@ class StoreEditor(StoreFollower):
     def put_user(self, id: object, profile: Mapping[str, Any]) -> dict[str, Any]:
         """Add a user, or replace all that is kept about them. Their events stay."""
         id = read_id(id, "user")
-        self._timed(partial(read_person, self.store, id, None))  # refuses a near miss
+        self._timed(partial(refuse_respelling, self.store, self._versions[0].kb, id))
         return self._change_user("put", id, profile)
 
     def patch_user(self, id: object, profile: Mapping[str, Any]) -> dict[str, Any]:
@@ -105,19 +107,17 @@ class StoreEditor(StoreFollower):
     def delete_user(self, id: object) -> bool:
         """Erase a user's profile, answers and events. Tells whether the files still have the id.
 
-        If they do, requests that name it are refused until it is removed there, or put again.
+        Until the user is put again, requests that name the id are refused, and its events are dropped.
         """
         id = read_id(id, "user")
-        if remains := any(in_files(each.kb, id) for each in self._versions):
-            self._timed(partial(self.store.erase_user, id), LIVE.erase_wait)
-            self._timed(partial(self.store.users.apply, Change(id, "delete")))
-        elif not self._timed(partial(self.store.erase_user, id), LIVE.erase_wait):
+        remains = any(in_files(each.kb, id) for each in self._versions)
+        if not (self._timed(partial(self.store.erase_user, id), LIVE.erase_wait) or remains):
             raise InputError(f"there is no user {quote(id)}", "id")
         return remains
 
     def _change_user(self, kind: Literal["put", "patch"], id: str, profile: object) -> dict[str, Any]:
         kb = self._versions[0].kb
-        cells, row = checked_cells(kb, id, profile), kb.users.find(id) or {}
+        cells, row = checked_cells(kb, id, profile), file_row(kb, id) or {}
         change = Change(id, kind, cells, {key: row[key] for key in row if kind == "put" or key in cells})
         return {"user": id} | (
             kept_profile(kb, id, self._timed(partial(self.store.users.apply, change))) or {}

@@ -1,16 +1,17 @@
 """A person's profile from the files, the store, their own events, and what the request tells."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 from pydantic_core import to_json
 
-from ...advice.users import merge_profiles, near_miss_of_user
+from ...advice.users import merge_profiles, near_miss_of_user, refuse_near_misses
 from ...errors import InputError
 from ...frames.profile import CheckedPairs, Profile, as_pairs
 from ...frames.scalars import is_unknown
 from ...store import Change, Store, StoredEvent, person_key
+from ...tables.ids import NearIds
 from ...text import fold, quote
 from ..loaded import LoadedKnowledge
 from .versions import Version
@@ -24,44 +25,44 @@ class StoredPerson(NamedTuple):
     events: Sequence[StoredEvent] = ()
 
 
-def read_person(store: Store, user: str | None, visitor: str | None) -> StoredPerson:
-    """A near miss of a stored user's id is an error, since that person's bans would be lost."""
-    alike = store.users.alike(user) if user else {}
-    if user and (cause := _near_misses([user], alike).get(user)):
-        raise InputError(f"user: {cause}", "user")
-    events = store.events.of_user(user, LATEST_EVENTS) if user else []
+def read_person(store: Store, kb: LoadedKnowledge, user: str | None, visitor: str | None) -> StoredPerson:
+    """A near miss of a user's id is an error, since that person's bans would be lost."""
+    change, events = None, []
+    if user:
+        refuse_near_misses(_near_misses(kb, [user], alike := store.users.alike([user])))
+        change, events = alike.get(user), store.events.of_user(user, LATEST_EVENTS)
     if visitor:  # what somebody else did on the same device is not theirs
         anonymous = [each for each in store.events.of_visitor(visitor, LATEST_EVENTS) if each.user is None]
         events = sorted([*events, *anonymous])
-    return StoredPerson(alike.get(user or ""), events)
+    return StoredPerson(change, events)
 
 
-def misspelt_users(store: Store, kb: LoadedKnowledge, users: Collection[str]) -> dict[str, str]:
-    """The ids that nearly match a user of the store or of the files, each with the cause in words."""
-    stored = store.users.alike(*users)
-    causes, others = _near_misses(users, stored), [user for user in users if user not in stored]
-    try:
-        kb.users.absent(others)
-    except InputError:
-        for user in others:
-            try:
-                kb.users.absent([user])
-            except InputError as error:
-                causes[user] = str(error).removeprefix("user: ")
-    return causes
+def misspelt_users(
+    kb: LoadedKnowledge, users: Collection[str], alike: Mapping[str, Change]
+) -> dict[str, str]:
+    """The near misses among the users of some events, each with the cause in words."""
+    return {user: near_miss_of_user(user, meant) for user, meant in _near_misses(kb, users, alike).items()}
 
 
-def _near_misses(users: Iterable[str], stored: Mapping[str, Change]) -> dict[str, str]:
-    known = {fold(id): id for id, change in stored.items() if change.kind != "delete"}
-    return {
-        user: near_miss_of_user(user, meant)
-        for user in users
-        if user not in stored and (meant := known.get(fold(user)))
-    }
+def _near_misses(kb: LoadedKnowledge, users: Collection[str], alike: Mapping[str, Change]) -> dict[str, str]:
+    """For each id that neither the store nor the files have, one of theirs that it nearly matches."""
+    unknown = [user for user in users if user not in alike and not kb.users.has(user)]
+    stored = [user for user, change in alike.items() if change.kind != "delete"]
+    return NearIds(stored).of(unknown) | kb.users.near_misses(unknown) if unknown else {}
+
+
+def refuse_respelling(store: Store, kb: LoadedKnowledge, user: str) -> None:
+    """As in a users table, a new id may be near another. It must differ by more than case or spacing."""
+    near = _near_misses(kb, [user], store.users.alike([user]))
+    refuse_near_misses(near if fold(near.get(user, "")) == fold(user) else {})
 
 
 def in_files(kb: LoadedKnowledge, user: str) -> bool:
-    return kb.users.find(user) is not None or kb.advice.user_code(user) >= 0
+    return kb.users.has(user) or kb.advice.user_code(user) >= 0
+
+
+def file_row(kb: LoadedKnowledge, user: str) -> dict[str, Any] | None:
+    return kb.users.find(user) if kb.users.has(user) else None
 
 
 def kept_profile(kb: LoadedKnowledge, user: str, change: Change | None) -> dict[str, Any] | None:
@@ -69,15 +70,11 @@ def kept_profile(kb: LoadedKnowledge, user: str, change: Change | None) -> dict[
 
     Where the file has changed a key since the store did, both lists count, and otherwise the file's value.
     """
-    row = kb.users.find(user)
-    if change is None or (change.kind == "delete" and not in_files(kb, user)):
+    row = file_row(kb, user)
+    if change is None:
         return row
     if change.kind == "delete":
-        raise InputError(
-            f"user: {quote(user)} was deleted, but the files still have that id; "
-            "remove it there, or put the user",
-            "user",
-        )
+        raise InputError(f'user: {quote(user)} was deleted; leave out "user", or put the user again', "user")
     kept = dict(change.applied_to(row) or {})
     for key, now in (row or {}).items():
         if (change.kind == "put" or key in change.cells) and key != "user":

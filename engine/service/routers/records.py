@@ -21,7 +21,7 @@ router = json_router("/v1")
 #: Takes the place of `router` on a server without a store.
 switched_off = APIRouter(prefix="/v1", include_in_schema=False)
 
-_STILL_IN_FILES = "the files still have this id; requests that name it are refused until you remove it there"
+_STILL_IN_FILES = "the files still have this id; remove it there too"
 
 T = TypeVar("T")
 Cells = Annotated[dict[str, object], Body(description="By column of the catalogue; null makes a cell blank.")]
@@ -37,6 +37,7 @@ class EventsRequest(RequestBody):
 class EventsReply(ReplyPart):
     recorded: int = Field(description="How many are new. They are durable now.")
     duplicates: int = Field(description="How many were stored already, and count once.")
+    dropped: int = Field(0, description="How many name a deleted user.", exclude_if=lambda count: not count)
 
 
 class ItemReply(ReplyPart):

@@ -25,7 +25,7 @@ def upgrade() -> None:
     for name in ("grundy_items", "grundy_users"):
         _numbered_table(
             name,
-            Column("folded_id", Text, nullable=False, index=True),
+            Column("loose_id", Text, nullable=False, index=True),
             Column("time", Double, nullable=False),
             *_texts("kind", "cells", "file_cells"),
         )
