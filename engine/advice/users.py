@@ -12,6 +12,8 @@ from typing import Any
 import polars as pl
 
 from ..errors import InputError, InputWarning
+from ..frames.answer_guard import inherited_bans
+from ..frames.conditions import attributes_in, fitted_in
 from ..frames.profile import Profile, ProfileReader, as_pairs
 from ..frames.scalars import Names, is_unknown
 from ..inference.people import People, read_people
@@ -92,16 +94,43 @@ class KnownUsers:
         return absent
 
 
+def blank_keys(reader: ProfileReader, raw: Mapping[str, Any]) -> set[str]:
+    """The keys of a checked profile that say nothing. `none` may be a declared value, or the empty set."""
+    marks = {reader.key(key): value for key, value in raw.items() if is_unknown(value)}
+    attributes = reader.knowledge.attributes
+    return {key for key, mark in marks.items() if key not in attributes or attributes[key].read(mark) is None}
+
+
+def _binding_keys(reader: ProfileReader, person: Profile) -> set[str]:
+    """The keys that a requirement reads, or that bring this person a ban."""
+    knowledge = reader.knowledge
+    case, banning = knowledge.case(person.attributes), inherited_bans(knowledge)
+    triggers = (each.when for name in banning for each in knowledge.stereotypes[name].triggers)
+    conditions = [*filter(case.surely, triggers), *(each.condition for each in knowledge.requirements)]
+    followed: set[str] = set()
+    for condition in conditions:
+        conditions += [knowledge.fitted[name] for name in fitted_in(condition) - followed]
+        followed |= fitted_in(condition)
+    keys = {name for condition in conditions for name in attributes_in(condition)}
+    keys |= {key for key, attribute in reader.dated if attribute.name in keys}
+    return keys | {"is"} if person.claims & banning.keys() else keys
+
+
 def merge_profiles(reader: ProfileReader, stored: Mapping[str, Any], raw: object) -> Profile:
     """What is told, with its gaps filled from the stored profile.
 
-    `prefers`, `is` and `is_not` add to the stored ones, and the newer word holds. None drops a stored key.
+    `prefers`, `is` and `is_not` add to the stored ones, and the newer word holds. A blank drops a stored key,
+    unless that would lift a ban or a requirement: forms send blanks for whatever they did not ask.
     """
     told = {reader.key(key): value for key, value in as_pairs(raw).items()}
-    outdated = {each.name for key, each in reader.dated if key in told}
-    outdated |= {key for key, value in told.items() if is_unknown(value)}
+    new, blanks = reader.read(told), blank_keys(reader, told)
+    if blanks:
+        said = {key: value for key, value in told.items() if key not in blanks}
+        blanks -= _binding_keys(reader, merge_profiles(reader, stored, said))
+        told = said | dict.fromkeys(blanks)
+    outdated = {each.name for key, each in reader.dated if key in told} | blanks
     kept = {key: value for key, value in stored.items() if key not in outdated}
-    old, new = reader.read(kept), reader.read(told)
+    old = reader.read(kept)
     return replace(
         reader.read(kept | told),
         claims=(old.claims - new.rejects) | new.claims,

@@ -146,3 +146,8 @@ def test_people_are_split_evenly_and_the_same_way_at_each_visit(bakery):
             assert len({live.recommend(each).variant for each in seasons}) == 1
         with pytest.raises(grundy.InputError, match="hungy"):
             live.recommend({"hungy": True})
+
+
+def test_a_blank_count_does_not_hide_stored_events(live, offered):
+    live.record([{"user": "cat", "item": "rye", "event": "complaint"}])
+    assert not offered({"user": "cat", "complaint": None}) & {"apple", "pecan"}

@@ -8,8 +8,8 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from ...advice.offers import Ids
+from ...advice.users import blank_keys
 from ...frames.profile import CheckedPairs, as_pairs
-from ...frames.scalars import is_unknown
 from ...store import LoggedAnswer, Receipt, StoreUnavailableError, read_events
 from ...store.event_format import refusal
 from ...text import fold, quote
@@ -58,7 +58,7 @@ class LiveAdvisor(StoreEditor):
     ) -> View:
         """For `why`, questions and the like. A `variant`, "A" or "B", holds over the person's own.
 
-        That is for trying things out, so only then does a blank hide what is stored about a user.
+        That is for trying things out, so only then does a blank hide a stored attribute.
         Raises StoreUnavailableError only for a profile that names a `user`.
         """
         visitor = None if visitor is None else read_id(visitor, "visitor")
@@ -92,11 +92,9 @@ class LiveAdvisor(StoreEditor):
             except StoreUnavailableError:
                 if told.user:
                     raise
-        if stored.change and variant is None:
-            # A form's empty field must not lift a stored ban.
-            keys, attributes = version.kb.reader.keys, version.kb.knowledge.attributes
-            names = {key: keys.find(str(key)) for key, value in raw.items() if is_unknown(value)}
-            raw = {key: value for key, value in raw.items() if names.get(key) not in attributes}
+        if stored.change and variant is None:  # a form's empty field hides nothing that was stored
+            blanks = blank_keys(reader := version.kb.reader, raw) & version.kb.knowledge.attributes.keys()
+            raw = {key: value for key, value in raw.items() if reader.key(key) not in blanks}
         whole = whole_profile(version, raw, told, visitor, stored)
         return View(version.kb, whole, version.revision, version.variant, told.user, person)
 

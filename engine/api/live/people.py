@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from pydantic_core import to_json
 
-from ...advice.users import merge_profiles, near_miss_of_user, refuse_near_misses
+from ...advice.users import blank_keys, merge_profiles, near_miss_of_user, refuse_near_misses
 from ...errors import InputError
 from ...frames.profile import CheckedPairs, Profile, as_pairs
 from ...frames.scalars import is_unknown
@@ -149,6 +149,7 @@ def whole_profile(
 ) -> CheckedPairs:
     """`told` is `raw` as it was read. It holds over the person's events, and those over what is kept."""
     kb, user, profile = version.kb, told.user, told
+    blanks = blank_keys(kb.reader, raw)
     if user and not any(stored):
         profile = kb.profile(raw)
     elif user and (kept := kept_profile(kb, user, stored.change)) is not None:
@@ -161,7 +162,7 @@ def whole_profile(
             else dict.fromkeys(profile.history, "like")
         )
         own = {item: rating for item, rating in own.items() if item in kb.advice.items.codes}
-        given = set(map(kb.reader.key, raw))
+        given = set(map(kb.reader.key, raw)) - blanks
         counts = {
             name: float(profile.attributes[name]) + count  # type: ignore[arg-type]
             for name, count in version.kinds.tally(stored.events).items()
@@ -171,5 +172,4 @@ def whole_profile(
         profile = replace(profile, history=history, attributes=profile.attributes | counts)
     if user and any(stored) and not in_files(kb, user):
         profile, visitor = replace(profile, user=None), user  # or else the id would be reported as unknown
-    unknown = [kb.reader.key(key) for key, value in raw.items() if is_unknown(value)]
-    return CheckedPairs(replace(profile, visitor=visitor) if visitor else profile, unknown)
+    return CheckedPairs(replace(profile, visitor=visitor) if visitor else profile, sorted(blanks))
