@@ -2,6 +2,7 @@
 
 import csv
 import re
+import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -10,10 +11,11 @@ from statistics import median_low
 
 import polars as pl
 
-from ..errors import InputError
-from ..text import counted, quote
+from ..errors import InputError, InputWarning
+from ..text import counted, listing, quote
 from .header import SAMPLE, Header, Layout, Row, find_header
 from .numbers import decimal_mark
+from .short_rows import doubtful_cells
 from .table import Table
 from .textfile import LONGEST_ROW
 
@@ -46,8 +48,11 @@ def read_delimited(blocks: Iterator[tuple[str, float]], name: str, layout: Layou
     body = text.split("\n", sample[header.skip - 1][1])[-1] if header.skip else text
     for block, done in chain([(body, progress)], blocks):
         frame, long_rows = _parse_quickly(block, separator, header), dict[int, Row]()
-        if frame is None:
-            frame, long_rows = _parse_leniently(block, separator, header, first, longest)
+        if frame is None or (layout.doubt_padding and _has_short_row(block, separator, frame)):
+            rows = [row for row, _ in _rows(block.split("\n")[:-1], separator)]
+            if layout.doubt_padding:
+                _mark_moved_cells(rows, header, name, first, separator, layout)
+            frame, long_rows = _parse_leniently(rows, header, first, longest)
         slips = [at for at, row in long_rows.items() if any(row[frame.width :]) or not layout.bear_long_rows]
         if len(slips) > layout.bear_long_rows * max(1, frame.height // ROWS_PER_SLIP):
             number, length = slips[0], len(long_rows[slips[0]])
@@ -129,13 +134,42 @@ def _parse_quickly(text: str, separator: str, header: Header) -> pl.DataFrame | 
         return None
 
 
+def _has_short_row(text: str, separator: str, frame: pl.DataFrame) -> bool:
+    """Of a block that Polars has parsed, which makes a blank of a missing cell."""
+    if not frame[:, -1].has_nulls():
+        return False
+    lines = pl.Series([text]).str.replace_all('"[^"]*"', "").str.split("\n").explode()
+    return lines.str.count_matches(separator, literal=True).is_between(1, frame.width - 2).any()
+
+
+def _mark_moved_cells(
+    rows: list[Row], header: Header, name: str, first: int, separator: str, layout: Layout
+) -> None:
+    """Cells that may stand in the wrong column are unknown where slips are borne, and else an error."""
+    headed = max((at for at, top in enumerate(header.cells, 1) if top), default=len(header.names))
+    if not (doubts := doubtful_cells(rows, headed)):
+        return
+    place, column = next(iter(doubts.items()))
+    numbers = listing((first + at for at in doubts), most=5)
+    cause = (
+        f"{name}, {'rows' if len(doubts) > 1 else 'row'} {numbers}: too few cells, so "
+        f"{quote(rows[place][column])} may not belong under {quote(header.names[column])}"
+    )
+    hint = f"write a {quote(separator)} for each blank cell, also at the end of a row"
+    if not layout.bear_long_rows:
+        raise InputError(f"{cause}; {hint}")
+    warnings.warn(f"{cause}, and such cells count as unknown; {hint}", InputWarning, stacklevel=2)
+    for place, column in doubts.items():
+        rows[place][column:] = "?" * (headed - column)
+
+
 def _parse_leniently(
-    text: str, separator: str, header: Header, first: int, longest: int
+    rows: list[Row], header: Header, first: int, longest: int
 ) -> tuple[pl.DataFrame, dict[int, Row]]:
     """The cells, and each row that has too many, by its number."""
     width, long_rows = len(header.names), {}
     cells: list[str] = []
-    for number, (row, _) in enumerate(_rows(text.split("\n")[:-1], separator), first):
+    for number, row in enumerate(rows, first):
         if any(row[width:]) or (len(row) > longest and any(row)):
             long_rows[number] = row
             row = [row[0], *"?" * (width - 1)]

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
+from numbers import Real
 from typing import Unpack
 
 import polars as pl
@@ -14,7 +15,7 @@ from .events import MOMENT, check_feedback, event_column, event_weights, not_all
 from .frame import RatingsFrame, scale_of
 from .names import COUNTS, ID_NAMES, OPINIONS, ROLE_NAMES, is_among, is_id
 from .reading import ReadOptions, TableSource, read_table
-from .scale import DeclaredScale, Scale, rating_scale
+from .scale import DeclaredScale, Scale, rating_scale, unrated_mark
 from .survey import one_column_each, rated_columns
 from .table import Table
 
@@ -165,12 +166,29 @@ def ratings_in(
 
 
 def _scaled(ratings: Ratings, scale: DeclaredScale, like: float | None) -> Ratings:
+    if "rating" in ratings.rows.columns:
+        ratings = _without_unrated(ratings, scale)
     try:
         found = rating_scale(ratings.rows, scale, like)
         return replace(ratings, scale=found, declared=scale is not None or like is not None)
     except BadCell as bad:  # in a survey, the column is the item's
         column = ratings.columns.get("rating") or ratings.rows["item"][bad.index or 0]
         raise ratings.table.error(column, bad.index, bad.cause) from None
+
+
+def _without_unrated(ratings: Ratings, scale: DeclaredScale) -> Ratings:
+    """A declared scale settles that a code beyond it, such as −1, means "not rated"."""
+    match scale:
+        case [Real() as low, Real() as high] if (mark := unrated_mark(ratings.rows["rating"])) is not None:
+            if not low <= mark <= high:
+                kept = (ratings.rows["rating"] != mark).arg_true()
+                left_out = counted(len(ratings.rows) - len(kept), "rating")
+                note = (
+                    f'{ratings.table.name}: {left_out} of {mark:g} left out, as that stands for "not rated"'
+                )
+                warnings.warn(note, InputWarning, stacklevel=2)
+                return replace(ratings, rows=ratings.rows[kept], table=ratings.table.take(kept))
+    return ratings
 
 
 def _by_name(table: Table) -> dict[str, str]:

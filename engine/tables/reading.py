@@ -43,8 +43,8 @@ class ReadOptions(TypedDict, total=False):
     separator: str | None
     header: int | None  # its row, counted from 1; 0 if there is none
     expect: Iterable[str]  # names that help to find the header
-    bear_long_rows: bool  # a few rows with too many cells are no error: all but their first cell is unknown
-    doubt_padding: bool  # a row that is longer than most has too many cells, even if the last are blank
+    bear_long_rows: bool  # a few rows of the wrong length are no error: their doubtful cells are unknown
+    doubt_padding: bool  # a row that is longer than most is wrong even if it ends blank; a short one may be
 
 
 def read_table(source: TableSource, *, name: str | None = None, **options: Unpack[ReadOptions]) -> Table:

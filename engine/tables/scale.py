@@ -169,11 +169,34 @@ def _step(values: pl.Series) -> float | None:
     return next((step for step in (1, 0.5) if (values % step == 0).all()), None)
 
 
+def _tally(ratings: pl.Series) -> list[pl.Series]:
+    """The distinct values, ascending, and how many rows have each."""
+    return ratings.drop_nulls().alias("value").value_counts(name="rows").sort("value").get_columns()
+
+
+def unrated_mark(ratings: pl.Series) -> float | None:
+    """A value that is too common for a slip, and stands apart as a code for "not rated" does.
+
+    That is the only negative one beside marks, a 9 or 99 far above them, or a 0 that outnumbers the low ones.
+    """
+    values, rows = _tally(ratings)
+    if len(values) < 3:
+        return None
+    low, high, usual = values[0], values[-1], max(10, 0.05 * rows.sum())
+    if low < 0 <= values[1] and max(high, -low) > 2 and low != -high and rows[0] > 1:
+        return float(low)
+    if high in (9, 99, 999) and 0 < 1.8 * values[-2] <= high and rows[-1] >= usual:
+        return float(high)
+    lower, upper = rows.filter(values.is_between(0, high / 2, "right")), rows.filter(values > high / 2)
+    if low == 0 and 4 <= high <= 10 and rows[0] >= usual and lower.sum() < min(rows[0], upper.sum()):
+        return 0
+    return None
+
+
 def _inferred(ratings: pl.Series) -> Scale:
-    tally = ratings.drop_nulls().alias("value").value_counts(name="rows").sort("value")
-    if tally.is_empty():
+    values, rows = _tally(ratings)
+    if values.is_empty():
         return Scale()
-    values, rows = tally["value"], tally["rows"]
     low, high, total = values[0], values[-1], float(rows.sum())
     if low == high > 0:
         return Scale(low, high, like=low)
@@ -190,6 +213,14 @@ def _inferred(ratings: pl.Series) -> Scale:
     dwindling = rows.filter(values > 0).head(4).is_sorted(descending=True) and not 80 < high <= 100
     if skewed and (values > 10).sum() >= 10 and (dwindling or (values > 100).sum() >= 5):
         return _counts(values)
+    if (mark := unrated_mark(ratings)) is not None:
+        rest = values.filter(values != mark)
+        refuse(
+            ratings == mark,
+            ratings,
+            f'{{}} may stand for "not rated"; declare the scale without it, as in scale: [{rest[0]:g}, '
+            f"{rest[-1]:g}] (--scale {rest[0]:g} {rest[-1]:g}), or with it if it is a rating",
+        )
     _refuse_strays(ratings, total)
     maybe_counts = (
         (high > 100 and low >= 0)
@@ -218,5 +249,5 @@ def _refuse_strays(ratings: pl.Series, total: float) -> None:
         if beyond.sum() <= few:
             refuse(beyond, ratings, cause)
             break
-    if (ratings > 2).any() and (ratings < 0).sum() <= max(total >= 4, 0.05 * total):
+    if (ratings.abs() > 2).any() and (ratings < 0).sum() <= max(total >= 4, 0.05 * total):
         refuse(ratings < 0, ratings, cause)

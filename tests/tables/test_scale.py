@@ -1,7 +1,8 @@
 import polars as pl
 import pytest
 
-from grundy import InputError
+from grundy import InputError, read_ratings
+from grundy.errors import InputWarning
 from grundy.tables.scale import NO_SCALE, rating_scale
 
 STARS = [1] * 60 + [2] * 9 + [3] * 20 + [4] * 9 + [5] * 30
@@ -89,3 +90,29 @@ def test_a_history_rating_must_be_on_a_known_scale():
     with pytest.raises(InputError, match="no scale"):
         rating_scale(None).rating(1)
     assert rating_scale(None, [1, 5]).rating(1) == 1
+
+
+@pytest.mark.parametrize(
+    ("marks", "code"),
+    [
+        (STARS, -1),
+        ([1, 5, 7, 8, 10], -1),
+        ([0, 1, 2], -99),
+        (STARS, 9),
+        ([-10, 2.5, 10], 99),
+        ([1, 3, 4, 5], 0),
+    ],
+)
+def test_a_code_for_not_rated_is_no_rating(marks, code):
+    values, ends = [*marks, *[code] * 60], [min(marks), max(marks)]
+    frame = pl.DataFrame({"user": range(len(values)), "item": "a", "rating": map(float, values)})
+    with pytest.raises(InputError, match=rf'row {len(marks) + 1}.*"not rated".*\[{ends[0]}, {ends[1]}\]'):
+        read_ratings(frame)
+    with pytest.warns(InputWarning, match=f"60 ratings of {code} left out"):
+        assert read_ratings(frame, scale=ends)["rating"].to_list() == marks
+    assert len(read_ratings(frame, scale=[min(values), max(values)])) == len(values)
+
+
+@pytest.mark.parametrize("values", [[-1, 1, 2], [-5, 0, 5], [-2, -1, 0, 3], [0, 1, 2, 3, 4, 5], [1, 4, 7, 9]])
+def test_an_end_of_a_scale_is_no_such_code(values):
+    assert scale_of(values * 20).low == values[0]
