@@ -106,7 +106,8 @@ def _binding_keys(reader: ProfileReader, person: Profile) -> set[str]:
     knowledge = reader.knowledge
     case, banning = knowledge.case(person.attributes), inherited_bans(knowledge)
     triggers = (each.when for name in banning for each in knowledge.stereotypes[name].triggers)
-    conditions = [*filter(case.surely, triggers), *(each.condition for each in knowledge.requirements)]
+    conditions = [each for each in triggers if not case.surely(each, False)]  # an undecided one bans too
+    conditions += [each.condition for each in knowledge.requirements]
     followed: set[str] = set()
     for condition in conditions:
         conditions += [knowledge.fitted[name] for name in fitted_in(condition) - followed]
