@@ -255,10 +255,8 @@ class VisitorDialogue:
         }
 
     def _card(self, item: str) -> Json:
-        items, facets = self.kb.advice.items, self.kb.knowledge.facets
-        tags = (
-            self.wording.label(facets[facet], value) for facet, value in items.values_of(items.codes[item])
-        )
+        items = self.kb.advice.items
+        tags = (self.wording.tag(*pair) for pair in items.values_of(items.codes[item]))
         return {
             "id": item_id(item),
             **self.wording.item(item)._asdict(),

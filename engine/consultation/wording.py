@@ -3,6 +3,8 @@
 import math
 from collections.abc import Iterable
 from contextlib import suppress
+from functools import cached_property
+from itertools import starmap
 from typing import TYPE_CHECKING
 
 from ..api.loaded import LoadedKnowledge
@@ -68,24 +70,42 @@ class Wording:
         listed = (each for each in attribute.values if not attribute.open or fold(each) in attribute.labels)
         return {value: self.label(attribute, value) or _as_words(value) for value in listed}
 
-    def facet_value(self, name: str, value: str) -> str:
-        """Its label; or else, as in "Low (price)", as much as can be said in plain words. It may be empty."""
+    def _facet_words(self, name: str, value: str) -> tuple[str, str]:
+        """Words for a facet and a value, as far as there are any. A value's label stands alone."""
         facet = self.knowledge.facets[name]
         owners = [facet, *(each for each in self.knowledge.attributes.values() if each.sort == "set")]
         if label := next(filter(None, (self.label(each, value) for each in owners)), ""):
-            return label
-        is_word = any(map(str.isalpha, value)) and fold(value) not in TRUTHS
-        if facet.open and is_word and not facet.label:
-            return _as_words(value)
+            return "", label
         if facet.bands and not all(map(_is_plain_word, value.split())):
-            return ""
+            return "", ""
         if of := self.text(facet.label) or name * _is_plain_word(name):
-            return f"{_as_words(value)} ({of})"
-        return _as_words(value) * (is_word and not facet.taste)  # what is banned is worth naming even so
+            return of, value.replace("_", " ")
+        is_word = any(map(str.isalpha, value)) and fold(value) not in TRUTHS
+        # What is banned is worth naming even so.
+        return "", _as_words(value) * (is_word and (facet.open or not facet.taste))
 
-    def facet_values(self, pairs: Iterable[tuple[str, str]]) -> str:
-        """As a list in words, without those that have none."""
-        return self.language.listing(filter(None, (self.facet_value(*pair) for pair in pairs)))
+    def facet_value(self, name: str, value: str) -> str:
+        """Its label, or else as in "Price: low". It may be empty."""
+        of, words = self._facet_words(name, value)
+        return f"{_as_words(of)}: {words}" if of else words
+
+    def tag(self, name: str, value: str) -> str:
+        """Of an item. Without a label, only what a reason could name too: a facet may be for staff alone."""
+        label = self.label(self.knowledge.facets[name], value)
+        return label or (self.facet_value(name, value) if (name, value) in self._rated else "")
+
+    @cached_property
+    def _rated(self) -> set[tuple[str, str]]:
+        ratings = (each for own in self.knowledge.stereotypes.values() for each in own.ratings)
+        return {(each.facet, each.value) for each in ratings if each.rating > 0}
+
+    def facet_values(self, pairs: Iterable[tuple[str, str]], most: int | None = None) -> str:
+        """The first that have words, as in "price (low) and genre (drama, mystery)"."""
+        found = [each for each in dict.fromkeys(starmap(self._facet_words, pairs)) if each[1]][:most]
+        return self.language.listing(
+            f"{of} ({', '.join(each for other, each in found if other == of)})" if of else words
+            for of, words in found
+        )
 
     def item(self, item: str) -> "ItemDisplay":
         from .items import display_of

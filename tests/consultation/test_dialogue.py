@@ -97,6 +97,18 @@ def test_reasons_name_only_what_has_words_and_disclose_a_boost(write):
     assert writer.sentences(unsaid) == ["Another one to consider."]
 
 
+def test_reasons_without_labels_name_each_facet_once_and_come_before_general_ones():
+    writer = ReasonWriter(Wording(grundy.load("dining"), "en"), liked=[])
+    beliefs = ["dress_code: formal", "price: low", "mood: quiet", "price: medium", "drinks: soft"]
+    because = [Reason("peers", "saver", 1), Reason("share", "", 1)]
+    assert writer.sentences(because + [Reason("belief", each, 1) for each in beliefs]) == [
+        "Goes down well with people like you.",
+        "Likely to suit you: price (low, medium) and mood (quiet).",
+    ]
+    tags = [writer.wording.tag(*pair) for pair in (("price", "low"), ("extras", "none"))]
+    assert tags == ["Price: low", ""]
+
+
 def test_travel_is_whole_in_both_languages(travel):
     knowledge = travel.knowledge
     texts = [knowledge.label, knowledge.description]

@@ -171,7 +171,7 @@ def test_without_items_the_tastes_are_suggested(serve, shop, edit):
     edit(shop, "data: {items: goods.csv}", "")
     visitor = Visitor(serve(shop), context={})
     assert visitor.screen["question"]["text"] == "Age?"
-    assert visitor.say(text="20")["tastes"] == ["Low (price)"]
+    assert visitor.say(text="20")["tastes"] == ["Price: low"]
 
 
 def test_the_interview_follows_the_questions(api):
