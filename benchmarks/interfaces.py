@@ -1,16 +1,11 @@
 """Time and peak memory of each command, Python call and endpoint, at three sizes."""
 
-import http.client
-import json
 import os
-import re
-import shlex
-import subprocess
-import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 
 import polars as pl
@@ -18,7 +13,9 @@ import yaml
 
 import grundy
 
-from .timing import duration, side_by_side, table
+from .calling import command, peak_memory, serving, timed
+from .interfaces_store import with_a_store
+from .timing import duration, table
 from .workloads import SIZES, write_shop
 
 PERSON, OUT = "--profile person.yaml", "--force -o"
@@ -45,7 +42,6 @@ COMMANDS = {
     "similar": "similar ratings.csv --item i1",
     "evaluate": "evaluate ratings.csv -m popular,ib",
 }
-LONG = 2.0  # seconds; a call that takes longer is not repeated
 FIRST_RUNS = ["consult", "check", "batch", "fit RATINGS"]
 
 
@@ -60,37 +56,14 @@ def measure(data: Path) -> Iterator[tuple[str, str]]:
         yield "commands", table(["`grundy`", *SIZES], rows)
         rows = [[f"`{label}`", _first_run(COMMANDS[label], folders[0])] for label in FIRST_RUNS]
         yield "first", table(["`grundy`", "first run"], rows)
-        for label, times in (("python", _in_python), ("http", _over_http)):
-            columns = [times(folder) for folder in folders]
-            yield (
-                label,
-                table(["", *SIZES], ([name, *(each[name] for each in columns)] for name in columns[0])),
-            )
+        yield "python", _by_size([_in_python(folder) for folder in folders])
+        yield "http", _by_size([_over_http(folder) for folder in folders])
+        stored = zip(*map(with_a_store, folders, SIZES.values()), strict=True)
+        yield from zip(("store-python", "store-commands", "store-http"), map(_by_size, stored), strict=True)
 
 
-def _grundy(line: str, folder: Path, **how: object) -> subprocess.Popen:
-    return subprocess.Popen(
-        [sys.executable, "-m", "grundy", *shlex.split(line)], cwd=folder, text=True, **how
-    )
-
-
-def _peak(process: subprocess.Popen) -> str:
-    """The highest that the process has reached. What `wait4` reports would include its parent's."""
-    found = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text())
-    return f"{int(found[1]) / 1024:,.0f} MB" if found else ""
-
-
-def _command(line: str, folder: Path, **how: object) -> str:
-    start, peak = time.perf_counter(), ""
-    with tempfile.TemporaryFile("w+") as log:
-        process = _grundy(line, folder, stdout=log, stderr=log, **how)
-        while process.poll() is None:
-            peak = _peak(process) or peak
-            time.sleep(0.01)
-        if process.returncode:
-            log.seek(0)
-            raise RuntimeError(f"grundy {line}\n{log.read()[-2000:]}")
-    return f"{duration(time.perf_counter() - start)}, {peak}"
+def _by_size(columns: Sequence[dict[str, str]]) -> str:
+    return table(["", *SIZES], ([name, *(each[name] for each in columns)] for name in columns[0]))
 
 
 def _compiled_run(line: str, folder: Path) -> str:
@@ -100,21 +73,13 @@ def _compiled_run(line: str, folder: Path) -> str:
         cache = os.environ.get("NUMBA_CACHE_DIR") or Path(grundy.__file__).parent
         return {(path, path.stat().st_mtime_ns) for path in Path(cache).rglob("*.nbc")}
 
-    before, result = kernels(), _command(line, folder)
-    return result if kernels() == before else _command(line, folder)
+    before, result = kernels(), command(line, folder)
+    return result if kernels() == before else command(line, folder)
 
 
 def _first_run(line: str, folder: Path) -> str:
     with tempfile.TemporaryDirectory() as cache:
-        return _command(line, folder, env=os.environ | {"NUMBA_CACHE_DIR": cache})
-
-
-def _timed(jobs: dict[str, Callable[[], object]]) -> dict[str, str]:
-    def best(job: Callable[[], object]) -> float:
-        first = side_by_side({"": job}, rounds=1)[""]
-        return first if first > LONG else min(first, side_by_side({"": job}, rounds=2)[""])
-
-    return {name: duration(best(job)) for name, job in jobs.items()}
+        return command(line, folder, env=os.environ | {"NUMBA_CACHE_DIR": cache})
 
 
 def _in_python(folder: Path) -> dict[str, str]:
@@ -124,7 +89,7 @@ def _in_python(folder: Path) -> dict[str, str]:
     model = grundy.fit("ib", ratings)
     kb.infer(plain), kb.advisor.recommend(person)  # what is built at the first call has its own rows
     some = pl.read_csv(folder / "users.csv", n_rows=5000)
-    return _timed(
+    return timed(
         {
             "`load`": lambda: grundy.load(folder / "shop.yaml"),
             "`infer`": lambda: kb.infer(plain).beliefs,
@@ -155,20 +120,12 @@ def _over_http(folder: Path) -> dict[str, str]:
         **{f"/v1/{path}": {"profile": person} for path in ("recommend", "why", "next-question", "next-item")},
         "/v1/batch": {"profiles": [plain] * 100},
     }
-    with _grundy("serve shop.yaml --port 0", folder, stderr=subprocess.PIPE) as server:
-        try:
-            port = next(found[1] for line in server.stderr if (found := re.search(r"http://\S+:(\d+)", line)))
-            connection = http.client.HTTPConnection("127.0.0.1", int(port))
-
-            def post(path: str) -> None:
-                connection.request("POST", path, json.dumps(bodies[path]))
-                if (reply := connection.getresponse()).status != 200:
-                    raise RuntimeError(reply.read())
-                reply.read()
-
-            post("/v1/infer")
-            started = duration(time.perf_counter() - start)
-            times = _timed({f"`{path}`": lambda path=path: post(path) for path in bodies})
-            return {"start to the first answer": started, **times, "the server's peak memory": _peak(server)}
-        finally:
-            server.terminate()
+    with serving("shop.yaml", folder) as (server, send):
+        send("POST", "/v1/infer", person)
+        started = duration(time.perf_counter() - start)
+        times = timed({f"`{path}`": partial(send, "POST", path, body) for path, body in bodies.items()})
+        return {
+            "start to the first answer": started,
+            **times,
+            "the server's peak memory": peak_memory(server),
+        }
