@@ -1,10 +1,13 @@
 """What a server with a store runs on: a LiveAdvisor that follows the files of one or two versions."""
 
+import asyncio
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from typing import Any
+
+from anyio import to_thread
 
 from ..api.live.advisor import LiveAdvisor
 from ..api.reloading import Reloader, Snapshot
@@ -24,6 +27,15 @@ class StoreBackend:
         )
         for place, each in enumerate(reloaders):
             each.on_load = partial(self._use, place)
+        self._settling, self._rounds = asyncio.Lock(), 0
+
+    async def answers_logged(self) -> None:
+        """Wait for the log of the answers given so far. Requests that wait together share one thread."""
+        begun = self._rounds
+        async with self._settling:
+            if self._rounds == begun:  # or else a round that began after this call has ended
+                self._rounds += 1
+                await to_thread.run_sync(self.live.store.answers.settle)
 
     @contextmanager
     def following(self) -> Iterator[None]:

@@ -77,10 +77,10 @@ class AnswerLog:
     def __init__(self, database: Database, users: UserChanges) -> None:
         self._database, self._users = database, users
         self._waiting: deque[dict[str, object]] = deque(maxlen=database.settings.backlog)
-        # Two conditions, so that a new answer wakes the writer and not every caller who waits for it.
+        # Two conditions, so that a caller wakes the writer and not every other caller who waits for it.
         self._lock = threading.Lock()
         self._arrived, self._tried = threading.Condition(self._lock), threading.Condition(self._lock)
-        self._added = self._written = self._failures = 0
+        self._added = self._wanted = self._written = self._failures = 0
         self._behind = self._closed = False
         self._writer: threading.Thread | None = None
 
@@ -89,8 +89,11 @@ class AnswerLog:
         """How many answers wait for the database."""
         return len(self._waiting)
 
-    def add(self, logged: Iterable[LoggedAnswer]) -> bool:
-        """Log answers, and tell whether other servers can see them now. If not, they are logged later."""
+    def add(self, logged: Iterable[LoggedAnswer], wait: bool = True) -> bool:
+        """Log answers, and tell whether other servers can see them now. If not, they are logged later.
+
+        Who does not `wait` must `settle` later, which writes many answers at once.
+        """
         rows = [answer.to_row() for answer in logged]
         with self._lock:
             if self._writer is None:
@@ -98,8 +101,12 @@ class AnswerLog:
                 self._writer.start()
             self._waiting.extend(rows)
             self._added += len(rows)
-            self._arrived.notify()
-            return not self._behind and self._await_writer(self._database.settings.log_wait)
+        return wait and self.settle()
+
+    def settle(self) -> bool:
+        """Like `flush`, but it waits only as long as advice may, and not at all while the log is behind."""
+        with self._lock:
+            return self._await_writer(0 if self._behind else self._database.settings.log_wait)
 
     def flush(self) -> bool:
         """Wait for the answers that were added so far, and tell whether they are logged."""
@@ -135,6 +142,8 @@ class AnswerLog:
     def _await_writer(self, seconds: float) -> bool:
         # The first failure may be of an attempt that began before the database came back.
         wanted, hopeless = self._added, self._failures + 2
+        self._wanted = wanted
+        self._arrived.notify()
         self._tried.wait_for(lambda: self._written >= wanted or self._failures >= hopeless, seconds)
         self._behind |= self._written < wanted
         return self._written >= wanted
@@ -142,7 +151,7 @@ class AnswerLog:
     def _write_forever(self) -> None:
         while True:
             with self._lock:
-                self._arrived.wait_for(lambda: self._waiting or self._closed)
+                self._arrived.wait_for(lambda: self._wanted > self._written or self._closed)
                 if self._closed:
                     return
                 rows, added = list(self._waiting), self._added

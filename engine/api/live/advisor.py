@@ -1,6 +1,5 @@
 """`grundy.LiveAdvisor`."""
 
-import threading
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import replace
@@ -26,8 +25,6 @@ from .people import (
 from .settings import LIVE
 from .verdicts import store_verdicts
 from .versions import Version
-
-_ranking = threading.Lock()  # more lists at once would only contend for the interpreter
 
 
 class View(NamedTuple):
@@ -106,17 +103,18 @@ class LiveAdvisor(StoreEditor):
         exclude: Ids = None,
         visitor: object = None,
         recall: bool = True,
+        wait: bool = True,
     ) -> Answer:
         """The best `n` items, logged as shown. `visitor` tells a returning person who is no named user.
 
         Without `recall`, the caller keeps the visit itself: the visitor's past events are left out of their
-        history, and asking again with the same attributes refreshes the earlier answer.
+        history, and asking again with the same attributes refreshes the earlier answer. Without `wait`, the
+        caller must `store.answers.settle()` before it hands the answer on.
         """
         versions, visitor = self._versions, None if visitor is None else read_id(visitor, "visitor")
         view = self._view(versions, profile, visitor, None, recall)
         own = view.person & 1 if len(versions) > 1 else 0
-        with _ranking:
-            answer, logged = answer_for(versions[own], view.profile.checked, n, among, exclude)
+        answer, logged = answer_for(versions[own], view.profile.checked, n, among, exclude)
         rival = versions[1 - own].knowledge if len(versions) > 1 else None
         entry = logged(user=view.user, visitor=visitor, person=view.person, rival=rival)
         earlier: list[LoggedAnswer] = []
@@ -125,7 +123,7 @@ class LiveAdvisor(StoreEditor):
                 earlier = self.shown_to(visitor, LIVE.visitor_wait)
         id, due = refreshed(entry, earlier) if earlier else (entry.id, entry)
         if due:
-            self.store.answers.add([due])
+            self.store.answers.add([due], wait)
         if id == entry.id and self.on_answer:
             self.on_answer(entry.variant or "A")
         return replace(answer, id=id) if earlier else answer

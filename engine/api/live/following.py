@@ -189,14 +189,12 @@ def _repeat(job: Callable[[], object], seconds: float, stop: threading.Event) ->
         try:
             start = time.monotonic()
             job()
-            # Learning rests longer than it works, which leaves the time to requests.
-            failure, pause = (
-                "",
-                max(seconds, LIVE.rest * (time.monotonic() - start) * (seconds >= LIVE.learn_every)),
-            )
+            rest = LIVE.rest * (time.monotonic() - start) if seconds >= LIVE.learn_every else 0
+            failure, pause = "", max(seconds, min(rest, LIVE.longest_rest))
         except Exception as error:
             if str(error) != failure and not stop.is_set():
-                log.error("%s", error) if isinstance(error, GrundyError) else log_bug(
-                    error, "following the store"
-                )
+                if isinstance(error, GrundyError):
+                    log.error("%s", error)
+                else:
+                    log_bug(error, "following the store")
             failure = str(error)

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 class LiveSettings:
     items_every: float = 0.2  # leaves most of a second to bring a change into service
     learn_every: float = 1.0
-    rest: float = 4.0  # times as long as the last round of learning took, at the least
+    rest: float = 9.0  # times as long as the last round of learning took, which leaves the time to requests
+    longest_rest: float = 60.0  # or else catching up on a long log would stop learning for minutes
     first_reading: float = 2.0  # of the logs since the checkpoint, before the first answer
     checkpoint_every: float = 60.0  # a restart reads again what came since
     expire_every: float = 3600.0
