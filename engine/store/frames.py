@@ -12,6 +12,7 @@ from ..threads import CORES
 from .database import Database
 
 _SEPARATOR = "\x1f"  # keys hold no control character, and JSON escapes them
+_SAMPLE = 500  # of the latest rows, which tell how large rows are
 _TYPES: dict[type, pl.DataType] = {int: pl.Int64(), float: pl.Float64(), str: pl.String()}
 
 
@@ -32,6 +33,9 @@ def scan(database: Database, table: sa.Table, *names: str, after: int = 0) -> It
     ends = (sa.select(end(table.c.seq)).scalar_subquery() for end in (sa.func.min, sa.func.max))
     first, last = (end or 0 for end in database.rows(sa.select(*ends))[0].values())
     step = database.settings.scan_page
+    if last - max(first, after) > _SAMPLE:  # an answer's size goes by its number of stereotypes
+        sample = database.rows(query, first=last - _SAMPLE + 1, last=last)[0]["text"]
+        step = min(step, 1 + database.settings.scan_bytes * _SAMPLE // len(sample or " "))
 
     def read(start: int) -> pl.DataFrame:
         text = database.rows(query, first=max(start, after + 1), last=min(start + step - 1, last))[0]["text"]

@@ -17,8 +17,9 @@ class StoreSettings:
     backlog: int = 50_000
     #: Rows that one statement reads or deletes, so that no lock is held for long.
     page: int = 5_000
-    #: Rows in one part of a report or an export, which is some tens of MB with all their columns.
+    #: Rows in one part of a report or an export, and about how much text; several parts are held at once.
     scan_page: int = 20_000
+    scan_bytes: int = 8 * 2**20
     #: Parts that are read at once, which leaves most of the pool's connections to others.
     scan_threads: int = 4
     #: Connections that a pool keeps open once it has needed them: one for each thread of a server that reads.

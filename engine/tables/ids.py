@@ -99,7 +99,7 @@ class NearIds:
 
     def of(self, unknown: Sequence[str]) -> dict[str, str]:
         pairs = zip(unknown, loose_ids(unknown), strict=True)
-        return {written: self._meant[key] for written, key in pairs if key and key in self._meant}
+        return {id: self._meant[key] for id, key in pairs if key and key in self._meant}
 
 
 def near_ids(unknown: Iterable[str], known: Iterable[str]) -> dict[str, str]:
@@ -108,7 +108,7 @@ def near_ids(unknown: Iterable[str], known: Iterable[str]) -> dict[str, str]:
     def listed(ids: Iterable[str]) -> list[str]:
         return (ids if isinstance(ids, pl.Series) else as_ids(ids)).drop_nulls().to_list()
 
-    return NearIds(listed(known)).of(written) if (written := listed(unknown)) else {}
+    return NearIds(listed(known)).of(ids) if (ids := listed(unknown)) else {}
 
 
 def _alike(unknown: pl.Series, known: pl.Series) -> dict[str, list[str]]:

@@ -3,7 +3,6 @@
 import warnings
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from numbers import Real
 from typing import Unpack
 
 import polars as pl
@@ -178,17 +177,14 @@ def _scaled(ratings: Ratings, scale: DeclaredScale, like: float | None) -> Ratin
 
 def _without_unrated(ratings: Ratings, scale: DeclaredScale) -> Ratings:
     """A declared scale settles that a code beyond it, such as −1, means "not rated"."""
-    match scale:
-        case [Real() as low, Real() as high] if (mark := unrated_mark(ratings.rows["rating"])) is not None:
-            if not low <= mark <= high:
-                kept = (ratings.rows["rating"] != mark).arg_true()
-                left_out = counted(len(ratings.rows) - len(kept), "rating")
-                note = (
-                    f'{ratings.table.name}: {left_out} of {mark:g} left out, as that stands for "not rated"'
-                )
-                warnings.warn(note, InputWarning, stacklevel=2)
-                return replace(ratings, rows=ratings.rows[kept], table=ratings.table.take(kept))
-    return ratings
+    ends = [end for end in scale if isinstance(end, int | float)] if isinstance(scale, list | tuple) else []
+    if len(ends) != 2 or (mark := unrated_mark(ratings.rows["rating"])) is None or ends[0] <= mark <= ends[1]:
+        return ratings
+    kept = (ratings.rows["rating"] != mark).arg_true()
+    left_out = counted(len(ratings.rows) - len(kept), "rating")
+    note = f'{ratings.table.name}: {left_out} of {mark:g} left out, as that stands for "not rated"'
+    warnings.warn(note, InputWarning, stacklevel=2)
+    return replace(ratings, rows=ratings.rows[kept], table=ratings.table.take(kept))
 
 
 def _by_name(table: Table) -> dict[str, str]:

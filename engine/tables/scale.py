@@ -182,7 +182,7 @@ def unrated_mark(ratings: pl.Series) -> float | None:
     values, rows = _tally(ratings)
     if len(values) < 3:
         return None
-    low, high, usual = values[0], values[-1], max(10, 0.05 * rows.sum())
+    low, high, usual = values[0], values[-1], max(10, 0.05 * ratings.count())
     if low < 0 <= values[1] and max(high, -low) > 2 and low != -high and rows[0] > 1:
         return float(low)
     if high in (9, 99, 999) and 0 < 1.8 * values[-2] <= high and rows[-1] >= usual:

@@ -162,8 +162,7 @@ def simulated_counts(rng, odds, position, item):
     reward = 1.0 * (rng.random(size) < expit(odds + 0.8 * score - np.log1p(position)))
     rows = {"answer": np.arange(size), "item": item.astype(str), "position": position, "score": score}
     frame = pl.DataFrame(rows | {"shown": np.ones(size), "before": np.zeros(size), "after": reward})
-    nobody = pl.DataFrame(schema={"answer": pl.Int64, "stereotype": pl.String, "probability": pl.Float64})
-    return ClickCounts().plus(frame, nobody), score, reward
+    return ClickCounts().plus(frame.with_columns(person=0), [{}]), score, reward
 
 
 def features_of(having, settings):
@@ -218,3 +217,12 @@ def test_beside_ratings_a_score_is_still_the_sum_of_its_parts(tmp_path, goal):
     )
     plain = grundy.Advisor(grundy.load("travel"), goal=goal).why({"age": 25}, favourite).data["score"]
     assert plain + learned == pytest.approx(first.score, abs=1e-4)
+
+
+def test_a_click_on_an_answer_that_has_expired_since_teaches_nothing(bakery):
+    with grundy.LiveAdvisor(grundy.load(bakery), bakery.with_name("brief.db"), keep_days=1e-9) as live:
+        answer = live.recommend({"age": 20})
+        live.record([{"answer": answer.id, "item": "rye", "event": "click"}])
+        assert live.store.expire() == 1
+        live.refresh()
+        assert [each["chosen"] for each in live.evidence()] == [0, 0]

@@ -142,3 +142,12 @@ def test_a_checkpoint_replaces_the_last(store):
     store.save_checkpoint("model", b"\x00old")
     store.save_checkpoint("model", b"\x00new")
     assert store.checkpoint("model") == b"\x00new"
+
+
+def test_answers_that_do_not_wait_are_logged_together(store):
+    first, second = answer(), answer("ann")
+    assert not store.answers.add([first], wait=False)
+    store.answers.add([second], wait=False)
+    assert store.answers.backlog == 2
+    assert store.answers.settle()
+    assert [each.id for each in everything(store.answers)] == [first.id, second.id]

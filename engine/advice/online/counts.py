@@ -5,9 +5,16 @@ depend on the order of events, and a late click only adds to them.
 """
 
 import io
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 
+import numpy as np
 import polars as pl
+from scipy import sparse
+
+from ...ragged import starts_of
+from ...tables.ids import codes_in
 
 _KEYS = {"stereotype": pl.String(), "item": pl.String(), "stratum": pl.Int16()}
 _OUTCOMES = ("chosen", "reward", "square")
@@ -27,15 +34,15 @@ class ClickCounts:
 
     table: pl.DataFrame = field(default_factory=_SCHEMA.to_frame)
 
-    def plus(self, impressions: pl.DataFrame, members: pl.DataFrame) -> "ClickCounts":
+    def plus(self, impressions: pl.DataFrame, members: Sequence[Mapping[str, float]]) -> "ClickCounts":
         """With new impressions, or with changes to the rewards of old ones.
 
-        `impressions` has the columns answer, item, position (from 0), score, shown (1 if it is new, else 0),
-        and the reward `before` and `after`. `members` has answer, stereotype and probability.
+        `impressions` has the columns item, position (from 0), score, shown (1 if it is new, else 0), the
+        reward `before` and `after`, and person: a place in `members`, who are stereotypes' probabilities.
         """
         shown, position, before, after = map(pl.col, ("shown", "position", "before", "after"))
-        rows = impressions.lazy().select(
-            "answer",
+        rows = impressions.select(
+            "person",
             "item",
             "shown",
             stratum=8 * (2 * pl.col("score")).round() + (position + 1).log(2).ceil().clip(0, 7),
@@ -45,10 +52,7 @@ class ClickCounts:
             reward=after - before,
             square=after**2 - before**2,
         )
-        within = rows.join(members.lazy(), "answer").select(
-            "stereotype", "item", pl.col(_SUMS[:-1]) * pl.col("probability"), stratum=0
-        )
-        return self._added(rows.drop("answer"), within)
+        return self._added(rows.drop("person").lazy(), *_within_stereotypes(rows, members))
 
     def plus_unprompted(self, opinions: pl.DataFrame) -> "ClickCounts":
         """`opinions` has the columns item and unprompted, which is 1 for a like and −1 for a dislike."""
@@ -65,3 +69,21 @@ class ClickCounts:
     @classmethod
     def from_bytes(cls, data: bytes) -> "ClickCounts":
         return cls(pl.read_parquet(data, schema=_SCHEMA))
+
+
+def _within_stereotypes(rows: pl.DataFrame, members: Sequence[Mapping[str, float]]) -> Iterator[pl.LazyFrame]:
+    """Each sum as a product of [stereotype, person] and [person, item]. A join would hold every triple."""
+    names = pl.Series(list(chain.from_iterable(members)), dtype=pl.String)
+    stereotypes, items = names.unique(), rows["item"].unique()
+    chances = np.fromiter(chain.from_iterable(each.values() for each in members), float)
+    starts = starts_of(np.fromiter(map(len, members), int))
+    membership = sparse.csr_array(
+        (chances, codes_in(stereotypes, names), starts), (len(members), len(stereotypes))
+    ).T.tocsr()
+    places = rows["person"].to_numpy(), codes_in(items, rows["item"])
+    for name in (name for name in _SUMS[:-1] if (rows[name] != 0).any()):
+        by_person = sparse.csr_array((rows[name].to_numpy(), places), (len(members), len(items)))
+        sums = (membership @ by_person).tocoo()
+        yield pl.LazyFrame(
+            {"stereotype": stereotypes[sums.row], "item": items[sums.col], "stratum": 0, name: sums.data}
+        )

@@ -8,7 +8,7 @@ from ...errors import InputError
 from ...frames.scalars import read_word
 from ...store import Change
 from ...store.keys import checked_key
-from ...text import fold, quote
+from ...text import fold, fold_all, quote
 from .following import StoreFollower
 from .items import ItemEditor, Row
 from .people import (
@@ -37,8 +37,10 @@ class StoreEditor(StoreFollower):
         """Add an item, or replace all its cells. A cell that is left out is unknown."""
         id = read_id(id, "item")
         self._follow_items()
-        known = self._versions[0].kb.advice.items.codes
-        if id not in known and (meant := next((each for each in known if fold(each) == fold(id)), None)):
+        known = self._versions[0].kb.advice.items
+        if id not in known.codes and (
+            meant := dict(zip(fold_all(known.ids), known.ids, strict=True)).get(fold(id))
+        ):
             raise InputError(f"{quote(id)} is nearly the id of the item {quote(meant)}; write that", "item")
         return self._change_item("put", id, self._editor().checked(id, cells))
 

@@ -3,10 +3,8 @@
 import hashlib
 import struct
 from collections.abc import Callable, Iterable, Sequence
-from itertools import chain
 from typing import NamedTuple
 
-import numpy as np
 import polars as pl
 import sqlalchemy as sa
 from pydantic_core import from_json, to_json
@@ -14,6 +12,7 @@ from pydantic_core import from_json, to_json
 from ...advice.online.counts import ClickCounts
 from ...store import Store, schema
 from ...store.frames import scan
+from ...tables.ids import codes_in
 from .events import EventKinds
 
 _CHECKPOINT, _FIRST_ITEMS = "counts", "first items"
@@ -72,8 +71,10 @@ class LogReader:
             if not going_on():
                 return
             if len(answers):
-                shown = _impressions(answers).with_columns(shown=1.0, before=0.0, after=0.0)
-                counts = self.progress.counts.plus(shown, _members(answers))
+                shown, members = _impressions(answers)
+                counts = self.progress.counts.plus(
+                    shown.with_columns(shown=1.0, before=0.0, after=0.0), members
+                )
                 self.progress = self.progress._replace(answers=answers["seq"][-1], counts=counts)
         while events is not None and going_on():
             if len(events):
@@ -99,11 +100,12 @@ class LogReader:
         rewards = known.group_by("answer", "item").agg(
             before=reward(pl.col("seq") <= read), after=reward(pl.col("seq") <= last)
         )
-        answers = self._rows(schema.answers, "id", ids, *_ANSWER)
-        changed = _impressions(answers).join(rewards, ["answer", "item"]).with_columns(shown=0.0)
-        return counts.plus(changed, _members(answers))
+        for page in self.store.database.pages(ids):  # answers are large
+            shown, members = _impressions(self._rows(schema.answers, "id", page, *_ANSWER))
+            counts = counts.plus(shown.join(rewards, ["answer", "item"]).with_columns(shown=0.0), members)
+        return counts
 
-    def _rows(self, table: sa.Table, key: str, ids: list[str], *names: str) -> pl.DataFrame:
+    def _rows(self, table: sa.Table, key: str, ids: Sequence[str], *names: str) -> pl.DataFrame:
         database, types = self.store.database, {name: table.c[name].type.python_type for name in names}
         query = sa.select(*(table.c[name] for name in names))
         query = query.where(table.c[key].in_(sa.bindparam("ids", expanding=True)))
@@ -124,26 +126,18 @@ def _weighed(events: pl.DataFrame, kinds: Sequence[EventKinds]) -> pl.DataFrame:
     return events.join(weights, ["event", "rating"], nulls_equal=True, maintain_order="left")
 
 
-def _impressions(answers: pl.DataFrame) -> pl.DataFrame:
-    """A row for each shown item. One without a prior, as in a refreshed list, teaches nothing."""
+def _impressions(answers: pl.DataFrame) -> tuple[pl.DataFrame, list[dict[str, float]]]:
+    """A row for each shown item, and the distinct sets of stereotypes, to which its `person` points.
+
+    An item without a prior, as in a refreshed list, teaches nothing.
+    """
+    sets = answers["stereotypes"].unique()
     lists = answers.select(
         answer="id",
+        person=codes_in(sets, answers["stereotypes"]),
         item=pl.col("items").str.json_decode(pl.List(pl.String)),
         score=pl.col("details").str.extract(r'^\{"priors":(\[[^\]]*\])').str.json_decode(pl.List(pl.Float64)),
     ).filter(pl.col("score").list.len() > 0)
     places = pl.int_ranges(pl.col("item").list.len())
-    return lists.with_columns(position=places).explode("item", "score", "position").drop_nulls("score")
-
-
-def _members(answers: pl.DataFrame) -> pl.DataFrame:
-    """A row for each answer and active stereotype. Each distinct set of them is parsed once."""
-    texts = answers["stereotypes"].unique()
-    sets = [from_json(text) for text in texts]
-    distinct = pl.DataFrame(
-        {
-            "stereotypes": texts.gather(np.arange(len(sets)).repeat(np.fromiter(map(len, sets), int))),
-            "stereotype": pl.Series(list(chain.from_iterable(sets)), dtype=pl.String),
-            "probability": np.fromiter(chain.from_iterable(map(dict.values, sets)), float),
-        }
-    )
-    return answers.select("stereotypes", answer="id").join(distinct, "stereotypes").drop("stereotypes")
+    shown = lists.with_columns(position=places).explode("item", "score", "position").drop_nulls("score")
+    return shown, list(map(from_json, sets.to_list()))
