@@ -15,13 +15,7 @@ from ...text import fold, quote
 from ..knowledge_base import KnowledgeBase
 from .answers import Answer, answer_for, refreshed
 from .editing import StoreEditor, read_id
-from .people import (
-    StoredPerson,
-    identity,
-    misspelt_users,
-    read_person,
-    whole_profile,
-)
+from .people import StoredPerson, identity, misspelt_users, read_person, whole_profile
 from .settings import LIVE
 from .verdicts import store_verdicts
 from .versions import Version
