@@ -18,6 +18,7 @@ from ...advice.requirements import Requirements
 from ...advice.restocking import with_catalogue, with_requirements
 from ...errors import InputError
 from ...frames.profile import ProfileReader
+from ...numeric.blas import one_blas_thread
 from ...store import Change
 from ..knowledge_base import KnowledgeBase
 from ..revision import REVISION_LENGTH, revision_of
@@ -69,7 +70,8 @@ class Version:
             found = found_values(table, kb.knowledge)
             knowledge = kb.knowledge.with_values(found) if any(found.values()) else kb.knowledge
             requirements = Requirements(Catalogue(table, knowledge))
-            changed = _with_advice(kb, with_catalogue(self.files.advice, requirements))
+            with one_blas_thread():
+                changed = _with_advice(kb, with_catalogue(self.files.advice, requirements))
         changed.catalogue, changed.requirements = requirements.catalogue, requirements
         return replace(self, kb=changed, changes=changes, _features=self._features if same_items else {})
 
