@@ -122,6 +122,10 @@ class FormReading:
         for key, value in known.items():
             if value or key not in events:
                 self.profile.setdefault(key, value)
+        if not self.faults and None in self.profile.values():
+            held = self.kb.profile(self.complete(self.profile)).attributes.keys() - events.keys()
+            hint = "The user's own answer still counts, since a ban or a requirement depends on it."
+            self.hints |= {key: hint for key in held if self.profile.get(key, "") is None}
         return None
 
     def _hint_at_unknown_likes(self) -> None:

@@ -29,7 +29,6 @@ class ThreadSettings:
     explanations: int = 8  # one may take seconds, and the short ones should pass it
     questions: int = 4
     visitors: int = 4
-    logged: int = 8  # answers that wait for their entry in the store, and share a commit
     store_reads: int = 8  # these two stay below the database's pool of 15 connections
     store_writes: int = 3  # they queue for one lock in the database anyway
 

@@ -31,7 +31,7 @@ from ..storing import READING, Visit, live_advisor, names_somebody, stored_view,
 
 router = json_router("/v1")
 ranking = ConcurrencyLimit(THREADS.ranking)
-logging, batching = ConcurrencyLimit(THREADS.logged), ConcurrencyLimit(THREADS.batches)
+batching = ConcurrencyLimit(THREADS.batches)
 
 DEFAULT_TOP = 5  # as for `consult`
 Content = dict[str, object]  # of a reply
@@ -149,7 +149,7 @@ async def _if_brief(request: Request, kb: KnowledgeBase, profile: RawProfile, n:
     An id that is not known as it is written starts a search, and a shared account an analysis.
     """
     index, is_long = kb.advice.items, n > BRIEF.items or len(await request.body()) > BRIEF.most_bytes
-    if is_long or len(index) > BRIEF.catalogue or live_advisor(request):
+    if is_long or len(index) > BRIEF.catalogue:
         return None
     if (person := kb.reader.read(profile)).user:
         if kb.users.known is None or person.user not in kb.users.known.rows:
@@ -167,7 +167,7 @@ async def infer(
     snapshot, profile = await stored_view(request, profile)
     kb, work = snapshot.kb, partial(inference, snapshot, profile, top)
     needs_advisor = kb.has_items and _needs_advisor(kb, kb.reader.read(profile), top)
-    if needs_advisor and not await _if_brief(request, kb, profile, top):
+    if needs_advisor and (live_advisor(request) or not await _if_brief(request, kb, profile, top)):
         return JsonReply(await ranking.run(request, work))
     return JsonReply(work())
 
@@ -179,15 +179,17 @@ async def recommend(body: RecommendRequest, request: Request) -> JsonReply:
         if person := await _if_brief(request, snapshot.kb, body.profile, body.n):
             return JsonReply(recommendation(body, snapshot, person))
         return JsonReply(await ranking.run(request, partial(recommendation, body, snapshot, body.profile)))
-
-    def logged() -> JsonReply:
-        answer = live.recommend(body.profile, body.n, body.among, body.exclude, body.visitor)
-        served = replace(snapshot, revision=answer.revision, variant=answer.variant or "A")
-        return JsonReply(_content(served, answer.to_dict()))
-
+    backend = request.app.state.backend
+    work = partial(live.recommend, body.profile, body.n, body.among, body.exclude, body.visitor, wait=False)
     if names_somebody(snapshot, body.profile, body.visitor):
-        return await READING.run(request, logged)
-    return await logging.run(request, logged)
+        answer = await READING.run(request, work)
+    elif backend.variant is None and await _if_brief(request, snapshot.kb, body.profile, body.n):
+        answer = work()  # with a variant, the profile may have attributes that this version lacks
+    else:
+        answer = await ranking.run(request, work)
+    await backend.answers_logged()
+    served = replace(snapshot, revision=answer.revision, variant=answer.variant or "A")
+    return JsonReply(_content(served, answer.to_dict()))
 
 
 def recommendation(body: RecommendRequest, snapshot: Snapshot, profile: RawProfile | Profile) -> Content:
