@@ -49,7 +49,7 @@ def measure(data: Path) -> Iterator[tuple[str, str]]:
     with ExitStack() as stack:
         folders = [Path(stack.enter_context(tempfile.TemporaryDirectory())) for _ in SIZES]
         for folder, size in zip(folders, SIZES.values(), strict=True):
-            write_shop(folder, size)
+            write_shop(folder, size, one_ban=True)
         rows = []
         for label, line in COMMANDS.items():
             rows.append([f"`{label}`", *(_compiled_run(line, folder) for folder in folders)])

@@ -25,15 +25,12 @@ Times = dict[str, str]
 
 
 def with_a_store(folder: Path, size: Size) -> tuple[Times, Times, Times]:
-    """In Python, on the command line and over HTTP. `folder` has the tables of `write_shop`."""
-    document = generated.knowledge(size.stereotypes, tangled=True)
-    document["data"] = {role: f"{role}.csv" for role in ("items", "users", "ratings")}
+    """In Python, on the command line and over HTTP. `folder` has the files of `write_shop`."""
+    document = yaml.load((folder / "shop.yaml").read_text(), yaml.CSafeLoader)
     document["attributes"] = {  # visitors are asked only what has words
         name: each if each["type"] == "event" else each | {"ask": f"Your {name}?"}
         for name, each in document["attributes"].items()
     }
-    for each in document["stereotypes"].values():  # so many different bans would leave nothing to show
-        each |= {"forbids": {"f7": ["v0"]}} if "forbids" in each else {}
     (folder / "live.yaml").write_text(yaml.dump(document, Dumper=yaml.CSafeDumper, sort_keys=False))
     python, answer = _in_python(folder, size)
     lines = {

@@ -30,7 +30,8 @@ from .workloads import SIZES, write_shop
 REQUESTS, LISTS, ROUNDS = 30, 300, 5  # a list is quick, so a round takes more of them
 WIDE_VALUES, WIDE_PEOPLE = 50_000, 1_000
 MANY_ITEMS = 100_000
-CONSULT, BATCH = "consult {} --profile person.yaml", "batch {} users.csv --top 10 -o out.parquet --force"
+CONSULT = "consult shop.yaml --profile person.yaml"
+BATCH = "batch shop.yaml users.csv --top 10 -o out.parquet --force"
 
 # Run by each version's interpreter. The first question is not timed: it belongs to starting up.
 ANSWERING = """
@@ -209,21 +210,10 @@ def wide_batch(pythons: dict[str, str], folder: Path) -> dict[str, float]:
 
 
 def at_tenfold(pythons: dict[str, str], folder: Path) -> Iterator[list[str]]:
-    """Among so many stereotypes, bans leave most people no item to score. So each job is also run without."""
-    write_shop(folder, SIZES["tenfold"])
-    document = yaml.safe_load((folder / "shop.yaml").read_text())
-    for stereotype in document["stereotypes"].values():
-        stereotype.pop("forbids", None)
-    (folder / "free.yaml").write_text(yaml.safe_dump(document, sort_keys=False, default_flow_style=None))
-    for job, line, rounds, target in (("consult", CONSULT, 3, 2), ("batch --top 10", BATCH, 1, 3)):
-        yield row(
-            f"`grundy {job}`, ten times the size",
-            command(pythons, folder, line.format("shop.yaml"), rounds),
-            target,
-        )
-        yield row(
-            "the same, without bans", command(pythons, folder, line.format("free.yaml"), rounds), target
-        )
+    for one_ban, note in ((False, "where bans leave most people nothing"), (True, "where all get a list")):
+        write_shop(folder, SIZES["tenfold"], one_ban)
+        yield row(f"`grundy consult`, tenfold, {note}", command(pythons, folder, CONSULT, 3), 2)
+        yield row(f"`grundy batch --top 10`, tenfold, {note}", command(pythons, folder, BATCH, 1), 3)
 
 
 def compared(released: str) -> str:
@@ -237,7 +227,7 @@ def compared(released: str) -> str:
         rows += over_http(pythons, folder)
         why = command(pythons, folder, "why shop.yaml s150 --set n0=30")
         rows.append(row("`grundy why` on a stereotype, with start-up", why, None))
-        rows.append(row("`grundy consult`", command(pythons, folder, CONSULT.format("shop.yaml"), 5), 1))
+        rows.append(row("`grundy consult`", command(pythons, folder, CONSULT, 5), 1))
         rows += at_tenfold(pythons, folder)
         rows.append(row("one answer in a consultation, 2,000 stereotypes", answering(pythons, folder), 10))
         rows.append(row("`grundy batch`, a facet of 50,000 values", wide_batch(pythons, folder), None))

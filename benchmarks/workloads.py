@@ -21,9 +21,13 @@ class Size(NamedTuple):
 SIZES = {"small": Size(20, 100, 50), "usual": Size(200, 5_000, 2_000), "tenfold": Size(2_000, 50_000, 20_000)}
 
 
-def write_shop(folder: Path, size: Size) -> None:
+def write_shop(folder: Path, size: Size, one_ban: bool = False) -> None:
+    """At ten times the size, the bans leave most people no item. With `one_ban`, all are of one value."""
     rng, people = np.random.default_rng(0), generated.profiles(size.users)
     document = generated.knowledge(size.stereotypes, tangled=True)
+    for stereotype in document["stereotypes"].values():
+        if one_ban and "forbids" in stereotype:
+            stereotype["forbids"] = {"f7": [generated.VALUES[0]]}
     document["data"] = {role: f"{role}.csv" for role in ("items", "users", "ratings")}
     document["tests"] = [{"name": f"t{at}", "profile": people[at], "expect": {}} for at in range(TESTS)]
     (folder / "shop.yaml").write_text(yaml.safe_dump(document, sort_keys=False, default_flow_style=None))
