@@ -1,5 +1,6 @@
 """Which ratings counted for whom. Ratings are numbered as in the compiled tables, which omit those of 0."""
 
+from copy import copy
 from functools import partial
 from typing import NamedTuple
 
@@ -9,7 +10,7 @@ from scipy import sparse
 
 from ..jit import kernel
 from ..numeric.arrays import Array, Floats, Ints
-from ..threads import in_parallel
+from ..threads import CORES, in_parallel
 from .batch import wiring
 from .compiled import Compiled
 from .kernel import BLOCK, apply
@@ -35,30 +36,38 @@ def written_ratings(compiled: Compiled) -> NDArray[np.float64]:
     return np.where(compiled.tables.ratings[:, 1] % 2, -1.0, 1.0) * compiled.tables.strengths
 
 
+def with_ratings(compiled: Compiled, numbers: Floats) -> Compiled:
+    """A copy that weighs these numbers, while the same ratings override and outrank each other."""
+    other, ratings = copy(compiled), compiled.tables.ratings.copy()
+    ratings[:, 1] = 2 * rated_values(compiled) + (numbers < 0)
+    other.tables = compiled.tables._replace(ratings=ratings, strengths=np.abs(numbers))
+    return other
+
+
 def credit_of(compiled: Compiled, people: People, persons: Ints, values: Ints) -> Credit:
     """For the belief of each of `persons`, which ascend, in the value at the same place."""
     ratings, first_probability = compiled.tables.ratings, compiled.values + len(compiled.bans)
     first_credit, wired = first_probability + len(compiled.stereotypes), wiring(compiled, people)
     height, small = first_credit + 2 * len(ratings) + 1, np.min_scalar_type(len(compiled.stereotypes))
 
-    def work(first: int, start: int, stop: int) -> tuple[Array, ...]:
-        start, stop = first + start, first + stop
-        out, own = np.zeros((height, stop - start)), slice(*np.searchsorted(persons, [start, stop]))
-        apply(compiled.tables, *wired(start, stop), compiled.values, out, 0, stop - start)
-        wanted, places = (values[own], persons[own] - start), np.full((compiled.values, stop - start), -1)
+    def work(inputs: Array, stated: Array, first: int, start: int, stop: int) -> tuple[Array, ...]:
+        out, own = np.zeros((height, stop - start)), slice(firsts[first + start], firsts[first + stop])
+        wires = inputs[start // BLOCK :], stated[start:stop]
+        apply(compiled.tables, *wires, compiled.values, out, 0, stop - start)
+        wanted = values[own], persons[own] - first - start
+        places = np.full((compiled.values, stop - start), -1)
         places[wanted] = np.arange(len(wanted[0]))
         rows = out[first_credit:], out[first_probability:first_credit]
         ends, probabilities, counted, sources = _by_belief(*rows, ratings, places, len(wanted[0]))
         return out[wanted], np.diff(ends, prepend=0), probabilities, counted, sources.astype(small)
 
-    step, buffers = (
-        BLOCK * min(max(CELLS_PER_PART // (BLOCK * height), 1), 64),
-        [bytearray() for _ in range(5)],
-    )
-    for first in range(
-        0, max(len(people), 1), 32 * step
-    ):  # appended as they come, so as not to hold all twice
-        for part in in_parallel(partial(work, first), min(32 * step, len(people) - first), step):
+    firsts = np.searchsorted(persons, np.arange(len(people) + 1))
+    step = BLOCK * min(max(CELLS_PER_PART // (BLOCK * height), 1), 64)
+    buffers = [bytearray() for _ in range(5)]  # filled as the parts come, so as not to hold all twice
+    at_once = step * min(max(CELLS_PER_PART // (step * max(compiled.values, 1)), CORES), 32)  # are wired
+    for first in range(0, max(len(people), 1), at_once):
+        count = min(at_once, len(people) - first)
+        for part in in_parallel(partial(work, *wired(first, first + count), first), count, step):
             for buffer, each in zip(buffers, part, strict=True):
                 buffer += each.data
     beliefs, lengths, probabilities, counted, sources = (
