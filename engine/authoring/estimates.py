@@ -2,7 +2,7 @@
 
 The estimates minimise  the feedback's loss  +  Σ weight × (rating − written rating)².
 They are fitted together, because overlapping stereotypes share the credit for one belief. Which ratings
-count for whom, and with what probability, is taken from inference with the knowledge as it is written.
+count for whom, and with what probability, is taken from one inference, and holds for a fit.
 """
 
 from dataclasses import dataclass
@@ -19,24 +19,6 @@ from ..numeric.arrays import Array, Floats
 from .feedback import Feedback
 from .observations import BeliefCells, Observations, Opinions, summed
 from .picks import Picks
-
-
-@dataclass(frozen=True)
-class EstimateSettings:
-    #: The written rating weighs as much as so many answers, so that a handful of people cannot overturn it.
-    expert_answers: float = 25
-    #: Of a rating with fewer answers nothing is said.
-    min_answers: int = 10
-    #: Standard errors from which a change is more than chance: about one sound rating in a hundred passes.
-    min_z: float = 2.5
-    #: A smaller change of a belief is not worth an expert's attention, however sure it is.
-    min_shift: float = 0.03
-    #: Evaluations of the loss in one fit. Most fits end far sooner.
-    max_steps: int = 80
-    #: Ratings that count, summed over all beliefs, for which a fit takes seconds. Past that it uses a sample,
-    max_entries: int = 10_000_000
-    #: of at least so many cohorts, which leaves a stereotype of 1% its 50 answers.
-    min_sample: int = 5_000
 
 
 @dataclass(frozen=True)
@@ -66,7 +48,7 @@ class Heard:
 
 @dataclass(frozen=True)
 class RatingEstimate(Heard):
-    """The counts and means are over the people for whom the rating counts, and who gave feedback."""
+    """The counts and means are over those who gave feedback, and for whom it counts in the last fit."""
 
     stereotype: str
     facet: str
@@ -113,7 +95,8 @@ class BeliefModel:
         """Each cell's belief, and the Jacobian [cell, rating]. `probabilities` replace the credit's."""
         credit = self.credit
         chances = credit.data if probabilities is None else probabilities
-        beliefs, slopes = _unions(credit.indptr, credit.indices, chances, ratings)
+        beliefs, slopes = np.empty(credit.shape[0]), np.empty(credit.nnz, np.float32)  # faster than Numba's
+        _unions(credit.indptr, credit.indices, chances, ratings, beliefs, slopes)
         jacobian = sparse.csr_array((slopes, credit.indices, credit.indptr), credit.shape)
         return np.where(self.open, beliefs, self.inferred), jacobian
 
@@ -139,9 +122,10 @@ class BeliefModel:
 
 
 @kernel
-def _unions(starts: Array, credited: Array, probabilities: Array, ratings: Array) -> tuple[Array, Array]:
-    """By cell, the union of the likings less that of the dislikes; and by entry, its slope in the rating."""
-    beliefs, slopes = np.empty(len(starts) - 1), np.empty(len(credited), np.float32)
+def _unions(
+    starts: Array, credited: Array, probabilities: Array, ratings: Array, beliefs: Array, slopes: Array
+) -> None:
+    """Fills in the union of the likings less that of the dislikes, and each entry's slope in its rating."""
     sizes, signs = np.abs(ratings), (ratings < 0).astype(np.uint8)
     for cell in range(len(beliefs)):
         first, stop = np.uint64(starts[cell]), np.uint64(starts[cell + 1])
@@ -157,43 +141,7 @@ def _unions(starts: Array, credited: Array, probabilities: Array, ratings: Array
                 probabilities[at] * (unloathed if signs[np.uint32(credited[at])] else unliked) / slopes[at]
             )
         beliefs[cell] = unloathed - unliked
-    return beliefs, slopes
 
 
 def observe(kb: KnowledgeBase, feedback: Feedback) -> Observations:
     return Picks.of(kb, feedback) if feedback.picks else Opinions.of(kb.knowledge, feedback)
-
-
-def estimate_ratings(
-    kb: KnowledgeBase, feedback: Feedback, settings: EstimateSettings | None = None
-) -> list[RatingEstimate]:
-    """An estimate for each rating that counts for somebody who gave feedback on its value."""
-    settings, compiled = settings or EstimateSettings(), kb.compiled
-    everybody, observations = np.ones(len(feedback.people), bool), observe(kb, feedback)
-    pilot = BeliefModel(compiled, observations.cells.head(settings.min_sample))
-    most = settings.min_sample * max(settings.max_entries / max(pilot.credit.nnz, 1), 1)
-    observations = observations.only(everybody, int(most))
-    model = BeliefModel(compiled, observations.cells)
-    written, weights = model.written, model.expert_weights(settings.expert_answers)
-    bounds = -np.ones(len(written)), np.ones(len(written))
-    fitted = observations.fit(model.beliefs, written, (written, weights), bounds, settings.max_steps)
-    sums, counts = model.sums(observations, fitted), summed(observations.counts, model.credit, 0)
-    z, shift = sums.change(fitted - written, weights)
-    contested = (sums.answers >= settings.min_answers) & (z >= settings.min_z) & (shift >= settings.min_shift)
-    believed, values = (
-        summed(observations.counts[0] * model.inferred, model.credit, 0),
-        rated_values(compiled),
-    )
-    return [
-        RatingEstimate(
-            **vars(Heard.of(counts[:, at])),
-            stereotype=compiled.stereotypes[compiled.tables.ratings[at, 0]],
-            facet=compiled.knowledge.values[values[at]][0],
-            value=compiled.knowledge.values[values[at]][1],
-            rating=float(written[at]),
-            estimate=float(fitted[at]),
-            belief=float(believed[at] / sums.answers[at]),
-            contested=bool(contested[at]),
-        )
-        for at in np.flatnonzero(sums.answers)
-    ]

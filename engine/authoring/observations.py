@@ -19,7 +19,10 @@ from .feedback import Feedback
 
 ENTRIES_PER_BLOCK = 2**21  # of a sparse matrix, so that a copy of them takes little memory
 USUAL_VARIANCE = 0.6  # of a verdict of 1, 0 or −1 around the belief
-Predictor = Callable[[Floats], tuple[Floats, sparse.csr_array]]  # from numbers to beliefs and their Jacobian
+# A fit ends when a step gains less for each free number: it then moves them by some 4% of a standard error.
+NEGLIGIBLE_GAIN = 1e-3
+# From numbers to beliefs, and to their Jacobian in one or more blocks of columns.
+Predictor = Callable[[Floats], tuple[Floats, *tuple[sparse.csr_array, ...]]]
 
 
 @dataclass(frozen=True)
@@ -52,10 +55,11 @@ class BeliefCells:
 
     def between(self, start: int, stop: int) -> slice:
         """The cells of a range of cohorts."""
-        return slice(*np.searchsorted(self.cohorts, [start, stop]))
+        return slice(*np.searchsorted(self.cohorts, np.array([start, stop], self.cohorts.dtype)))
 
     def head(self, count: int) -> Self:
-        own, people = self.between(0, count), self.people.slice(0, min(count, len(self.people)))
+        people = self.people.slice(0, count := min(count, len(self.people)))
+        own = self.between(0, count)
         return type(self)(people, self.sizes[:count], self.cohort_of, self.cohorts[own], self.values[own])
 
     def table(self, figures: Floats, width: int) -> sparse.csr_array:
@@ -127,25 +131,35 @@ class Observations(ABC):
         (centres, weights), free = prior, np.flatnonzero(bounds[0] < bounds[1])
         if not len(free):
             return start
-        numbers, (beliefs, slopes) = start.copy(), predict(start)
-        # In units of each number's curvature, the optimiser needs far fewer steps.
-        unit = (summed(self.weights(beliefs), slopes, 2) + weights)[free] ** -0.5
-        del slopes
+        numbers, unit, least = start.copy(), self._units(*predict(start), weights=weights)[free], np.inf
 
         def loss(scaled: Floats) -> tuple[float, Floats]:
             numbers[free] = scaled * unit
-            beliefs, slopes = predict(numbers)
+            beliefs, *slopes = predict(numbers)
             (error, residuals), moved = self.residuals(beliefs), numbers - centres
-            gradient = weights * moved - summed(residuals, slopes)
+            gradient = weights * moved - np.concatenate([summed(residuals, each) for each in slopes])
             return float(error + weights[free] @ moved[free] ** 2), 2 * gradient[free] * unit
 
-        limits = optimize.Bounds(bounds[0][free] / unit, bounds[1][free] / unit)
-        options = {"maxfun": steps, "ftol": 1e-10, "gtol": 0.004}
+        def stop_when_settled(intermediate_result: optimize.OptimizeResult) -> None:
+            nonlocal least
+            if least - (least := intermediate_result.fun) < NEGLIGIBLE_GAIN * len(free):
+                raise StopIteration
+
         best = optimize.minimize(
-            loss, start[free] / unit, method="L-BFGS-B", jac=True, bounds=limits, options=options
+            loss,
+            start[free] / unit,
+            method="L-BFGS-B",
+            jac=True,
+            bounds=optimize.Bounds(bounds[0][free] / unit, bounds[1][free] / unit),
+            callback=stop_when_settled,
+            options={"maxfun": steps, "ftol": 0, "gtol": 0.004},
         )
         numbers[free] = best.x * unit
         return numbers
+
+    def _units(self, beliefs: Floats, *slopes: sparse.csr_array, weights: Floats) -> Floats:
+        """In units of each number's curvature, the optimiser needs far fewer steps."""
+        return (np.concatenate([summed(self.weights(beliefs), each, 2) for each in slopes]) + weights) ** -0.5
 
 
 def summed(figures: Floats, matrix: sparse.csr_array, power: int = 1) -> Floats:

@@ -126,10 +126,10 @@ def run_tests(kb: "KnowledgeBase") -> TestReport:
     return TestReport(tuple(outcomes), *_coverage(knowledge, reached))
 
 
-def first_failures(kb: "KnowledgeBase") -> list[TestFailure | None]:
-    """Each test's first failure, unexplained. Many tests run on the compiled path, and few on Experta."""
+def first_failures(kb: "KnowledgeBase", compiled: bool = False) -> list[TestFailure | None]:
+    """Each test's first failure, unexplained. A few run on Experta, unless `compiled` is asked for."""
     tests = read_tests(kb.knowledge)
-    few = len(tests) * len(kb.knowledge.stereotypes) <= FEW_INFERENCES
+    few = not compiled and len(tests) * len(kb.knowledge.stereotypes) <= FEW_INFERENCES
     engine = Rules(kb.knowledge) if few else None
 
     def first(test: Test) -> TestFailure | None:

@@ -1,5 +1,6 @@
 import json
 import random
+from dataclasses import replace
 
 import polars as pl
 import pytest
@@ -7,8 +8,10 @@ import yaml
 
 import grundy
 from grundy import audit
-from grundy.authoring.estimates import estimate_ratings
+from grundy.authoring.audit.estimating import estimate_ratings
+from grundy.authoring.audit.settings import SETTINGS
 from grundy.authoring.feedback import read_feedback
+from grundy.authoring.tune.settings import SETTINGS as TUNING
 from tests import random_knowledge
 
 KB = """\
@@ -170,6 +173,37 @@ def test_overlapping_stereotypes_share_the_credit(tmp_path):
     for each in estimate_ratings(kb, rows):
         assert (each.estimate, each.balance, each.belief) == pytest.approx((0.5, 0.75, 0.75), abs=0.005)
         assert (each.like, each.neutral, each.contested) == (153, 51, False)
+
+
+def _refuted(tmp_path, stereotypes, verdicts):
+    (tmp_path / "kb.yaml").write_text(yaml.safe_dump(yaml.safe_load(KB) | {"stereotypes": stereotypes}))
+    users = pl.DataFrame({"user": range(len(verdicts)), "age": range(len(verdicts))})
+    feedback = users.select("user", facet=pl.lit("trip"), value=pl.lit("spa"), verdict=pl.Series(verdicts))
+    return {each.stereotype: each for each in audit(tmp_path / "kb.yaml", feedback, users=users).refuted}
+
+
+def _spa(when, rating, priority):
+    return {"triggers": [{"when": when}], "ratings": {"trip": {"spa": rating}}, "priority": priority}
+
+
+@pytest.mark.parametrize("sample", [5000, 500], ids=["everybody", "sampled"])
+def test_a_sound_rating_is_not_blamed_for_one_with_the_wrong_sign(tmp_path, monkeypatch, sample):
+    """The young dislike spas, which outranks what holds for the others: they like them."""
+    monkeypatch.setattr("grundy.authoring.audit.estimating.TUNING", replace(TUNING, min_sample=sample))
+    monkeypatch.setattr("grundy.authoring.audit.estimating.SETTINGS", replace(SETTINGS, max_entries=1))
+    stereotypes = {"young": _spa("age < 1800", 0.6, 1), "anybody": _spa("always", 0.6, 0)}
+    verdicts = ["dislike", "dislike", "dislike", "neutral", "neutral"] * 360
+    refuted = _refuted(tmp_path, stereotypes, verdicts + ["like", "like", "like", "neutral", "neutral"] * 40)
+    assert list(refuted) == ["young"]
+    assert (refuted["young"].dislike, refuted["young"].estimate) == (1080, pytest.approx(-0.6, abs=0.03))
+
+
+def test_a_rating_stays_refuted_if_its_correction_would_be_outranked(tmp_path):
+    stereotypes = {"young": _spa("age < 200", 0.6, 0), "anybody": _spa("always", 0.3, 1)}
+    verdicts = ["dislike", "neutral"] * 100 + ["like", "neutral", "neutral"] * 600
+    assert {name: each.how for name, each in _refuted(tmp_path, stereotypes, verdicts).items()} == {
+        "young": "opposite"
+    }
 
 
 def test_estimates_agree_with_what_tune_proposes(public):

@@ -10,6 +10,7 @@ import pytest
 
 import grundy
 from grundy.authoring.tune import search
+from grundy.authoring.tune.numbers import RatingKey
 from grundy.authoring.tune.tuning import Tuning
 from grundy.commands import tune as command
 
@@ -138,6 +139,15 @@ def test_an_empty_rating_that_overrides_another_becomes_zero_and_a_zero_can_move
     old = [lambda user: 0.56 * (user["age"] < 40), lambda user: 0.5 * (user["age"] >= 40)]
     kb.tune(verdicts(old[0]), verdicts(old[1], "hike"))
     assert (kb.belief(age=50), kb.belief("hike", age=50), kb.belief()) == (near(0), near(0.5), 0.56)
+
+
+@pytest.mark.parametrize(
+    ("now", "settling", "fitted"), [(0.2, True, 0.01), (0.2, False, -0.6), (0.7, True, -0.6)]
+)
+def test_in_settling_a_rating_that_was_fitted_before_keeps_its_sign(kb, now, settling, fitted):
+    found, key = kb(FAN).tune(verdicts(-0.5))._search, RatingKey("fan", "trip", "spa")
+    fit = found.start.roughly({key: now}).step(found.observations, found.priors, {key}, 80, settling)
+    assert fit.numbers[key] == pytest.approx(fitted, abs=0.005 if fitted > 0 else 0.05)
 
 
 def test_an_exclusive_facet_can_change_sides(kb):
@@ -288,9 +298,7 @@ def test_a_number_that_an_anchor_shares_stays(kb):
     assert "anchor" in kb(text).tune(verdicts(-0.5)).unchanged[0].reason and kb.text == text
 
 
-@pytest.mark.parametrize("few", [0, 500], ids=["compiled", "live"])
-def test_a_change_that_breaks_a_test_is_withheld_and_the_others_are_written(kb, monkeypatch, few):
-    monkeypatch.setattr("grundy.authoring.testing.FEW_INFERENCES", few)
+def test_a_change_that_breaks_a_test_is_withheld_and_the_others_are_written(kb):
     tests = "tests:\n  - {name: spa, profile: {age: 30}, expect: {beliefs: {trip: {spa: 0.56}}}}\n"
     tuning = kb(FAN.replace("0.7}", "0.7, hike: 0.7}") + tests).tune(verdicts(-0.5), verdicts(0.3, "hike"))
     assert {each.withheld for each in tuning.withheld} == {'it breaks the test "spa"'}

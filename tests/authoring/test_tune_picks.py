@@ -7,7 +7,8 @@ from scipy import optimize
 
 import grundy
 from benchmarks.shops import OutdoorShop
-from grundy.authoring.estimates import estimate_ratings, observe
+from grundy.authoring.audit.estimating import estimate_ratings
+from grundy.authoring.estimates import observe
 from grundy.authoring.feedback import read_feedback
 from grundy.authoring.picks import displays
 

@@ -9,10 +9,10 @@ from ...api.knowledge_base import KnowledgeBase
 from ...inference.compiled import Compiled
 from ...inference.people import People
 from ...metrics.comparison import PairedComparison, compare_paired
-from ..estimates import estimate_ratings
 from ..feedback import Feedback
 from ..observations import BeliefCells
 from ..verdicts import VerdictMatrix
+from .estimating import estimate_ratings
 from .report import Accuracy, RefutedRating
 from .settings import SETTINGS
 

@@ -19,6 +19,9 @@ class AuditSettings:
     proxy_z: float = 4.0
     #: A rating is refuted if its estimate keeps less than this share of it. Lesser faults are for `tune`.
     refuted_share: float = 2 / 3
+    #: Ratings that count, summed over all beliefs, for which a fit takes seconds. Past that, the first fit
+    #: is on a sample.
+    max_entries: int = 10_000_000
 
 
 SETTINGS = AuditSettings()

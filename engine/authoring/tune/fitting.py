@@ -14,6 +14,7 @@ from ...frames.profile import ProfileReader
 from ...inference.batch_conditions import BatchEvaluator
 from ...inference.compiled import Compiled
 from ...inference.compiler import Compilation
+from ...inference.credit import with_ratings
 from ...numeric.arrays import Floats, Ints, Mask
 from ..estimates import BeliefModel
 from ..observations import BeliefCells, Observations, summed
@@ -21,6 +22,7 @@ from .numbers import Key, RatingKey, TriggerKey, numbers_of, with_numbers
 from .settings import SETTINGS
 
 FAINT = 1e-3  # stands for a rating of 0, which the compiled tables would leave out
+LEAST = 0.01  # the weakest rating that two decimals can hold
 
 
 @dataclass(frozen=True)
@@ -62,9 +64,9 @@ class TriggerSlopes(NamedTuple):
         shape = len(self.starts) - 1, slopes.shape[1]
         return sparse.csr_array((slopes.data, slopes.indices, slopes.indptr[self.starts]), shape)
 
-    def beliefs(self, numbers: Floats) -> tuple[Floats, sparse.csr_array]:
+    def beliefs(self, numbers: Floats) -> tuple[Floats, sparse.csr_array, sparse.csr_array]:
         beliefs, ratings, triggers = self.parts(numbers)
-        return beliefs, sparse.hstack([ratings, self.by_cell(triggers)], "csr")
+        return beliefs, ratings, self.by_cell(triggers)
 
 
 class KnowledgeFit:
@@ -108,8 +110,7 @@ class KnowledgeFit:
         if any(isinstance(key, TriggerKey) or reorders(self.knowledge, knowledge, key) for key in changes):
             return KnowledgeFit(knowledge, self.cells, self)
         other = self._without()
-        other.knowledge, other.compiled = knowledge, copy(self.compiled)
-        other.compiled.tables = self.compiled.tables._replace(strengths=np.abs(self.vector(self.ratings)))
+        other.knowledge, other.compiled = knowledge, with_ratings(self.compiled, self.vector(self.ratings))
         return other
 
     def vector(self, keys: Sequence[Key]) -> Floats:
@@ -166,18 +167,23 @@ class KnowledgeFit:
         return priors.of([*self.ratings, *triggers], expert)
 
     def step(
-        self, observations: Observations, priors: Priors, free: Collection[Key], steps: int
+        self, observations: Observations, priors: Priors, free: Collection[Key], steps: int, settling: bool
     ) -> "KnowledgeFit":
-        """With those `free` numbers that have answers `roughly` at their best."""
+        """With those `free` numbers that have answers `roughly` at their best.
+
+        In `settling`, a rating that was fitted before keeps its sign. Weak ones would cross 0 by chance in
+        every fit, and each crossing starts or ends conflicts, which undoes the fit of the others.
+        """
         names = {key.stereotype for key in free if isinstance(key, TriggerKey)}
         triggers = [key for key in self.triggers if key.stereotype in names]
         keys: list[Key] = [*self.ratings, *triggers]
         answers = np.append(summed(observations.counts[0], self.model.credit, 0), np.ones(len(triggers)))
         start, loose = self.vector(keys), np.array([key in free for key in keys], bool) & (answers > 0)
-        lowest = np.minimum(
-            np.repeat([-1, SETTINGS.min_probability], [len(self.ratings), len(triggers)]), start
-        )
-        bounds = np.where(loose, lowest, start), np.where(loose, 1, start)
+        lowest = np.repeat([-1, SETTINGS.min_probability], [len(self.ratings), len(triggers)])
+        held = settling & (start != [priors.stated[key] for key in keys]) & (lowest < 0)
+        lowest = np.minimum(np.where(held & (start > 0), LEAST, lowest), start)
+        highest = np.maximum(np.where(held & (start < 0), -LEAST, 1), start)
+        bounds = np.where(loose, lowest, start), np.where(loose, highest, start)
         predict = (self.trigger_slopes(triggers) if triggers else self.model).beliefs
         best = observations.fit(predict, start, self.prior(priors, triggers), bounds, steps).tolist()
         return self.roughly({keys[at]: off_zero(best[at]) for at in np.flatnonzero(loose)})

@@ -48,8 +48,8 @@ def best_of_rivals(kind: str) -> Any:
     return AS.it << TuningEvidence(id=id_, kind=kind, rivals=rivals, outweighs=True)
 
 
-def _contested(
-    it: TuningEvidence, answers: int, z: float = SETTINGS.min_z, shift: float = SETTINGS.min_shift
+def contested(
+    it: Mapping[str, Any], answers: int, z: float = SETTINGS.min_z, shift: float = SETTINGS.min_shift
 ) -> bool:
     return bool(it["answers"] >= answers and it["z"] >= z and it.get("shift", shift) >= shift)
 
@@ -73,7 +73,7 @@ class TuningRules(Engine):
 
     @Rule(
         about("rating"),
-        TEST(lambda it: _contested(it, SETTINGS.dropping_answers)),
+        TEST(lambda it: contested(it, SETTINGS.dropping_answers)),
         TEST(lambda it: abs(it["fitted"]) < SETTINGS.negligible_rating and not it["overrides"]),
         UNDECIDED,
         salience=SPECIAL,
@@ -81,7 +81,7 @@ class TuningRules(Engine):
     def a_rating_that_says_nothing_is_dropped(self, it: TuningEvidence) -> None:
         self.decide(it, "drop")
 
-    @Rule(about("rating"), TEST(lambda it: _contested(it, SETTINGS.min_answers)), UNDECIDED, salience=USUAL)
+    @Rule(about("rating"), TEST(lambda it: contested(it, SETTINGS.min_answers)), UNDECIDED, salience=USUAL)
     def a_contested_rating_is_amended(self, it: TuningEvidence) -> None:
         self.decide(it, "amend")
 
@@ -91,13 +91,13 @@ class TuningRules(Engine):
 
     @Rule(
         best_of_rivals("gap"),
-        TEST(lambda it: _contested(it, SETTINGS.solid_answers, SETTINGS.striking_z, SETTINGS.min_gap)),
+        TEST(lambda it: contested(it, SETTINGS.solid_answers, SETTINGS.striking_z, SETTINGS.min_gap)),
         UNRIVALLED,
     )
     def a_clear_taste_that_nothing_explains_is_added(self, it: TuningEvidence) -> None:
         self.decide(it, "add")
 
-    @Rule(best_of_rivals("probability"), TEST(lambda it: _contested(it, SETTINGS.solid_answers)), UNRIVALLED)
+    @Rule(best_of_rivals("probability"), TEST(lambda it: contested(it, SETTINGS.solid_answers)), UNRIVALLED)
     def a_probability_changes_where_no_rating_can_hint_the_error(self, it: TuningEvidence) -> None:
         self.decide(it, "reweigh")
 
@@ -112,7 +112,7 @@ class TuningRules(Engine):
 
     @Rule(
         best_of_rivals("move"),
-        TEST(lambda it: _contested(it, SETTINGS.solid_answers, SETTINGS.striking_z)),
+        TEST(lambda it: contested(it, SETTINGS.solid_answers, SETTINGS.striking_z)),
         UNRIVALLED,
     )
     def a_move_that_sorts_people_better_is_made(self, it: TuningEvidence) -> None:

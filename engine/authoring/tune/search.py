@@ -10,7 +10,7 @@ from ...numeric.arrays import Mask
 from ..observations import Observations, summed
 from .evidence import GapFinder, probability_facts, rating_facts
 from .files import KnowledgeFiles
-from .fitting import FAINT, KnowledgeFit, Priors, off_zero
+from .fitting import KnowledgeFit, Priors, off_zero
 from .limits import TuningLimits
 from .numbers import Key, RatingKey, with_numbers
 from .rewriting import Subject, YamlChange
@@ -35,9 +35,7 @@ class ChangeSet:
         )
 
     def with_numbers_of(self, fit: KnowledgeFit) -> "ChangeSet":
-        fitted = (
-            YamlChange(each.key, self._rounded(fit, each.key)) for each in self if each.number is not None
-        )
+        fitted = (YamlChange(each.key, self._rounded(fit, each.key)) for each in self if each.number)
         return replace(self, changes=self.changes | {each.subject: each for each in fitted})
 
     def _rounded(self, fit: KnowledgeFit, key: Key) -> float:
@@ -85,7 +83,8 @@ class ChangeSearch:
         written, self._priors = self.start.numbers, replace(self.priors, stated=dict(self.priors.stated))
         self._sample = self.observations.only(people, self.sample_size)
         self._free: set[Key] = {key for key in self.start.ratings if not self.limits.of_number(key)}
-        self._refit(self.start.on(self._sample.cells))
+        self._refit(self.start.on(self._sample.cells), settling=False)
+        self._settle()
         changes: dict[Subject, YamlChange] = {(key, True): change for key, change in self._move().items()}
         changes |= {(key, False): YamlChange(key, written[key]) for key in self._reweigh()}
         self._add()
@@ -121,8 +120,8 @@ class ChangeSearch:
 
     def refitted(self, found: ChangeSet, *groups: Mask) -> Iterator[ChangeSet]:
         """With the numbers that are best for each group of people while all else stays as it is written."""
-        free = {each.key for each in found if each.number is not None}
-        fit = self.applied(each._replace(number=FAINT) if each.number == 0 else each for each in found)
+        free = {each.key for each in found if each.number}
+        fit = self.applied(found)
         for people in groups:
             fit = self._polished(fit, self.observations.only(people), found.priors, free) if free else fit
             yield found.with_numbers_of(fit)
@@ -132,22 +131,17 @@ class ChangeSearch:
     ) -> KnowledgeFit:
         if self.sampled:
             ratings = {key for key in free if isinstance(key, RatingKey)}
-            return fit.step(rows, priors, ratings, SETTINGS.polishing_steps)
-        return fit.step(rows, priors, free, self._steps)
+            return fit.step(rows, priors, ratings, SETTINGS.polishing_steps, settling=True)
+        return fit.step(rows, priors, free, self._steps, settling=True)
 
-    def _refit(self, fit: KnowledgeFit) -> None:
-        """A changed sign can start or end a conflict, so the fit is repeated while that lowers the loss."""
-        fit, least = fit.exactly(), math.inf
-        if self.sampled:
-            self._fit = fit.step(self._sample, self._priors, self._free, self._steps)
-            return
-        for _ in range(self.rounds):
-            model, fit = fit.model, fit.step(self._sample, self._priors, self._free, self._steps).exactly()
-            if (loss := self._sample.residuals(fit.beliefs)[0]) >= least:
-                break
-            self._fit, least = fit, loss
-            if fit.model is model:
-                break
+    def _refit(self, fit: KnowledgeFit, settling: bool = True) -> None:
+        settling &= not self.sampled  # a sample's fits are short, and leave the signs open
+        self._fit = fit.exactly().step(self._sample, self._priors, self._free, self._steps, settling)
+
+    def _settle(self) -> None:
+        """A changed sign can start or end a conflict, and then the numbers are fitted once more."""
+        if not self.sampled and (fit := self._fit.exactly()).model is not self._fit.model:
+            self._refit(fit)
 
     def _decide_triggers(self, kind: str, evidence: dict[Key, Facts]) -> dict[Key, str]:
         """One for each stereotype. The record has no evidence on triggers, so it must be far outweighed."""
@@ -163,7 +157,6 @@ class ChangeSearch:
         made: dict[Key, YamlChange] = {}
         keys = [key for key in self.start.triggers if not self.limits.of_condition(key)]
         for _ in range(self.rounds):
-            self._fit = self._fit.exactly()
             finder = SplitFinder(self._fit, self._sample, self.limits)
             if len(keys := list(filter(finder.movable_tests, keys))) > self.examined:
                 self.passed_over, keys = True, sorted(keys, key=finder.promise, reverse=True)[: self.examined]
@@ -203,8 +196,10 @@ class ChangeSearch:
                     key: off_zero(self._priors.stated[key]) for key in fit.ratings if key.stereotype in names
                 }
                 free = (self._free - back.keys()) | lowered
-                fit = fit.roughly(back).step(self._sample, self._priors, free, self._steps)
+                fit = fit.roughly(back).step(self._sample, self._priors, free, self._steps, settling=False)
             self._refit(fit)
+        if made:
+            self._fit = self._fit.exactly()  # beliefs follow the probabilities only from here on
         return made
 
     def _add(self) -> None:
@@ -218,4 +213,5 @@ class ChangeSearch:
                 added[key] = off_zero(stated + evidence[key]["step"])
         if added:
             self._free |= added.keys()
-            self._refit(self._fit.roughly(added))
+            self._refit(self._fit.roughly(added), settling=False)
+            self._settle()

@@ -2,11 +2,19 @@
 
 from dataclasses import dataclass
 
-from ..estimates import EstimateSettings
-
 
 @dataclass(frozen=True)
-class TuningSettings(EstimateSettings):
+class TuningSettings:
+    #: The written rating weighs as much as so many answers, so that a handful of people cannot overturn it.
+    expert_answers: float = 25
+    #: Of a rating with fewer answers nothing is said.
+    min_answers: int = 10
+    #: Standard errors from which a change is more than chance: about one sound rating in a hundred passes.
+    min_z: float = 2.5
+    #: A smaller change of a belief is not worth an expert's attention, however sure it is.
+    min_shift: float = 0.03
+    #: Evaluations of the loss in one fit. Most fits end far sooner.
+    max_steps: int = 80
     #: To confirm a rating, add one or touch a trigger: from here on, the answers outweigh the expert.
     solid_answers: int = 30
     #: A rating is dropped only on firm evidence, since the expert's line goes with it,
@@ -29,6 +37,8 @@ class TuningSettings(EstimateSettings):
     max_candidates: int = 128
     #: Stereotypes × cohorts in which triggers and new values are sought in seconds. Past that, a sample,
     max_pairs: int = 10_000_000
+    #: of at least so many cohorts, which leaves a stereotype of 1% its 50 answers,
+    min_sample: int = 5_000
     #: and always past so many cohorts, to keep the table of cohorts by candidates to 50 MB.
     max_sample: int = 50_000
     #: Stereotypes × cohorts × triggers examined for a move, each by inferring everybody again: seconds,

@@ -6,11 +6,11 @@ so each split is judged with the trigger's effect on each value scaled to suit i
 
 import math
 from collections.abc import Iterator
-from copy import copy
 
 import numpy as np
 
 from ...frames.conditions import FALSE, TRUE, Atom
+from ...inference.credit import with_ratings
 from ...numeric.arrays import Floats, Ints, Mask
 from ...text import fold
 from ..observations import Observations
@@ -64,7 +64,7 @@ class SplitFinder:
 
     def facts(self, key: TriggerKey) -> Facts | None:
         """Of the trigger's best move. Its effect is found by inference with the trigger negated."""
-        fit, negated = self.fit, copy(self.fit.compiled)
+        fit, negated = self.fit, with_ratings(self.fit.compiled, self.fit.vector(self.fit.ratings))
         negated.tables = negated.tables._replace(entries=negated.tables.entries.copy())
         negated.tables.entries[len(negated.stereotypes) + fit.triggers.index(key), 0] ^= 1
         change = fit.cells.beliefs(negated) - fit.beliefs

@@ -1,8 +1,7 @@
 """Cross-validation: the whole search is repeated without each fold of people, and judged on that fold."""
 
-import gc
 from collections.abc import Collection, Iterable
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -46,8 +45,8 @@ class CrossValidation:
         self._note_cells(fit)
         del fit
         self._found = [search.run(~held)[0] for held in self.held] if len(self.held) > 1 else [found]
-        self._tried: dict[tuple[object, ...], KnowledgeFit] = {}
-        self._list_scores: dict[tuple[int, KnowledgeFit], Floats] = {}
+        self._applied = lru_cache(2 * len(self.held) + 2)(search.applied)
+        self._list_scores: dict[tuple[int, tuple[YamlChange, ...]], Floats] = {}
 
     def _note_cells(self, fit: KnowledgeFit) -> None:
         """A change touches the cells where its rating counts, its trigger fires, or fires otherwise."""
@@ -84,9 +83,7 @@ class CrossValidation:
         return dict(zip(self.subjects, sums.T, strict=True))
 
     def tried(self, changes: Iterable[YamlChange]) -> KnowledgeFit:
-        if (changes := tuple(changes)) not in self._tried:
-            self._tried[changes] = self.search.applied(changes) if changes else self.search.start
-        return self._tried[changes]
+        return self._applied(changes) if (changes := tuple(changes)) else self.search.start
 
     def withdraw(self, subjects: Collection[Subject], refit: bool) -> None:
         """From what is proposed and from every fold. `refit` lets the other numbers make up for them."""
@@ -155,12 +152,12 @@ class CrossValidation:
         """The same for what people are offered, `without` some changes. None where there are no lists."""
         if (judge := self._judge) is None:
             return None
-        own = [self.tried(each.without(without)) for each in self._found]
+        own = [tuple(each.without(without)) for each in self._found]
         if with_none:
             bare = without_tastes(self.search.files.kb)
             rivals = [judge.scores(bare, held) for held in self.held]
         else:
-            rivals = [self._scores(judge, fold, self.search.start) for fold in range(len(own))]
+            rivals = [self._scores(judge, fold, ()) for fold in range(len(own))]
         users, results = np.unique(self._owners[judge.judged], return_inverse=True)[1], []
         for scores in ([self._scores(judge, *each) for each in enumerate(own)], rivals):
             gains, weights = (np.bincount(users, each[judge.judged]) for each in np.sum(scores, axis=0))
@@ -169,11 +166,8 @@ class CrossValidation:
             results.append(ratio + (gains - ratio * weights) / max(weights.mean(), 1e-9))
         return compare_paired(judge.measure, *results)
 
-    def _scores(self, judge: ListJudge, fold: int, fit: KnowledgeFit) -> Floats:
-        if (fold, fit) not in self._list_scores:
-            version = self.search.files.with_tables(fit.knowledge)
-            self._list_scores[fold, fit] = judge.scores(version, self.held[fold])
-            del version
-            if self.search.sampled:
-                gc.collect()  # an advisor holds cycles, and over 100 MB where the data are large
-        return self._list_scores[fold, fit]
+    def _scores(self, judge: ListJudge, fold: int, changes: tuple[YamlChange, ...]) -> Floats:
+        if (fold, changes) not in self._list_scores:
+            version = self.search.files.with_tables(self.tried(changes).knowledge)
+            self._list_scores[fold, changes] = judge.scores(version, self.held[fold])
+        return self._list_scores[fold, changes]

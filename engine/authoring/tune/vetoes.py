@@ -80,7 +80,7 @@ class Vetoes:
         files = self.validation.search.files
         if not (tests := read_tests(files.kb.knowledge)):
             return set()
-        failures = first_failures(files.with_tables(files.with_changes(changes)))
+        failures = first_failures(files.with_tables(self.validation.tried(changes).knowledge), compiled=True)
         return {
             (at, test.name) for at, (test, failure) in enumerate(zip(tests, failures, strict=True)) if failure
         }
