@@ -89,11 +89,11 @@ class _Audit:
         if feedback and verdicts and len(verdicts.users):
             self.errors = BeliefErrors(kb.compiled, self.speakers, verdicts)
             self.refuted = refuted_ratings(kb, feedback)
-        self.listed = sample_rows(len(people), settings.max_people * kb.has_items)
-        self.lists = top_items(kb, people.take(self.listed), self.top) if kb.has_items else []
         self.judged, self.ndcg = np.zeros(0, np.int64), np.zeros((2, 0))
         if feedback and kb.has_items:
             self.judged, self.ndcg = held_out_ndcg([kb, without_tastes(kb)], feedback, settings)
+        self.listed = sample_rows(len(people), settings.max_people * kb.has_items)  # last: this advisor stays
+        self.lists = top_items(kb, people.take(self.listed), self.top) if kb.has_items else []
 
     def report(self) -> AuditReport:
         assert self.people.ids is not None

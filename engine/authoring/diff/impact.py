@@ -1,7 +1,9 @@
 """How many of the real users an edit touches, and whom it touches most."""
 
+import gc
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from copy import copy
 from dataclasses import asdict, dataclass, field
 from typing import TypeVar
 
@@ -71,9 +73,11 @@ def impact(versions: Versions, top: int, settings: DiffSettings) -> Impact | Non
             len(after), max(settings.max_scores // max(len(new.advice.items), 1), settings.min_sample)
         )
         rows, found.top_items_among = sample_rows(len(after), count), count
-        offers = zip(
-            top_items(old, before.take(rows), top), top_items(new, after.take(rows), top), strict=True
-        )
+        # An advisor is large, so a copy holds the old one, and lets it go before the new one is fitted.
+        earlier = top_items(copy(old), before.take(rows), top)
+        if count < len(after):
+            gc.collect()  # it holds cycles
+        offers = zip(earlier, top_items(new, after.take(rows), top), strict=True)
         found.top_items = sum(set(was) != set(now) for was, now in offers)
     return found
 
