@@ -208,7 +208,7 @@ def _tests(panel: Panel, document: dict[str, object], home: pathlib.Path) -> lis
     knowledge = _loaded(_text(document, {}), home)
     faults = {key: fault for key, (test, _) in written.items() if (fault := _test_problem(knowledge, test))}
     fitting = [key for key in written if key not in faults]
-    tested = _loaded(_text(document | {"tests": [written[key][0] for key in fitting]}, {}), home)
+    tested = _with_tests(knowledge, [written[key][0] for key in fitting])
     with suppress(InputError):  # without their tables they cannot be run, and stay
         for key, failure in zip(fitting, first_failures(KnowledgeBase(Data(tested))), strict=True):
             if failure:
@@ -227,9 +227,13 @@ def _tests(panel: Panel, document: dict[str, object], home: pathlib.Path) -> lis
     return [test for key, (test, _) in written.items() if key not in faults]
 
 
+def _with_tests(knowledge: Knowledge, tests: list[object]) -> Knowledge:
+    document = {**knowledge.document, "tests": tests}
+    return replace(knowledge, document=document, source=Source(knowledge.source.root, ()))
+
+
 def _test_problem(knowledge: Knowledge, test: object) -> str:
-    probe = replace(knowledge, document={"tests": [test]}, source=Source(knowledge.source.root, ()))
-    read_tests(probe)
+    read_tests(probe := _with_tests(knowledge, [test]))
     return next((problem.message for problem in probe.source.problems), "")
 
 
