@@ -121,6 +121,17 @@ def test_content_is_declared_and_bans_are_not_learned():
     assert {own.facet for each in knowledge.stereotypes.values() for own in each.ratings} == {"genre"}
 
 
+@pytest.mark.parametrize("word", ["none", "None", "-", "unknown"])
+def test_a_word_for_no_value_is_not_learned_as_a_taste(word):
+    users, ratings, items = planted(600)
+    items = items.with_columns(
+        pl.col("genre").replace("cartoon", word), allergens=pl.Series(["nuts", "none"] * 40)
+    )
+    facets = grundy.learn(users, ratings, items).load().knowledge.facets
+    assert set(facets["genre"].values) == set(items["genre"]) - {word}
+    assert facets["allergens"].values == ("nuts",)
+
+
 @pytest.fixture
 def survey(tmp_path):
     rng = np.random.default_rng(0)

@@ -10,7 +10,8 @@ import numpy as np
 import polars as pl
 
 from ...errors import InputError
-from ...frames.scalars import MOST_LETTERS, show_number
+from ...frames.attribute_types import NOTHING
+from ...frames.scalars import MOST_LETTERS, is_placeholder, show_number
 from ...tables import Table
 from ...text import TRUTHS, UNKNOWN, fold, fold_name, quote, suggest
 from . import columns
@@ -126,6 +127,9 @@ def _read_facet(found: FacetColumns, table: Table, column: str, chosen: bool) ->
     values = list(filter(_is_sayable, columns.spellings(cells)))
     if len(values) < 2:
         raise UnusableColumn("it has one value at most")
+    # Declared, `none` and `unknown` would be read as values, and rated as tastes.
+    if not (values := [each for each in values if fold(each) not in NOTHING and not is_placeholder(each)]):
+        raise UnusableColumn("it has no values")
     many = len(values) > (SETTINGS.max_values if chosen or several else SETTINGS.max_levels)
     # Content such as an author is of use as soon as some items share it; a value to be rated needs many.
     near_unique = len(values) > max((0.9 if many else 0.5) * len(cells), min(12, len(cells) - 1))
