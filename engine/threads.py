@@ -7,10 +7,14 @@ callers enter it at once, and does not survive a fork.
 import os
 import re
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextvars import ContextVar
+from itertools import islice
 from pathlib import Path
+from threading import Lock, RLock
 from typing import TYPE_CHECKING, Any, TypeVar
+from weakref import WeakValueDictionary
 
 from .errors import GrundyError
 
@@ -18,7 +22,8 @@ S = TypeVar("S")
 T = TypeVar("T")
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-MAX_PIPELINED = 3  # parts in memory at once; each spreads its own work over the cores too
+MAX_PIPELINED = 4  # parts at work at once, which bounds the memory
+_share = ContextVar("free cores", default=CORES)
 
 FORKED_WITHOUT_EXEC = 0x40  # Linux's PF_FORKNOEXEC, among the flags in /proc/PID/stat
 
@@ -54,17 +59,34 @@ def _inherited_dead_pool() -> bool:
         return False
 
 
+def free_cores() -> int:
+    """How many the calling thread may keep busy: a pool's threads share those of whoever started it."""
+    return _share.get()
+
+
+def _pool(threads: int) -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(threads, initializer=_share.set, initargs=(max(1, free_cores() // threads),))
+
+
 def in_parallel(work: Callable[[int, int], T], count: int, step: int) -> list[T]:
     """Call `work(start, stop)` on each stretch of `step` out of `count`; results come in order."""
     if count <= step:
         return [work(0, count)]
-    with ThreadPoolExecutor(CORES) as pool:
-        return list(pool.map(lambda start: work(start, min(start + step, count)), range(0, count, step)))
+    starts = range(0, count, step)
+    stops = [*starts[1:], count]
+    if free_cores() == 1:
+        return list(map(work, starts, stops))
+    with _pool(min(free_cores(), len(starts))) as pool:
+        return list(pool.map(work, starts, stops))
 
 
-def in_pipeline(work: Callable[[S], T], parts: Iterable[S]) -> Iterator[T]:
-    """`map`, with a few parts at work while the next is fetched and the last result is in use."""
-    with ThreadPoolExecutor(width := min(CORES, MAX_PIPELINED)) as pool:
+def in_pipeline(work: Callable[[S], T], parts: Iterator[S]) -> Iterator[T]:
+    """`map`, with a few parts at work while the next is fetched and the last result is in use.
+
+    The first has all the cores to itself, so that what is built at its first use is built once.
+    """
+    yield from map(work, islice(parts, 1))
+    with _pool(width := min(free_cores(), MAX_PIPELINED)) as pool:
         coming: deque[Future[T]] = deque()
         try:
             for part in parts:
@@ -75,6 +97,16 @@ def in_pipeline(work: Callable[[S], T], parts: Iterable[S]) -> Iterator[T]:
                 yield coming.popleft().result()
         finally:
             pool.shutdown(cancel_futures=True)
+
+
+_locks: "WeakValueDictionary[Hashable, RLock]" = WeakValueDictionary()
+_finding_a_lock = Lock()
+
+
+def lock_on(owner: object, key: Hashable) -> RLock:
+    """The same lock for all who ask at one time. The owner does not hold it, and so can still be pickled."""
+    with _finding_a_lock:
+        return _locks.setdefault((id(owner), key), RLock())
 
 
 class _Lazy:
@@ -95,4 +127,4 @@ if TYPE_CHECKING:
 else:
     lazy = _Lazy
 
-__all__ = ["CORES", "in_parallel", "in_pipeline", "lazy"]
+__all__ = ["CORES", "free_cores", "in_parallel", "in_pipeline", "lazy", "lock_on"]

@@ -1,8 +1,9 @@
+import threading
 import time
 
 import pytest
 
-from grundy.threads import MAX_PIPELINED, in_pipeline
+from grundy.threads import CORES, MAX_PIPELINED, free_cores, in_parallel, in_pipeline
 
 
 def test_a_pipeline_keeps_the_order_and_reads_only_a_little_ahead():
@@ -16,6 +17,15 @@ def test_a_pipeline_keeps_the_order_and_reads_only_a_little_ahead():
         range(30), in_pipeline(work, (read.append(at) or at for at in range(30))), strict=True
     ):
         assert found == expected and len(read) <= expected + 1 + MAX_PIPELINED
+
+
+def test_nested_work_shares_the_cores():
+    def inner(start, stop):
+        return in_parallel(lambda *_: threading.get_ident(), 4, 1) == [
+            threading.get_ident()
+        ] * 4, free_cores()
+
+    assert in_parallel(inner, CORES + 1, 1) == [(True, 1)] * (CORES + 1) and free_cores() == CORES
 
 
 def test_a_pipeline_stops_at_the_first_error():

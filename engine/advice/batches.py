@@ -12,7 +12,7 @@ from ..inference.people import People
 from ..numeric.arrays import Array, Ints
 from ..numeric.blas import one_blas_thread
 from ..recommendation import in_short
-from ..threads import CORES, in_parallel
+from ..threads import free_cores, in_parallel
 from .blend import Blend
 from .model import AdviceModel
 from .ranking import rank
@@ -61,7 +61,7 @@ def in_blocks(
 
     # A task is as large as memory allows, so that those who share their weights fill its blocks.
     width = 2 * len(knowledge.values) + len(knowledge.stereotypes) + 1  # beliefs are held more than once
-    step = max(1, min(MAX_CELLS // width, max(most, -(-len(people) // CORES))))
+    step = max(1, min(MAX_CELLS // width, max(most, -(-len(people) // free_cores()))))
     with one_blas_thread():
         done = in_parallel(work, len(people), step)
     if unknown is not None:

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from functools import partial
 from itertools import accumulate
 from typing import Any, NamedTuple
@@ -10,7 +11,7 @@ import numpy as np
 
 from ..numeric.arrays import Floats, Ints
 from ..numeric.blas import one_blas_thread
-from ..threads import in_parallel
+from ..threads import in_parallel, lock_on
 from . import regression
 from .holdout import INTERVIEW, SEGMENTS, Examples, Fold, deal_folds, draw_trials, examples_of
 from .queries import Queries
@@ -38,26 +39,11 @@ class SourceSet:
 
     def __getitem__(self, name: str) -> KnowledgeSource:
         if name not in self.fitted:
-            with _fitting, one_blas_thread():
+            with lock_on(self, name), one_blas_thread():  # a second thread waits for a fit, and repeats none
                 if name not in self.fitted:
-                    self.fit(name)
+                    self.unfitted[name].fit()
+                    self.fitted[name] = self.unfitted[name]
         return self.fitted[name]
-
-    def fit(self, name: str) -> None:
-        self.unfitted[name].fit()
-        self.fitted[name] = self.unfitted[name]
-
-
-_fitting = threading.RLock()  # one fit at a time: a second thread waits for it rather than repeat it
-
-
-def _fit_in_parallel(sets: Sequence[SourceSet], names: Sequence[str]) -> None:
-    """Only built-in sources, which are known to be thread-safe. The caller holds the lock on fitting."""
-    wanted = [each.name for each in BUILT_IN if each.name in names]
-    jobs = [(sources, name) for name in wanted for sources in sets if name not in sources.fitted]
-    if jobs:
-        sets[0].training.raters.features(np.arange(0))  # encodes the raters once, and not in each thread
-        in_parallel(lambda at, _: jobs[at][0].fit(jobs[at][1]), len(jobs), 1)
 
 
 class Measurement(NamedTuple):
@@ -102,6 +88,10 @@ class Ensemble:
     def has_unrated(self) -> bool:
         return self.training.items.rated < len(self.training.items)
 
+    @property
+    def _is_large(self) -> bool:
+        return len(self.training.histories.columns) >= SETTINGS.min_parallel_ratings
+
     def segments(self, queries: Queries) -> Ints:
         """Each person's, by their number of likes; under goal: liked, of ratings."""
         known, starts = queries.histories, self._starts
@@ -118,7 +108,7 @@ class Ensemble:
 
     def weights(self, segment: int, unrated: bool = False) -> FittedWeights:
         if (segment, unrated) not in self.fits:
-            with _fitting, one_blas_thread():
+            with lock_on(self, "weights"), one_blas_thread():
                 if (segment, unrated) not in self.fits:
                     self.fits[segment, unrated] = self._fit(segment, unrated)
         return self.fits[segment, unrated]
@@ -132,6 +122,17 @@ class Ensemble:
             self.sources[name].get_state()  # which fits even the parts that a source leaves until needed
         self._folds = {}
 
+    def start_fitting_cf(self) -> None:
+        """On a thread. It is the slowest source and needs no rules, so those can be compiled meanwhile."""
+
+        def work() -> None:
+            with suppress(Exception):  # whoever needs the source meets the same error
+                for sources in (*(each for _, each in self._dealt(False)), self.sources):
+                    sources[CollaborativeSource.name]
+
+        if self._is_large and not self.fits and CollaborativeSource.name not in self._silenced:
+            threading.Thread(target=work).start()
+
     def _defaults(self, segment: int, unrated: bool) -> Floats:
         field = "unrated" if unrated else self.training.goal
         defaults = np.array(
@@ -144,20 +145,36 @@ class Ensemble:
             defaults[self.spans[name]] *= not (idle or name in self._silenced)
         return defaults
 
+    def _dealt(self, unrated: bool) -> list[tuple[Fold, SourceSet]]:
+        with lock_on(self, "folds"):
+            if (folds := self._folds.get(unrated)) is None:
+                dealt = deal_folds(self.training, unrated)
+                folds = self._folds[unrated] = [
+                    (fold, SourceSet(self._types, fold.training)) for fold in dealt
+                ]
+        return folds
+
     def _examples(self, segment: int, unrated: bool, defaults: Floats) -> Examples | None:
+        """On large data, another thread meanwhile fits the same sources on all of it."""
         if not defaults.any():
             return None
-        if unrated not in self._folds:
-            dealt = deal_folds(self.training, unrated)
-            self._folds[unrated] = [(fold, SourceSet(self._types, fold.training)) for fold in dealt]
-        folds, parts = self._folds[unrated], list[Examples]()
+        folds, parts = self._dealt(unrated), list[Examples]()
         names = [name for name, span in self.spans.items() if defaults[span].any()]
-        if len(self.training.histories.columns) >= SETTINGS.min_parallel_ratings:
-            _fit_in_parallel([*(sources for _, sources in folds), self.sources], names)
-        trials = draw_trials(self.training, [fold for fold, _ in folds], segment) if folds else []
-        for (fold, sources), trial in zip(folds, trials, strict=True):
-            used = [(sources[name], defaults[self.spans[name]]) for name in names]
-            parts += examples_of(fold, trial, used)
+
+        def collect() -> None:
+            trials = draw_trials(self.training, [fold for fold, _ in folds], segment) if folds else []
+            for (fold, sources), trial in zip(folds, trials, strict=True):
+                parts.extend(
+                    examples_of(fold, trial, [(sources[name], defaults[self.spans[name]]) for name in names])
+                )
+
+        def fit_on_all() -> None:
+            for each in BUILT_IN:  # a program's own source may not bear threads
+                if each.name in names:
+                    self.sources[each.name]
+
+        jobs = [collect, fit_on_all] if self._is_large else [collect]
+        in_parallel(lambda at, _: jobs[at](), len(jobs), 1)
         return Examples.stack(parts) if sum(len(part.terms) for part in parts) else None
 
     def _fit(self, segment: int, unrated: bool) -> FittedWeights:

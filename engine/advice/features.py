@@ -67,10 +67,14 @@ class FeatureEncoder:
             if attribute.numeric:
                 cuts[name] = _cuts(column.drop_nulls().to_numpy())
             rows, codes, names = _entries(column, cuts.get(name))
-            by_code = pl.DataFrame({"code": codes, "user": owners[rows]}).group_by("code")
-            for code, size, count in by_code.agg(pl.col("user").n_unique(), pl.len()).iter_rows():
-                if count < len(people):
-                    values[PeerGroup(name, names[code])] = size
+            occasions = users = np.bincount(codes, minlength=len(names))
+            if len(firsts) < len(owners):
+                users = np.bincount(
+                    np.unique(owners[rows].astype(np.int64) * len(names) + codes) % len(names),
+                    minlength=len(names),
+                )
+            for code in np.flatnonzero((users >= SETTINGS.min_peers) & (occasions < len(people))).tolist():
+                values[PeerGroup(name, names[code])] = int(users[code])
         return cls(knowledge, _commonest(found) + _commonest(values), cuts, sizes)
 
     def __len__(self) -> int:

@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 
 OPINIONS = ("like", "dislike", "don't know it")
 ABOUT_ITEM = "item: "  # begins the key of a question
-MOST_IN_PLAY = 120  # stereotypes; over more, Experta would keep a person waiting
+MOST_IN_PLAY = 40  # stereotypes; over more, Experta takes upwards of a twentieth of a second
 
 
 class Session:

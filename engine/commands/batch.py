@@ -61,6 +61,7 @@ def command(
     base = inputs.load(kb, tables)
     if top:
         inputs.need_items(base)
+        base.advice.ensemble.start_fitting_cf()
     totals = BatchTotals.empty(base)
 
     def parts(folder: Path | None = None) -> Iterator["pl.DataFrame"]:

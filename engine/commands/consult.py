@@ -87,6 +87,9 @@ def command(
         from ..authoring.saved_profiles import ProfileSaver
 
         saver = ProfileSaver(save, base.reader, given, resumed is not None)
+    asking = ask or (ask is None and interactive() and not person.settings and not as_json)
+    if base.has_items and (session.person.history or session.person.user or (asking and interview != 0)):
+        base.advice.ensemble.start_fitting_cf()
     if base.has_items and (session.person.history or session.person.user):
         inputs.mention_unknown(session.offers.unknown_items, [session.offers.unknown_user])
 
@@ -100,7 +103,7 @@ def command(
 
         take_verdicts = verdict_taker(feedback)
     shown, wording = False, Wording(base, _language(base.knowledge.languages, language))
-    if ask or (ask is None and interactive() and not person.settings and not as_json):
+    if asking:
         from ..consultation.dialogue import Dialogue
         from .dialogue import TerminalDialogue
 

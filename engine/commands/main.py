@@ -73,4 +73,5 @@ def main() -> None:
     """
     # Frames and facts are many and live long, so looking for cycles is waste.
     gc.set_threshold(50_000, 20, 20)
+    sys.setswitchinterval(0.0005)  # a thread in NumPy waits this long for the interpreter after each call
     atexit.register(gc.freeze)  # so is the last search, at exit, which can take a sixth of a short command
