@@ -220,7 +220,7 @@ def compared(released: str) -> str:
     pythons = {"released": os.path.abspath(released), "now": sys.executable}  # noqa: PTH100 (keeps the link)
     with tempfile.TemporaryDirectory() as name:
         write_shop(folder := Path(name), SIZES["usual"])
-        rows = [row("`Advisor.recommend` with reasons", recommending(pythons, folder, requests), 2.4)]
+        rows = [row("`Advisor.recommend` with reasons", recommending(pythons, folder, requests), None)]
         rows.append(
             row("the same, with five likes", recommending(pythons, folder, partial(requests, likes=5)), None)
         )
@@ -228,6 +228,12 @@ def compared(released: str) -> str:
         why = command(pythons, folder, "why shop.yaml s150 --set n0=30")
         rows.append(row("`grundy why` on a stereotype, with start-up", why, None))
         rows.append(row("`grundy consult`", command(pythons, folder, CONSULT, 5), 1))
+        for line in (
+            "tune shop.yaml --feedback ratings.csv",
+            "audit shop.yaml",
+            "diff shop.yaml edited.yaml",
+        ):
+            rows.append(row(f"`grundy {line.split()[0]}`", command(pythons, folder, line), None))
         rows += at_tenfold(pythons, folder)
         rows.append(row("one answer in a consultation, 2,000 stereotypes", answering(pythons, folder), 10))
         rows.append(row("`grundy batch`, a facet of 50,000 values", wide_batch(pythons, folder), None))

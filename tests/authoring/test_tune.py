@@ -11,8 +11,10 @@ import pytest
 import grundy
 from grundy.authoring.tune import search
 from grundy.authoring.tune.numbers import RatingKey
+from grundy.authoring.tune.rules import TuningRules
 from grundy.authoring.tune.tuning import Tuning
 from grundy.commands import tune as command
+from grundy.metrics.comparison import PairedComparison
 
 HEAD = """\
 attributes:
@@ -553,6 +555,28 @@ def test_what_lowers_the_error_but_makes_the_lists_worse_is_not_written(kb):
     assert "spa: 0.7" in kb.text and tuning.summary.splitlines()[1].startswith(
         "Nothing helps: with the changes found"
     )
+
+
+@pytest.mark.parametrize(
+    ("gain", "blind", "beliefs", "withdrawn"),
+    [(0.1, True, 0.4, False), (0.1, False, 0.4, True), (0.1, True, 0, True), (-0.1, True, 0.4, True)],
+)
+def test_an_unsure_gain_passes_only_if_the_lists_have_nothing_to_lose(gain, blind, beliefs, withdrawn):
+    def comparison(gain, error):
+        return PairedComparison("", 1000, 1 + gain, 1, gain, error, gain - 2 * error, gain + 2 * error)
+
+    facts = {"lists": comparison(gain, 0.1), "beliefs": comparison(beliefs, 0.01), "blind": blind}
+    assert bool(TuningRules().actions("lists", {"": facts | {"chosen": "search"}})) == withdrawn
+
+
+@pytest.mark.parametrize(
+    ("liked", "rated", "blind"), [(0, False, False), (30, False, True), (30, True, False)]
+)
+def test_lists_are_blind_without_ratings_where_chance_does_as_well(kb, liked, rated, blind):
+    items = pl.DataFrame({"item": [f"i{at}" for at in range(60)], "trip": ["spa"] * 10 + ["hike"] * 50})
+    said = USERS[:300].select("user", item=pl.lit(f"i{liked}"), verdict=pl.lit("like"))
+    tuning = kb(FAN).tune(said, items=items, **({"ratings": said.select("user", "item")} if rated else {}))
+    assert tuning._vetoes.validation.lists_are_blind == blind
 
 
 def test_ids_match_regardless_of_case(kb):

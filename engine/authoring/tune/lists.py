@@ -24,6 +24,7 @@ class ListJudge:
     def __init__(self, kb: KnowledgeBase, feedback: Feedback, observations: Observations, held: Mask) -> None:
         self.feedback, self.top = feedback, ListSettings.top
         self._lists, self._liked = NewcomerLists(kb), feedback.liked_items()
+        self.has_ratings = self._lists.ratings is not None or "fitted" in kb.data.given
         self._codes, people = {item: at for at, item in enumerate(feedback.items.ids)}, feedback.users
         if isinstance(observations, Picks) and feedback.displays is not None:
             shown = displays(feedback).with_columns(pl.col("seen") * observations.position_effects)

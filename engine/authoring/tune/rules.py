@@ -23,7 +23,8 @@ class TuningEvidence(Fact):
     "probability": shift, overstates (z for lowering it, not each rating), heard (answers by rating)
     "move": of a threshold or a list member
     "result": of one change; harm (z of the rise in held-out error), helps (everybody), moves (a trigger)
-    "lists": of several changes; lists and beliefs, each a comparison on held-out people; chosen (by whom)
+    "lists": of several changes; lists and beliefs, each a comparison on held-out people; chosen (by whom);
+        blind (the present lists are no better than chance)
     """
 
 
@@ -55,7 +56,8 @@ def contested(
 
 
 def _lists_fall(it: TuningEvidence) -> bool:
-    if it["lists"].gain - SETTINGS.loss_z * it["lists"].standard_error < -SETTINGS.max_loss:
+    may_fall = it["lists"].gain - SETTINGS.loss_z * it["lists"].standard_error < -SETTINGS.max_loss
+    if may_fall and not (it["blind"] and it["beliefs"].outcome == "better"):
         return True
     slight = -it["lists"].gain <= min(SETTINGS.negligible_loss, it["lists"].standard_error)
     return bool(it["lists"].gain < 0 and not (slight and it["beliefs"].outcome == "better"))

@@ -153,13 +153,28 @@ class CrossValidation:
         if (judge := self._judge) is None:
             return None
         own = [tuple(each.without(without)) for each in self._found]
-        if with_none:
-            bare = without_tastes(self.search.files.kb)
-            rivals = [judge.scores(bare, held) for held in self.held]
-        else:
-            rivals = [self._scores(judge, fold, ()) for fold in range(len(own))]
+        scores = [self._scores(judge, *each) for each in enumerate(own)]
+        return self._compared(judge, scores, self._bare_scores if with_none else self._present_scores(judge))
+
+    @cached_property
+    def lists_are_blind(self) -> bool:
+        """Whether the advisor has no ratings, and its present lists are not clearly better than chance."""
+        if (judge := self._judge) is None or judge.has_ratings:
+            return False
+        return self._compared(judge, self._present_scores(judge), self._bare_scores).outcome != "better"
+
+    def _present_scores(self, judge: ListJudge) -> list[Floats]:
+        return [self._scores(judge, fold, ()) for fold in range(len(self._found))]
+
+    @cached_property
+    def _bare_scores(self) -> list[Floats]:
+        assert self._judge
+        bare = without_tastes(self.search.files.kb)
+        return [self._judge.scores(bare, held) for held in self.held]
+
+    def _compared(self, judge: ListJudge, own: list[Floats], rivals: list[Floats]) -> PairedComparison:
         users, results = np.unique(self._owners[judge.judged], return_inverse=True)[1], []
-        for scores in ([self._scores(judge, *each) for each in enumerate(own)], rivals):
+        for scores in (own, rivals):
             gains, weights = (np.bincount(users, each[judge.judged]) for each in np.sum(scores, axis=0))
             # Each user's linearised share in the ratio, so that their mean is the ratio itself.
             ratio = gains.sum() / max(weights.sum(), 1e-9)

@@ -104,7 +104,8 @@ class Vetoes:
         """Whether the rules refuse the rest of the changes, as `chosen` by search, lists or expert."""
         if (lists := self.validation.compare_lists(without)) is None:
             return False
-        facts = {"lists": lists, "beliefs": self.validation.compare_beliefs(), "chosen": chosen}
+        beliefs, blind = self.validation.compare_beliefs(), self.validation.lists_are_blind
+        facts = {"lists": lists, "beliefs": beliefs, "blind": blind, "chosen": chosen}
         return bool(self.validation.search.rules.actions("lists", {"": facts}))
 
 
