@@ -31,38 +31,10 @@ def _mean_and_sd(scores: Floats) -> tuple[float, float]:
 
 
 @brief_kernel
-def _asinh(value: float) -> float:
-    """Three times as fast as the C library's, which spends its time on digits that do not matter here."""
-    return math.copysign(math.log(abs(value) + math.sqrt(value * value + 1)), value)
-
-
-@brief_kernel
 def as_seen(scores: Floats, items: Ints) -> Floats:
     """Some of a person's scores, as the model sees them."""
     mean, sd = _mean_and_sd(scores)
-    return np.array([_asinh((scores[item] - mean) / sd) for item in items], np.float64)
-
-
-@brief_kernel
-def weighted_rows(matrix: CSR, rows: Ints, weights: Floats, width: int) -> Floats:
-    """`matrix[rows].T @ weights[rows]`."""
-    sums = np.zeros(width)
-    for row in rows:
-        for entry in range(matrix.starts[row], matrix.starts[row + 1]):
-            sums[matrix.columns[entry]] += weights[row] * matrix.values[entry]
-    return sums
-
-
-@brief_kernel
-def times(matrix: CSR, vector: Floats) -> Floats:
-    """`matrix @ vector`."""
-    products = np.empty(len(matrix.starts) - 1)
-    for row in range(len(products)):
-        total = 0.0
-        for entry in range(matrix.starts[row], matrix.starts[row + 1]):
-            total += matrix.values[entry] * vector[matrix.columns[entry]]
-        products[row] = total
-    return products
+    return np.array([math.asinh((scores[item] - mean) / sd) for item in items], np.float64)
 
 
 @brief_kernel
@@ -90,14 +62,14 @@ def corrections(
     parts, seen, totals = np.zeros((5, count)), np.empty(count), np.empty(count)
     general = mean - _mean_and_sd(personal)[0]
     for item in range(count):
-        own = _asinh((scores[item] - mean) / sd)
+        own = math.asinh((scores[item] - mean) / sd)
         seen[item] = own
         variance = 1 / (precision + information[item]) + constant[item] + own * (linear[item] + own * square)
         parts[4, item] = optimism * math.sqrt(max(variance, 0)) / unit
         for at in range(3):
             parts[1 + at, item] = effects[at][item] / unit
         if trust < unit:
-            parts[0, item] = (trust / unit - 1) * _asinh((scores[item] - personal[item] - general) / sd)
+            parts[0, item] = (trust / unit - 1) * math.asinh((scores[item] - personal[item] - general) / sd)
     least_bonus, low, high = parts[4].min(), seen.min(), seen.max()
     for item in range(count):
         parts[4, item] -= least_bonus
@@ -126,8 +98,8 @@ def corrections(
 def _sinh_within(value: float, low: float, high: float) -> float:
     """Beyond the bounds it goes on straight, to keep scores in proportion."""
     inside = min(max(value, low), high)
-    rise = math.exp(inside)
-    return ((rise - 1 / rise) + (value - inside) * (rise + 1 / rise)) / 2
+    rise = math.sinh(inside)
+    return rise if value == inside else rise + (value - inside) * math.cosh(inside)
 
 
 @brief_kernel

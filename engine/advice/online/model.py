@@ -13,7 +13,7 @@ from ...numeric.arrays import Floats, Mask
 from ...numeric.csr import CSR
 from ...numeric.hashing import mix, uniform
 from ...text import counted, listing
-from .kernels import as_seen, corrections, keenest_groups, times, weighted_rows
+from .kernels import as_seen, corrections, keenest_groups
 from .posterior import BASE, PULL, TRUST, ItemFeatures, Posterior
 
 _TWO_DRAWS = np.arange(2, dtype=np.uint64)
@@ -55,6 +55,7 @@ class ClickModel:
         self._features, self._weights, self._by_feature, self._information = map(
             _for_kernels, (features, within.weights, within.weights.T, within.information @ placed.T)
         )
+        self._item_features = features
         likes = np.arcsinh(self._unprompted)
         self._pulls = likes * max(posterior.coefficients[PULL], 0)
         # The doubt about an item's log-odds at the top of a list is a + b × score + c × score².
@@ -95,8 +96,9 @@ class ClickModel:
         posterior, settings, chances = self.posterior, self.settings, self._chances(stereotypes)
         width, turn = uniform(mix(self._salt + np.uint64(key)) + _TWO_DRAWS).tolist()
         # Stereotypes overlap, so their effects neither add up in full nor merely repeat each other.
-        rows, weights = chances.nonzero()[0], chances / max(sum(stereotypes.values()), 1) ** 0.5
-        effect = weighted_rows(self._weights, rows, weights, self._by_feature.height)
+        rows, scale = chances.nonzero()[0], max(sum(stereotypes.values()), 1) ** -0.5
+        person = CSR.of(np.array([0, len(rows)]), rows, chances[rows] * scale)
+        effect = person.times_sparse(self._weights, self._by_feature.height)[0]
         # Where a stereotype does far worse than others, what it was not shown may be far better.
         shortfall = (chances * posterior.shortfall).max(initial=0)
         sd = max(posterior.stereotypes.sd, settings.shortfall_doubt * shortfall)
@@ -104,9 +106,9 @@ class ClickModel:
         parts = corrections(  # on copies, since each type of array would be compiled anew
             scores.astype(float),
             personal.astype(float),
-            (self._effects, times(self._features, effect), self._pulls),
+            (self._effects, self._item_features @ effect, self._pulls),
             self._doubt,
-            weighted_rows(self._information, rows, weights, len(scores)),
+            person.times_sparse(self._information, len(scores))[0],
             sd**-2 if stereotypes else np.inf,
             2 * width * self._optimism * posterior.informed,
             trust,
