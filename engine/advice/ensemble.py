@@ -89,8 +89,9 @@ class Ensemble:
         return self.training.items.rated < len(self.training.items)
 
     @property
-    def _is_large(self) -> bool:
-        return len(self.training.histories.columns) >= SETTINGS.min_parallel_ratings
+    def _suits_threads(self) -> bool:
+        ratings, items = len(self.training.histories.columns), self.training.items.rated
+        return ratings >= SETTINGS.min_parallel_ratings and items <= SETTINGS.max_parallel_items
 
     def segments(self, queries: Queries) -> Ints:
         """Each person's, by their number of likes; under goal: liked, of ratings."""
@@ -130,7 +131,7 @@ class Ensemble:
                 for sources in (*(each for _, each in self._dealt(False)), self.sources):
                     sources[CollaborativeSource.name]
 
-        if self._is_large and not self.fits and CollaborativeSource.name not in self._silenced:
+        if self._suits_threads and not self.fits and CollaborativeSource.name not in self._silenced:
             threading.Thread(target=work).start()
 
     def _defaults(self, segment: int, unrated: bool) -> Floats:
@@ -173,7 +174,7 @@ class Ensemble:
                 if each.name in names:
                     self.sources[each.name]
 
-        jobs = [collect, fit_on_all] if self._is_large else [collect]
+        jobs = [collect, fit_on_all] if self._suits_threads else [collect]
         in_parallel(lambda at, _: jobs[at](), len(jobs), 1)
         return Examples.stack(parts) if sum(len(part.terms) for part in parts) else None
 
