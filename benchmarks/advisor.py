@@ -1,6 +1,6 @@
 """The advisor's speed on ml-1m, beside LensKit and `ib`."""
 
-import resource
+import os
 import subprocess
 import sys
 import tempfile
@@ -16,6 +16,7 @@ import grundy
 from grundy.authoring.learn.learning import learn
 
 from .advisor_data import FILES, DataSet
+from .calling import peak_kilobytes
 from .timing import duration, side_by_side, table
 
 ASKED = 200  # people
@@ -75,7 +76,7 @@ def large() -> str:
         advisor = grundy.load(path, items=items, users=users, ratings=ratings).advisor
         took = side_by_side({"fit": advisor.fit}, rounds=1)["fit"]
         advisor.recommend_many([{"user": user} for user in range(200)])
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
+    peak = peak_kilobytes(os.getpid()) / 1e6
     return (
         f"With {advisor.advice.items.rated:,} rated items, the fit takes {duration(took)}. "
         f"The process peaks at {peak:.2f} GB (target 2: {'met' if peak <= 2 else 'missed'})."

@@ -24,10 +24,14 @@ def _grundy(line: str, folder: Path, **how: object) -> subprocess.Popen:
     )
 
 
+def peak_kilobytes(pid: int) -> int:
+    """The highest that a process has reached. What `wait4` and `getrusage` report includes its parent's."""
+    found = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())
+    return int(found[1]) if found else 0
+
+
 def peak_memory(process: subprocess.Popen) -> str:
-    """The highest that the process has reached. What `wait4` reports would include its parent's."""
-    found = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text())
-    return f"{int(found[1]) / 1024:,.0f} MB" if found else ""
+    return f"{peak / 1024:,.0f} MB" if (peak := peak_kilobytes(process.pid)) else ""
 
 
 def command(line: str, folder: Path, **how: object) -> str:

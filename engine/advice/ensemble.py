@@ -90,8 +90,7 @@ class Ensemble:
 
     @property
     def _suits_threads(self) -> bool:
-        ratings, items = len(self.training.histories.columns), self.training.items.rated
-        return ratings >= SETTINGS.min_parallel_ratings and items <= SETTINGS.max_parallel_items
+        return len(self.training.histories.columns) >= SETTINGS.min_parallel_ratings
 
     def segments(self, queries: Queries) -> Ints:
         """Each person's, by their number of likes; under goal: liked, of ratings."""

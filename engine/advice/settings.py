@@ -13,7 +13,6 @@ class AdviceSettings:
     bands: int = 5  # into which a number is cut, each with about as many people
     well_known: int = 200  # the most rated items, which an interview may ask about
     min_parallel_ratings: int = 50_000  # with fewer, threads that fit sources only wait for the interpreter
-    max_parallel_items: int = 50_000  # rated ones; with more, two fits at once take over 2 GB
 
     # Fitting the weights
     held_out: int = 700  # people; with more, the weights hardly move
