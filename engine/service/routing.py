@@ -8,6 +8,7 @@ from typing import Annotated, Any, TypeVar
 
 import orjson
 from anyio import Semaphore, to_thread
+from anyio.lowlevel import checkpoint
 from fastapi import APIRouter, Depends, Request, Response, params
 from fastapi.exceptions import RequestValidationError
 from fastapi.routing import APIRoute
@@ -53,6 +54,12 @@ class ConcurrencyLimit:
         """On a thread, when its turn has come."""
         async with self.turn(request):
             return await to_thread.run_sync(work)
+
+    async def run_here(self, request: Request, work: Callable[[], T]) -> T:
+        """On the event loop. The loop goes round first, so a rush of such work keeps nothing else waiting."""
+        async with self.turn(request):
+            await checkpoint()
+            return work()
 
     async def _take_turn(self, request: Request) -> AsyncIterator[None]:
         async with self.turn(request):

@@ -43,6 +43,7 @@ class BriefLimits:
     items: int = 50  # in the list
     most_bytes: int = 2**11  # of the body
     catalogue: int = 20_000  # items
+    at_a_time: int = 4  # in one turn of the event loop, which accepts only one new connection in each
 
 
 BRIEF = BriefLimits()

@@ -31,7 +31,7 @@ from ..storing import READING, Visit, live_advisor, names_somebody, stored_view,
 
 router = json_router("/v1")
 ranking = ConcurrencyLimit(THREADS.ranking)
-batching = ConcurrencyLimit(THREADS.batches)
+batching, brief = ConcurrencyLimit(THREADS.batches), ConcurrencyLimit(BRIEF.at_a_time)
 
 DEFAULT_TOP = 5  # as for `consult`
 Content = dict[str, object]  # of a reply
@@ -166,10 +166,11 @@ async def infer(
 ) -> JsonReply:
     snapshot, profile = await stored_view(request, profile)
     kb, work = snapshot.kb, partial(inference, snapshot, profile, top)
-    needs_advisor = kb.has_items and _needs_advisor(kb, kb.reader.read(profile), top)
-    if needs_advisor and (live_advisor(request) or not await _if_brief(request, kb, profile, top)):
-        return JsonReply(await ranking.run(request, work))
-    return JsonReply(work())
+    if not (kb.has_items and _needs_advisor(kb, kb.reader.read(profile), top)):
+        return JsonReply(work())
+    if live_advisor(request) is None and await _if_brief(request, kb, profile, top):
+        return JsonReply(await brief.run_here(request, work))
+    return JsonReply(await ranking.run(request, work))
 
 
 @router.post("/recommend", summary="The best items", response_model=RecommendReply)
@@ -177,14 +178,14 @@ async def recommend(body: RecommendRequest, request: Request) -> JsonReply:
     snapshot = await current_snapshot(request)
     if (live := live_advisor(request)) is None:
         if person := await _if_brief(request, snapshot.kb, body.profile, body.n):
-            return JsonReply(recommendation(body, snapshot, person))
+            return JsonReply(await brief.run_here(request, partial(recommendation, body, snapshot, person)))
         return JsonReply(await ranking.run(request, partial(recommendation, body, snapshot, body.profile)))
-    backend = request.app.state.backend
+    backend = request.app.state.backend  # with a variant, a profile may have attributes that `snapshot` lacks
     work = partial(live.recommend, body.profile, body.n, body.among, body.exclude, body.visitor, wait=False)
     if names_somebody(snapshot, body.profile, body.visitor):
         answer = await READING.run(request, work)
     elif backend.variant is None and await _if_brief(request, snapshot.kb, body.profile, body.n):
-        answer = work()  # with a variant, the profile may have attributes that this version lacks
+        answer = await brief.run_here(request, work)
     else:
         answer = await ranking.run(request, work)
     await backend.answers_logged()
