@@ -4,6 +4,7 @@ import threading
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
+from importlib import import_module
 from itertools import accumulate
 from typing import Any, NamedTuple
 
@@ -131,6 +132,7 @@ class Ensemble:
                     sources[CollaborativeSource.name]
 
         if self._suits_threads and not self.fits and CollaborativeSource.name not in self._silenced:
+            import_module("scipy.sparse")  # here, since two threads that import SciPy may see it half done
             threading.Thread(target=work).start()
 
     def _defaults(self, segment: int, unrated: bool) -> Floats:

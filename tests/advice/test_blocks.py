@@ -7,7 +7,7 @@ import pytest
 
 import grundy
 from grundy.advice import batches, ensemble, facet_matrix, holdout
-from grundy.advice.sources import peers
+from grundy.advice.sources import cf, peers
 
 BAN_ALL = "  baby:\n    triggers: [{when: known(age) and age < 3}]\n    forbids: {mood: [calm, explicit]}\n"
 HISTORIES = [[], ["jazz1"], {"folk1": "like", "metal2": "dislike"}, [f"metal{at}" for at in range(9)]]
@@ -81,3 +81,17 @@ def test_peers_explain_their_whole_score_on_either_side_of_the_most_rated(shop, 
     reasons = source.explain(queries, 0, weights, np.arange(60), [0.0] * 60)
     assert np.count_nonzero(scores) == 60
     np.testing.assert_allclose([sum(each.weight for each in own) for own in reasons], scores, atol=1e-6)
+
+
+def test_a_fit_that_was_started_early_is_not_repeated(shop, monkeypatch):
+    expected, fits, fit = (
+        listed(grundy.load(shop / "shop.yaml").advisor, PEOPLE[:4]),
+        [],
+        cf.CollaborativeSource.fit,
+    )
+    monkeypatch.setattr(ensemble, "SETTINGS", replace(ensemble.SETTINGS, min_parallel_ratings=0))
+    monkeypatch.setattr(cf.CollaborativeSource, "fit", lambda source: fits.append(source) or fit(source))
+    advisor = grundy.load(shop / "shop.yaml").advisor
+    advisor.advice.ensemble.start_fitting_cf()
+    assert_same(listed(advisor, PEOPLE[:4]), expected)
+    assert len(fits) == len(set(fits)) > 1
