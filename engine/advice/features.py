@@ -17,7 +17,7 @@ from ..numeric.arrays import Floats, Ints, Mask
 from .settings import SETTINGS
 
 NOT_GIVEN = "not given"  # a value like any other: those who leave a question open may differ from the rest
-_BOOLEANS = ((True, "yes"), (False, "no"))
+_BOOLEANS = {True: "yes", False: "no"}
 
 
 class PeerGroup(NamedTuple):
@@ -84,7 +84,7 @@ class FeatureEncoder:
         """By a checked answer, None for none, or the number of its band."""
         by_word = {value: code for (name, value), code in self._codes.items() if name == attribute}
         words: dict[object, str] = {word: word for word in by_word} | {None: NOT_GIVEN}
-        words |= enumerate(self._bands[attribute]) if attribute in self._bands else _BOOLEANS
+        words |= enumerate(self._bands[attribute]) if attribute in self._bands else _BOOLEANS.items()
         return {key: by_word[word] for key, word in words.items() if word in by_word}
 
     def encode_one(self, attributes: Mapping[str, Value], stereotypes: Iterable[str]) -> Floats:
@@ -130,7 +130,7 @@ def _filled(column: pl.Series, default: Value | None) -> pl.Series:
 
 
 def _word(value: object) -> str:
-    return dict(_BOOLEANS)[value] if isinstance(value, bool) else str(value)
+    return _BOOLEANS[value] if isinstance(value, bool) else str(value)
 
 
 def _cuts(numbers: Floats) -> list[float]:

@@ -88,9 +88,10 @@ def command(
 
         saver = ProfileSaver(save, base.reader, given, resumed is not None)
     asking = ask or (ask is None and interactive() and not person.settings and not as_json)
-    if base.has_items and (session.person.history or session.person.user or (asking and interview != 0)):
+    has_history_or_id = bool(session.person.history or session.person.user)
+    if base.has_items and (has_history_or_id or (asking and interview != 0)):
         base.advice.ensemble.start_fitting_cf()
-    if base.has_items and (session.person.history or session.person.user):
+    if base.has_items and has_history_or_id:
         inputs.mention_unknown(session.offers.unknown_items, [session.offers.unknown_user])
 
     def keep() -> None:
